@@ -1,0 +1,5 @@
+"""The mathematics of Morphoscope. `__init__.pyi` lists the entry points; each loads on first use."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,8 @@
+# ruff: noqa: TID252
+from .appearance.eigenfaces import Eigenfaces as Eigenfaces
+from .appearance.tensorfaces import TensorFaces as TensorFaces
+from .errors import InputError as InputError
+from .formats.images import read_image as read_image
+from .formats.landmarks import read_landmarks as read_landmarks
+from .formats.points import read_points as read_points
+from .multilinear.tucker import tucker as tucker

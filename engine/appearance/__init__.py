@@ -1,0 +1,1 @@
+"""Models of how things look in images."""

@@ -1,0 +1,43 @@
+"""The decorators that every compiled loop uses."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from threading import Lock
+from typing import Any, TypeVar, cast
+
+import numba
+
+from engine.fingerprint import fingerprint
+from engine.folders import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Fast-math without the flags that assume away NaN and infinity, which mark missing and far values here.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"}}
+_configuring = Lock()
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call, without the GIL, and keep the machine code on disk.
+
+    Numba's own cache misses edits to a kernel called from another file, so the cache folder is named
+    after all the source involved. Never use `parallel=True`: two threads inside such a kernel abort the
+    process on Numba's workqueue layer. `engine.parallel` spreads work over the cores instead.
+    """
+    folder = cache_folder() / "kernels" / fingerprint(Path(inspect.getfile(function)))
+    with _configuring:
+        settings = vars(numba.config)
+        previous, settings["CACHE_DIR"] = settings["CACHE_DIR"], str(folder)
+        try:
+            return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+        finally:
+            settings["CACHE_DIR"] = previous
+
+
+def inline(function: Function) -> Function:
+    """A small helper that is only called from kernels, and is compiled into them."""
+    return cast(
+        Function,
+        numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function),
+    )

@@ -1,0 +1,1 @@
+"""Tensor algebra: decompositions and projections."""

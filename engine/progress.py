@@ -1,0 +1,34 @@
+"""Long jobs say how far they are; whoever started them may listen."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Listener = Callable[[str, float], object]
+
+_listener: ContextVar[Listener | None] = ContextVar("progress", default=None)
+
+
+def report(task: str, fraction: float) -> None:
+    """Tell this thread's listener, if any, that `task` is `fraction` done."""
+    if listener := _listener.get():
+        listener(task, fraction)
+
+
+def tracked(task: str, items: Iterable[Item], count: int) -> Iterator[Item]:
+    """Yield the items, reporting each."""
+    report(task, 0.0)
+    for done, item in enumerate(items, 1):
+        yield item
+        report(task, done / count)
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)

@@ -1,0 +1,1 @@
+"""Turning geometry and light into pictures."""

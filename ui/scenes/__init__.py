@@ -1,0 +1,1 @@
+"""One scene a page: state and gestures in, frames out."""
