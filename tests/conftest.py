@@ -1,0 +1,21 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """Gives the folder of an installed data set, or skips the test."""
+    root = os.environ.get("MORPHOSCOPE_DATA")
+
+    def find(name):
+        if not root or not (Path(root) / name).is_dir():
+            pytest.skip(f"needs the {name} data set in MORPHOSCOPE_DATA")
+        return Path(root) / name
+
+    return find
