@@ -1,0 +1,56 @@
+"""Smooth weights over sampled directions, to move a light or a viewpoint between its samples."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Array
+from engine.errors import InputError
+
+
+def unit_vectors(angles: ArrayLike) -> Array:
+    """(..., 2) degrees of azimuth (to the right) and elevation (up) as (..., 3); z faces the viewer."""
+    azimuth, elevation = np.moveaxis(np.radians(np.asarray(angles, float)), -1, 0)
+    flat = np.cos(elevation)
+    return np.stack([np.sin(azimuth) * flat, np.sin(elevation), np.cos(azimuth) * flat], -1)
+
+
+class DirectionInterpolator:
+    """Ordinary kriging with a Matérn 3/2 kernel of the chord between directions.
+
+    Among the samples it acts like a cubic spline. Unlike a spline it needs no linear part, so samples along
+    one arc are no special case, and beyond the samples it levels off. Weights sum to 1, and pick out a
+    sample exactly at its own direction; samples with the same direction share their weight.
+    """
+
+    def __init__(self, directions: ArrayLike) -> None:
+        """directions: (n, 3), of any length."""
+        self._samples = _normalised(directions).reshape(-1, 3)
+        chords = self._chords(self._samples)
+        self._reach = max(chords.max() / 2, 1e-3)
+        system = np.pad(self._kernel(chords), (0, 1), constant_values=1)
+        system[-1, -1] = 0
+        self._solution = np.linalg.pinv(system, 1e-12, hermitian=True)[:, :-1]
+
+    def weights(self, directions: ArrayLike) -> Array:
+        """(..., n) for (..., 3) directions."""
+        return self._kernel(self._chords(_normalised(directions))) @ self._solution[:-1] + self._solution[-1]
+
+    def _chords(self, directions: Array) -> Array:
+        return np.sqrt(np.maximum(2 - 2 * directions @ self._samples.T, 0))
+
+    def _kernel(self, chords: Array) -> Array:
+        return (1 + chords / self._reach) * np.exp(-chords / self._reach)
+
+
+def direction_weights(angles: ArrayLike, at: ArrayLike) -> Array:
+    """(n,) weights over (n, 2) sampled angles at the (2,) angle `at`: the light vector is `weights @ U`."""
+    return DirectionInterpolator(unit_vectors(angles)).weights(unit_vectors(at))
+
+
+def _normalised(directions: ArrayLike) -> Array:
+    array = np.asarray(directions, float)
+    if array.size and array.shape[-1:] == (3,):
+        lengths = np.linalg.norm(array, axis=-1, keepdims=True)
+        if np.isfinite(lengths).all() and lengths.all():
+            return array / lengths
+    raise InputError("A direction is missing, zero or not finite. Give each as three numbers (x, y, z).")

@@ -1,0 +1,136 @@
+"""Principal components of images (Sirovich and Kirby 1987; Turk and Pentland 1991): d = mean + U c."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.appearance.image_span import ImageSpan
+from engine.appearance.image_stack import ImageStack, checked_images, clipped, picture_axes
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.formats.saved import pack, unpack
+
+_KIND = "eigenfaces"
+
+
+@dataclass(frozen=True, eq=False)
+class Eigenfaces:
+    """Wherever `terms` is asked for, None or more than `count` means all of them."""
+
+    span: ImageSpan
+    count: int  # eigenimages kept
+
+    @classmethod
+    def fit(cls, images: ArrayLike, components: int | None = None, *, centred: bool = True) -> "Eigenfaces":
+        """images: (n, h, w) or (n, h, w, 3), any dtype.
+
+        components: the most eigenimages to keep; n images have at most n - 1.
+        centred: whether to subtract the mean image. If not, `mean` is black.
+        """
+        array = checked_images(images)
+        if array.ndim != picture_axes(array) + 1:
+            raise InputError(f"The images have shape {array.shape}. Give (n, h, w) or (n, h, w, 3).")
+        if components is not None and (not isinstance(components, Integral) or components < 1):
+            raise InputError(f"Cannot keep {components} components. Give a whole number from 1 up.")
+        span = ImageSpan.of(ImageStack.of(array), centred=centred)
+        available = len(span.singular_values)
+        return cls(span, min(int(components or available), available))
+
+    @property
+    def image_shape(self) -> tuple[int, ...]:
+        return self.span.stack.image_shape
+
+    @property
+    def mean(self) -> Array:
+        return self.span.origin
+
+    @property
+    def deviations(self) -> Array:
+        """(count,) standard deviations of the coefficients."""
+        return self.span.singular_values[: self.count] / np.sqrt(max(len(self.span.stack) - 1, 1))
+
+    @property
+    def coefficients(self) -> Array:
+        """(n, count) of the training images."""
+        return self.span.coordinates[:, : self.count]
+
+    def eigenimages(self, indices: Sequence[int]) -> Array:
+        """Columns of U as (len(indices), h, w[, 3]): signed, of unit length."""
+        if not all(0 <= index < self.count for index in indices):
+            raise InputError(f"There are {self.count} eigenimages. Give indices from 0 to {self.count - 1}.")
+        return self.span.stack.blend_many(self.span.weights(np.equal.outer(indices, range(self.count))))
+
+    def project(self, image: ArrayLike) -> Array:
+        """c = U^T (d - mean), as (count,)."""
+        return self.span.locate(self.span.stack.conform_one(image))[0, : self.count]
+
+    def synthesise(self, coefficients: ArrayLike) -> Array:
+        """mean + U c. The first few coefficients alone give the running sum."""
+        leading = np.asarray(coefficients, float)
+        if leading.ndim != 1 or len(leading) > self.count or not np.isfinite(leading).all():
+            raise InputError(f"Give a list of up to {self.count} finite coefficients.")
+        return clipped(self.span.stack.blend(self.span.weights(leading)) + self.mean)
+
+    def reconstruct(self, index: int, terms: int | None = None) -> Array:
+        """Training image `index` from its first `terms` coefficients."""
+        if not 0 <= index < len(self.coefficients):
+            raise InputError(f"There is no image {index}. Give 0 to {len(self.coefficients) - 1}.")
+        return self.synthesise(self.coefficients[index, : self._kept(terms)])
+
+    def rmse(self, terms: int | None = None) -> float:
+        """Over all training images, before clipping; white is 1."""
+        dropped = self.span.singular_values[self._kept(terms) :]
+        return float(np.sqrt(dropped @ dropped / self.span.stack.rows.size))
+
+    def storage(self, terms: int | None = None) -> int:
+        """The numbers in the eigenimages, the coefficients and the mean, if one is subtracted."""
+        stack = self.span.stack
+        return self._kept(terms) * (stack.pixels + len(stack)) + self.span.centred * stack.pixels
+
+    def distances(self, images: ArrayLike, terms: int | None = None) -> Array:
+        """(m, n) from each of m images to each training image, between their first `terms` coefficients."""
+        return self.distances_from(self.span.locate(self.span.stack.conform(images)), terms)
+
+    def distances_from(self, coordinates: Array, terms: int | None = None) -> Array:
+        """`distances` for images already located in `span`."""
+        kept = self._kept(terms)
+        probes, known = coordinates[:, :kept], self.coefficients[:, :kept]
+        squares = np.square(probes).sum(1)[:, None] + np.square(known).sum(1) - 2 * probes @ known.T
+        return np.sqrt(np.maximum(squares, 0))
+
+    def nearest(self, images: ArrayLike, terms: int | None = None) -> Array:
+        """(m,) indices of the nearest training images."""
+        return self.distances(images, terms).argmin(1)
+
+    def to_bytes(self, details: dict[str, Any] | None = None) -> bytes:
+        """The training images and the settings, with any JSON `details` of the caller's."""
+        settings = {"count": self.count, "centred": self.span.centred, "details": details or {}}
+        return pack(_KIND, {"images": self.span.stack.images}, settings)
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> tuple["Eigenfaces", dict[str, Any]]:
+        match unpack(data, _KIND):
+            case {"images": images}, {
+                "count": int(count),
+                "centred": bool(centred),
+                "details": dict(details),
+            }:
+                return cls.fit(images, count, centred=centred), details
+        raise InputError("This Eigenfaces file lacks its images or settings. Save the model again.")
+
+    def save(self, path: str | Path) -> None:
+        Path(path).write_bytes(self.to_bytes())
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Eigenfaces":
+        return cls.from_bytes(Path(path).read_bytes())[0]
+
+    def _kept(self, terms: int | None) -> int:
+        if terms is not None and terms < 0:
+            raise InputError(f"Cannot sum {terms} terms. Give 0 or more.")
+        return self.count if terms is None else min(terms, self.count)

@@ -1,0 +1,60 @@
+"""Recognition under views or lights left out of training (Vasilescu and Terzopoulos, ICPR 2002)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.appearance.image_stack import checked_images, read_only
+from engine.appearance.image_tensor import present_cells
+from engine.appearance.recognition import Method
+from engine.appearance.tensorfaces import TensorFaces
+from engine.arrays import Array
+from engine.errors import InputError
+
+PCA_LABEL = "PCA, nearest neighbour"
+
+
+@dataclass(frozen=True, eq=False)
+class HoldOut:
+    cells: Array  # (probes, factors): where each probe lies in the whole set; column 0 is the true person
+    predictions: dict[str, Array]  # (probes,) people, under each Method's label and PCA_LABEL
+
+    @property
+    def accuracy(self) -> dict[str, float]:
+        """The fraction of probes that each method got right."""
+        return {
+            label: float(np.mean(people == self.cells[:, 0])) for label, people in self.predictions.items()
+        }
+
+
+def hold_out(
+    images: ArrayLike, present: ArrayLike | None, axis: int, tested_levels: Sequence[int]
+) -> HoldOut:
+    """Train on the other levels of factor `axis`, and identify every present image at `tested_levels`.
+
+    All methods see the same raw pixels and keep all their components.
+    """
+    array = checked_images(images)
+    known = present_cells(array, present)
+    if not 1 <= axis < known.ndim:
+        raise InputError(
+            f"Cannot hold out axis {axis}. Choose a factor other than people: 1 to {known.ndim - 1}."
+        )
+    levels = set(range(known.shape[axis]))
+    if not set() < set(tested_levels) < levels:
+        raise InputError(
+            f"Test some of the levels 0 to {len(levels) - 1}, and leave at least one to train on."
+        )
+    cells = np.argwhere(known)
+    cells = cells[np.isin(cells[:, axis], list(tested_levels))]
+    if not len(cells):
+        raise InputError("The levels to test have no images. Choose others.")
+    trained = sorted(levels - set(tested_levels))
+    model = TensorFaces.fit(read_only(array.take(trained, axis)), present=known.take(trained, axis))
+    span = model.data.span
+    probes = span.locate(span.stack.conform(array[tuple(cells.T)]))
+    predictions = {method.label: model.recogniser.scores(probes, method).argmax(1) for method in Method}
+    predictions[PCA_LABEL] = np.argwhere(model.present)[model.pca().distances_from(probes).argmin(1), 0]
+    return HoldOut(cells, predictions)

@@ -1,0 +1,247 @@
+"""TensorFaces (Vasilescu and Terzopoulos 2002): D = B x_1 U_people x_2 U_views ..., with B = Z x U_pixels.
+
+No mean is subtracted. Light adds, so an image is then linear in its light vector, and a darker exposure is
+only a shorter vector.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from math import prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.appearance.eigenfaces import Eigenfaces
+from engine.appearance.image_stack import checked_images, clipped, picture_axes, read_only
+from engine.appearance.image_tensor import ImageTensor
+from engine.appearance.recognition import DEFAULT_METHOD, Method, Recogniser, cosines
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.formats.saved import pack, unpack
+from engine.multilinear import als
+from engine.multilinear.modes import outer, squared_norm
+from engine.multilinear.ranks import checked_ranks, ranks_within
+
+_KIND = "tensorfaces"
+_REMEMBERED_RANKS = 256  # only their mode matrices, a few kilobytes each
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    vectors: tuple[Array, ...]  # one per factor, with the sign and length of the nearest row of U_n
+    levels: tuple[int, ...]  # those nearest rows
+    gain: float  # the scale left over: 1 for a training image, 0.5 for it at half the exposure
+    image: Array  # gain * synthesise(vectors)
+
+
+@dataclass(frozen=True, eq=False)
+class _Truncation:
+    factors: tuple[Array, ...]
+    rmse: float
+
+
+@dataclass(frozen=True, eq=False)
+class TensorFaces:
+    """A cell is one level of each factor, such as (person, light). Images returned are float32 in [0, 1]."""
+
+    data: ImageTensor
+    ranks: tuple[int, ...]
+    _truncate: Callable[[tuple[int, ...]], _Truncation]  # shared by all truncations of one fit
+
+    @classmethod
+    def fit(
+        cls, images: ArrayLike, ranks: Sequence[int] | None = None, *, present: ArrayLike | None = None
+    ) -> "TensorFaces":
+        """images: (people, *other factors, h, w[, 3]), aligned, of any dtype.
+
+        ranks: one per factor, full by default. The pixel mode is never truncated.
+        present: (people, *other factors) bool. Cells marked False, or wholly NaN, are filled in.
+        """
+        return cls._of(ImageTensor.of(images, present), ranks)
+
+    @classmethod
+    def _of(cls, data: ImageTensor, ranks: Sequence[int] | None) -> "TensorFaces":
+        truncate = lru_cache(_REMEMBERED_RANKS)(lambda ranks: _truncation(data, ranks))
+        full = cls(data, data.present.shape, truncate)
+        return full.truncated(full.levels if ranks is None else ranks)
+
+    def truncated(self, ranks: Sequence[int]) -> "TensorFaces":
+        """The best model of the training images at other ranks, lower or higher, by ALS.
+
+        Keep the result for repeated recognition: it holds the operators it has prepared.
+        """
+        ranks = checked_ranks(ranks, self.levels)
+        self._truncate(ranks)
+        return self if ranks == self.ranks else TensorFaces(self.data, ranks, self._truncate)
+
+    def suggest_ranks(self, error: float) -> tuple[int, ...]:
+        """Small ranks whose error is at most this fraction of the images' norm."""
+        return ranks_within(self.spectra, error)
+
+    def pca(self) -> Eigenfaces:
+        """PCA of the present images, in the order of their cells, likewise without subtracting a mean."""
+        return Eigenfaces(self.data.span, len(self.data.span.singular_values))
+
+    @property
+    def levels(self) -> tuple[int, ...]:
+        return self.data.present.shape
+
+    @property
+    def present(self) -> Array:
+        return self.data.present
+
+    @property
+    def image_shape(self) -> tuple[int, ...]:
+        return self.data.span.stack.image_shape
+
+    @property
+    def mean(self) -> Array:
+        """The average training image, for display."""
+        return self.data.span.stack.mean
+
+    @property
+    def factors(self) -> tuple[Array, ...]:
+        """The mode matrices U_n, (levels, rank): a row is the coefficient vector of one person, view, ..."""
+        return self._truncate(self.ranks).factors
+
+    @property
+    def spectra(self) -> tuple[Array, ...]:
+        """Every singular value of each mode, whatever the ranks."""
+        return tuple(spectrum for spectrum, _ in self.data.modes)
+
+    @property
+    def rmse(self) -> float:
+        """Over all present images, before clipping; white is 1."""
+        return self._truncate(self.ranks).rmse
+
+    @property
+    def basis_count(self) -> int:
+        return prod(self.ranks)
+
+    @property
+    def storage(self) -> int:
+        """The numbers in the basis images and the mode matrices."""
+        return self.basis_count * prod(self.image_shape) + sum(factor.size for factor in self.factors)
+
+    @cached_property
+    def basis(self) -> Array:
+        """B as (*ranks, dimensions), in the coordinates of `data.span`."""
+        return read_only(als.project(self.data.coordinates, dict(enumerate(self.factors)), np.float32))
+
+    def image(self, cell: Sequence[int]) -> Array:
+        """The training image, or what was filled in for it."""
+        weights = np.zeros(self.levels)
+        weights[_checked_index(cell, self.levels)] = 1
+        return clipped(self._blend(weights))
+
+    def vectors(self, cell: Sequence[int]) -> list[Array]:
+        """The cell's row of each U_n."""
+        levels = _checked_index(cell, self.levels)
+        return [factor[level] for factor, level in zip(self.factors, levels, strict=True)]
+
+    def reconstruct(self, cell: Sequence[int]) -> Array:
+        """The cell's image at this model's ranks."""
+        return self.synthesise(self.vectors(cell))
+
+    def synthesise(self, vectors: Sequence[ArrayLike]) -> Array:
+        """d = B x_1 p x_2 v ..., for one coefficient vector per factor."""
+        arrays = [np.asarray(vector, float) for vector in vectors]
+        if [array.shape for array in arrays] != [(rank,) for rank in self.ranks]:
+            raise InputError(f"Give one vector per factor, of lengths {self.ranks}.")
+        if not all(np.isfinite(array).all() for array in arrays):
+            raise InputError("A coefficient is NaN or infinite. Give finite numbers.")
+        # B = D x_n U_n^T, so this is D x_n (U_n c_n): a weighted sum of the training images.
+        return clipped(self._blend(outer([u @ c for u, c in zip(self.factors, arrays, strict=True)])))
+
+    def basis_images(self, indices: Sequence[Sequence[int]]) -> Array:
+        """Slices of B as (len(indices), h, w[, 3]), signed. An index has one entry per factor."""
+        weights = np.empty((len(indices), *self.levels))
+        for row, index in zip(weights, indices, strict=True):
+            columns = zip(self.factors, _checked_index(index, self.ranks), strict=True)
+            row[:] = outer([factor[:, column] for factor, column in columns])
+        return self.data.span.stack.blend_many(self.data.image_weights(weights))
+
+    def project(self, image: ArrayLike) -> Projection:
+        """Multilinear projection: the person, view, light and expression vectors of one new image."""
+        span = self.data.span
+        (fit,) = self.recogniser.decompose(span.locate(span.stack.conform_one(image)))
+        vectors, levels, gain = [], [], fit.scale
+        for factor, unit in zip(self.factors, fit.vectors, strict=True):
+            likeness = cosines(factor, unit)
+            level = int(np.abs(likeness).argmax())
+            length = float(np.copysign(np.linalg.norm(factor[level]), likeness[level]))
+            vectors.append(unit * length)
+            levels.append(level)
+            gain /= length
+        picture = self.synthesise([gain * vectors[0], *vectors[1:]])
+        return Projection(tuple(vectors), tuple(levels), gain, picture)
+
+    def scores(self, images: ArrayLike, method: Method | str = DEFAULT_METHOD) -> Array:
+        """(m, people) for one image or a stack of m; higher is likelier."""
+        if method not in list(Method):
+            raise InputError(f"There is no method {method!r}. Choose from {', '.join(Method)}.")
+        span = self.data.span
+        return self.recogniser.scores(span.locate(span.stack.conform(images)), Method(method))
+
+    def identify(self, images: ArrayLike, method: Method | str = DEFAULT_METHOD) -> Array:
+        """(m,) person indices for one image or a stack of m."""
+        return self.scores(images, method).argmax(1)
+
+    @cached_property
+    def recogniser(self) -> Recogniser:
+        return Recogniser(self.basis, self.factors, self.present)
+
+    def to_bytes(self, details: dict[str, Any] | None = None) -> bytes:
+        """The training images and the ranks, with any JSON `details` of the caller's."""
+        arrays = {"images": self.data.span.stack.images, "present": self.present}
+        return pack(_KIND, arrays, {"ranks": list(self.ranks), "details": details or {}})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> tuple["TensorFaces", dict[str, Any]]:
+        match unpack(data, _KIND):
+            case {"images": images, "present": present}, {"ranks": list(ranks), "details": dict(details)} if (
+                present.dtype == bool
+                and present.ndim >= 2
+                and checked_images(images).shape[: -picture_axes(images)] == (present.sum(),)
+            ):
+                return cls._of(ImageTensor.from_present(read_only(images), present), ranks), details
+        raise InputError(
+            "This TensorFaces file's images and settings do not fit together. Save the model again."
+        )
+
+    def save(self, path: str | Path) -> None:
+        Path(path).write_bytes(self.to_bytes())
+
+    @classmethod
+    def load(cls, path: str | Path) -> "TensorFaces":
+        return cls.from_bytes(Path(path).read_bytes())[0]
+
+    def _blend(self, cell_weights: Array) -> Array:
+        return self.data.span.stack.blend(self.data.image_weights(cell_weights))
+
+
+def _truncation(data: ImageTensor, ranks: tuple[int, ...]) -> _Truncation:
+    """A mode at full rank keeps its N-mode SVD matrix, so its vectors hold still while another is cut."""
+    factors = {mode: vectors for mode, (_, vectors) in enumerate(data.modes)}
+    cut = {mode: rank for mode, rank in enumerate(ranks) if rank < data.present.shape[mode]}
+    if len(cut) > 1:
+        solved = als.reduce_ranks(data.coordinates, cut, data.energy, np.float32).factors
+    else:
+        solved = {mode: factors[mode][:, :rank] for mode, rank in cut.items()}
+    for mode, factor in solved.items():
+        # Point each column the way its untruncated self does, so that plots do not flip during a drag.
+        agreement = (factor * factors[mode][:, : cut[mode]]).sum(0)
+        factors[mode] = read_only(factor * np.where(agreement < 0, -1, 1))
+    residual = als.expand(als.project(data.coordinates, solved, np.float32), solved) - data.coordinates
+    residual[~data.present] = 0
+    rmse = np.sqrt(squared_norm(residual) / data.span.stack.rows.size)
+    return _Truncation(tuple(factors.values()), float(rmse))
+
+
+def _checked_index(index: Sequence[int], sizes: tuple[int, ...]) -> tuple[int, ...]:
+    if len(index) != len(sizes) or not all(0 <= at < size for at, size in zip(index, sizes, strict=True)):
+        raise InputError(f"There is no entry {tuple(index)}. Give one index from 0 below each of {sizes}.")
+    return tuple(index)

@@ -1,0 +1,72 @@
+"""How alike two images are. They may have any dtype; white counts as 1."""
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.jit import kernel
+from engine.pixels import to_float, to_grey
+
+_WINDOW = 7
+
+
+def rmse(first: Array, second: Array) -> float:
+    _check_alike(first, second)
+    return float(np.sqrt(np.mean(np.square(to_float(first) - to_float(second)))))
+
+
+def psnr(first: Array, second: Array) -> float:
+    """In decibels; infinite for equal images."""
+    error = rmse(first, second)
+    return float(-20 * np.log10(error)) if error else float("inf")
+
+
+def ssim(first: Array, second: Array) -> float:
+    """Mean structural similarity of the luminance over 7 x 7 windows (Wang et al. 2004); 1 for equal images."""
+    _check_alike(first, second)
+    pair = np.stack([to_grey(first), to_grey(second)])
+    if pair.ndim != 3 or min(pair.shape[1:]) < _WINDOW:
+        raise InputError(f"SSIM needs one image of at least {_WINDOW} x {_WINDOW} pixels, not {first.shape}.")
+    return _mean_similarity(np.ascontiguousarray(pair), np.empty((4, pair.shape[2]), np.float32))
+
+
+def _check_alike(first: Array, second: Array) -> None:
+    if first.shape != second.shape:
+        raise InputError(f"The images have shapes {first.shape} and {second.shape}. Give two of one shape.")
+
+
+@kernel
+def _mean_similarity(pair: Array, columns: Array) -> float:
+    """`columns` is room for the sums down one row of windows."""
+    rows, width = pair.shape[1] - _WINDOW + 1, pair.shape[2]
+    zero, two = np.float32(0), np.float32(2)
+    per_pixel, unbiased = np.float32(1 / _WINDOW**2), np.float32(_WINDOW**2 / (_WINDOW**2 - 1))
+    dark, flat = np.float32(0.01**2), np.float32(0.03**2)
+    total = 0.0
+    for top in range(rows):
+        for x in range(width):
+            first = second = squares = products = zero
+            for down in range(_WINDOW):
+                a, b = pair[0, top + down, x], pair[1, top + down, x]
+                first += a
+                second += b
+                squares += a * a + b * b
+                products += a * b
+            columns[0, x], columns[1, x], columns[2, x], columns[3, x] = first, second, squares, products
+        for x in range(width - _WINDOW + 1):
+            first = second = squares = products = zero
+            for across in range(_WINDOW):
+                first += columns[0, x + across]
+                second += columns[1, x + across]
+                squares += columns[2, x + across]
+                products += columns[3, x + across]
+            first, second = first * per_pixel, second * per_pixel
+            brightness = first * first + second * second
+            variances = unbiased * (squares * per_pixel - brightness)
+            covariance = unbiased * (products * per_pixel - first * second)
+            total += (
+                (two * first * second + dark)
+                * (two * covariance + flat)
+                / ((brightness + dark) * (variances + flat))
+            )
+    return total / (rows * (width - _WINDOW + 1))

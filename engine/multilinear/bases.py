@@ -1,0 +1,72 @@
+"""Orthonormal bases of one mode, from the Gram matrix of whichever side of the unfolding is smaller."""
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from engine.arrays import Array
+from engine.multilinear.modes import mode_dot, mode_gram, unfold
+
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+
+def signs(columns: Array) -> Array:
+    """+1 or -1 per column, to make its product with one fixed positive vector positive.
+
+    "Largest entry positive" would leave the sign to rounding on mirror-symmetric data.
+    """
+    reference = (0.5 + np.arange(len(columns)) * _GOLDEN_RATIO % 1).astype(columns.dtype)
+    return np.where(reference @ columns < 0, -1, 1).astype(columns.dtype)
+
+
+def eigenpairs(gram: Array) -> tuple[Array, Array]:
+    """Eigenvalues, largest first and none negative, and eigenvectors as columns with fixed signs."""
+    energies, vectors = np.linalg.eigh(gram)
+    vectors = vectors[:, ::-1]
+    return np.maximum(energies[::-1], 0), vectors * signs(vectors)
+
+
+def mode_spectrum(tensor: Array, mode: int) -> Array:
+    """The singular values of D_(n), largest first."""
+    gram = mode_gram(unfold(tensor, mode).T, 0) if _is_long(tensor, mode) else mode_gram(tensor, mode)
+    return np.sqrt(np.maximum(np.linalg.eigvalsh(gram)[::-1], 0))
+
+
+def leading_vectors(tensor: Array, mode: int, rank: int, precision: DTypeLike) -> Array:
+    """The first `rank` left singular vectors of D_(n), as (size, rank), with fixed signs."""
+    if not _is_long(tensor, mode):
+        return np.ascontiguousarray(eigenpairs(mode_gram(tensor, mode, precision))[1][:, :rank])
+    fibres = unfold(tensor, mode).T
+    energies, mixtures = eigenpairs(mode_gram(fibres, 0, precision))
+    resolved = min(rank, np.count_nonzero(energies > 8 * np.finfo(np.dtype(precision)).eps * energies[0]))
+    if resolved == 0:
+        return np.eye(tensor.shape[mode], rank)
+    mixtures = mixtures[:, :resolved] / np.sqrt(energies[:resolved])
+    rows = mode_dot(fibres, mixtures.T.astype(precision), 0)
+    _orthonormalise(rows, precision)
+    vectors = _completed(rows.T, rank)
+    vectors *= signs(vectors)
+    return vectors
+
+
+def _is_long(tensor: Array, mode: int) -> bool:
+    return tensor.shape[mode] ** 2 > tensor.size
+
+
+def _orthonormalise(rows: Array, precision: DTypeLike) -> None:
+    """Cholesky QR, in place: a Gram matrix leaves the weak vectors slightly askew."""
+    correction = np.linalg.inv(np.linalg.cholesky(mode_gram(rows, 0, precision))).astype(precision)
+    for start in range(0, rows.shape[1], 4096):
+        rows[:, start : start + 4096] = correction @ rows[:, start : start + 4096]
+
+
+def _completed(vectors: Array, rank: int) -> Array:
+    """Add orthonormal columns up to `rank`: those of the block reflector that maps the axes onto `vectors`."""
+    count = vectors.shape[1]
+    if count == rank:
+        return vectors
+    left, cosines, right = np.linalg.svd(vectors[:count])
+    mirror = vectors @ right.T
+    mirror[:count] += left
+    extra = mirror @ (-mirror[count:rank] / (1 + cosines)).T
+    extra[count:rank] += np.eye(rank - count, dtype=extra.dtype)
+    return np.hstack([vectors, extra])

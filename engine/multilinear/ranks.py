@@ -1,0 +1,75 @@
+"""Checking tensors and ranks, and choosing ranks for a wanted error."""
+
+from collections.abc import Sequence
+from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.multilinear.bases import mode_spectrum
+
+LARGEST_GRAM = 10_000  # rows; its eigenvectors take a minute or two
+
+
+def checked_tensor(tensor: ArrayLike) -> Array:
+    """A contiguous real array; the masked cells of a masked array become NaN."""
+    if isinstance(tensor, np.ma.MaskedArray):
+        tensor = tensor.astype(float).filled(np.nan)
+    array = np.asarray(tensor)
+    if array.dtype.kind not in "buif":
+        raise InputError(f"The tensor holds {array.dtype} values. Give real numbers.")
+    if array.ndim < 2 or array.size == 0:
+        raise InputError(f"The tensor has shape {array.shape}. Give two or more axes, none of them empty.")
+    for axis, size in enumerate(array.shape):
+        if min(size, array.size // size) > LARGEST_GRAM:
+            raise InputError(
+                f"Axis {axis} has size {size:,} and the others together {array.size // size:,}; one of the "
+                f"two must be at most {LARGEST_GRAM:,}. Split that axis in two, or subsample it."
+            )
+    return np.ascontiguousarray(array)
+
+
+def checked_ranks(ranks: Sequence[int], shape: Sequence[int]) -> tuple[int, ...]:
+    if np.ndim(ranks) != 1 or len(ranks) != len(shape):
+        raise InputError(f"Give {len(shape)} ranks, one for each axis of {tuple(shape)}; got {ranks}.")
+    for axis, (rank, size) in enumerate(zip(ranks, shape, strict=True)):
+        if not isinstance(rank, Integral) or not 1 <= rank <= size:
+            raise InputError(
+                f"Axis {axis} has size {size}, so its rank must be a whole number from 1 to {size}, not {rank}."
+            )
+    return tuple(map(int, ranks))
+
+
+def suggest_ranks(tensor: ArrayLike, error: float) -> tuple[int, ...]:
+    """Small ranks at which `tucker` has a relative error of at most `error` (0.1 is 10%)."""
+    array = checked_complete(tensor)
+    return ranks_within([mode_spectrum(array, mode) for mode in range(array.ndim)], error)
+
+
+def checked_complete(tensor: ArrayLike) -> Array:
+    array = checked_tensor(tensor)
+    if not np.isfinite(array).all():
+        raise InputError("The tensor has missing or infinite values. Fill them in first, as `tucker` can.")
+    return array
+
+
+def ranks_within(spectra: Sequence[Array], error: float) -> tuple[int, ...]:
+    """Drop singular values, those that shrink the core most for their energy first, while the bound holds.
+
+    The squared error is at most the sum of the dropped squares (De Lathauwer et al. 2000, property 10).
+    """
+    if not 0 <= error <= 1:
+        raise InputError(f"The error is a fraction of the tensor's norm: give 0 to 1, not {error}.")
+    energies = [np.square(spectrum, dtype=float) for spectrum in spectra]
+    allowance = (error**2 + 1e-14) * energies[0].sum()
+    ranks = [len(energy) for energy in energies]
+    while True:
+        last = {mode: energies[mode][rank - 1] for mode, rank in enumerate(ranks) if rank > 1}
+        affordable = [mode for mode in last if last[mode] <= allowance]
+        if not affordable:
+            return tuple(ranks)
+        mode = min(affordable, key=lambda mode: last[mode] * ranks[mode])
+        allowance -= last[mode]
+        ranks[mode] -= 1

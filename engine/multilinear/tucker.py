@@ -1,0 +1,175 @@
+"""The Tucker model D = Z x_1 U_1 ... x_N U_N: the N-mode SVD, and its best truncation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import prod
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.multilinear import als
+from engine.multilinear.als import Reduction, StopReason
+from engine.multilinear.bases import leading_vectors, signs
+from engine.multilinear.modes import squared_norm, unfold
+from engine.multilinear.ranks import checked_complete, checked_ranks, checked_tensor
+
+# float32 is twice as fast, but its Gram matrices blur small errors and overflow on extreme values.
+_FLOAT32_FROM_SIZE = 1 << 20
+_FLOAT32_FROM_ERROR = 0.01
+_FLOAT32_ENERGIES = (1e-15, 1e30)
+# Below this, the difference of two squared norms has lost too many digits to give the error.
+_SMALL_ERROR = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Tucker:
+    core: Array  # Z, of shape `ranks`
+    factors: tuple[Array, ...]  # U_n: (size, rank), orthonormal columns, strongest first
+    history: tuple[float, ...]  # `error` at the start and after each sweep
+    stop_reason: StopReason
+
+    def __post_init__(self) -> None:
+        for array in (self.core, *self.factors):
+            array.flags.writeable = False
+
+    @property
+    def error(self) -> float:
+        """|D - reconstruction| / |D|, over the known cells."""
+        return self.history[-1]
+
+    def reconstruct(self) -> Array:
+        """The model's tensor, with missing cells filled in."""
+        return als.expand(self.core, dict(enumerate(self.factors)))
+
+
+def tucker(
+    tensor: ArrayLike,
+    ranks: Sequence[int],
+    *,
+    tolerance: float = als.TOLERANCE,
+    max_sweeps: int = als.MAX_SWEEPS,
+) -> Tucker:
+    """The least-squares Tucker model, by alternating least squares.
+
+    tensor: any real dtype, values taken as they are; NaN marks a missing value.
+    ranks: one per axis. One above the product of the other axes' sizes is lowered to that product.
+    tolerance: stop when a sweep lowers the error by less than this fraction of it.
+    max_sweeps: stop after this many sweeps in any case.
+    """
+    array = checked_tensor(tensor)
+    ranks = _attainable(checked_ranks(ranks, array.shape), array)
+    energy = squared_norm(array)
+    if not np.isfinite(energy):
+        return _fit_known_cells(array, ranks, tolerance, max_sweeps)
+
+    def fit(precision: DTypeLike) -> Tucker:
+        reduction = als.reduce_ranks(array, _binding(ranks, array), energy, precision, tolerance, max_sweeps)
+        return _finished(reduction, ranks, precision)
+
+    if array.size >= _FLOAT32_FROM_SIZE and _FLOAT32_ENERGIES[0] < energy < _FLOAT32_ENERGIES[1]:
+        model = fit(np.float32)
+        if model.error >= _FLOAT32_FROM_ERROR:
+            return model
+        del model
+    model = fit(np.float64)
+    if model.error < _SMALL_ERROR:
+        return replace(model, history=(*model.history[:-1], _measured_error(array, model, energy)))
+    return model
+
+
+def n_mode_svd(tensor: ArrayLike, ranks: Sequence[int] | None = None) -> Tucker:
+    """U_n is the left matrix of the SVD of D_(n) (Vasilescu and Terzopoulos 2002), cut to `ranks` if given."""
+    array = checked_complete(tensor)
+    factors = []
+    for mode, rank in enumerate(_ranks_or_full(ranks, array)):
+        left = np.linalg.svd(unfold(array, mode).astype(float), full_matrices=False)[0][:, :rank]
+        factors.append(left * signs(left))
+    return _with_core(array, factors)
+
+
+def mpca(tensor: ArrayLike, ranks: Sequence[int] | None = None) -> Tucker:
+    """The N-mode SVD in covariance form: U_n holds the eigenvectors of D_(n) D_(n)^T. No mean is removed."""
+    array = checked_complete(tensor)
+    kept = enumerate(_ranks_or_full(ranks, array))
+    return _with_core(array, [leading_vectors(array, mode, rank, np.float64) for mode, rank in kept])
+
+
+def _with_core(tensor: Array, factors: list[Array]) -> Tucker:
+    core = als.project(tensor, dict(enumerate(factors)), np.float64)
+    model = Tucker(core, tuple(factors), (), StopReason.DIRECT)
+    return replace(model, history=(_measured_error(tensor, model, squared_norm(tensor)),))
+
+
+def _ranks_or_full(ranks: Sequence[int] | None, tensor: Array) -> tuple[int, ...]:
+    return _attainable(tensor.shape if ranks is None else checked_ranks(ranks, tensor.shape), tensor)
+
+
+def _attainable(ranks: Sequence[int], tensor: Array) -> tuple[int, ...]:
+    return tuple(min(rank, tensor.size // size) for rank, size in zip(ranks, tensor.shape, strict=True))
+
+
+def _binding(ranks: Sequence[int], tensor: Array) -> dict[int, int]:
+    """The ranks that lose something. One at its axis's size, or at the product of the others, does not."""
+    binding = {mode: rank for mode, rank in enumerate(ranks) if rank < tensor.shape[mode]}
+    widest = max(range(tensor.ndim), key=lambda mode: (ranks[mode], tensor.shape[mode]))
+    if ranks[widest] ** 2 >= prod(ranks):
+        binding.pop(widest, None)
+    return binding
+
+
+def _finished(reduction: Reduction, ranks: Sequence[int], precision: DTypeLike) -> Tucker:
+    """Give the modes that ALS left whole their factors too; the longest first, as it shrinks the core."""
+    core, factors = reduction.core, dict(reduction.factors)
+    for mode in sorted(set(range(core.ndim)) - set(factors), key=lambda mode: -core.shape[mode]):
+        factors[mode] = leading_vectors(core, mode, ranks[mode], precision)
+        core = als.project(core, {mode: factors[mode]}, precision)
+    ordered = tuple(factors[mode].astype(precision, copy=False) for mode in range(core.ndim))
+    return Tucker(core, ordered, reduction.history, reduction.stop_reason)
+
+
+def _measured_error(tensor: Array, model: Tucker, energy: float) -> float:
+    """From the residual itself, a sixteenth of the longest axis at a time."""
+    longest = int(np.argmax(tensor.shape))
+    pieces = min(16, tensor.shape[longest], 1 + tensor.size // 4096)
+    residual = 0.0
+    for part, rows in zip(
+        np.array_split(tensor, pieces, longest), np.array_split(model.factors[longest], pieces), strict=True
+    ):
+        residual += squared_norm(
+            part - als.expand(model.core, dict(enumerate(model.factors)) | {longest: rows})
+        )
+    return float(np.sqrt(residual / energy)) if energy else 0.0
+
+
+def _fit_known_cells(tensor: Array, ranks: Sequence[int], tolerance: float, max_sweeps: int) -> Tucker:
+    """Expectation-maximisation: fill the missing cells from the model, sweep, and repeat."""
+    missing = np.isnan(tensor)
+    if missing.all():
+        raise InputError("Every value of the tensor is NaN. Give some known values.")
+    filled = np.where(missing, np.float64(0), tensor)
+    energy = squared_norm(filled)
+    if not np.isfinite(energy):
+        raise InputError("The tensor has infinite or enormous values. Rescale it, or mark them with NaN.")
+    filled[missing] = filled.sum() / (missing.size - np.count_nonzero(missing))
+
+    def refill(core: Array, factors: als.Factors) -> float:
+        residual = als.expand(core, factors)
+        np.copyto(filled, residual, where=missing)
+        residual -= filled
+        return float(np.sqrt(squared_norm(residual) / energy)) if energy else 0.0
+
+    binding = _binding(ranks, tensor)
+    if not binding:
+        raise InputError("At full ranks any value fits a missing cell. Lower at least one rank.")
+    core, factors = als.truncate_in_turn(filled, binding, np.float64)
+    history, stop_reason = [refill(core, factors)], StopReason.SWEEP_LIMIT
+    for _ in range(max_sweeps):
+        core, factors = als.sweep(filled, factors, np.float64)
+        history.append(refill(core, factors))
+        # The filled cells go on moving after the error over the known ones has nearly settled.
+        if als.settled(history, tolerance / 10):
+            stop_reason = StopReason.CONVERGED
+            break
+    return _finished(Reduction(core, factors, tuple(history), stop_reason), ranks, np.float64)
