@@ -1,0 +1,139 @@
+"""Photo sets of the built-in head. The lights stay fixed to the head while the camera goes round it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.cache import cached_arrays
+from engine.data.photo_set import Factor, PhotoSet
+from engine.parallel import parallel_map
+from engine.pixels import to_bytes
+from engine.progress import report, tracked
+from engine.render.camera import Camera, direction
+from engine.render.shading import MeshView, to_display
+from engine.render.shadows import lit_fraction
+from engine.shape.head.landmarks import LEFT_EYE, RIGHT_EYE
+from engine.shape.head.model import head_model
+from engine.shape.head.person import EXPRESSIONS, random_person
+
+Angles = tuple[float, float]  # azimuth and elevation in degrees
+Lighting = Sequence[tuple[Angles, float]]  # lamps and their strengths
+
+LIGHTS: tuple[Angles, ...] = (
+    (0, 10), (-25, 10), (25, 10), (-48, 5), (48, 5), (-70, 10), (70, 10), (0, 45),
+    (-30, 40), (30, 40), (-60, 35), (60, 35), (0, -30), (-38, -25), (38, -25), (0, -10),
+)  # fmt: skip
+VIEWS = (-34, -17, 0, 17, 34)
+_CENTRE, _LEFT, _RIGHT = (0, 22), (-48, 12), (48, 12)
+_FOUR_LIGHTS: dict[str, tuple[Angles, Lighting]] = {
+    "Centre": (_CENTRE, [(_CENTRE, 1)]),
+    "Left": (_LEFT, [(_LEFT, 1)]),
+    "Right": (_RIGHT, [(_RIGHT, 1)]),
+    "Left + right": ((0, 0), [(_LEFT, 0.65), (_RIGHT, 0.65)]),
+}
+_STRENGTH, _AMBIENT, _BACKGROUND = 0.92, 0.13, 0.022
+_FIRST_STRANGER = 1000  # the seeds of the people in the sets are all lower
+
+# The frame, as shares of its height: from the top to the eyes, and between the eyes of a frontal face.
+_EYE_LEVEL, _EYE_SPACING = 0.46, 0.235
+_CAMERA_DISTANCE = 110.0  # centimetres
+
+
+def lights_set() -> PhotoSet:
+    """11 people x 16 lights, frontal, 288 x 240."""
+    lightings = [[(light, 1.0)] for light in LIGHTS]
+    images = _photograph_all("lights", 11, lambda seed: _photograph(seed, [0], lightings, (288, 240))[0])
+    return _photo_set(images, Factor("light", tuple(map(_direction_label, LIGHTS)), np.array(LIGHTS, float)))
+
+
+def four_factor_set() -> PhotoSet:
+    """28 people x 5 views x 4 lights x 3 expressions, 168 x 140, after the Weizmann set of the talk."""
+    angles, lightings = zip(*_FOUR_LIGHTS.values(), strict=True)
+
+    def session(seed: int) -> Array:
+        return np.stack([_photograph(seed, VIEWS, lightings, (168, 140), name) for name in EXPRESSIONS], 2)
+
+    return _photo_set(
+        _photograph_all("four-factor", 28, session),
+        Factor(
+            "view",
+            tuple(_direction_label((view, 0)) for view in VIEWS),
+            np.array([(view, 0.0) for view in VIEWS]),
+        ),
+        Factor("light", tuple(_FOUR_LIGHTS), np.array(angles, float)),
+        Factor("expression", tuple(name.capitalize() for name in EXPRESSIONS)),
+    )
+
+
+def crowd_set() -> PhotoSet:
+    """100 people, frontal, under one soft light, 192 x 160."""
+    soft = [((-22, 22), 0.62), ((30, 5), 0.38)]
+    return _photo_set(
+        _photograph_all("crowd", 100, lambda seed: _photograph(seed, [0], [soft], (192, 160))[0, 0])
+    )
+
+
+def stranger(
+    seed: int, light: Angles, view: float = 0, expression: str = "neutral", size: tuple[int, int] = (288, 240)
+) -> Array:
+    """A uint8 (h, w, 3) portrait of someone in none of the sets, framed and lit as they are."""
+    return _photograph(_FIRST_STRANGER + abs(seed), [view], [[(light, 1.0)]], size, expression)[0, 0]
+
+
+def _photograph(
+    seed: int,
+    views: Sequence[float],
+    lightings: Sequence[Lighting],
+    size: tuple[int, int],
+    expression: str = "neutral",
+) -> Array:
+    """(views, lightings, h, w, 3) uint8."""
+    model = head_model()
+    mesh = model.mesh(random_person(seed), expression)
+    eyes = np.array([mesh.vertices[model.landmarks[eye]].mean(0) for eye in (LEFT_EYE, RIGHT_EYE)])
+    lamps = {angles: direction(*angles) for lighting in lightings for angles, _ in lighting}
+    lit = {angles: lit_fraction(mesh, lamp, mesh.vertices, mesh.normals) for angles, lamp in lamps.items()}
+    images = np.empty((len(views), len(lightings), *size, 3), np.uint8)
+    for row, view in zip(images, views, strict=True):
+        seen = MeshView(mesh, _camera(eyes, view, size))
+        ambient = seen.ambient(_AMBIENT, _BACKGROUND)
+        direct = {angles: _STRENGTH * seen.direct(lamp, lit[angles]) for angles, lamp in lamps.items()}
+        for image, lighting in zip(row, lightings, strict=True):
+            image[:] = to_bytes(
+                to_display(sum((strength * direct[angles] for angles, strength in lighting), ambient))
+            )
+    return images
+
+
+def _camera(eyes: Array, view: float, size: tuple[int, int]) -> Camera:
+    """Aimed between the eyes, and zoomed so that their spacing is the same for everyone."""
+    extent = float(eyes[1, 0] - eyes[0, 0]) / _EYE_SPACING
+    camera = Camera.looking_at(eyes.mean(0), _CAMERA_DISTANCE * direction(-view, 0), extent, size)
+    return replace(camera, centre=(camera.centre[0], _EYE_LEVEL * size[0] - 0.5))
+
+
+def _photograph_all(name: str, people: int, session: Callable[[int], Array]) -> Array:
+    def build() -> dict[str, Array]:
+        report("Sculpting the head", 0.0)
+        head_model()
+        sessions = parallel_map(session, range(people))
+        return {"images": np.stack(list(tracked("Photographing synthetic people", sessions, people)))}
+
+    return cached_arrays(f"faces-{name}", build)["images"]
+
+
+def _photo_set(images: Array, *factors: Factor) -> PhotoSet:
+    height, width = images.shape[-3:-1]
+    people = Factor("person", tuple(f"Person {number + 1}" for number in range(len(images))))
+    eyes = (
+        np.array([(width / 2 + side * _EYE_SPACING * height / 2, _EYE_LEVEL * height) for side in (-1, 1)])
+        - 0.5
+    )
+    return PhotoSet(images, np.ones(images.shape[:-3], bool), (people, *factors), eyes)
+
+
+def _direction_label(angles: Angles) -> str:
+    words = zip(angles, (("left", "right"), ("down", "up")), strict=True)
+    return ", ".join(f"{abs(angle)}° {names[angle > 0]}" for angle, names in words if angle) or "Front"

@@ -1,0 +1,71 @@
+"""A triangle mesh, and what its surface is made of."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.jit import kernel
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Each property of the material is one value for the whole mesh, or one per vertex."""
+
+    vertices: Array  # (n, 3)
+    triangles: Array  # (m, 3), anticlockwise seen from outside
+    colours: Array  # (3,) or (n, 3): diffuse reflectance in linear RGB
+    shine: Array | float = 0.1  # the peak brightness of a highlight
+    gloss: Array | float = 20.0  # higher makes highlights smaller
+    translucency: Array | float = 0.0  # 1 lets light wrap past the terminator and redden, as in skin
+    openness: Array | float = 1.0  # the share of ambient light that arrives
+
+    @cached_property
+    def normals(self) -> Array:
+        return vertex_normals(self.vertices, self.triangles)
+
+    @cached_property
+    def bounding_sphere(self) -> tuple[Array, float]:
+        """Centre and diameter."""
+        middle = np.array([(axis.min() + axis.max()) / 2 for axis in self.vertices.T])
+        offsets = self.vertices - middle
+        return middle, 2 * float(np.sqrt(np.einsum("ij,ij->i", offsets, offsets).max()))
+
+
+def vertex_normals(vertices: Array, triangles: Array) -> Array:
+    """(n, 3) float32 unit normals, weighted by area; zero where a vertex has no area around it."""
+    normals = np.zeros((len(vertices), 3), np.float32)
+    _add_normals(
+        np.ascontiguousarray(vertices, np.float32), np.ascontiguousarray(triangles, np.int32), normals
+    )
+    return normalised(normals)
+
+
+def normalised(vectors: Array) -> Array:
+    """Unit vectors along the last axis; zero stays zero."""
+    return vectors / np.sqrt(np.einsum("...i,...i", vectors, vectors) + 1e-30)[..., None]
+
+
+def grid_triangles(indices: Array) -> Array:
+    """(..., rows - 1, columns - 1, 2, 3) triangles over a grid of vertex indices.
+
+    They face a viewer who sees the rows run upwards and the columns to the right.
+    """
+    low_left, low_right = indices[..., :-1, :-1], indices[..., :-1, 1:]
+    top_left, top_right = indices[..., 1:, :-1], indices[..., 1:, 1:]
+    corners = np.stack([low_left, low_right, top_right, low_left, top_right, top_left], -1)
+    return corners.reshape(*low_left.shape, 2, 3).astype(np.int32)
+
+
+@kernel
+def _add_normals(vertices: Array, triangles: Array, normals: Array) -> None:
+    for triangle in range(triangles.shape[0]):
+        a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
+        for axis in range(3):
+            u, v = (axis + 1) % 3, (axis + 2) % 3
+            area = (vertices[b, u] - vertices[a, u]) * (vertices[c, v] - vertices[a, v])
+            area -= (vertices[b, v] - vertices[a, v]) * (vertices[c, u] - vertices[a, u])
+            normals[a, axis] += area
+            normals[b, axis] += area
+            normals[c, axis] += area

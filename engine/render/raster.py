@@ -1,0 +1,91 @@
+"""Visibility: which triangle each pixel sees, and where. Pineda (1988), with a depth buffer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.jit import kernel
+from engine.render.camera import Camera
+
+_EDGE_TOLERANCE = 1e-9  # a pixel centre exactly on a shared edge must not fall between both triangles
+
+
+@dataclass(frozen=True, eq=False)
+class Visibility:
+    triangles: Array  # (m, 3) int32, as drawn
+    triangle_ids: Array  # (h, w) int32; -1 where nothing is seen
+    barycentrics: Array  # (h, w, 3) float32, perspective-correct; zero where nothing is seen
+    depth: Array  # (h, w) float32; infinite where nothing is seen
+
+    @property
+    def covered(self) -> Array:
+        return self.triangle_ids >= 0
+
+    def interpolate(self, values: Array) -> Array:
+        """Per-vertex values, (n,) or (n, ...), at each pixel: float32, zero where nothing is seen."""
+        columns = np.ascontiguousarray(values, np.float32).reshape(len(values), -1)
+        out = np.zeros((*self.depth.shape, columns.shape[1]), np.float32)
+        _interpolate(self.triangles, self.triangle_ids, self.barycentrics, columns, out)
+        return out.reshape(self.depth.shape + values.shape[1:])
+
+
+def rasterise(vertices: Array, triangles: Array, camera: Camera) -> Visibility:
+    """Draw both sides of each triangle. One with a corner that is behind the camera, or NaN, is left out."""
+    seen = Visibility(
+        np.ascontiguousarray(triangles, np.int32),
+        np.full(camera.size, -1, np.int32),
+        np.zeros((*camera.size, 3), np.float32),
+        np.full(camera.size, np.inf, np.float32),
+    )
+    _rasterise(camera.project(vertices), seen.triangles, seen.triangle_ids, seen.barycentrics, seen.depth)
+    return seen
+
+
+@kernel
+def _rasterise(points: Array, triangles: Array, ids: Array, barycentrics: Array, depths: Array) -> None:
+    height, width = ids.shape
+    for triangle in range(triangles.shape[0]):
+        a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
+        ax, bx, cx = np.float64(points[a, 0]), np.float64(points[b, 0]), np.float64(points[c, 0])
+        ay, by, cy = np.float64(points[a, 1]), np.float64(points[b, 1]), np.float64(points[c, 1])
+        left, right = np.ceil(max(min(ax, bx, cx), 0.0)), np.floor(min(max(ax, bx, cx), width - 1.0))
+        top, bottom = np.ceil(max(min(ay, by, cy), 0.0)), np.floor(min(max(ay, by, cy), height - 1.0))
+        if not (left <= right and top <= bottom):
+            continue
+        area = (bx - ax) * (cy - ay) - (by - ay) * (cx - ax)
+        if not (abs(area) > 0 and points[a, 2] > 0 and points[b, 2] > 0 and points[c, 2] > 0):
+            continue
+        for y in range(int(top), int(bottom) + 1):
+            for x in range(int(left), int(right) + 1):
+                weight_b = ((x - ax) * (cy - ay) - (y - ay) * (cx - ax)) / area
+                weight_c = ((y - ay) * (bx - ax) - (x - ax) * (by - ay)) / area
+                weight_a = 1 - weight_b - weight_c
+                if min(weight_a, weight_b, weight_c) < -_EDGE_TOLERANCE:
+                    continue
+                # What varies linearly across the picture is a value over its depth.
+                weight_a /= points[a, 2]
+                weight_b /= points[b, 2]
+                weight_c /= points[c, 2]
+                depth = 1 / (weight_a + weight_b + weight_c)
+                if depth < depths[y, x]:
+                    depths[y, x] = depth
+                    ids[y, x] = triangle
+                    barycentrics[y, x, 0] = weight_a * depth
+                    barycentrics[y, x, 1] = weight_b * depth
+                    barycentrics[y, x, 2] = weight_c * depth
+
+
+@kernel
+def _interpolate(triangles: Array, ids: Array, barycentrics: Array, values: Array, out: Array) -> None:
+    for y in range(ids.shape[0]):
+        for x in range(ids.shape[1]):
+            triangle = ids[y, x]
+            if triangle < 0:
+                continue
+            a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
+            weight_a, weight_b, weight_c = barycentrics[y, x, 0], barycentrics[y, x, 1], barycentrics[y, x, 2]
+            for column in range(values.shape[1]):
+                out[y, x, column] = (
+                    weight_a * values[a, column] + weight_b * values[b, column] + weight_c * values[c, column]
+                )

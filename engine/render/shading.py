@@ -1,0 +1,102 @@
+"""Light on a mesh. Radiance is linear, so lights add; `to_display` makes a picture of their sum."""
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.jit import kernel
+from engine.render.camera import Camera
+from engine.render.mesh import Mesh, normalised
+from engine.render.raster import rasterise
+from engine.render.shadows import lit_fraction
+
+# Columns of the table of properties that is interpolated across each triangle.
+_NORMAL, _TO_CAMERA, _COLOUR, _SHINE, _GLOSS, _TRANSLUCENCY, _OPENNESS = 0, 3, 6, 9, 10, 11, 12
+
+
+class MeshView:
+    """A mesh seen by a camera, ready for any number of lights. Results are (h, w, 3) float32 radiance.
+
+    Each pixel is the mean of `samples` x `samples` points. The back of a surface is lit like its front.
+    """
+
+    def __init__(self, mesh: Mesh, camera: Camera, samples: int = 2) -> None:
+        self.mesh, self._samples, self._size = mesh, samples, camera.size
+        self.visibility = rasterise(mesh.vertices, mesh.triangles, camera.magnified(samples))
+        table = np.empty((len(mesh.vertices), _OPENNESS + 1), np.float32)
+        table[:, _NORMAL:_TO_CAMERA] = mesh.normals
+        table[:, _TO_CAMERA:_COLOUR] = normalised(camera.position.astype(np.float32) - mesh.vertices)
+        table[:, _COLOUR:_SHINE] = mesh.colours
+        table[:, _SHINE], table[:, _GLOSS] = mesh.shine, mesh.gloss
+        table[:, _TRANSLUCENCY], table[:, _OPENNESS] = mesh.translucency, mesh.openness
+        self._surface = self.visibility.interpolate(table)
+        normals, to_camera = self._surface[..., _NORMAL:_TO_CAMERA], self._surface[..., _TO_CAMERA:_COLOUR]
+        # Interpolated normals tip a little past the horizon at a silhouette; that is not the back.
+        normals *= np.where(np.einsum("...i,...i", normals, to_camera) < -0.3, np.float32(-1), 1)[..., None]
+
+    def ambient(self, strength: float, background: Array | float = 0.0) -> Array:
+        """The mesh under light from all around, in front of a background of the given radiance."""
+        glow = self._surface[..., _COLOUR:_SHINE] * (strength * self._surface[..., _OPENNESS:])
+        glow[~self.visibility.covered] = background
+        step = self._samples
+        return sum(glow[row::step, column::step] for row, column in np.ndindex(step, step)) / np.float32(
+            step**2
+        )
+
+    def direct(self, light: Array, lit: Array | None = None) -> Array:
+        """The mesh under a distant light of unit strength; `light` is the unit vector towards it.
+
+        Shadows are found at every sample. On a fine mesh it is quicker to pass `lit`, the
+        `lit_fraction` of its vertices, which also serves every other view under that light.
+        """
+        if lit is None:
+            points = self.visibility.interpolate(self.mesh.vertices)
+            arriving = lit_fraction(self.mesh, light, points, self._surface[..., _NORMAL:_TO_CAMERA])
+        else:
+            arriving = self.visibility.interpolate(lit)
+        radiance = np.zeros((*self._size, 3), np.float32)
+        _shade(self._surface, arriving, np.array(light, float), self._samples, radiance)
+        return radiance
+
+
+def to_display(radiance: Array) -> Array:
+    """Linear radiance to float32 sRGB in [0, 1] (IEC 61966-2-1)."""
+    linear = np.clip(radiance, 0, 1, dtype=np.float32)
+    return np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+
+
+def to_linear(colours: Array) -> Array:
+    """sRGB in [0, 1] to linear RGB."""
+    return np.where(colours <= 0.04045, colours / 12.92, ((colours + 0.055) / 1.055) ** 2.4)
+
+
+@kernel
+def _shade(surface: Array, arriving: Array, light: Array, samples: int, radiance: Array) -> None:
+    """Wrapped Lambert plus a highlight with the lobe of Trowbridge and Reitz (1975)."""
+    lx, ly, lz = light[0], light[1], light[2]
+    for y in range(arriving.shape[0]):
+        row = y // samples
+        for x in range(arriving.shape[1]):
+            lit = arriving[y, x]
+            if lit <= 0:
+                continue
+            nx, ny, nz = surface[y, x, _NORMAL], surface[y, x, _NORMAL + 1], surface[y, x, _NORMAL + 2]
+            length_squared = nx * nx + ny * ny + nz * nz + 1e-12
+            facing = (nx * lx + ny * ly + nz * lz) / np.sqrt(length_squared)
+            wrap = 0.15 * surface[y, x, _TRANSLUCENCY]
+            if facing + wrap <= 0 or length_squared < 1e-9:
+                continue
+            diffuse = lit * (facing + wrap) / (1 + wrap)
+            reddened = diffuse * (1 + 2.5 * wrap * (1 - diffuse) * (1 - diffuse))
+
+            hx = lx + surface[y, x, _TO_CAMERA]
+            hy = ly + surface[y, x, _TO_CAMERA + 1]
+            hz = lz + surface[y, x, _TO_CAMERA + 2]
+            along = nx * hx + ny * hy + nz * hz
+            sine_squared = 1 - along * along / (length_squared * (hx * hx + hy * hy + hz * hz) + 1e-12)
+            spread = 1 + surface[y, x, _GLOSS] * sine_squared
+            highlight = lit * surface[y, x, _SHINE] * min(max(4 * facing, 0.0), 1.0) / (spread * spread)
+
+            column, share = x // samples, 1 / (samples * samples)
+            radiance[row, column, 0] += share * (surface[y, x, _COLOUR] * reddened + highlight)
+            radiance[row, column, 1] += share * (surface[y, x, _COLOUR + 1] * diffuse + highlight)
+            radiance[row, column, 2] += share * (surface[y, x, _COLOUR + 2] * diffuse + highlight)
