@@ -40,7 +40,7 @@ def open_member(archive: ZipFile, member: ZipInfo, name: str) -> IO[bytes]:
 
 
 def read_npy(file: IO[bytes], name: str, size: int) -> Array | None:
-    """The array in a .npy file of `size` bytes; None if it holds Python objects, which are never unpickled."""
+    """The array in a .npy file of `size` bytes; None for Python objects, which are never unpickled."""
     check_size(name, size, MAX_ARRAY_BYTES)
     npy = np.lib.format
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0

@@ -66,6 +66,11 @@ def working_pixels(cells: int) -> int:
     return min(WORKING_PIXELS, _TOTAL_PIXELS // cells)
 
 
+def reduction_notes(before: tuple[int, ...], after: tuple[int, ...]) -> list[str]:
+    note = f"Reduced from {before[1]} × {before[0]} to a working size of {after[1]} × {after[0]} pixels."
+    return [] if before == after else [note]
+
+
 def missing_notes(present: Array, factors: tuple[Factor, ...]) -> list[str]:
     missing = [
         " / ".join(factor.levels[level] for factor, level in zip(factors, index, strict=True))
@@ -152,8 +157,7 @@ def _common_shape(photos: list[_Photo], pixels: int, notes: list[str]) -> tuple[
     """The commonest size, within the working size, and colour unless most photos are grey."""
     usual = Counter(photo.original_shape for photo in photos).most_common(1)[0][0]
     height, width = reduced_shape(usual, pixels)
-    if (height, width) != usual:
-        notes.append(f"Reduced from {usual[1]} × {usual[0]} to a working size of {width} × {height} pixels.")
+    notes += reduction_notes(usual, (height, width))
     if odd := [photo.file for photo in photos if photo.original_shape != usual]:
         notes.append(
             f"Resized {counted(len(odd), 'photo')} of another size to {width} × {height}, "
@@ -163,9 +167,7 @@ def _common_shape(photos: list[_Photo], pixels: int, notes: list[str]) -> tuple[
     colour = [photo.file for photo in photos if photo.image.ndim == 3]
     if len(grey) > len(colour):
         if colour:
-            notes.append(
-                f"Turned {counted(len(colour), 'colour photo')} grey like the rest: {listed(colour)}."
-            )
+            notes.append(f"Turned {counted(len(colour), 'colour photo')} grey, like most: {listed(colour)}.")
         return height, width
     if grey:
         notes.append(f"Kept {counted(len(grey), 'grey photo')} among the colour ones: {listed(grey)}.")

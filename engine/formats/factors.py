@@ -60,7 +60,7 @@ def direction_label(azimuth: int, elevation: int) -> str:
 
 
 def make_factor(name: str, labels: Iterable[str]) -> Factor:
-    """The distinct labels in order: views from left to right, lights from the front outwards, else natural."""
+    """The labels in order: views from left to right, lights from the front outwards, else natural."""
     levels = sorted(set(labels), key=natural_key)
     angles = _angles(name, [level.casefold() for level in levels])
     if angles is None:

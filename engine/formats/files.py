@@ -44,5 +44,5 @@ def read_bytes(source: Source, limit: int) -> bytes:
 def check_size(name: str, size: int, limit: int) -> None:
     if size > limit:
         raise InputError(
-            f"{name} holds {size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB. Use a smaller part of it."
+            f"{name} holds {size / 1e6:,.0f} MB; the limit is {limit / 1e6:,.0f} MB. Use a part of it."
         )

@@ -15,24 +15,8 @@ from engine.pixels import to_bytes, to_float
 MAX_PIXELS = 80_000_000
 # Named, because some of Pillow's other readers hand the file to outside programs.
 _FORMATS = ("JPEG", "PNG", "PPM", "TIFF", "BMP", "GIF", "WEBP")
-IMAGE_SUFFIXES = tuple(
-    f".{suffix}"
-    for suffix in [
-        "jpg",
-        "jpeg",
-        "jfif",
-        "png",
-        "pgm",
-        "ppm",
-        "pbm",
-        "pnm",
-        "tif",
-        "tiff",
-        "bmp",
-        "gif",
-        "webp",
-    ]
-)
+_NETPBM_SUFFIXES = (".pgm", ".ppm", ".pbm", ".pnm")
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".gif", ".webp", *_NETPBM_SUFFIXES)
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*")
 _SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations that exchange width and height
 _ORIENTATION_TAG = 0x0112

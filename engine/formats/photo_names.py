@@ -161,13 +161,13 @@ def _name_columns(columns: list[tuple[str, ...]], hints: list[str]) -> list[str]
     return names
 
 
+def _without_number(path: str) -> str:
+    return path.rstrip("0123456789_- ()")
+
+
 def _albums(paths: dict[str, str]) -> Reading | None:
     """A folder, or a name before a number, for each person; their photos are numbered in order."""
-    owners: tuple[Callable[[str], str], ...] = (
-        posixpath.dirname,
-        lambda path: path.rstrip("0123456789_- ()"),
-    )
-    for owner_of in owners:
+    for owner_of in (posixpath.dirname, _without_number):
         counts: Counter[str] = Counter()
         labels: Labels = {}
         for file, path in paths.items():

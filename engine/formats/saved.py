@@ -19,7 +19,7 @@ _MAX_HEADER_BYTES = 20_000_000
 
 
 def pack(kind: str, arrays: Mapping[str, Array], details: Mapping[str, Any]) -> bytes:
-    """The file for a model of this `kind`; `details` is anything JSON holds. Equal models give equal bytes."""
+    """The file for a model of this `kind`; `details` is anything JSON holds."""
     header = {"version": FORMAT_VERSION, "kind": kind, "arrays": list(arrays), "details": dict(details)}
     file = BytesIO()
     with ZipFile(file, "w") as archive:

@@ -123,15 +123,16 @@ def _split(text: str, delimiter: str) -> Iterator[Row]:
             yield Row(reader.line_num, cells)
 
 
+def _is_simple_number(cell: str) -> bool:
+    return bool(_PLAIN_NUMBER.fullmatch(cell.replace(",", ".")))
+
+
 def _find_delimiter(text: str) -> str:
     """The one that splits the most rows alike. Commas come late, since they are also decimal marks."""
 
     def agreement(delimiter: str) -> tuple[int, int]:
         rows = [row.cells for row in islice(_split(text[:200_000], delimiter), _SAMPLED_ROWS)]
-        numeric = sum(
-            len(cells) > 1 and all(_PLAIN_NUMBER.fullmatch(c.replace(",", ".")) for c in cells)
-            for cells in rows
-        )
+        numeric = sum(len(cells) > 1 and all(map(_is_simple_number, cells)) for cells in rows)
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         return numeric, max(widths.values(), default=0)
 
