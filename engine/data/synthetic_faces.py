@@ -37,7 +37,7 @@ _STRENGTH, _AMBIENT, _BACKGROUND = 0.92, 0.13, 0.022
 _FIRST_STRANGER = 1000  # the seeds of the people in the sets are all lower
 
 # The frame, as shares of its height: from the top to the eyes, and between the eyes of a frontal face.
-_EYE_LEVEL, _EYE_SPACING = 0.46, 0.235
+_EYE_LEVEL, _EYE_SPACING = 0.46, 0.25
 _CAMERA_DISTANCE = 110.0  # centimetres
 
 

@@ -24,7 +24,7 @@ class Camera:
 
     @classmethod
     def looking_at(cls, target: Array, offset: Array, extent: float, size: tuple[int, int]) -> "Camera":
-        """An upright camera at `target + offset`, whose picture is `extent` world units high at the target."""
+        """Upright, at `target + offset`; the picture is `extent` world units high at the target."""
         distance = float(np.linalg.norm(offset))
         forward = -np.asarray(offset, float) / distance
         sideways = np.hypot(forward[0], forward[2])

@@ -1,4 +1,4 @@
-"""Cast shadows by depth maps (Williams 1978), softened by percentage-closer filtering (Reeves et al. 1987)."""
+"""Cast shadows: depth maps (Williams 1978) with percentage-closer filtering (Reeves et al. 1987)."""
 
 import numpy as np
 

@@ -14,20 +14,20 @@ from engine.render.mesh import grid_triangles, normalised
 from engine.shape.head.anatomy import bust
 from engine.shape.head.sculpting import bell, cast, mix, profile, ramp
 
-LOCKS, STRANDS, JOINTS = 220, 7, 11
+LOCKS, STRANDS, JOINTS = 200, 8, 12
 _CENTRE_HEIGHT, _EQUATOR, _LONGEST = 2.5, 14.0, 36
 _MERIDIANS = 48
 _HAIRLINE = profile(
     {
-        0: 9.7,
-        22: 9.7,
-        38: 10.2,
-        52: 12,
-        64: 13.8,
-        74: 16.5,
-        83: 17.4,
-        90: 15.2,
-        106: 15.2,
+        0: 9.6,
+        18: 9.8,
+        36: 10.7,
+        50: 12.7,
+        60: 14.3,
+        70: 16.6,
+        78: 17.6,
+        86: 15.4,
+        102: 15.4,
         120: 19,
         145: 21.5,
         180: 22,
@@ -60,13 +60,13 @@ WOMENS_STYLES = (
     Hairstyle(4, 3.6, drop=2.5, back=0.5, curl=1.0),
     Hairstyle(20, 1.0, sides=0.7, sweep=0.8, back=2.2),
     Hairstyle(34, 1.2, drop=19, fringe=0.4, sweep=2.5, back=0.5, wave=0.1),
-    Hairstyle(13, 1.6, sides=0.6, drop=0.8, fringe=2.8, parting=3.5, sweep=1.4),
+    Hairstyle(14, 1.6, sides=0.8, drop=3, fringe=2.4, parting=5, sweep=1.3),
     Hairstyle(26, 2.0, sides=1.3, drop=11, fringe=1.4, parting=3, sweep=2.2, back=0.3, wave=0.8),
 )
 MENS_STYLES = (
     Hairstyle(9, 1.8, sides=0.35, parting=3.8, sweep=2.0, back=1.2),
     Hairstyle(1.8, 0.3),
-    Hairstyle(7, 1.5, sides=0.45, fringe=1.9, parting=3, sweep=0.6, wave=0.25),
+    Hairstyle(7, 1.5, sides=0.45, fringe=1.9, parting=3, sweep=0.12, wave=0.3),
     Hairstyle(2.6, 1.8, sides=0.4, back=0.5, curl=0.6),
     Hairstyle(11, 2.1, sides=0.3, parting=4, sweep=0.5, back=2.4),
     Hairstyle(13, 1.7, sides=0.7, drop=1.5, fringe=1.2, parting=1, sweep=1.8, back=0.3, wave=0.45),
@@ -180,8 +180,9 @@ def grow_hair(style: Hairstyle, scalp: Array) -> tuple[Array, Array]:
     spine += (height + 0.5 * (ripple + np.abs(ripple)))[..., None] * outward
     across = normalised(np.cross(np.gradient(spine, axis=2), outward))
     spine += 0.6 * ripple[..., None] * across
-    width = 0.2 * np.sqrt(np.minimum(0.1 + 5 * along, 1) * (1.003 - along**2))
-    edge = across * width[:, None]
+    width = 0.16 * np.sqrt(np.minimum(0.1 + 5 * along, 1) * (1.002 - along) ** 1.1)
+    tilt = random.normal(0, 0.22, (LOCKS, STRANDS, 1, 1)).astype(np.float32)  # breaks the sheen into strands
+    edge = (across + tilt * outward) * width[:, None]
     vertices = np.stack([spine - edge, spine + edge], -2).reshape(-1, 3)
     brightness = (0.3 + layer) * (0.6 + 0.4 * lift) * random.uniform(0.75, 1.25, (LOCKS, STRANDS, 1))
-    return vertices, np.repeat(brightness.ravel(), 2)
+    return vertices, (brightness[..., None] * np.float32([0.72, 1.2])).ravel()

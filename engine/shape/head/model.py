@@ -63,8 +63,8 @@ class HeadModel:
         locks = (
             strands,
             brightness[:, None] * person.hair_colour,
-            0.035 * brightness**2,
-            14 * ones,
+            0.05 * brightness**2,
+            12 * ones,
             0.6 * ones,
             0.8 * ones,
         )

@@ -4,8 +4,9 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.shape.head import features
+from engine.shape.head.anatomy import bust, neckline
 from engine.shape.head.features import IRIS_RADIUS, MOUTH_HEIGHT, PUPIL
-from engine.shape.head.sculpting import bell, profile, ramp, spaced
+from engine.shape.head.sculpting import bell, cast, profile, ramp, spaced
 
 TOOTH_GAPS = (0, 0.84, 1.48, 2.02, 2.42, 2.75)  # x
 
@@ -45,7 +46,7 @@ def ear() -> Array:
     tragus = 0.3 * bell(np.abs(turn - 180), 180, 22) * bell(ring, 0.4, 0.2)
     back, up = -reach * radius * np.cos(np.radians(turn)), reach * radius * np.sin(np.radians(turn))
     out = relief * (1 - 0.3 * front) + 0.22 * lobe + tragus - 0.45 * front * ramp(ring, 0.4, 0.75)
-    return np.stack([7.4 + out + 0.42 * back + 0.15 * up, -1.9 + up, -0.3 - 0.9 * back], -1)[::-1]
+    return np.stack([7.25 + out + 0.36 * back + 0.14 * up, -1.9 + 0.92 * up, 0.5 - 0.85 * back], -1)[::-1]
 
 
 def teeth(upper: bool) -> Array:
@@ -58,6 +59,16 @@ def teeth(upper: bool) -> Array:
     y = edge + (1.3 * height if upper else height - 1)
     z = (9.1 if upper else 8.75) - 0.25 * x**2 - 0.03 * notch - 0.2 * (height - 0.5) ** 2
     return np.stack(np.broadcast_arrays(x, y, z), -1)
+
+
+def collar() -> Array:
+    """The rolled neckline of the shirt."""
+    around, turn = np.linspace(0, np.pi, 33), np.linspace(-np.pi, np.pi, 11)[:, None]
+    fine = np.stack([np.sin(around), neckline(np.cos(around)) - neckline(np.zeros(1)), np.cos(around)], -1)
+    seam = cast(bust, np.array([0, neckline(np.zeros(1))[0], 0]), fine, 12)
+    points = seam + 0.25 * np.cos(turn)[..., None] * fine + np.sin(turn)[..., None] * np.array([0, 0.45, 0])
+    points[:, [0, -1], 0] = 0
+    return points
 
 
 def mouth_cavity() -> Array:

@@ -10,10 +10,10 @@ from engine.shape.head.hair import MENS_STYLES, WOMENS_STYLES, Hairstyle
 
 # Each trait of `identity_morphs`, and how many standard deviations the average man lies from the middle.
 TRAITS = {
-    "face width": 0.3, "lower face length": 0.7, "middle face length": 0.4, "forehead height": 0.0,
-    "forehead slope": 0.8, "jaw width": 0.9, "chin width": 1.0, "chin projection": 0.5, "cheekbones": -0.3,
-    "cheek fullness": 0.0, "neck width": 1.6, "eye spacing": 0.0, "eye size": -0.7, "eye tilt": -0.5,
-    "eye depth": 0.6, "eye opening": -0.6, "brow height": -0.9, "brow arch": -0.7, "brow ridge": 1.0,
+    "face width": 0.3, "lower face length": 0.6, "middle face length": 0.4, "forehead height": 0.0,
+    "forehead slope": 0.8, "jaw width": 0.7, "chin width": 0.8, "chin projection": 0.5, "cheekbones": -0.3,
+    "cheek fullness": -0.3, "neck width": 1.6, "eye spacing": 0.0, "eye size": -0.7, "eye tilt": -0.5,
+    "eye depth": 0.6, "eye opening": -0.4, "brow height": -0.7, "brow arch": -0.4, "brow ridge": 1.0,
     "nose width": 0.7, "nose projection": 0.5, "nose tilt": -0.4, "nose bridge": 0.6, "nose tip": 0.3,
     "mouth width": 0.4, "mouth height": -0.3, "mouth projection": 0.0, "mouth corners": 0.0,
     "lip fullness": -0.6, "ear size": 0.5, "ear spread": 0.5,
@@ -27,10 +27,10 @@ EXPRESSIONS: dict[str, dict[str, float]] = {
 }
 
 # sRGB; skin runs from fair to dark, hair and irises from dark to fair.
-_SKIN = np.array([(232, 196, 176), (220, 178, 150), (198, 152, 118), (160, 113, 82), (108, 74, 56)])
+_SKIN = np.array([(228, 188, 166), (216, 171, 144), (196, 149, 118), (160, 114, 86), (112, 78, 60)])
 _HAIR = np.array([(30, 26, 26), (52, 38, 31), (88, 60, 42), (140, 74, 42), (150, 114, 74), (204, 170, 116)])
-_IRISES = np.array([(58, 36, 24), (92, 58, 32), (120, 94, 48), (92, 116, 84), (92, 126, 156)])
-_GREY = np.array([[165, 162, 160]])
+_IRISES = np.array([(58, 36, 24), (92, 58, 32), (120, 94, 48), (92, 110, 88), (96, 124, 150)])
+_GREY = np.array([[140, 136, 132]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +67,7 @@ def random_person(seed: int) -> Person:
     style = styles[seed // 2 % len(styles)]
     return Person(
         traits=traits,
-        skin_colour=_shade_of(_SKIN, darkness) * random.uniform(0.97, 1.03, 3),
+        skin_colour=_shade_of(_SKIN, darkness) * random.uniform(0.98, 1.02, 3),
         hair_colour=_shade_of(_GREY, 0) * random.uniform(0.5, 1) if random.uniform() < 0.08 else hair_colour,
         iris_colour=_shade_of(_IRISES, fairness * random.uniform() ** 0.5),
         hairstyle=replace(

@@ -12,7 +12,7 @@ from engine.shape.head.features import EYE_CORNERS, MOUTH_CORNER, MOUTH_HEIGHT
 from engine.shape.head.sculpting import bell, cast, mix, ramp, settle, spaced
 
 # Spacing of the rows by height, and of the meridians by degrees from the nose.
-_ROW_STEPS = {-21: 0.5, -14: 0.2, -11: 0.11, -8: 0.09, -6.6: 0.055, -5: 0.07, -3.5: 0.07, -1.8: 0.13}
+_ROW_STEPS = {-19: 0.4, -14: 0.17, -11: 0.11, -8: 0.09, -6.6: 0.055, -5: 0.07, -3.5: 0.07, -1.8: 0.13}
 _ROW_STEPS |= {0: 0.055, 2.4: 0.075, 4: 0.22, 7: 0.3, 16: 0.8}
 _MERIDIAN_STEPS = {0: 0.42, 12: 0.46, 36: 0.65, 55: 1.8, 95: 3.0, 180: 9.0}
 _FAN_HEIGHT = 4.0  # above this the rays fan out towards the crown
@@ -84,9 +84,9 @@ def _shape_lids(face: Array, row: int) -> None:
     hold = ramp(np.abs(x[row] - np.clip(x[row], *EYE_CORNERS)), 0.7, 0)
     _part_rows(face, row, features.lower_lid(x[row]), features.upper_lid(x[row]), hold, 1.7)
     away, above = features.beyond_lids(x, y), ramp(y, -0.2, 0.3)
-    thickness = mix(0.09, 0.15, above) * np.sqrt(ramp(away, 0, 0.09)) + 0.25 * away**2
+    thickness = mix(0.09, 0.15, above) * np.sqrt(ramp(away, 0, 0.09)) + 0.3 * away**2
     z[:] = mix(
-        features.eye_surface(x, y) + thickness, z, ramp(away, mix(0.0, 0.22, above), mix(0.95, 0.8, above))
+        features.eye_surface(x, y) + thickness, z, ramp(away, mix(0.0, 0.18, above), mix(1.0, 1.05, above))
     )
     z -= 0.07 * bell(away, 0.34, 0.08) * above * ramp(np.abs(x - 3.2), 1.9, 1.0)
     z += 0.035 * bell(away, 0.2, 0.16) * (1 - above) * bell(x, 3.2, 1.1)
@@ -102,14 +102,14 @@ def _shape_lips(face: Array, row: int) -> None:
     height = np.maximum(
         np.where(upper, features.upper_lip(x) - parting, parting - features.lower_lip(x)), 0.08
     )
-    fullness = np.maximum(1 - (x / MOUTH_CORNER) ** 2, 0) ** 1.2
+    fullness = np.maximum(1 - (x / MOUTH_CORNER) ** 2.4, 0) ** 1.2
     rounding = np.sqrt(1 - (1 - np.minimum(gap / (0.6 * height), 1)) ** 2)
     fade = np.where(
         upper, np.exp(-(np.maximum(gap - 0.9 * height, 0) ** 1.3) / 0.42), ramp(gap / height, 1.45, 0.45)
     )
     z += fullness * (
-        np.where(upper, 0.62, 0.58) * rounding * fade * ramp(gap, 2.3, 1.2) - 0.06 * bell(gap, 0, 0.1)
+        np.where(upper, 0.48, 0.5) * rounding * fade * ramp(gap, 2.3, 1.2) - 0.06 * bell(gap, 0, 0.1)
     )
     z -= 0.16 * bell(x, MOUTH_CORNER, 0.38) * bell(gap, 0, 0.32)
     philtrum = ramp(y, -6.15, -5.8) * ramp(y, -4.4, -5.2)
-    z += philtrum * (0.045 * bell(x, 0.5, 0.22) - 0.06 * bell(x, 0, 0.3))
+    z += philtrum * (0.03 * bell(x, 0.5, 0.25) - 0.05 * bell(x, 0, 0.33))

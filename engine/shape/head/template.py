@@ -49,6 +49,7 @@ def sculpt_template() -> Template:
         "upper teeth": parts.teeth(upper=True),
         "lower teeth": parts.teeth(upper=False),
         "cavity": parts.mouth_cavity(),
+        "collar": parts.collar(),
     }
     count = skin.points.size // 3
     slices, faces = {"skin": slice(0, count)}, [skin.triangles]
