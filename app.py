@@ -1,0 +1,16 @@
+"""The ASGI app. Start it with `morphoscope` or `streamlit run app.py`."""
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from ui.locations import ROOT
+from ui.server.guard import SameSiteSockets
+from ui.server.routes import stage_routes
+from ui.server.startup import lifespan
+
+app = st.App(
+    ROOT / "ui" / "shell.py",
+    routes=stage_routes(),
+    middleware=[Middleware(SameSiteSockets)],
+    lifespan=lifespan,
+)

@@ -8,12 +8,12 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Listener = Callable[[str, float], object]
 
-_listener: ContextVar[Listener | None] = ContextVar("progress", default=None)
+_listeners: ContextVar[tuple[Listener, ...]] = ContextVar("progress", default=())
 
 
 def report(task: str, fraction: float) -> None:
-    """Tell this thread's listener, if any, that `task` is `fraction` done."""
-    if listener := _listener.get():
+    """Tell this thread's listeners that `task` is `fraction` done."""
+    for listener in _listeners.get():
         listener(task, fraction)
 
 
@@ -27,8 +27,8 @@ def tracked(task: str, items: Iterable[Item], count: int) -> Iterator[Item]:
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    token = _listener.set(listener)
+    token = _listeners.set((*_listeners.get(), listener))
     try:
         yield
     finally:
-        _listener.reset(token)
+        _listeners.reset(token)

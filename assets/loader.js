@@ -1,0 +1,4 @@
+// Streamlit calls this again whenever the data changes; the stage itself is made once.
+export default function ({ parentElement, data }) {
+  import(new URL(`${data.path}stage.js`, location.href)).then(({ mount }) => mount(parentElement, data));
+}

@@ -1,0 +1,110 @@
+// The socket. One request is in flight and input gathers behind it, so lag cannot build up.
+
+const SETTLE_MS = 140;
+const MAX_EVENTS = 2000;
+
+async function decode(buffer) {
+  const length = new DataView(buffer).getUint32(0, true);
+  const blob = ([start, stop]) => buffer.slice(4 + length + start, 4 + length + stop);
+  const frame = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)), (_, value) => {
+    if (value?.$floats) return new Float32Array(blob(value.$floats));
+    return value?.$bytes ? new Blob([blob(value.$bytes)]) : value;
+  });
+  // Every image is decoded before any is shown, so nothing blinks and the panels change together.
+  const pictures = frame.rows.flatMap((row) => row.panels).filter((panel) => panel.image);
+  await Promise.all(pictures.map(async (panel) => (panel.image = await createImageBitmap(panel.image))));
+  return frame;
+}
+
+export class Connection {
+  #socket;
+  #token;
+  #events = [];
+  #moving = false;
+  #wanted = false;
+  #inFlight = false;
+  #failures = 0;
+  #timer;
+
+  // `view` has draw(frame), progress(task, fraction), status(state) and isAlive().
+  constructor(url, view) {
+    this.url = url;
+    this.view = view;
+    this.link = location.search.slice(1);
+  }
+
+  // A new token means a new server or session; the same one means the page has posted something.
+  use(token) {
+    if (token === this.#token) return this.request();
+    this.#token = token;
+    this.#open();
+  }
+
+  close() {
+    clearTimeout(this.#timer);
+    if (!this.#socket) return;
+    this.#socket.onclose = this.#socket.onmessage = null;
+    this.#socket.close();
+  }
+
+  // The latest value of a control replaces the one before; a pointer's whole path is kept.
+  send(event, moving = false) {
+    const last = this.#events.at(-1);
+    const replaces = last?.[0] === event[0] && last[1] === event[1] && event[0] === "change";
+    if (replaces || this.#events.length >= MAX_EVENTS) this.#events.pop();
+    this.#events.push(event);
+    this.request(moving);
+  }
+
+  isPending(key) {
+    return this.#events.some((event) => event[1] === key);
+  }
+
+  request(moving = false) {
+    this.#wanted = true;
+    this.#moving = moving;
+    if (this.#inFlight || this.#socket?.readyState !== WebSocket.OPEN) return;
+    clearTimeout(this.#timer);
+    this.#wanted = false;
+    this.#transmit({ events: this.#events.splice(0), link: null, moving });
+  }
+
+  #transmit(request) {
+    this.#inFlight = true;
+    this.view.status("waiting");
+    this.#socket.send(JSON.stringify(request));
+  }
+
+  #open() {
+    this.close();
+    const socket = (this.#socket = new WebSocket(this.url));
+    socket.binaryType = "arraybuffer";
+    socket.onopen = () => {
+      socket.send(this.#token);
+      this.#transmit({ events: [], link: this.link, moving: false });
+    };
+    socket.onmessage = async ({ data }) => {
+      if (typeof data === "string") return this.view.progress(...JSON.parse(data));
+      const frame = await decode(data);
+      if (socket === this.#socket) this.#receive(frame);
+    };
+    socket.onclose = () => {
+      if (!this.view.isAlive()) return;
+      this.view.status("offline");
+      clearTimeout(this.#timer);
+      this.#timer = setTimeout(() => this.#open(), Math.min(2000, 100 * 2 ** this.#failures++));
+    };
+  }
+
+  #receive(frame) {
+    this.#inFlight = false;
+    this.#failures = 0;
+    this.link = frame.link;
+    if (!this.view.isAlive()) return;
+    this.view.draw(frame);
+    if (this.#wanted) return this.request(this.#moving);
+    this.view.status(frame.animating || frame.rough ? "moving" : "rest");
+    if (frame.animating) requestAnimationFrame(() => this.request(true));
+    else if (frame.rough) this.#timer = setTimeout(() => this.request(), SETTLE_MS);
+  }
+}

@@ -1,0 +1,48 @@
+"""A photo set's labels as JSON, for the `details` of a saved model."""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Array
+from engine.data.photo_set import Factor, PhotoSet
+from engine.errors import InputError
+
+
+def describe_set(photos: PhotoSet) -> dict[str, Any]:
+    factors = [
+        {"name": factor.name, "levels": factor.levels, "angles": _listed(factor.angles)}
+        for factor in photos.factors
+    ]
+    return {"factors": factors, "eyes": _listed(photos.eyes)}
+
+
+def described_set(stack: Array, present: ArrayLike, details: dict[str, Any]) -> PhotoSet:
+    """The set whose present cells hold `stack`. A model saved from a script has no labels, and gets numbers."""
+    with suppress(KeyError, TypeError, ValueError):
+        cells = np.asarray(present, bool)
+        numbered = [
+            {"name": f"factor {axis + 1}" if axis else "person", "levels": range(1, size + 1), "angles": None}
+            for axis, size in enumerate(cells.shape)
+        ]
+        factors = tuple(map(_factor, details.get("factors", numbered)))
+        if tuple(len(factor.levels) for factor in factors) == cells.shape and cells.size <= 10 * len(stack):
+            images = np.zeros(cells.shape + stack.shape[1:], stack.dtype)
+            images[cells] = stack
+            return PhotoSet(images, cells, factors, _pairs(details.get("eyes"), 2))
+    raise InputError("The labels in this saved model do not fit its images. Save the model again.")
+
+
+def _factor(described: dict[str, Any]) -> Factor:
+    levels = tuple(map(str, described["levels"]))
+    return Factor(str(described["name"]), levels, _pairs(described["angles"], len(levels)))
+
+
+def _listed(array: Array | None) -> Any:
+    return None if array is None else array.tolist()
+
+
+def _pairs(values: Any, count: int) -> Array | None:
+    return None if values is None else np.asarray_chkfinite(values, float).reshape(count, 2)

@@ -1,0 +1,135 @@
+"""Start the app and drive its stage in Chromium. The page benchmarks use this too."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+PROGRAMS = Path(sys.executable).parent
+PATIENCE = 180_000  # ms; a first start compiles and renders
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def running_app(port=None, command=None, cwd=None, **environment):
+    """Yields the address. `command` is given the port; by default it runs `morphoscope`."""
+    port = port or free_port()
+    words = command(port) if command else [PROGRAMS / "morphoscope", "--port", str(port), "--no-browser"]
+    server = subprocess.Popen(words, env=os.environ | environment, cwd=cwd, stdout=subprocess.DEVNULL)
+    try:
+        for _ in range(3000):
+            assert server.poll() is None, "the server stopped"
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", port)) == 0:
+                    break
+            time.sleep(0.02)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.send_signal(getattr(signal, "SIGKILL", signal.SIGTERM))
+        server.wait()
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--enable-unsafe-swiftshader"])
+        yield browser
+        browser.close()
+
+
+class StagePage:
+    """One visitor, in a browser profile of their own."""
+
+    def __init__(self, browser, **options):
+        self.context = browser.new_context(**{"viewport": {"width": 1280, "height": 720}} | options)
+        self.context.set_default_timeout(PATIENCE)
+        self.page = self.context.new_page()
+        self.errors, self.requests = [], []
+        self.page.on("pageerror", lambda error: self.errors.append(str(error)))
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.root = self.page.locator("[data-stage]")
+
+    def open(self, url):
+        self.page.goto(url)
+        return self.settle()
+
+    def settle(self):
+        self.page.wait_for_selector("[data-stage][data-frame][data-state=rest]")
+        return self
+
+    @property
+    def frame(self):
+        return int(self.root.get_attribute("data-frame"))
+
+    @property
+    def settings(self):
+        return dict(parse_qsl(urlsplit(self.page.url).query))
+
+    def control(self, key):
+        return self.root.locator(f'[data-control="{key}"]')
+
+    def panel(self, key):
+        return self.root.locator(f'[data-panel="{key}"]')
+
+    def press(self, name):
+        self.root.get_by_role("button", name=name, exact=True).click()
+        return self.settle()
+
+    def choose(self, key, value):
+        self.control(key).locator("select").select_option(value)
+        return self.settle()
+
+    def slide(self, key, value):
+        self.control(key).locator("input").fill(str(value))
+        return self.settle()
+
+    def spot(self, target, x, y):
+        """The screen point at fractions of a locator, or of the panel with that key."""
+        box = (self.panel(target).locator(".area") if isinstance(target, str) else target).bounding_box()
+        return box["x"] + x * box["width"], box["y"] + y * box["height"]
+
+    def drag(self, target, *points, release=True):
+        self.page.mouse.move(*self.spot(target, *points[0]))
+        self.page.mouse.down()
+        for point in points[1:]:
+            self.page.mouse.move(*self.spot(target, *point), steps=4)
+        if release:
+            self.page.mouse.up()
+            self.settle()
+        return self
+
+    def pixels(self, key):
+        return self.panel(key).locator("canvas").evaluate("canvas => canvas.toDataURL()")
+
+    def upload(self, slot, *files):
+        """Files are paths or (name, bytes)."""
+        given = [
+            {"name": file[0], "mimeType": "application/octet-stream", "buffer": file[1]}
+            if isinstance(file, tuple)
+            else file
+            for file in files
+        ]
+        before = self.frame
+        self.page.locator(f".st-key-upload-{slot} input[type=file]").set_input_files(given)
+        self.page.wait_for_function(f"+document.querySelector('[data-stage]').dataset.frame > {before}")
+        return self.settle()
+
+    def export(self, label):
+        self.root.locator(".export summary").click()
+        with self.page.expect_download() as download:
+            self.root.locator(".choices").get_by_text(label).first.click()
+        self.settle()
+        return Path(download.value.path()).read_bytes()

@@ -1,0 +1,122 @@
+"""The few kinds of chart that scenes draw, as marks and ticks."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Array
+from ui.stage.panels import Chart, Colour, Dots, Label, Lines, Mark, Tick
+
+_PEN_UP = np.full((1, 2), np.nan)
+_DECADES_SHOWN = 4
+
+
+def strokes(paths: Sequence[Array]) -> Array:
+    """Separate paths as the points of one `Lines`."""
+    return np.concatenate([_PEN_UP[:0], *(part for path in paths for part in (path, _PEN_UP))])
+
+
+def rectangle(left: float, top: float, right: float, bottom: float) -> Array:
+    return np.array([(left, top), (right, top), (right, bottom), (left, bottom), (left, top)], float)
+
+
+def round_ticks(low: float, high: float, most: int = 5, *, whole: bool = False) -> list[Tick]:
+    """Ticks at multiples of 1, 2 or 5 times a power of ten."""
+    rough = max((high - low) / most, 1 if whole else 1e-12)
+    power = 10.0 ** math.floor(math.log10(rough))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+    return [
+        (index * step, f"{index * step:g}") for index in range(math.ceil(low / step), int(high // step) + 1)
+    ]
+
+
+def padded_range(values: Array, margin: float = 0.08) -> tuple[float, float]:
+    low, high = (float(np.min(values)), float(np.max(values))) if np.size(values) else (0.0, 0.0)
+    pad = margin * (high - low) or max(abs(high) * margin, 1e-9)
+    return low - pad, high + pad
+
+
+def spectrum_chart(values: Array, kept: int, **panel: Any) -> Chart:
+    """Singular values against their number, relative to the first, on a log scale; the first `kept` stand out."""
+    heights = np.log10(np.maximum(values / (values[0] or 1), 10.0**-_DECADES_SHOWN))
+    floor = min(float(heights.min()), -0.5) - 0.25
+    numbers = np.arange(1, len(values) + 1)
+    bars = [rectangle(x - 0.36, y, x + 0.36, floor) for x, y in zip(numbers[:64], heights, strict=False)]
+    if len(values) > len(bars):  # too many for bars: an outline of them all
+        tops = np.column_stack([numbers, heights])
+        parts = (tops[:kept], tops[kept:])
+        shapes = [
+            np.vstack([(part[0, 0], floor), part, (part[-1, 0], floor)]) if len(part) else part
+            for part in parts
+        ]
+    else:
+        shapes = [strokes(bars[:kept]), strokes(bars[kept:])]
+    return Chart(
+        marks=[Lines(shapes[0], "method", 0, fill=1), Lines(shapes[1], "muted", 0, fill=1)],
+        x_range=(0.4, len(values) + 0.6),
+        y_range=(floor, 0.12),
+        x_ticks=round_ticks(1, len(values), 8, whole=True),
+        y_ticks=[(-decade, f"{10.0**-decade:g}") for decade in range(int(-floor) + 1)],
+        numbers=lambda: [("number", "singular value"), *zip(numbers, values, strict=True)],
+        **panel,
+    )
+
+
+def curve_chart(
+    curves: Mapping[str, tuple[Colour, Array]], across: str, *, at: float | None = None, **panel: Any
+) -> Chart:
+    """Named (n, 2) curves, with a dot on each where x is `at`."""
+    points = np.concatenate([curve for _, curve in curves.values()])
+    x_range, y_range = padded_range(points[:, 0], 0.02), padded_range(points[:, 1])
+    marks: list[Mark] = [Lines(curve, colour) for colour, curve in curves.values()]
+    if at is not None:
+        marks += [
+            Dots(np.array([[at, np.interp(at, *curve.T)]]), colour, 10) for colour, curve in curves.values()
+        ]
+    return Chart(
+        marks=marks,
+        x_range=x_range,
+        y_range=y_range,
+        x_ticks=round_ticks(*x_range, whole=True),
+        y_ticks=round_ticks(*y_range, 4),
+        legend=[(name, colour) for name, (colour, _) in curves.items()] if len(curves) > 1 else [],
+        numbers=lambda: [
+            ("curve", across, "value"),
+            *((name, *point) for name, (_, curve) in curves.items() for point in curve),
+        ],
+        **panel,
+    )
+
+
+def scatter_chart(points: Array, labels: Sequence[str], more: Sequence[Mark] = (), **panel: Any) -> Chart:
+    """Labelled (n, 2) points, with the axes through zero where they are in sight."""
+    x_range, y_range = padded_range(points[:, 0], 0.14), padded_range(points[:, 1], 0.14)
+    axes = [np.array([(0, y) for y in y_range])] if x_range[0] < 0 < x_range[1] else []
+    axes += [np.array([(x, 0) for x in x_range])] if y_range[0] < 0 < y_range[1] else []
+    names = [Label(float(x), float(y), text) for (x, y), text in zip(points, labels, strict=False)]
+    return Chart(
+        marks=[Lines(strokes(axes), "muted", 1), Dots(points), *names, *more],
+        x_range=x_range,
+        y_range=y_range,
+        x_ticks=round_ticks(*x_range, 4),
+        y_ticks=round_ticks(*y_range, 4),
+        **panel,
+    )
+
+
+def percent_chart(bars: Mapping[str, tuple[Colour, float]], **panel: Any) -> Chart:
+    """A level bar for each named fraction."""
+    marks: list[Mark] = []
+    for row, (colour, fraction) in enumerate(bars.values()):
+        marks += [Lines(rectangle(0, row - 0.3, 100 * fraction, row + 0.3), colour, 0, fill=1)]
+    return Chart(
+        marks=marks,
+        x_range=(0, 100),
+        y_range=(len(bars) - 0.4, -0.6),
+        x_ticks=[(value, f"{value}%") for value in range(0, 101, 25)],
+        y_ticks=[(row, f"{name}  {fraction:.0%}") for row, (name, (_, fraction)) in enumerate(bars.items())],
+        numbers=lambda: [("name", "fraction"), *((name, bar[1]) for name, bar in bars.items())],
+        **panel,
+    )

@@ -1,0 +1,99 @@
+"""The `morphoscope` command."""
+
+import argparse
+import socket
+import sys
+import time
+import webbrowser
+from threading import Thread
+
+from engine.data.catalogue import CATALOGUE, install, install_from, installed_folder
+from engine.errors import InputError
+from engine.progress import listening
+
+_USUAL_PORTS = range(8501, 8601)
+_EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="morphoscope", description="Open Morphoscope in the browser.")
+    parser.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8501")
+    parser.add_argument("--host", metavar="H", default="127.0.0.1", help="default: this machine only")
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    commands = parser.add_subparsers(dest="command", title="other commands")
+    installing = commands.add_parser("install", help="install a public data set")
+    installing.add_argument("name", choices=CATALOGUE)
+    installing.add_argument("--from", dest="copy", metavar="PATH", help="a folder or zip to take it from")
+    arguments = parser.parse_args()
+    try:
+        with listening(_print_progress):
+            if arguments.command == "install":
+                _install(arguments.name, arguments.copy)
+            else:
+                _open(arguments.host, arguments.port, not arguments.no_browser)
+    except InputError as error:
+        sys.exit(f"morphoscope: {error}")
+
+
+def _open(host: str, wanted_port: int | None, open_browser: bool) -> None:
+    try:
+        port = _free_port(host, wanted_port)
+    except (OSError, OverflowError) as error:
+        raise InputError(f"Cannot listen on {host}: {error}. Try another --port or --host.") from error
+    reachable = _EVERY_INTERFACE.get(host, host)
+    Thread(target=_announce, args=(reachable, port, open_browser), daemon=True).start()
+    _serve(host, port)
+
+
+def _print_progress(task: str, fraction: float) -> None:
+    if sys.stderr.isatty():
+        print(f"\r{task}: {fraction:.0%}\033[K", end="\n" if fraction == 1 else "", file=sys.stderr)
+
+
+def _install(name: str, copy: str | None) -> None:
+    entry = CATALOGUE[name]
+    print(f"{entry.title}, {entry.size / 1e6:.0f} MB\nCredit: {entry.credit}\nTerms: {entry.terms}")
+    if copy:
+        install_from(name, copy)
+    else:
+        install(name)
+    print(f"Installed in {installed_folder(name)}")
+
+
+def _free_port(host: str, wanted: int | None) -> int:
+    for port in _USUAL_PORTS if wanted is None else [wanted]:
+        try:
+            with socket.create_server(
+                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+            ) as probe:
+                return int(probe.getsockname()[1])
+        except OSError as error:
+            failure = error
+    raise failure
+
+
+def _announce(host: str, port: int, open_browser: bool) -> None:
+    while True:
+        try:
+            socket.create_connection((host, port)).close()
+            break
+        except OSError:
+            time.sleep(0.05)
+    from streamlit import get_option
+
+    address = (
+        f"http://{f'[{host}]' if ':' in host else host}:{port}/{get_option('server.baseUrlPath').strip('/')}"
+    )
+    print(f"Morphoscope is at {address}  (Ctrl+C stops it)", flush=True)
+    if open_browser:
+        webbrowser.open(address)
+
+
+def _serve(host: str, port: int) -> None:
+    # Imported here so that --help answers at once.
+    from streamlit.web.cli import main as streamlit
+
+    from ui.locations import ROOT
+
+    options = [f"--server.address={host}", f"--server.port={port}", "--logger.hideWelcomeMessage=true"]
+    sys.exit(streamlit(["run", str(ROOT / "app.py"), *options], prog_name="morphoscope"))

@@ -1,0 +1,34 @@
+"""The pages, as the menu and the gallery list them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ui.locations import ASSETS, ROOT
+
+
+@dataclass(frozen=True)
+class Entry:
+    path: str
+    title: str
+    sentence: str
+
+    @property
+    def script(self) -> Path:
+        return ROOT / "pages" / f"{self.path.replace('-', '_')}.py"
+
+    @property
+    def picture(self) -> Path:
+        return ASSETS / "gallery" / f"{self.path}.jpg"
+
+
+PAGES = {
+    entry.path: entry
+    for entry in (
+        Entry("eigenfaces", "Eigenfaces", "Every face is the mean face plus a weighted sum of eigenimages."),
+        Entry(
+            "tensorfaces",
+            "TensorFaces",
+            "Pull person, view, light and expression apart, then compress, relight and recognise.",
+        ),
+    )
+}

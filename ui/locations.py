@@ -1,0 +1,13 @@
+"""Where the app's files are, on disk and on the server."""
+
+from pathlib import Path
+
+import streamlit as st
+
+ROOT = Path(__file__).parent.parent
+ASSETS = ROOT / "assets"
+
+
+def stage_path() -> str:
+    """The URL path of the stage's routes. Streamlit leaves its base path off custom routes."""
+    return "/".join(filter(None, [str(st.get_option("server.baseUrlPath")).strip("/"), "stage"])).join("//")

@@ -1,0 +1,279 @@
+"""The Eigenfaces scene: modes, the running sum, a new photo, and misalignment."""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from engine.alignment.jitter import misaligned
+from engine.appearance.eigenfaces import Eigenfaces
+from engine.arrays import Array
+from engine.data.photo_set import PhotoSet
+from engine.data.real_faces import london_set, yaleb_set
+from engine.data.synthetic_faces import crowd_set
+from engine.errors import InputError
+from engine.formats.images import reduced_shape, resize
+from engine.formats.set_details import describe_set, described_set
+from engine.metrics import rmse, ssim
+from engine.pixels import to_bytes
+from ui.charts import curve_chart, spectrum_chart
+from ui.mosaic import Mosaic, signed
+from ui.once import Once
+from ui.scenes.portrait import SYNTHETIC_HEADS, Portrait
+from ui.sources import Source, SourceMenu
+from ui.stage.panels import Chart, Picture
+from ui.stage.request import Gesture
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+_PAGE = 16  # eigenimages in the strip
+_TALK_TERMS = (1, 3, 9, 28)
+_SAMPLE, _SAMPLE_PIXELS = 100, 96 * 80  # what is refitted while the misalignment is dragged
+_LEADING = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    photos: PhotoSet
+    model: Eigenfaces
+
+    @classmethod
+    def of(cls, photos: PhotoSet) -> "Ensemble":
+        model = Eigenfaces.fit(photos.images[photos.present])
+        if model.count < 1:
+            raise InputError("Eigenfaces needs at least two photos that differ. Add more.")
+        return cls(photos, model)
+
+    @cached_property
+    def names(self) -> list[str]:
+        factors = self.photos.factors
+        cells = np.argwhere(self.photos.present)
+        return [
+            ", ".join(factor.levels[at] for factor, at in zip(factors, cell, strict=True)) for cell in cells
+        ]
+
+    @property
+    def images(self) -> Array:
+        return self.model.span.stack.images
+
+    @cached_property
+    def sample(self) -> tuple[Array, Eigenfaces]:
+        """A few small copies, and their model."""
+        shape = reduced_shape(self.model.image_shape, _SAMPLE_PIXELS)
+        chosen = np.unique(np.linspace(0, len(self.images) - 1, _SAMPLE).round().astype(int))
+        small = np.stack([to_bytes(resize(self.images[index], shape)) for index in chosen])
+        return small, Eigenfaces.fit(small)
+
+
+_SOURCES = {
+    "crowd": Source("100 synthetic heads", Once(lambda: Ensemble.of(crowd_set())), SYNTHETIC_HEADS),
+    "london": Source("London portraits", Once(lambda: Ensemble.of(london_set())), download="london"),
+    "london-unaligned": Source(
+        "London portraits, not aligned",
+        Once(lambda: Ensemble.of(london_set(aligned=False))),
+        download="london",
+    ),
+    "yaleb": Source("Yale B photographs", Once(lambda: Ensemble.of(yaleb_set())), download="yaleb"),
+}
+
+
+class EigenfacesScene:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._menu = SourceMenu(settings, _SOURCES, "photos", "Your own photos")
+        self.portrait = Portrait(settings)
+        self._strip = lru_cache(2)(_strip)
+        self._milestones = lru_cache(1)(_milestones)
+        self._leading = lru_cache(2)(_leading)
+        self._tabs = {
+            "modes": ("Eigenimages", self._draw_modes),
+            "sum": ("Running sum", self._draw_sum),
+            "photo": ("A new face", self._draw_projection),
+            "misalignment": ("Misalignment", self._draw_misalignment),
+        }
+
+    def draw(self, stage: Stage) -> None:
+        tab = stage.tabs({name: label for name, (label, _) in self._tabs.items()})
+        if faces := self._menu.choose(stage, "Photos"):
+            self._tabs[tab][1](stage, faces)
+            details = describe_set(faces.photos) | {"present": faces.photos.present.tolist()}
+            stage.export("The model", "eigenfaces.npz", lambda: faces.model.to_bytes(details))
+            with stage.placed("What was read"):
+                for note in faces.photos.notes:
+                    stage.note(note)
+
+    def receive_photos(self, photos: PhotoSet) -> None:
+        self._menu.receive(Ensemble.of(photos))
+
+    def receive_model(self, data: bytes) -> None:
+        model, details = Eigenfaces.from_bytes(data)
+        stack = model.span.stack.images
+        self._menu.receive(
+            Ensemble(described_set(stack, details.get("present", [True] * len(stack)), details), model)
+        )
+
+    def _draw_modes(self, stage: Stage, faces: Ensemble) -> None:
+        model, settings = faces.model, self._settings
+        mode = stage.count("mode", "Eigenimage", 1, 1, model.count, text=f"{{}} of {model.count}".format) - 1
+        amount = stage.slider("amount", "Amount", 0, -3, 3, 0.05, text="{:+.2f} SD".format)
+        variances = model.deviations**2
+        stage.note(
+            f"It holds {variances[mode] / variances.sum():.1%} of the variance; "
+            f"with those before it, {variances[: mode + 1].sum() / variances.sum():.1%}."
+        )
+        eigenimage = model.eigenimages([mode])[0]
+
+        def face(key: str, title: str, deviations: float) -> Picture:
+            image = model.mean + np.float32(deviations * model.deviations[mode]) * eigenimage
+            return Picture(key=key, title=title, image=image, on_gesture=drag if key == "face" else None)
+
+        def drag(gesture: Gesture) -> None:
+            settings["amount"] = round(float(np.interp(gesture.x, (0, model.image_shape[1] - 1), (-3, 3))), 2)
+
+        def pick(row: int, column: int) -> None:
+            settings["mode"] = min(first + row * strip.columns + column, model.count - 1) + 1
+
+        stage.show(
+            face("minus", "−3 SD", -3),
+            face("face", f"Mean {amount:+.2f} SD" if amount else "The mean", amount),
+            face("plus", "+3 SD", 3),
+            Picture(key="eigenimage", title=f"Eigenimage {mode + 1}", image=signed(eigenimage)),
+            share=1.25,
+        )
+        first = mode // _PAGE * _PAGE
+        strip = self._strip(model, first)
+        title = f"Eigenimages {first + 1} to {min(first + _PAGE, model.count)}"
+        marks = [strip.outline(*divmod(mode - first, strip.columns))]
+        stage.show(
+            strip.picture(on_pick=pick, key="eigenimages", title=title, marks=marks, share=1.9),
+            spectrum_chart(model.deviations, mode + 1, key="spectrum", title="Spectrum"),
+        )
+        stage.hint = "pick an eigenimage below, then drag across the mean face to add it or take it away."
+
+    def _draw_sum(self, stage: Stage, faces: Ensemble) -> None:
+        index = stage.level("face", "Face", faces.names)
+        original, coefficients = faces.images[index], faces.model.coefficients[index]
+        target = Picture(key="original", title="Original", image=original, caption=faces.names[index])
+        chart = self._show_running_sum(stage, faces.model, target, original, coefficients, _TALK_TERMS[2])
+        mosaic, names = self._milestones(faces.model, index)
+        stage.show(mosaic.picture(column_names=names, key="milestones", title="On the way"), chart)
+        stage.hint = "press play, and watch the mean face turn into this one, a term at a time."
+
+    def _draw_projection(self, stage: Stage, faces: Ensemble) -> None:
+        aligned, model = self.portrait.choose(stage, faces.photos), faces.model
+        if aligned is None:
+            return
+        original = model.span.stack.conform_one(aligned.image).reshape(model.image_shape)
+        chart = self._show_running_sum(
+            stage, model, aligned.picture, original, model.project(original), model.count
+        )
+        nearest = int(model.nearest(original)[0])
+        stage.show(
+            Picture(key="aligned", title="Aligned", image=original, share=0.5),
+            Picture(key="nearest", title="Nearest in the set", image=faces.images[nearest], share=0.5),
+            chart,
+        )
+        stage.hint = (
+            "drag an eye marker a little off. The sum can only draw faces whose eyes lie where the set's do."
+        )
+
+    def _show_running_sum(
+        self,
+        stage: Stage,
+        model: Eigenfaces,
+        target: Picture,
+        original: Array,
+        coefficients: Array,
+        default: int,
+    ) -> Chart:
+        """Shows the row of pictures; gives the chart of the error."""
+        rate = 4 + self._settings.integer("terms", min(default, model.count), 0, model.count) / 2
+        terms = stage.player(
+            "terms", "Terms", default, model.count, rate, text=f"{{}} of {model.count}".format
+        )
+        total = model.synthesise(coefficients[:terms])
+        caption = f"RMSE {255 * rmse(original, total):.1f} · SSIM {ssim(original, total):.3f}"
+        if terms:
+            image, title = signed(model.eigenimages([terms - 1])[0]), f"Eigenimage {terms}"
+            weight = f"Its weight: {coefficients[terms - 1] / model.deviations[terms - 1]:+.2f} SD"
+        else:
+            image, title, weight = model.mean, "The mean", "The sum starts here"
+        stage.show(
+            target,
+            Picture(
+                key="sum", title=f"Mean + {terms} term{'s' * (terms != 1)}", image=total, caption=caption
+            ),
+            Picture(key="term", title=title, image=image, caption=weight),
+            share=1.8,
+        )
+        if terms == model.count:
+            stage.note("The sum has stopped: there are no more eigenimages.")
+        # The eigenimages are orthonormal, so each term takes its coefficient's square off the squared error.
+        squares = rmse(original, model.mean) ** 2 - np.cumsum([0, *coefficients**2]) / original.size
+        curve = np.column_stack([np.arange(model.count + 1), 255 * np.sqrt(np.maximum(squares, 0))])
+
+        def scrub(gesture: Gesture) -> None:
+            self._settings["terms"] = min(max(round(gesture.x), 0), model.count)
+
+        title = "RMSE against terms"
+        return curve_chart(
+            {"RMSE": ("method", curve)}, "terms", at=terms, key="error", title=title, on_gesture=scrub
+        )
+
+    def _draw_misalignment(self, stage: Stage, faces: Ensemble) -> None:
+        shift = stage.slider("shift", "Misalignment", 5, 0, 12, 0.1, text="{:g}% of the width".format)
+        seed = stage.count("seed", "Random seed", 1, 1, 20)
+        images, before = faces.sample
+        moved = misaligned(images, shift / 100, seed)
+        after = Eigenfaces.fit(moved)
+        names = [
+            "One photo",
+            "Mean",
+            *(f"Eigenimage {number + 1}" for number in range(min(_LEADING, before.count))),
+        ]
+        stage.show(self._leading(before).picture(key="as-given", title="As given"))
+        stage.show(
+            _leading(after).picture(column_names=names, key="misaligned", title="Misaligned"), share=1.12
+        )
+        curves = {"As given": _explained(before), "Misaligned": _explained(after)}
+        needed = [int(np.searchsorted(curve[:, 1], 90)) for curve in curves.values()]
+        stage.show(
+            curve_chart(
+                {
+                    "As given": ("method", curves["As given"]),
+                    "Misaligned": ("baseline", curves["Misaligned"]),
+                },
+                "terms",
+                key="variance",
+                title="Percent of the variance against terms",
+            )
+        )
+        stage.note(f"90% of the variance takes {needed[0]} terms as given, and {needed[1]} when misaligned.")
+        stage.note(
+            f"Each of {len(images)} reduced photos is shifted, turned and scaled at random, then PCA is redone."
+        )
+        stage.hint = (
+            "raise the misalignment: the mean blurs, and the first eigenimages describe shifts, not people."
+        )
+
+
+def _strip(model: Eigenfaces, first: int) -> Mosaic:
+    images = model.eigenimages(range(first, min(first + _PAGE, model.count)))
+    return Mosaic.of([*map(signed, images)], _PAGE // 2)
+
+
+def _milestones(model: Eigenfaces, index: int) -> tuple[Mosaic, list[str]]:
+    counts = sorted({min(terms, model.count) for terms in _TALK_TERMS})
+    mosaic = Mosaic.of([model.reconstruct(index, terms) for terms in counts], len(counts), (200, 800))
+    return mosaic, [f"{terms} term{'s' * (terms != 1)}" for terms in counts]
+
+
+def _leading(model: Eigenfaces) -> Mosaic:
+    eigenimages = model.eigenimages(range(min(_LEADING, model.count)))
+    tiles = [model.span.stack.images[0], model.mean, *map(signed, eigenimages)]
+    return Mosaic.of(tiles, len(tiles))
+
+
+def _explained(model: Eigenfaces) -> Array:
+    variance = np.cumsum([0, *model.deviations**2])
+    return np.column_stack([np.arange(len(variance)), 100 * variance / (variance[-1] or 1)])

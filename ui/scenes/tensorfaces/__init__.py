@@ -1,0 +1,72 @@
+"""The TensorFaces scene: a data set, and one tab of it at a time."""
+
+from functools import partial
+
+from engine.appearance.tensorfaces import TensorFaces
+from engine.data.photo_set import PhotoSet
+from engine.data.real_faces import yaleb_set
+from engine.data.synthetic_faces import four_factor_set, lights_set
+from engine.formats.set_details import described_set
+from ui.once import Once
+from ui.scenes.portrait import SYNTHETIC_HEADS, Portrait
+from ui.scenes.tensorfaces.browse import Browser, draw_coefficients
+from ui.scenes.tensorfaces.compress import draw_compression, set_ranks
+from ui.scenes.tensorfaces.faces import Faces
+from ui.scenes.tensorfaces.recognise import Recognition
+from ui.scenes.tensorfaces.synthesise import Relighting, draw_synthesis
+from ui.sources import Source, SourceMenu
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+_SOURCES = {
+    "lights": Source("11 heads × 16 lights", Once(lambda: Faces.of(lights_set())), SYNTHETIC_HEADS),
+    "four-factor": Source(
+        "28 heads × views, lights, expressions", Once(lambda: Faces.of(four_factor_set())), SYNTHETIC_HEADS
+    ),
+    "yaleb": Source("Yale B photographs", Once(lambda: Faces.of(yaleb_set())), download="yaleb"),
+}
+
+
+class TensorFacesScene:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._menu = SourceMenu(settings, _SOURCES, "photos", "Your own photos")
+        self.portrait = Portrait(settings)
+        browser, recognition = Browser(), Recognition(self.portrait)
+        self._tabs = {
+            "compress": ("Compress", draw_compression),
+            "data": ("Data", browser.draw_data),
+            "basis": ("Basis", browser.draw_basis),
+            "coefficients": ("Coefficients", draw_coefficients),
+            "synthesise": ("Synthesise", draw_synthesis),
+            "relight": ("Relight", Relighting(self.portrait).draw),
+            "recognise": ("Recognise", recognition.draw_one),
+            "experiments": ("Experiments", recognition.draw_experiments),
+        }
+
+    def draw(self, stage: Stage) -> None:
+        tab = stage.tabs({name: label for name, (label, _) in self._tabs.items()})
+        faces = self._menu.choose(stage, "Photos")
+        if faces is None:
+            return
+        self._tabs[tab][1](stage, faces)
+        if tab in ("synthesise", "experiments") and self._settings.holds("data", "lights"):
+            stage.buttons("", {"Add views and expressions": partial(self._menu.switch_to, "four-factor")})
+
+    def receive_photos(self, photos: PhotoSet) -> None:
+        if self._menu.receive(Faces.of(photos)):
+            self._settings["tab"] = "data"
+
+    def receive_model(self, data: bytes) -> None:
+        model, details = TensorFaces.from_bytes(data)
+        photos = described_set(model.data.span.stack.images, model.present, details)
+        faces = Faces(photos, model.truncated(model.levels))
+        if self._menu.receive(faces):
+            self._settings["tab"] = "compress"
+            set_ranks(self._settings, faces, model.ranks)
+
+
+def warm_up() -> None:
+    """Draw the opening view once, which builds its data and loads its kernels."""
+    settings = Settings()
+    TensorFacesScene(settings).draw(Stage(settings))

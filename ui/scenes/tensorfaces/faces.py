@@ -1,0 +1,91 @@
+"""A photo set with its model, and the controls that every tab builds from its factors."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from engine.appearance.directions import unit_vectors
+from engine.appearance.eigenfaces import Eigenfaces
+from engine.appearance.tensorfaces import TensorFaces
+from engine.arrays import Array
+from engine.data.photo_set import PhotoSet
+from engine.errors import InputError
+from ui.stage.stage import Stage
+
+_USUAL = {"person": "People", "view": "View", "light": "Illumination", "expression": "Expression"}
+_SIDE_LIGHT = (50, 10)
+
+
+@dataclass(frozen=True, eq=False)
+class Faces:
+    photos: PhotoSet
+    model: TensorFaces = field(repr=False)
+
+    @classmethod
+    def of(cls, photos: PhotoSet) -> "Faces":
+        if len(photos.factors) < 2:
+            raise InputError(
+                "These photos have one factor, and TensorFaces needs people and at least one more, such as light. "
+                "Add a factor in the table beneath the stage, or open them on the Eigenfaces page."
+            )
+        return cls(photos, TensorFaces.fit(photos.images, present=photos.present))
+
+    @cached_property
+    def pca(self) -> Eigenfaces:
+        return self.model.pca()
+
+    @property
+    def axes(self) -> range:
+        return range(len(self.photos.factors))
+
+    def axis_of(self, name: str) -> int | None:
+        return next((axis for axis in self.axes if self.photos.factors[axis].name == name), None)
+
+    @property
+    def main_axis(self) -> int:
+        """The factor that the page leads with."""
+        return self.axis_of("light") or 1
+
+    def key(self, axis: int) -> str:
+        """A factor's name in links, where a visitor's own names for things never go."""
+        name = self.photos.factors[axis].name
+        return name if name in _USUAL else f"factor{axis + 1}"
+
+    def name(self, axis: int) -> str:
+        name = self.photos.factors[axis].name
+        return name[:1].upper() + name[1:]
+
+    def mode_name(self, axis: int) -> str:
+        return _USUAL.get(self.key(axis), self.name(axis))
+
+    def levels(self, axis: int) -> Sequence[str]:
+        return self.photos.factors[axis].levels
+
+    def directions(self, axis: int) -> Array | None:
+        angles = self.photos.factors[axis].angles
+        return None if angles is None else unit_vectors(angles)
+
+    def usual_level(self, axis: int) -> int:
+        """A frontal view, and a light from the side, whose shadows have something to show."""
+        directions = self.directions(axis)
+        wanted = _SIDE_LIGHT if self.key(axis) == "light" else (0, 0)
+        return 0 if directions is None else int(np.argmax(directions @ unit_vectors(wanted)))
+
+    def choose_level(self, stage: Stage, axis: int) -> int:
+        return stage.level(self.key(axis), self.name(axis), self.levels(axis), self.usual_level(axis))
+
+    def choose_cell(self, stage: Stage) -> tuple[int, ...]:
+        return tuple(self.choose_level(stage, axis) for axis in self.axes)
+
+    def choose_axis(
+        self, stage: Stage, key: str, label: str, default: int, without: Collection[int] = ()
+    ) -> int:
+        axes = {self.key(axis): axis for axis in self.axes if axis not in without}
+        options = {name: self.name(axis) for name, axis in axes.items()}
+        preferred = self.key(default) if default not in without else None
+        return axes[stage.choice(key, label, options, preferred, buttons=True)]
+
+    def describe(self, cell: Sequence[int]) -> str:
+        return ", ".join(self.levels(axis)[level] for axis, level in enumerate(cell))

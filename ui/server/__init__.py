@@ -1,0 +1,1 @@
+"""The routes, checks and start-up that the app adds to Streamlit."""

@@ -1,0 +1,26 @@
+"""The stage's socket and its browser code."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import FileResponse, Response
+from starlette.routing import BaseRoute, Route, WebSocketRoute
+
+from ui.locations import ASSETS, stage_path
+from ui.server.connection import serve_stage
+
+_SCRIPTS = {path.name: path for path in (ASSETS / "stage").glob("*.js")}
+_SCRIPTS["plotly.min.js"] = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
+
+
+async def _script(request: Request) -> Response:
+    path = _SCRIPTS.get(request.path_params["name"])
+    if path is None:
+        return Response(status_code=404)
+    # Never cached blindly, so an upgraded server cannot meet yesterday's code.
+    return FileResponse(path, media_type="text/javascript", headers={"Cache-Control": "no-cache"})
+
+
+def stage_routes() -> list[BaseRoute]:
+    return [WebSocketRoute(stage_path() + "socket", serve_stage), Route(stage_path() + "{name}", _script)]

@@ -1,0 +1,15 @@
+"""The script that Streamlit runs for every page: the menu and the stylesheet."""
+
+import streamlit as st
+
+from ui.contents import PAGES
+from ui.locations import ASSETS, ROOT
+
+st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide")
+st.logo(str(ASSETS / "icon.svg"), size="large")
+st.html(ASSETS / "page.css")
+st.html(ASSETS / "stage.css")
+
+gallery = st.Page(ROOT / "pages" / "gallery.py", title="Morphoscope", default=True)
+others = [st.Page(entry.script, title=entry.title, url_path=entry.path) for entry in PAGES.values()]
+st.navigation([gallery, *others], position="top").run()

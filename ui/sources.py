@@ -1,0 +1,100 @@
+"""The menu of data on a page: built in, one click away, or the visitor's own."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Generic, TypeVar
+
+from engine.data.catalogue import CATALOGUE, install, is_installed
+from ui.server.guard import is_personal
+from ui.stage.panels import Message
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+Data = TypeVar("Data")
+
+OWN = "own"
+OWN_CREDIT = "Your own data. It stays in this server's memory for your visit, and no link carries it."
+
+_seen_installed: set[str] = set()  # checking a set's files takes too long for every frame
+
+
+@dataclass(frozen=True)
+class Source(Generic[Data]):
+    label: str
+    load: Callable[[], Data]
+    credit: str = ""
+    download: str | None = None  # its name in the catalogue, which then gives the credit
+
+    @property
+    def is_ready(self) -> bool:
+        if self.download and self.download not in _seen_installed and is_installed(self.download):
+            _seen_installed.add(self.download)
+        return self.download is None or self.download in _seen_installed
+
+
+class SourceMenu(Generic[Data]):
+    def __init__(
+        self, settings: Settings, sources: Mapping[str, Source[Data]], slot: str, own_label: str
+    ) -> None:
+        """`slot` is the page's uploader for the visitor's own data."""
+        self._settings, self._sources, self._slot, self._own_label = settings, sources, slot, own_label
+        self.own: Data | None = None
+
+    def switch_to(self, name: str) -> None:
+        self._settings["data"] = name
+        self._start_afresh()
+
+    def receive(self, own: Data) -> bool:
+        """Show the visitor's data; says whether it starts afresh, which it does unless a link was waiting for it."""
+        awaited = self.own is None and self._settings.holds("data", OWN) and len(self._settings) > 2
+        self.own = own
+        if not awaited:
+            self.switch_to(OWN)
+        return not awaited
+
+    def choose(self, stage: Stage, label: str) -> Data | None:
+        """The chosen data, or None once the stage says how to get it. Other data is never shown in its place."""
+        options = {
+            name: source.label + ("" if source.is_ready else " (download)")
+            for name, source in self._sources.items()
+        }
+        name = stage.choice("data", label, options | {OWN: self._own_label}, on_change=self._start_afresh)
+        if name == OWN:
+            return self._own(stage)
+        source = self._sources[name]
+        if source.download and not source.is_ready:
+            _offer(stage, source.download)
+            return None
+        stage.credit = f"Measured: {CATALOGUE[source.download].credit}" if source.download else source.credit
+        return source.load()
+
+    def _start_afresh(self) -> None:
+        self._settings.keep_only("data", "tab")
+
+    def _own(self, stage: Stage) -> Data | None:
+        if self.own is None:
+            paragraphs = [
+                "Choose a file here, or open the fold beneath the stage, which lists what can be read.",
+                "If a link brought you here: uploads are private, so a link never carries them. "
+                "Choose the same files as its sender, and the view comes back.",
+            ]
+            stage.show(Message(key="own", title=self._own_label, paragraphs=paragraphs))
+            stage.upload_button(self._slot, "Choose files…")
+        else:
+            stage.credit = OWN_CREDIT
+        return self.own
+
+
+def _offer(stage: Stage, name: str) -> None:
+    entry = CATALOGUE[name]
+    paragraphs = [entry.content, f"Credit: {entry.credit}", f"Terms: {entry.terms}"]
+    if is_personal():
+        paragraphs.append("This set is not installed yet. Nothing is fetched until you press Download.")
+        stage.buttons("", {f"Download {entry.size / 1e6:.0f} MB": partial(install, name)})
+        stage.upload_button(f"copy-{name}", "Install a copy that you have…")
+    else:
+        paragraphs.append(
+            f"This set is not installed. The server's owner gets it with: morphoscope install {name}"
+        )
+    stage.show(Message(key="download", title=entry.title, paragraphs=paragraphs))

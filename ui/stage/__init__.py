@@ -1,0 +1,1 @@
+"""The server half of the stage: what a scene declares, and how it reaches the browser."""

@@ -1,0 +1,94 @@
+"""What a scene can show. Colours are roles, which the stylesheet resolves for light and dark."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from engine.arrays import Array
+from ui.stage.request import Gesture
+
+Colour = Literal["method", "baseline", "third", "fourth", "muted", "ink", "bright", "warm", "cool", "pale"]
+Tick = tuple[float, str]
+Handler = Callable[[Gesture], object]
+
+
+@dataclass(frozen=True)
+class Lines:
+    points: Array  # (n, 2); a row of NaN lifts the pen
+    colour: Colour = "method"
+    width: float = 2.0  # screen pixels
+    fill: float = 0.0  # opacity of the inside
+    dashed: bool = False
+
+
+@dataclass(frozen=True)
+class Dots:
+    points: Array  # (n, 2)
+    colour: Colour = "method"
+    width: float = 8.0
+
+
+@dataclass(frozen=True)
+class Label:
+    x: float
+    y: float
+    text: str
+    colour: Colour = "ink"
+
+
+Mark = Lines | Dots | Label
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panel:
+    key: str
+    title: str = ""
+    caption: str = ""
+    share: float = 1.0  # of its row's width
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plane(Panel):
+    """Marks over a rectangle of coordinates, which the pointer may handle."""
+
+    marks: Sequence[Mark] = ()
+    x_ticks: Sequence[Tick] = ()
+    y_ticks: Sequence[Tick] = ()
+    on_gesture: Handler | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Picture(Plane):
+    """An image; marks and gestures are in its pixels. Showing the same array again costs nothing."""
+
+    image: Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart(Plane):
+    x_range: tuple[float, float]
+    y_range: tuple[float, float]
+    legend: Sequence[tuple[str, Colour]] = ()
+    numbers: Callable[[], Sequence[Sequence[Any]]] | None = None  # a header and rows, for export
+
+
+@dataclass(frozen=True, kw_only=True)
+class Table(Panel):
+    header: Sequence[str]
+    rows: Sequence[Sequence[object]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Space(Panel):
+    """Plotly 3D traces, whose arrays travel as float32. The camera is the setting named `key`."""
+
+    traces: Sequence[dict[str, Any]]
+    camera: Sequence[float]  # eye, centre and up
+    axes: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Message(Panel):
+    """Paragraphs in place of a picture."""
+
+    paragraphs: Sequence[str]

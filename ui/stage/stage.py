@@ -1,0 +1,210 @@
+"""What a scene draws on: one call declares a control, places it, puts it in the link and gives its value."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Array
+from ui.stage.panels import Panel, Plane, Space
+from ui.stage.request import Gesture
+from ui.stage.settings import Settings
+
+Action = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Export:
+    label: str
+    file_name: str
+    make: Callable[[], bytes]
+
+
+@dataclass
+class Playback:
+    """Whether a page's player runs; it outlasts the frame, and is not part of the link."""
+
+    since: float | None = None
+    owed: float = 0.0  # the fraction of a step left over from the last frame
+
+    def start(self) -> None:
+        self.since, self.owed = time.monotonic(), 0.0
+
+    def stop(self) -> None:
+        self.since = None
+
+    def steps_due(self, rate: float) -> int:
+        """By the clock, so a slow link skips steps and never falls behind; a hidden tab counts as a pause."""
+        if self.since is None:
+            return 0
+        now = time.monotonic()
+        steps, self.owed = divmod(self.owed + min(now - self.since, 0.5) * rate, 1)
+        self.since = now
+        return int(steps)
+
+
+@dataclass
+class Stage:
+    """One frame. Its handlers answer the events that arrive while it is on screen."""
+
+    settings: Settings
+    playback: Playback = field(default_factory=Playback)
+    hint: str = ""  # one sentence on what to try
+    credit: str = ""  # what the data is
+    animating: bool = False
+    controls: list[dict[str, Any]] = field(default_factory=list)
+    rows: list[tuple[float, Sequence[Panel]]] = field(default_factory=list)
+    exports: dict[str, Export] = field(default_factory=dict)
+    on_change: dict[str, Action | None] = field(default_factory=dict)
+    on_press: dict[str, Action] = field(default_factory=dict)
+    on_gesture: dict[str, Callable[[Gesture], object]] = field(default_factory=dict)
+    _place: str = "side"
+
+    def show(self, *panels: Panel, share: float = 1.0) -> None:
+        """Add a row of panels with that share of the height; a share of 0 takes what its content needs."""
+        self.rows.append((share, panels))
+        for panel in panels:
+            if isinstance(panel, Plane) and panel.on_gesture:
+                self.on_gesture[panel.key] = panel.on_gesture
+            if isinstance(panel, Space):
+                self.on_change[panel.key] = None
+
+    def export(self, label: str, file_name: str, make: Callable[[], bytes]) -> None:
+        self.exports[f"export:{file_name}"] = Export(label, file_name, make)
+
+    @contextmanager
+    def placed(self, place: str) -> Iterator[None]:
+        """Controls declared inside go to the "tabs" bar, "under" the panels, or into a fold of that title."""
+        outer, self._place = self._place, place
+        try:
+            yield
+        finally:
+            self._place = outer
+
+    def tabs(self, options: Mapping[str, str]) -> str:
+        with self.placed("tabs"):
+            return self.choice("tab", "", options, buttons=True, on_change=self.playback.stop)
+
+    def choice(
+        self,
+        key: str,
+        label: str,
+        options: Mapping[str, str],
+        default: str | None = None,
+        *,
+        buttons: bool = False,
+        on_change: Action | None = None,
+    ) -> str:
+        """`options` maps the names that links keep to labels, which may change."""
+        value = self.settings.option(key, default or next(iter(options)), options)
+        self._setting(
+            "buttons" if buttons else "menu", key, label, value, on_change, options=[*options.items()]
+        )
+        return value
+
+    def toggle(self, key: str, label: str, default: bool = False, *, on_change: Action | None = None) -> bool:
+        value = self.settings.integer(key, int(default), 0, 1)
+        self._setting("toggle", key, label, value, on_change)
+        return bool(value)
+
+    def slider(
+        self,
+        key: str,
+        label: str,
+        default: float,
+        low: float,
+        high: float,
+        step: float = 0.01,
+        *,
+        text: Callable[[float], str] = "{:g}".format,
+        on_change: Action | None = None,
+    ) -> float:
+        value = self.settings.number(key, default, low, high)
+        self._setting("slider", key, label, value, on_change, low=low, high=high, step=step, text=text(value))
+        return value
+
+    def count(
+        self,
+        key: str,
+        label: str,
+        default: int,
+        low: int,
+        high: int,
+        *,
+        text: Callable[[int], str] = str,
+        on_change: Action | None = None,
+    ) -> int:
+        """A slider of whole numbers."""
+        value = self.settings.integer(key, min(max(default, low), high), low, high)
+        self._setting("slider", key, label, value, on_change, low=low, high=high, step=1, text=text(value))
+        return value
+
+    def level(self, key: str, label: str, levels: Sequence[str], default: int = 0) -> int:
+        """A slider through named things; gives the index."""
+        return self.count(key, label, default, 0, len(levels) - 1, text=lambda index: levels[index])
+
+    def disc(
+        self, key: str, label: str, default: Sequence[float], samples: Array, text: Callable[[Array], str]
+    ) -> Array:
+        """A point of the unit disc, y up, with the (n, 2) `samples` marked."""
+        point = np.array(self.settings.numbers(key, default, -1, 1))
+        point /= max(1.0, float(np.hypot(*point)))
+        self._setting("disc", key, label, point.tolist(), None, samples=samples.tolist(), text=text(point))
+        return point
+
+    def buttons(self, label: str, actions: Mapping[str, Action | None]) -> None:
+        """A row of buttons; one without an action is greyed out."""
+        self.on_press |= {f"{label}:{name}": action for name, action in actions.items() if action}
+        entries = [(f"{label}:{name}", name, action is not None) for name, action in actions.items()]
+        self._control("actions", f"{label}:{next(iter(actions))}", label, actions=entries)
+
+    def upload_button(self, slot: str, label: str) -> None:
+        """Opens the file chooser of the page's uploader for `slot`."""
+        self._control("upload", slot, label)
+
+    def note(self, text: str) -> None:
+        """A line of text among the controls."""
+        self._control("note", f"note:{len(self.controls)}", text)
+
+    def player(
+        self, key: str, label: str, default: int, last: int, rate: float, *, text: Callable[[int], str]
+    ) -> int:
+        """Play, pause, step, scrub and reset through steps 0 to `last`, at `rate` steps a second."""
+        step = min(
+            self.settings.integer(key, min(default, last), 0, last) + self.playback.steps_due(rate), last
+        )
+        self.settings[key] = step
+        if step == last:
+            self.playback.stop()
+        self.animating = self.playback.since is not None
+
+        def go_to(target: int) -> None:
+            self.playback.stop()
+            self.settings[key] = min(max(target, 0), last)
+
+        def play() -> None:
+            go_to(step if step < last else 0)
+            self.playback.start()
+
+        self.on_press |= {
+            f"{key}:reset": lambda: go_to(0),
+            f"{key}:back": lambda: go_to(self.settings.integer(key, 0, 0, last) - 1),
+            f"{key}:play": self.playback.stop if self.animating else play,
+            f"{key}:step": lambda: go_to(self.settings.integer(key, 0, 0, last) + 1),
+        }
+        with self.placed("under"):
+            shape = {"low": 0, "high": last, "step": 1, "text": text(step), "playing": self.animating}
+            self._setting("player", key, label, step, self.playback.stop, **shape)
+        return step
+
+    def _setting(
+        self, kind: str, key: str, label: str, value: object, on_change: Action | None, **more: Any
+    ) -> None:
+        self.on_change[key] = on_change
+        self._control(kind, key, label, value=value, **more)
+
+    def _control(self, kind: str, key: str, label: str, **more: Any) -> None:
+        self.controls.append({"kind": kind, "key": key, "label": label, "place": self._place, **more})

@@ -1,0 +1,102 @@
+"""A frame as bytes: the length of a JSON header, the header, then the images and arrays it points to."""
+
+import io
+import json
+import struct
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from engine.arrays import Array
+from engine.pixels import to_bytes
+from ui.stage.panels import Panel, Picture
+from ui.stage.visit import Frame
+
+_SERVER_ONLY = {"image", "on_gesture", "numbers"}
+_LONGEST_SIDE = 2048  # no screen shows more of a panel; coordinates stay those of the full image
+
+
+@dataclass(frozen=True)
+class _Sent:
+    image: Array
+    pixels: Array
+    lossless: bool
+
+
+class FrameEncoder:
+    """Remembers what one browser shows, to send only the images that changed."""
+
+    def __init__(self) -> None:
+        self._sent: dict[str, _Sent] = {}
+        self._blobs = bytearray()
+
+    def encode(self, frame: Frame, *, lossless: bool) -> bytes:
+        stage, before = frame.stage, self._sent
+        self._sent, self._blobs = {}, bytearray()
+        lossless = lossless and not stage.animating
+        rows = [
+            {
+                "share": share,
+                "panels": [self._panel(panel, before.get(panel.key), lossless) for panel in panels],
+            }
+            for share, panels in stage.rows
+        ]
+        header = {
+            "rows": rows,
+            "controls": stage.controls,
+            "exports": [(key, export.label) for key, export in stage.exports.items()],
+            "hint": stage.hint,
+            "credit": stage.credit,
+            "animating": stage.animating,
+            "rough": not all(sent.lossless for sent in self._sent.values()),
+            "link": frame.link,
+            "notices": frame.notices,
+            "files": frame.files,
+        }
+        text = json.dumps(header, default=self._plain, separators=(",", ":")).encode()
+        return struct.pack("<I", len(text)) + text + self._blobs
+
+    def _panel(self, panel: Panel, before: _Sent | None, lossless: bool) -> dict[str, Any]:
+        described = self._plain(panel) | {"handled": getattr(panel, "on_gesture", None) is not None}
+        if isinstance(panel, Picture):
+            height, width = panel.image.shape[:2]
+            described |= {"x_range": (-0.5, width - 0.5), "y_range": (height - 0.5, -0.5)}
+            described["image"] = self._image(panel, before, lossless)
+        return described
+
+    def _image(self, picture: Picture, before: _Sent | None, lossless: bool) -> bytes | None:
+        pixels = before.pixels if before and before.image is picture.image else to_bytes(picture.image)
+        unchanged = before and (before.pixels is pixels or np.array_equal(before.pixels, pixels))
+        if before and unchanged and (before.lossless or not lossless):
+            self._sent[picture.key] = _Sent(picture.image, pixels, before.lossless)
+            return None
+        self._sent[picture.key] = _Sent(picture.image, pixels, lossless)
+        image, buffer = Image.fromarray(pixels), io.BytesIO()
+        image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE))
+        if lossless:
+            image.save(buffer, "PNG", compress_level=1)
+        else:
+            image.save(buffer, "JPEG", quality=90)
+        return buffer.getvalue()
+
+    def _plain(self, value: Any) -> Any:
+        """What JSON holds in place of `value`."""
+        if isinstance(value, bytes):
+            return {"$bytes": self._attach(value)}
+        if isinstance(value, np.ndarray):
+            return {"$floats": self._attach(value.astype("<f4").tobytes())}
+        if is_dataclass(value):
+            kept = {
+                field.name: getattr(value, field.name)
+                for field in fields(value)
+                if field.name not in _SERVER_ONLY
+            }
+            return {"kind": type(value).__name__.lower(), **kept}
+        return value.item()  # a NumPy scalar
+
+    def _attach(self, blob: bytes) -> tuple[int, int]:
+        start = len(self._blobs)
+        self._blobs += blob
+        return start, len(self._blobs)
