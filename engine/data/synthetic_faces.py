@@ -22,7 +22,7 @@ Angles = tuple[float, float]  # azimuth and elevation in degrees
 Lighting = Sequence[tuple[Angles, float]]  # lamps and their strengths
 
 LIGHTS: tuple[Angles, ...] = (
-    (0, 10), (-25, 10), (25, 10), (-48, 5), (48, 5), (-70, 10), (70, 10), (0, 45),
+    (0, 15), (-28, 12), (28, 12), (-50, 5), (50, 5), (-70, 10), (70, 10), (0, 45),
     (-30, 40), (30, 40), (-60, 35), (60, 35), (0, -30), (-38, -25), (38, -25), (0, -10),
 )  # fmt: skip
 VIEWS = (-34, -17, 0, 17, 34)
@@ -33,7 +33,7 @@ _FOUR_LIGHTS: dict[str, tuple[Angles, Lighting]] = {
     "Right": (_RIGHT, [(_RIGHT, 1)]),
     "Left + right": ((0, 0), [(_LEFT, 0.65), (_RIGHT, 0.65)]),
 }
-_STRENGTH, _AMBIENT, _BACKGROUND = 0.92, 0.13, 0.022
+_STRENGTH, _AMBIENT, _BACKGROUND = 0.95, 0.095, 0.022
 _FIRST_STRANGER = 1000  # the seeds of the people in the sets are all lower
 
 # The frame, as shares of its height: from the top to the eyes, and between the eyes of a frontal face.

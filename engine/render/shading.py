@@ -36,6 +36,7 @@ class MeshView:
     def ambient(self, strength: float, background: Array | float = 0.0) -> Array:
         """The mesh under light from all around, in front of a background of the given radiance."""
         glow = self._surface[..., _COLOUR:_SHINE] * (strength * self._surface[..., _OPENNESS:])
+        glow[..., 0] *= 1 + 0.25 * self._surface[..., _TRANSLUCENCY]
         glow[~self.visibility.covered] = background
         step = self._samples
         return sum(glow[row::step, column::step] for row, column in np.ndindex(step, step)) / np.float32(

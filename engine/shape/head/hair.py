@@ -21,10 +21,10 @@ _HAIRLINE = profile(
     {
         0: 9.6,
         18: 9.8,
-        36: 10.7,
-        50: 12.7,
-        60: 14.3,
-        70: 16.6,
+        36: 10.6,
+        48: 12.8,
+        58: 14.2,
+        68: 16.4,
         78: 17.6,
         86: 15.4,
         102: 15.4,
@@ -57,16 +57,16 @@ class Hairstyle:
 WOMENS_STYLES = (
     Hairstyle(32, 1.5, drop=17, fringe=0.7, parting=2.2, sweep=2.2, back=0.5, wave=0.45),
     Hairstyle(24, 1.5, sides=1.2, drop=10, fringe=4.0, sweep=0.15),
-    Hairstyle(4, 3.6, drop=2.5, back=0.5, curl=1.0),
+    Hairstyle(4, 3.0, drop=2.5, back=0.5, curl=1.0),
     Hairstyle(20, 1.0, sides=0.7, sweep=0.8, back=2.2),
     Hairstyle(34, 1.2, drop=19, fringe=0.4, sweep=2.5, back=0.5, wave=0.1),
     Hairstyle(14, 1.6, sides=0.8, drop=3, fringe=2.4, parting=5, sweep=1.3),
-    Hairstyle(26, 2.0, sides=1.3, drop=11, fringe=1.4, parting=3, sweep=2.2, back=0.3, wave=0.8),
+    Hairstyle(28, 1.6, sides=1.25, drop=11, fringe=1.4, parting=3, sweep=2.2, back=0.3, wave=0.8),
 )
 MENS_STYLES = (
     Hairstyle(9, 1.8, sides=0.35, parting=3.8, sweep=2.0, back=1.2),
     Hairstyle(1.8, 0.3),
-    Hairstyle(7, 1.5, sides=0.45, fringe=1.9, parting=3, sweep=0.12, wave=0.3),
+    Hairstyle(5, 1.6, sides=0.4, fringe=1.5, parting=7, sweep=0.7, curl=0.12),
     Hairstyle(2.6, 1.8, sides=0.4, back=0.5, curl=0.6),
     Hairstyle(11, 2.1, sides=0.3, parting=4, sweep=0.5, back=2.4),
     Hairstyle(13, 1.7, sides=0.7, drop=1.5, fringe=1.2, parting=1, sweep=1.8, back=0.3, wave=0.45),
@@ -126,7 +126,7 @@ def _comb(style: Hairstyle, random: np.random.Generator) -> Array:
     )
     side = np.sign(place.imag - style.parting)
     step = style.length / (JOINTS - 1) * random.uniform(0.8, 1.1, place.shape)
-    twist = random.normal(0, 0.1 + 1.5 * style.curl, (LOCKS, 1)) + random.normal(0, 0.04, place.shape)
+    twist = random.normal(0, 0.1 + 1.5 * style.curl, (LOCKS, 1)) + random.normal(0, 0.05, place.shape)
     coil = style.curl * random.choice([-0.9, 0.9], (LOCKS, 1))
     slack = random.uniform(-0.5, 0.2, place.shape) + random.uniform(-0.4, 0.2, (LOCKS, 1))
     path = [place]
@@ -141,7 +141,7 @@ def _comb(style: Hairstyle, random: np.random.Generator) -> Array:
         overhang = mix(style.fringe, style.drop, beside)
         place *= np.minimum(
             1,
-            (hairline(azimuth, style) + overhang + slack * np.minimum(0.3 + overhang / 4, 2)) / np.abs(place),
+            (hairline(azimuth, style) + overhang + slack * np.minimum(0.5 + overhang / 4, 2)) / np.abs(place),
         )
         path.append(place)
     return np.stack(path, -1).astype(np.complex64)
@@ -182,7 +182,8 @@ def grow_hair(style: Hairstyle, scalp: Array) -> tuple[Array, Array]:
     spine += 0.6 * ripple[..., None] * across
     width = 0.16 * np.sqrt(np.minimum(0.1 + 5 * along, 1) * (1.002 - along) ** 1.1)
     tilt = random.normal(0, 0.22, (LOCKS, STRANDS, 1, 1)).astype(np.float32)  # breaks the sheen into strands
-    edge = (across + tilt * outward) * width[:, None]
+    behind = ramp(np.abs(azimuth), 1.7, 2.5) * ramp(distance, 10, 20)  # few strands have to cover it
+    edge = (across + tilt * outward) * (width * (1 + 2 * behind))[..., None]
     vertices = np.stack([spine - edge, spine + edge], -2).reshape(-1, 3)
     brightness = (0.3 + layer) * (0.6 + 0.4 * lift) * random.uniform(0.75, 1.25, (LOCKS, STRANDS, 1))
     return vertices, (brightness[..., None] * np.float32([0.72, 1.2])).ravel()

@@ -40,7 +40,7 @@ def identity_morphs(template: Template) -> dict[str, Array]:
     from_parting = y - features.lip_parting(x)
     lips = ramp(x, 3.0, 0.8) * bell(from_parting, 0, 1.2) * front * template.part("skin")
     chin = bell(y, -10.5, 2.0) * front
-    jaw = bell(y, -8.3, 3.0) * ramp(z, -3, 1) * ramp(x, 1, 5)
+    jaw = bell(y, -7.8, 3.6) * ramp(z, -3, 1) * ramp(x, 1, 5)
     neck = ramp(y, -4, -10) * ramp(z, 7, 3)
     ear = template.part("ear") * ramp(x, 6.3, 8)
     moves: dict[str, Move] = {
@@ -53,7 +53,7 @@ def identity_morphs(template: Template) -> dict[str, Array]:
         "chin width": (chin * bell(x, 0, 4), 0.09 * x, -0.03 * x, 0),
         "chin projection": (chin * bell(x, 0, 3.5), 0, 0, 0.19),
         "cheekbones": (bell(x, 5.2, 1.8) * bell(y, -2.4, 1.5) * ramp(z, 0, 4), 0.11, 0.03, 0.12),
-        "cheek fullness": (bell(x, 4.8, 2.0) * bell(y, -6, 2.3) * ramp(z, 0, 4) * side, 0.15, -0.04, 0.15),
+        "cheek fullness": (bell(x, 4.8, 2.0) * bell(y, -6, 2.9) * ramp(z, 0, 4) * side, 0.15, -0.04, 0.15),
         "neck width": (neck * ramp(y, -21, -15), 0.05 * x, 0, 0.03 * z),
         "eye spacing": (ramp(x, 0.2, 1.8) * ramp(x, 7.5, 4.5) * bell(y, 0.4, 3) * front, 0.1, 0, 0),
         "eye size": (eye, 0.045 * (x - PUPIL[0]), 0.045 * y, 0),
@@ -92,12 +92,13 @@ def action_morphs(template: Template) -> dict[str, Array]:
 
     corner = bell(x, 2.7, 1.9) * bell(y, MOUTH_HEIGHT + 0.2, 1.7) * ramp(x, 0, 2.8) * front * skin
     cheek = bell(x, 3.8, 1.7) * bell(y, -3.5, 1.6) * front * skin * ramp(x, 1, 2.5)
-    beyond_fold = x - np.interp(y, [-8, -6.6, -5.2, -3.6], [3.0, 3.15, 2.7, 1.75])
+    beyond_fold = x - np.interp(y, [-8, -6.6, -5.4, -4.5, -3.6], [2.9, 3.1, 2.75, 2.25, 1.65])
     fold = (
-        bell(y, -5.2, 1.6)
+        bell(y, -5.4, 2.0)
+        * ramp(y, -2.8, -4)
         * front
         * skin
-        * (ramp(beyond_fold, -0.2, 0.55) - 0.35)
+        * (ramp(beyond_fold, -0.3, 0.7) - 0.35)
         * bell(beyond_fold, 0.3, 1.0)
     )
     near_lips = between * bell(y, MOUTH_HEIGHT, 1.35) * front * skin
@@ -106,8 +107,8 @@ def action_morphs(template: Template) -> dict[str, Array]:
         {
             "corners": (corner, 0.58, 0.55, -0.5),
             "cheeks": (cheek, 0.16, 0.3, 0.28),
-            "fold": (fold, 0, 0, 0.26),
-            "lips": (near_lips, 0, np.where(template.below_mouth, -0.4, 0.3), -0.16),
+            "fold": (fold, 0, 0, 0.3),
+            "lips": (near_lips, 0, np.where(template.below_mouth, -0.42, 0.24), -0.16),
             "squint": _lid_move(template, -0.06, 0.2),
             "jaw drop": (jaw, 0, -0.15 * np.maximum(z, 2), 0.09 * (y + 2)),
             "pucker": (bell(x, 0, 3.5) * bell(y, MOUTH_HEIGHT, 1.8) * front * skin, -0.25 * x, 0, 0.3),

@@ -25,10 +25,10 @@ def lashes() -> Array:
     """A narrow fringe that stands out from the upper lid and sweeps to the side."""
     x = np.linspace(features.EYE_CORNERS[0] + 0.2, features.EYE_CORNERS[1], 60)
     y = features.upper_lid(x)
-    length = ramp(x, 1.6, 3.8) * ramp(x, 4.8, 4.4) * (1 - 0.3 * (np.arange(len(x)) % 2))
+    length = ramp(x, 1.6, 3.8) * ramp(x, 4.8, 4.4) * (1 - 0.1 * (np.arange(len(x)) % 2))
     out = np.array([[0], [0.6], [1.0]]) * length
     z = features.eye_surface(x, y) + 0.1 + 0.3 * out
-    return np.stack([x + 0.14 * (x - 3) * out, y + 0.13 * out**2, z], -1)
+    return np.stack([x + 0.14 * (x - 3) * out, y + 0.15 * out**2, z], -1)
 
 
 def ear() -> Array:

@@ -78,7 +78,7 @@ def random_person(seed: int) -> Person:
             seed=seed,
         ),
         brow_weight=random.uniform(0.5, 1) if man else random.uniform(0, 0.55),
-        beard=random.choice([0.08, 0.15, 0.35, 0.9]) if man else 0.0,
+        beard=random.choice([0.05, 0.1, 0.2, 0.45, 0.93]) if man else 0.0,
         make_up=0.0 if man else random.uniform(0.25, 1),
         freckles=max(0, random.uniform(-2, 1)),
     )

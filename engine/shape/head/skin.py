@@ -13,8 +13,8 @@ from engine.shape.head.sculpting import bell, cast, mix, ramp, settle, spaced
 
 # Spacing of the rows by height, and of the meridians by degrees from the nose.
 _ROW_STEPS = {-19: 0.4, -14: 0.17, -11: 0.11, -8: 0.09, -6.6: 0.055, -5: 0.07, -3.5: 0.07, -1.8: 0.13}
-_ROW_STEPS |= {0: 0.055, 2.4: 0.075, 4: 0.22, 7: 0.3, 16: 0.8}
-_MERIDIAN_STEPS = {0: 0.42, 12: 0.46, 36: 0.65, 55: 1.8, 95: 3.0, 180: 9.0}
+_ROW_STEPS |= {0: 0.055, 2.4: 0.075, 4: 0.18, 7: 0.22, 16: 0.8}
+_MERIDIAN_STEPS = {0: 0.42, 12: 0.46, 36: 0.62, 55: 1.3, 95: 2.4, 180: 9.0}
 _FAN_HEIGHT = 4.0  # above this the rays fan out towards the crown
 
 
@@ -96,7 +96,7 @@ def _shape_lips(face: Array, row: int) -> None:
     x, y, z = np.moveaxis(face, -1, 0)
     parting = features.lip_parting(x[row])
     _part_rows(
-        face, row, parting - 0.002, parting + 0.002, ramp(x[row], MOUTH_CORNER + 0.5, MOUTH_CORNER), 0.8
+        face, row, parting + 0.002, parting - 0.002, ramp(x[row], MOUTH_CORNER + 0.5, MOUTH_CORNER), 0.8
     )
     gap, upper = np.abs(y - parting), y > parting
     height = np.maximum(
@@ -110,6 +110,6 @@ def _shape_lips(face: Array, row: int) -> None:
     z += fullness * (
         np.where(upper, 0.48, 0.5) * rounding * fade * ramp(gap, 2.3, 1.2) - 0.06 * bell(gap, 0, 0.1)
     )
-    z -= 0.16 * bell(x, MOUTH_CORNER, 0.38) * bell(gap, 0, 0.32)
+    z -= 0.15 * bell(x, MOUTH_CORNER, 0.5) * bell(gap, 0, 0.45)
     philtrum = ramp(y, -6.15, -5.8) * ramp(y, -4.4, -5.2)
     z += philtrum * (0.03 * bell(x, 0.5, 0.25) - 0.05 * bell(x, 0, 0.33))
