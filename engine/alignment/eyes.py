@@ -43,14 +43,20 @@ def find_eyes(image: Array) -> Array | None:
     A cascade of local binary patterns (Liao et al. 2007, as bundled with scikit-image) finds faces. The eyes
     are then the pair of dark discs that best fits the face's box.
     """
+    grey = to_grey(image)
     best, best_score = None, 0.0
-    for corner, side in _face_boxes(image):
-        expected = corner + _USUAL_EYES * side / _FACE
-        face = to_grey(align_by_eyes(image, expected, _USUAL_EYES, (_FACE, _FACE)))
-        eyes, score = _best_pair(_iris_likeness(face))
+    for corner, side in _face_boxes(grey):
+        eyes, score = _eyes_near(grey, corner + _USUAL_EYES * side / _FACE)
         if score * side**0.5 > best_score:
-            best, best_score = corner + eyes * side / _FACE, score * side**0.5
-    return best
+            best, best_score = eyes, score * side**0.5
+    # The box gave only a rough scale and no tilt. The eyes give both, so a second look is sharper.
+    return None if best is None else _eyes_near(grey, best)[0]
+
+
+def _eyes_near(grey: Array, expected: Array) -> tuple[Array, float]:
+    face = align_by_eyes(grey, expected, _USUAL_EYES, (_FACE, _FACE))
+    eyes, score = _best_pair(_iris_likeness(face))
+    return transform_points(similarity(_USUAL_EYES, expected), eyes), score
 
 
 def _rescaling(from_shape: tuple[int, ...], to_shape: tuple[int, ...]) -> Array:
@@ -67,9 +73,9 @@ def _cascade() -> Any:
     return Cascade(lbp_frontal_face_cascade_filename())
 
 
-def _face_boxes(image: Array) -> list[tuple[Array, float]]:
+def _face_boxes(grey: Array) -> list[tuple[Array, float]]:
     """The top-left corner and the side of each square that looks like a face."""
-    small = to_grey(resize(image, reduced_shape(image.shape, _SEARCH_PIXELS)))
+    small = resize(grey, reduced_shape(grey.shape, _SEARCH_PIXELS))
     margin = round(_MARGIN * min(small.shape))
     padded = np.pad(small, margin, mode="edge")
     least, most = max(_cascade().window_width, round(_SMALLEST_FACE * min(small.shape))), min(padded.shape)
@@ -78,7 +84,7 @@ def _face_boxes(image: Array) -> list[tuple[Array, float]]:
     boxes = _cascade().detect_multi_scale(
         padded, scale_factor=1.12, step_ratio=1.15, min_size=(least, least), max_size=(most, most)
     )
-    to_image = _rescaling(small.shape, image.shape)
+    to_image = _rescaling(small.shape, grey.shape)
     return [
         (transform_points(to_image, np.array([box["c"], box["r"]]) - margin), box["width"] * to_image[0, 0])
         for box in boxes

@@ -166,7 +166,8 @@ def _fetch(download: Download, store: Path) -> None:
         try:
             source.fetch(path, downloader=pooch.HTTPDownloader(timeout=_TIMEOUT_SECONDS))
         except requests.HTTPError as error:
-            raise _failed(download, f"the server answered {error.response.status_code} for {path}") from error
+            status = error.response.status_code if error.response is not None else "an error"
+            raise _failed(download, f"the server answered {status} for {path}") from error
         except requests.RequestException as error:
             raise _failed(download, "the server cannot be reached, or the connection broke") from error
         except ValueError as error:

@@ -18,7 +18,7 @@ from engine.parallel import parallel_map
 from engine.pixels import to_bytes
 from engine.progress import tracked
 
-_YALE_EYES = np.array([[0.235, 0.245], [0.765, 0.245]])  # as shares of width and height
+_YALE_EYES = np.array([[0.212, 0.232], [0.786, 0.232]])  # the mean face's pupils, over width and height
 _LONDON_SHAPE = (240, 200)
 _LONDON_EYES = np.array([[73.5, 116.0], [125.5, 116.0]])
 _LONDON_DECODED_PIXELS = 675 * 675  # half the side, which JPEG decodes to directly

@@ -27,13 +27,13 @@ _TELLING_LABELS = {
 _DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "top": (0, 1), "above": (0, 1)}
 _DIRECTIONS |= {"down": (0, -1), "bottom": (0, -1), "below": (0, -1)}
 _TURN = rf"(?:(\d+)°? ?)?({'|'.join(_DIRECTIONS)})(?: ?(\d+)(?![\d°]))?"
-_DEGREES = re.compile(r"([a-z]*) ?([-+]?\d+(?:\.\d+)?) ?(?:°|deg|degrees)?")
+_DEGREES = re.compile(r"([a-z]*) ?([-+]?\d+(?:\.\d+)?(?:e[-+]\d+)?) ?(?:°|deg|degrees)?")
 _UNSTATED_DEGREES = 45.0
 _FINEST_STEP = 5  # degrees; numbers closer than this are taken to count the levels
 
 
 def usual_name(name: str) -> str:
-    """ "person" for "Subject", "light" for "illumination" and so on; any other name as it is."""
+    """The name "person" for "Subject", "light" for "illumination" and so on; any other name as it is."""
     return _USUAL_NAMES.get(name.strip().casefold(), name.strip())
 
 
@@ -62,7 +62,7 @@ def direction_label(azimuth: int, elevation: int) -> str:
 def make_factor(name: str, labels: Iterable[str]) -> Factor:
     """The labels in order: views from left to right, lights from the front outwards, else natural."""
     levels = sorted(set(labels), key=natural_key)
-    angles = _angles(name, [level.casefold() for level in levels])
+    angles = _angles(name, [level.casefold().replace("−", "-") for level in levels])
     if angles is None:
         return Factor(name, tuple(levels))
     frontality = np.cos(np.radians(angles)).prod(axis=1).round(9)

@@ -16,7 +16,18 @@ MAX_PIXELS = 80_000_000
 # Named, because some of Pillow's other readers hand the file to outside programs.
 _FORMATS = ("JPEG", "PNG", "PPM", "TIFF", "BMP", "GIF", "WEBP")
 _NETPBM_SUFFIXES = (".pgm", ".ppm", ".pbm", ".pnm")
-IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".tif", ".tiff", ".bmp", ".gif", ".webp", *_NETPBM_SUFFIXES)
+IMAGE_SUFFIXES = (
+    ".jpg",
+    ".jpeg",
+    ".jfif",
+    ".png",
+    ".tif",
+    ".tiff",
+    ".bmp",
+    ".gif",
+    ".webp",
+    *_NETPBM_SUFFIXES,
+)
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*")
 _SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations that exchange width and height
 _ORIENTATION_TAG = 0x0112

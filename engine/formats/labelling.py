@@ -1,5 +1,6 @@
 """The table that says which level of each factor every photo shows."""
 
+import posixpath
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -43,16 +44,16 @@ def label_photos(collection: Collection) -> Labelling:
     notes = []
     for entry in collection.tables.values():
         try:
-            return _from_table(read_table(entry.load()), files)
-        except _UnrelatedTableError:
-            notes.append(f"Passed over {entry.name}, which does not list these photos with their labels.")
+            table = read_table(entry.load())
+        except InputError as error:
+            notes.append(f"Passed over a table: {error}")
+            continue
+        if labelling := _from_table(table, files):
+            return labelling
+        notes.append(f"Passed over {entry.name}, which does not list these photos with their labels.")
     factors, labels = read_names(files)
     notes.append(f"Read from the file names: {', '.join(factors)}.")
     return Labelling(factors, _for_all(files, labels, len(factors)), tuple(notes))
-
-
-class _UnrelatedTableError(Exception):
-    pass
 
 
 def _text(cell: object) -> str:
@@ -68,19 +69,21 @@ class _PhotoFinder:
     """Matches a table's cell to photos whatever its case, slashes, leading folders or image suffix."""
 
     def __init__(self, files: list[str]) -> None:
+        self._one_folder = len({posixpath.dirname(file) for file in files}) == 1
         self._by_ending: defaultdict[str, list[str]] = defaultdict(list)
         for file in files:
             for ending in {*self._endings(file), *self._endings(without_suffix(file))}:
                 self._by_ending[ending].append(file)
 
     def find(self, cell: str) -> list[str]:
-        for ending in self._endings(cell):
-            if ending in self._by_ending:
-                # Folders above the collection may be skipped, but not one that contradicts the photo's own.
-                whole = "/" not in cell.replace("\\", "/") or ending == self._endings(cell)[0]
-                files = self._by_ending[ending]
-                if whole or len(files) == 1:
-                    return files if whole or "/" in ending or "/" not in files[0] else []
+        """The photos whose paths end with the cell; failing that, the cell may start in other folders."""
+        whole, *shorter = self._endings(cell)
+        if whole in self._by_ending:
+            return self._by_ending[whole]
+        for ending in shorter:
+            files = self._by_ending.get(ending, [])
+            if len(files) == 1 and ("/" in ending or self._one_folder):
+                return files
         return []
 
     @staticmethod
@@ -89,12 +92,12 @@ class _PhotoFinder:
         return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
-def _from_table(table: Table, files: list[str]) -> Labelling:
+def _from_table(table: Table, files: list[str]) -> Labelling | None:
     finder = _PhotoFinder(files)
     named = {(column, cell) for row in table.rows for column, cell in enumerate(row.cells)}
     hits = Counter(column for column, cell in named if finder.find(cell))
     if not hits:
-        raise _UnrelatedTableError
+        return None
     file_column = hits.most_common(1)[0][0]
     width = max(len(row.cells) for row in table.rows)
     rows = [Row(line, cells + [""] * (width - len(cells))) for line, cells in table.rows]
@@ -103,7 +106,7 @@ def _from_table(table: Table, files: list[str]) -> Labelling:
     found, unknown = _match_rows(table.name, rows, file_column, header, finder)
     columns = _factor_columns(list(found.values()), file_column, header)
     if not columns:
-        raise _UnrelatedTableError
+        return None
     factors = _factor_names(
         [header[c] for c in columns], [[row[c] for row in found.values()] for c in columns]
     )
@@ -139,7 +142,7 @@ def _match_rows(
                     unknown.append(cell)
             case several:
                 raise InputError(
-                    f'{name}, line {line}: "{cell}" could be {listed(several)}. Give its folder and suffix too.'
+                    f'{name}, line {line}: "{cell}" could be {listed(several)}. Give its whole path.'
                 )
     return found, unknown
 

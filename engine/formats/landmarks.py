@@ -22,7 +22,7 @@ def read_landmarks(source: Source) -> Array:
 
 
 def _read_pts(text: str, name: str) -> Array:
-    """ "n_points: n", then the points in braces, counted from 1."""
+    """A line "n_points: n", then the points in braces, counted from 1."""
     match = _PTS.search(text)
     if not match:
         raise InputError(f'{name} is not a .pts file. It needs "n_points:" and then the points in braces.')
@@ -53,13 +53,10 @@ def _declared_points(table: Table, rows: list[Row], count: int) -> Array:
 def _read_columns(text: str, name: str) -> Array:
     """The columns headed x and y, or else the only two besides a running number."""
     numbers, headings = numeric_columns(parse_table(text, name))
-    axes = [re.sub(r"[\W_]*\b(px|pixels?)\W*$", "", heading.replace("_", " ")) for heading in headings]
-    if "x" in axes and "y" in axes:
-        return numbers[:, [axes.index("x"), axes.index("y")]]
+    if "x" in headings and "y" in headings:
+        return numbers[:, [headings.index("x"), headings.index("y")]]
     if numbers.shape[1] == 3 and (np.diff(numbers[:, 0]) == 1).all():
         return numbers[:, 1:]
     if numbers.shape[1] != 2:
-        raise InputError(
-            f"{name} has {numbers.shape[1]} columns of numbers. Give one point a row, under the headings x and y."
-        )
+        raise InputError(f"{name} has {numbers.shape[1]} columns of numbers. Head two of them x and y.")
     return numbers

@@ -92,31 +92,34 @@ def _usual_shape(pixels: int) -> tuple[int, int] | None:
 
 def _image_axes(sizes: list[int], matlab: bool) -> dict[int, str]:
     count = len(sizes)
-    last = {count - 2: "height", count - 1: "width"}
-    if count > 3 and sizes[-1] == 3:
-        last = {count - 3: "height", count - 2: "width", count - 1: "colour"}
-    first = {0: "height", 1: "width"} | ({2: "colour"} if count > 3 and sizes[2] == 3 else {})
+    flat = max((count - 1, 0), key=lambda axis: (_is_usual_length(sizes[axis]), sizes[axis]))
+    if count == 2:
+        return {flat: "pixels"}
+    last_roles = ("height", "width", "colour")[: 3 if count > 3 and sizes[-1] == 3 else 2]
+    first_roles = ("height", "width", "colour")[: 3 if count > 3 and sizes[2] == 3 else 2]
+    start = count - len(last_roles)
+    last, first = _likeness(*sizes[start : start + 2]), _likeness(*sizes[:2])
+    if first > (0.5 if matlab else 2) * last:
+        start, roles = 0, first_roles
+    else:
+        roles = last_roles
+    axes = dict(enumerate(roles, start))
+    short, long = sorted(sizes[start : start + 2])
+    if flat in axes:
+        flattened = short < _LEAST_SIDE or long > 8 * short
+    else:
+        convincing = short == long >= 8 or (short >= 24 and long <= 1.4 * short)
+        flattened = not convincing and sizes[flat] >= (64 if short < 8 else 1000)
+    return {flat: "pixels"} if flattened else axes
 
-    def sides(axes: dict[int, str]) -> list[int]:
-        return sorted(sizes[axis] for axis, role in axes.items() if role != "colour")
 
-    def likeness(axes: dict[int, str]) -> float:
-        """Larger for sizes that photographs have: many pixels, and not far from square."""
-        short, long = sides(axes)
-        if count < 3 or short < _LEAST_SIDE or long > 2.5 * short:
-            return 0
-        return (
-            short
-            * long
-            * min(1, 1.4 * short / long) ** 4
-            * (2 if short * long in map(math.prod, _KNOWN_SHAPES) else 1)
-        )
+def _is_usual_length(pixels: int) -> bool:
+    return pixels >= 16 * 16 and _usual_shape(pixels) is not None
 
-    best = first if likeness(first) > (0.5 if matlab else 2) * likeness(last) else last
-    flat = max(
-        (count - 1, 0), key=lambda axis: (sizes[axis] >= 256 and bool(_usual_shape(sizes[axis])), sizes[axis])
-    )
-    convincing = likeness(best) >= 24 * 24 and sides(best)[1] <= 1.4 * sides(best)[0]
-    if not likeness(best) or (not convincing and flat not in best and sizes[flat] >= 1000):
-        return {flat: "pixels"} if count < 3 or sizes[flat] >= 64 or sides(last)[0] < _LEAST_SIDE else last
-    return best
+
+def _likeness(height: int, width: int) -> float:
+    """Larger for the sizes that photographs have: many pixels, and not far from square."""
+    short, long = sorted((height, width))
+    if short < _LEAST_SIDE or long > 2.5 * short:
+        return 0
+    return short * long * min(1, 1.4 * short / long) ** 4 * (2 if (height, width) in _KNOWN_SHAPES else 1)

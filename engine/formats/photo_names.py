@@ -4,7 +4,7 @@ import math
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
 from engine.formats.factors import direction_label, guess_names
@@ -91,15 +91,14 @@ def _imm(stems: dict[str, str]) -> Reading | None:
 
 def _grid(paths: dict[str, str], separator: str) -> Reading | None:
     """Each folder and each part of the file name is a column; those that vary on their own are factors."""
-    parts = {}
-    for file, path in paths.items():
-        *folders, stem = path.split("/")
-        parts[file] = (folders, [part for part in re.split(separator, stem) if part])
-    depth, width = Counter((len(folders), len(rest)) for folders, rest in parts.values()).most_common(1)[0][0]
+    pieces = {file: path.split("/") for file, path in paths.items()}
+    # "Ann_Lee/Ann_Lee_left" says "Ann_Lee" once.
+    if all(len(parts) > 1 and parts[-1].startswith(parts[-2]) for parts in pieces.values()):
+        pieces = {
+            file: [*parts[:-1], parts[-1][len(parts[-2]) :].lstrip("-")] for file, parts in pieces.items()
+        }
     rows = {
-        file: _without_repeats(folders, rest, separator)
-        for file, (folders, rest) in parts.items()
-        if len(folders) == depth and (depth or len(rest) == width)
+        file: [*parts[:-1], *filter(None, re.split(separator, parts[-1]))] for file, parts in pieces.items()
     }
     width = Counter(map(len, rows.values())).most_common(1)[0][0]
     rows = {file: row for file, row in rows.items() if len(row) == width}
@@ -114,13 +113,6 @@ def _grid(paths: dict[str, str], separator: str) -> Reading | None:
     order = sorted(range(len(names)), key=lambda axis: names[axis] != "person")
     labels = zip(*(columns[axis] for axis in order), strict=True)
     return Reading(tuple(names[axis] for axis in order), dict(zip(rows, labels, strict=True)))
-
-
-def _without_repeats(folders: list[str], rest: list[str], separator: str) -> list[str]:
-    """ "Ann_Lee/Ann_Lee_left" says "Ann_Lee" once."""
-    repeated = re.split(separator, folders[-1]) if folders else []
-    says_more = len(repeated) > 1 and len(rest) > len(repeated) and rest[: len(repeated)] == repeated
-    return folders + (rest[len(repeated) :] if says_more else rest)
 
 
 def _independent_columns(columns: list[tuple[str, ...]]) -> tuple[list[tuple[str, ...]], list[str]]:
@@ -145,7 +137,7 @@ def _independent_columns(columns: list[tuple[str, ...]]) -> tuple[list[tuple[str
 
 
 def _one_spelling(column: tuple[str, ...]) -> tuple[str, ...]:
-    """ "Left" and "left" are one label."""
+    """Labels that differ only in case are one label."""
     first: dict[str, str] = {}
     return tuple(first.setdefault(label.casefold(), label) for label in column)
 
