@@ -34,6 +34,7 @@ _FOUR_LIGHTS: dict[str, tuple[Angles, Lighting]] = {
     "Left + right": ((0, 0), [(_LEFT, 0.65), (_RIGHT, 0.65)]),
 }
 _STRENGTH, _AMBIENT, _BACKGROUND = 0.95, 0.095, 0.022
+_SHADOW_RESOLUTION = 272  # coarse enough that the edge of a shadow spans several vertices
 _FIRST_STRANGER = 1000  # the seeds of the people in the sets are all lower
 
 # The frame, as shares of its height: from the top to the eyes, and between the eyes of a frontal face.
@@ -94,7 +95,10 @@ def _photograph(
     mesh = model.mesh(random_person(seed), expression)
     eyes = np.array([mesh.vertices[model.landmarks[eye]].mean(0) for eye in (LEFT_EYE, RIGHT_EYE)])
     lamps = {angles: direction(*angles) for lighting in lightings for angles, _ in lighting}
-    lit = {angles: lit_fraction(mesh, lamp, mesh.vertices, mesh.normals) for angles, lamp in lamps.items()}
+    lit = {
+        angles: lit_fraction(mesh, lamp, mesh.vertices, mesh.normals, _SHADOW_RESOLUTION)
+        for angles, lamp in lamps.items()
+    }
     images = np.empty((len(views), len(lightings), *size, 3), np.uint8)
     for row, view in zip(images, views, strict=True):
         seen = MeshView(mesh, _camera(eyes, view, size))

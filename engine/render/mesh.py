@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Array
+from engine.errors import InputError
 from engine.jit import kernel
 
 
@@ -37,9 +38,20 @@ def vertex_normals(vertices: Array, triangles: Array) -> Array:
     """(n, 3) float32 unit normals, weighted by area; zero where a vertex has no area around it."""
     normals = np.zeros((len(vertices), 3), np.float32)
     _add_normals(
-        np.ascontiguousarray(vertices, np.float32), np.ascontiguousarray(triangles, np.int32), normals
+        np.ascontiguousarray(vertices, np.float32), checked_triangles(triangles, len(vertices)), normals
     )
     return normalised(normals)
+
+
+def checked_triangles(triangles: Array, vertex_count: int) -> Array:
+    """As int32, and safe to hand to a kernel, which checks no bounds."""
+    if triangles.ndim != 2 or triangles.shape[1] != 3:
+        raise InputError(f"Triangles need the shape (m, 3), not {triangles.shape}. Split larger faces first.")
+    if triangles.size and not 0 <= triangles.min() <= triangles.max() < vertex_count:
+        raise InputError(
+            f"A triangle names a vertex that the mesh lacks. Number them 0 to {vertex_count - 1}."
+        )
+    return np.ascontiguousarray(triangles, np.int32)
 
 
 def normalised(vectors: Array) -> Array:

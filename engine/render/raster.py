@@ -5,14 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
+from engine.errors import InputError
 from engine.jit import kernel
 from engine.render.camera import Camera
+from engine.render.mesh import checked_triangles
 
 _EDGE_TOLERANCE = 1e-9  # a pixel centre exactly on a shared edge must not fall between both triangles
 
 
 @dataclass(frozen=True, eq=False)
 class Visibility:
+    vertex_count: int
     triangles: Array  # (m, 3) int32, as drawn
     triangle_ids: Array  # (h, w) int32; -1 where nothing is seen
     barycentrics: Array  # (h, w, 3) float32, perspective-correct; zero where nothing is seen
@@ -24,6 +27,8 @@ class Visibility:
 
     def interpolate(self, values: Array) -> Array:
         """Per-vertex values, (n,) or (n, ...), at each pixel: float32, zero where nothing is seen."""
+        if len(values) != self.vertex_count:
+            raise InputError(f"Got {len(values)} values for {self.vertex_count} vertices. Give one for each.")
         columns = np.ascontiguousarray(values, np.float32).reshape(len(values), -1)
         out = np.zeros((*self.depth.shape, columns.shape[1]), np.float32)
         _interpolate(self.triangles, self.triangle_ids, self.barycentrics, columns, out)
@@ -33,7 +38,8 @@ class Visibility:
 def rasterise(vertices: Array, triangles: Array, camera: Camera) -> Visibility:
     """Draw both sides of each triangle. One with a corner that is behind the camera, or NaN, is left out."""
     seen = Visibility(
-        np.ascontiguousarray(triangles, np.int32),
+        len(vertices),
+        checked_triangles(triangles, len(vertices)),
         np.full(camera.size, -1, np.int32),
         np.zeros((*camera.size, 3), np.float32),
         np.full(camera.size, np.inf, np.float32),

@@ -36,18 +36,16 @@ class MeshView:
     def ambient(self, strength: float, background: Array | float = 0.0) -> Array:
         """The mesh under light from all around, in front of a background of the given radiance."""
         glow = self._surface[..., _COLOUR:_SHINE] * (strength * self._surface[..., _OPENNESS:])
-        glow[..., 0] *= 1 + 0.25 * self._surface[..., _TRANSLUCENCY]
+        glow[..., 0] *= 1 + 0.25 * self._surface[..., _TRANSLUCENCY]  # red travels furthest in flesh
         glow[~self.visibility.covered] = background
         step = self._samples
-        return sum(glow[row::step, column::step] for row, column in np.ndindex(step, step)) / np.float32(
-            step**2
-        )
+        return np.mean([glow[row::step, column::step] for row, column in np.ndindex(step, step)], axis=0)
 
     def direct(self, light: Array, lit: Array | None = None) -> Array:
         """The mesh under a distant light of unit strength; `light` is the unit vector towards it.
 
         Shadows are found at every sample. On a fine mesh it is quicker to pass `lit`, the
-        `lit_fraction` of its vertices, which also serves every other view under that light.
+        `lit_fraction` of its vertices, which also serves every other view of its front under that light.
         """
         if lit is None:
             points = self.visibility.interpolate(self.mesh.vertices)

@@ -46,7 +46,7 @@ def _filter(depths: Array, points: Array, normals: Array, axes: Array, texel: fl
         right = axes[0, 0] * nx + axes[0, 1] * ny + axes[0, 2] * nz
         down = axes[1, 0] * nx + axes[1, 1] * ny + axes[1, 2] * nz
         away = axes[2, 0] * nx + axes[2, 1] * ny + axes[2, 2] * nz
-        if not (away < 0.3 and points[index, 2] > 0):
+        if not (away < 0.3 and points[index, 2] > 0 and abs(nx) + abs(ny) + abs(nz) > 0):
             lit[index] = 0
             continue
         # Against acne, lift the point off its surface and compare each tap with the tangent plane there.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Array
-from engine.shape.head.sculpting import profile
+from engine.shape.head.sculpting import bell, profile
 
 PUPIL = (3.12, 0.05)
 EYE_CORNERS = (1.68, 4.58)
@@ -22,7 +22,11 @@ lower_lip = profile({-0.8: -7.5, 0: -7.56, 0.8: -7.5, 1.5: -7.28, 2.1: -6.88, 2.
 def eye_surface(x: Array, y: Array) -> Array:
     """z of the visible part of the eyeball. It flattens towards the nose, into the tear duct."""
     across = x - PUPIL[0]
-    return 7.92 - np.where(across < 0, 0.17, 0.36) * across**2 - 0.3 * (y - 0.1) ** 2
+    return (
+        7.92
+        - np.where(across < 0, 0.42 * (1 - bell(across, 0, 1.4)), 0.36 * across**2)
+        - 0.3 * (y - 0.1) ** 2
+    )
 
 
 def beyond_lids(x: Array, y: Array) -> Array:

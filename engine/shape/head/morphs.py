@@ -40,20 +40,20 @@ def identity_morphs(template: Template) -> dict[str, Array]:
     from_parting = y - features.lip_parting(x)
     lips = ramp(x, 3.0, 0.8) * bell(from_parting, 0, 1.2) * front * template.part("skin")
     chin = bell(y, -10.5, 2.0) * front
-    jaw = bell(y, -7.8, 3.6) * ramp(z, -3, 1) * ramp(x, 1, 5)
+    jaw = bell(y, -7.8, 3.6) * ramp(z, -3, 1) * ramp(x, 0, 6)
     neck = ramp(y, -4, -10) * ramp(z, 7, 3)
     ear = template.part("ear") * ramp(x, 6.3, 8)
     moves: dict[str, Move] = {
-        "face width": (head * ramp(x, 3, 7), 0.24, 0, 0),
+        "face width": (head * ramp(x, 3, 7), 0.19, 0, 0),
         "lower face length": (ramp(y, -3.5, -11), 0, -0.3, 0),
         "middle face length": (ramp(y, -0.7, -4.5), 0, -0.22, 0),
         "forehead height": (ramp(y, 2, 11), 0, 0.3, 0),
         "forehead slope": (ramp(y, 1.5, 9) * front, 0, 0, -0.25),
-        "jaw width": (jaw, 0.2, -0.1, 0),
-        "chin width": (chin * bell(x, 0, 4), 0.09 * x, -0.03 * x, 0),
+        "jaw width": (jaw, 0.18, -0.1, 0),
+        "chin width": (chin * bell(x, 0, 5), 0.055 * x, -0.018 * x, 0),
         "chin projection": (chin * bell(x, 0, 3.5), 0, 0, 0.19),
         "cheekbones": (bell(x, 5.2, 1.8) * bell(y, -2.4, 1.5) * ramp(z, 0, 4), 0.11, 0.03, 0.12),
-        "cheek fullness": (bell(x, 4.8, 2.0) * bell(y, -6, 2.9) * ramp(z, 0, 4) * side, 0.15, -0.04, 0.15),
+        "cheek fullness": (bell(x, 4.8, 2.0) * bell(y, -6, 2.9) * ramp(z, 0, 4) * side, 0.12, -0.04, 0.13),
         "neck width": (neck * ramp(y, -21, -15), 0.05 * x, 0, 0.03 * z),
         "eye spacing": (ramp(x, 0.2, 1.8) * ramp(x, 7.5, 4.5) * bell(y, 0.4, 3) * front, 0.1, 0, 0),
         "eye size": (eye, 0.045 * (x - PUPIL[0]), 0.045 * y, 0),
@@ -109,10 +109,10 @@ def action_morphs(template: Template) -> dict[str, Array]:
             "cheeks": (cheek, 0.16, 0.3, 0.28),
             "fold": (fold, 0, 0, 0.3),
             "lips": (near_lips, 0, np.where(template.below_mouth, -0.42, 0.24), -0.16),
-            "squint": _lid_move(template, -0.06, 0.2),
+            "squint": _lid_move(template, -0.04, 0.17),
             "jaw drop": (jaw, 0, -0.15 * np.maximum(z, 2), 0.09 * (y + 2)),
             "pucker": (bell(x, 0, 3.5) * bell(y, MOUTH_HEIGHT, 1.8) * front * skin, -0.25 * x, 0, 0.3),
-            "brow raise": (brow, 0, 0.65 - 0.04 * x, 0),
+            "brow raise": (brow, 0, 0.8 - 0.06 * x, 0),
             "frown": (brow * bell(x, 1.2, 2.4), -0.2 * np.tanh(x), -0.4, 0.1),
             "eyes wide": _lid_move(template, 0.17, -0.05),
         }

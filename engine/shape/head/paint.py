@@ -16,7 +16,7 @@ _LASHES = (0.012, 0.008, 0.007)
 _SHIRT = (0.075, 0.095, 0.13)
 _BROW_THICKNESS = profile({0.8: 0.8, 1.6: 1.0, 3: 0.9, 4.1: 0.72, 5: 0.4, 5.7: 0.15})
 _BEARD_LINE = profile(
-    {0: -4.8, 1.5: -4.85, 2.8: -5.5, 4.2: -5.5, 5.8: -3.9, 6.7: -2.0, 7.2: 0}, monotone=True
+    {0: -4.8, 1.5: -4.85, 2.8: -5.5, 4.2: -5.5, 5.8: -3.9, 6.5: -2.0, 6.9: 0}, monotone=True
 )
 
 
@@ -52,7 +52,7 @@ class Painter:
         flesh, eye = template.part("skin") | template.part("ear"), template.part("eye")
         # Light that bounces about in a hollow comes out darker and redder.
         hollow = flesh * np.minimum(1 - template.openness, 0.6)
-        self._complexion = (1 + 0.02 * self._grain - np.outer([0.45, 0.68, 0.75], hollow)).astype(np.float32)
+        self._complexion = (1 + 0.02 * self._grain - np.outer([0.36, 0.56, 0.62], hollow)).astype(np.float32)
 
         oily = ramp(z, 3, 5) * (bell(x, 0, 1.3) * bell(y, -2.5, 2) + 0.6 * bell(x, 0, 4) * bell(y, 4, 2.5))
         oily += 0.5 * bell(x, 4, 1.5) * bell(y, -2.2, 1.2) - 0.7 * masks["beard"]
@@ -66,7 +66,7 @@ class Painter:
     def colours(self, person: Person) -> Array:
         """(half, 3) linear RGB."""
         skin, make_up = person.skin_colour, person.make_up
-        bristle = np.minimum(0.55 * person.hair_colour, 0.2 * skin)
+        bristle = np.minimum(0.42 * person.hair_colour, 0.2 * skin)
         lipstick = skin[0] * np.array([0.62, 0.17, 0.17])
         grain = self._grain[self._patches["brow"].where]
         brow = ramp(self._across_brow / (0.26 + 0.2 * person.brow_weight) + 0.12 * grain, 1.35, 0.5)
@@ -78,10 +78,10 @@ class Painter:
             ("beard", bristle + 0.003, person.beard),
             ("lips", mix(skin * (0.72, 0.47, 0.53), lipstick, 0.7 * make_up), 1),
             ("brow", bristle, brow * (0.92 + 0.08 * grain)),
-            ("scalp", 0.45 * person.hair_colour, ramp(into_hair, -0.9, 0.5) ** 1.5),
-            ("lash line", _LASHES, 0.8 + 0.5 * make_up),
+            ("scalp", 0.55 * person.hair_colour, ramp(into_hair, -0.9, 0.5) ** 1.5),
+            ("lash line", _LASHES, 0.72 + 0.55 * make_up),
             ("crevices", skin * (0.12, 0.05, 0.05), 1),
-            ("lashes", _LASHES, 1),
+            ("lashes", mix(0.22 * skin, np.array(_LASHES), min(0.4 + make_up, 1)), 1),
             ("white", (0.62, 0.57, 0.53), 1),
             ("tear duct", (0.5, 0.22, 0.19), 1),
             ("iris", 1.3 * person.iris_colour, 1),
@@ -111,7 +111,7 @@ def _skin_masks(template: Template, grain: Array) -> dict[str, Array]:
     flush += 0.3 * bell(x, 0, 2) * bell(y, -9.6, 1.2) + 0.7 * bell(features.beyond_lids(x, y), 0, 0.2)
     softness = 0.3 + 0.12 * x
     beard = (
-        ramp(y - _BEARD_LINE(x), softness, -softness) * ramp(z, 0.6, 2.6) * ramp(y + 0.35 * z, -10.4, -8.6)
+        ramp(y - _BEARD_LINE(x), softness, -softness) * ramp(z, 0.5, 1.8) * ramp(y + 0.35 * z, -10.4, -8.6)
     )
     beard *= ramp(features.across_lips(x, y), 0.95, 1.35) * (1 - 0.4 * bell(x, 1.5, 0.9) * bell(y, -7.9, 0.6))
     dots = (

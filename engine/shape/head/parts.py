@@ -1,4 +1,4 @@
-"""Small grids set into the skin on the side x > 0: eye, ear, teeth and the inside of the mouth."""
+"""Small grids set into the skin on the side x > 0: eye, ear, teeth, inside of the mouth, collar."""
 
 import numpy as np
 
@@ -64,9 +64,9 @@ def teeth(upper: bool) -> Array:
 def collar() -> Array:
     """The rolled neckline of the shirt."""
     around, turn = np.linspace(0, np.pi, 33), np.linspace(-np.pi, np.pi, 11)[:, None]
-    fine = np.stack([np.sin(around), neckline(np.cos(around)) - neckline(np.zeros(1)), np.cos(around)], -1)
-    seam = cast(bust, np.array([0, neckline(np.zeros(1))[0], 0]), fine, 12)
-    points = seam + 0.25 * np.cos(turn)[..., None] * fine + np.sin(turn)[..., None] * np.array([0, 0.45, 0])
+    rays = np.stack([np.sin(around), neckline(np.cos(around)) - neckline(np.zeros(1)), np.cos(around)], -1)
+    seam = cast(bust, np.array([0, neckline(np.zeros(1))[0], 0]), rays, 12)
+    points = seam + 0.25 * np.cos(turn)[..., None] * rays + np.sin(turn)[..., None] * np.array([0, 0.45, 0])
     points[:, [0, -1], 0] = 0
     return points
 

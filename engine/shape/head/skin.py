@@ -14,7 +14,7 @@ from engine.shape.head.sculpting import bell, cast, mix, ramp, settle, spaced
 # Spacing of the rows by height, and of the meridians by degrees from the nose.
 _ROW_STEPS = {-19: 0.4, -14: 0.17, -11: 0.11, -8: 0.09, -6.6: 0.055, -5: 0.07, -3.5: 0.07, -1.8: 0.13}
 _ROW_STEPS |= {0: 0.055, 2.4: 0.075, 4: 0.18, 7: 0.22, 16: 0.8}
-_MERIDIAN_STEPS = {0: 0.42, 12: 0.46, 36: 0.62, 55: 1.3, 95: 2.4, 180: 9.0}
+_MERIDIAN_STEPS: dict[float, float] = {0: 0.42, 12: 0.46, 36: 0.62, 55: 1.3, 95: 2.4, 180: 9.0}
 _FAN_HEIGHT = 4.0  # above this the rays fan out towards the crown
 
 
