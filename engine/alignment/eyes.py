@@ -10,14 +10,12 @@ from engine.arrays import Array
 from engine.formats.images import reduced_shape, resize
 from engine.pixels import to_grey
 
-_SEARCH_PIXELS = 280 * 280
-_MARGIN = 0.15  # added around the picture, so that a tightly cropped face is found too
-_SMALLEST_FACE = 0.1  # of the picture's shorter side
 _FACE = 128  # pixels across the detector's box while the irises are sought
 _USUAL_EYES = np.array([[0.3, 0.38], [0.7, 0.38]]) * _FACE
 _EYE_SPREAD = 0.07 * _FACE  # how far an eye strays from its usual place
 _IRIS_RADIUS = 0.036 * _FACE
 _CANDIDATES = 6
+_LEAST_SCORE = 0.02  # of a pair of irises; boxes around other things score less
 
 
 def align_by_eyes(image: Array, eyes: Array, target_eyes: Array, shape: tuple[int, ...]) -> Array:
@@ -44,11 +42,13 @@ def find_eyes(image: Array) -> Array | None:
     are then the pair of dark discs that best fits the face's box.
     """
     grey = to_grey(image)
-    best, best_score = None, 0.0
-    for corner, side in _face_boxes(grey):
+    portraits = _face_boxes(grey, pixels=280 * 280, margin=0.15, smallest=0.1)
+    close_ups = _face_boxes(grey, pixels=64 * 64, margin=0.5, smallest=1.1)  # cut at brow and chin
+    best, best_prominence = None, 0.0
+    for corner, side in portraits + close_ups:
         eyes, score = _eyes_near(grey, corner + _USUAL_EYES * side / _FACE)
-        if score * side**0.5 > best_score:
-            best, best_score = eyes, score * side**0.5
+        if score > _LEAST_SCORE and score * side**0.5 > best_prominence:
+            best, best_prominence = eyes, score * side**0.5
     # The box gave only a rough scale and no tilt. The eyes give both, so a second look is sharper.
     return None if best is None else _eyes_near(grey, best)[0]
 
@@ -73,12 +73,16 @@ def _cascade() -> Any:
     return Cascade(lbp_frontal_face_cascade_filename())
 
 
-def _face_boxes(grey: Array) -> list[tuple[Array, float]]:
-    """The top-left corner and the side of each square that looks like a face."""
-    small = resize(grey, reduced_shape(grey.shape, _SEARCH_PIXELS))
-    margin = round(_MARGIN * min(small.shape))
-    padded = np.pad(small, margin, mode="edge")
-    least, most = max(_cascade().window_width, round(_SMALLEST_FACE * min(small.shape))), min(padded.shape)
+def _face_boxes(grey: Array, pixels: int, margin: float, smallest: float) -> list[tuple[Array, float]]:
+    """The top-left corner and the side of each square that looks like a face.
+
+    The picture is searched at `pixels` pixels. The `margin` added around it and the `smallest` face are
+    shares of its shorter side.
+    """
+    small = resize(grey, reduced_shape(grey.shape, pixels))
+    border = round(margin * min(small.shape))
+    padded = np.pad(small, border, mode="edge")
+    least, most = max(_cascade().window_width, round(smallest * min(small.shape))), min(padded.shape)
     if most <= least:
         return []
     boxes = _cascade().detect_multi_scale(
@@ -86,7 +90,7 @@ def _face_boxes(grey: Array) -> list[tuple[Array, float]]:
     )
     to_image = _rescaling(small.shape, grey.shape)
     return [
-        (transform_points(to_image, np.array([box["c"], box["r"]]) - margin), box["width"] * to_image[0, 0])
+        (transform_points(to_image, np.array([box["c"], box["r"]]) - border), box["width"] * to_image[0, 0])
         for box in boxes
     ]
 

@@ -1,11 +1,10 @@
 """Zip archives and NumPy files, read in memory and within limits."""
 
 import math
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
-from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 import numpy as np
 
@@ -19,12 +18,12 @@ _ENCRYPTED = 0x1
 
 @contextmanager
 def refusing_damage(name: str) -> Iterator[None]:
-    """Turn what zipfile and NumPy raise on a damaged file into a message."""
+    """Turn what zipfile, NumPy and SciPy raise on a damaged file into a message."""
     try:
         yield
     except InputError:
         raise
-    except (BadZipFile, EOFError, KeyError, NotImplementedError, OSError, ValueError, zlib.error) as error:
+    except Exception as error:  # of many kinds, from BadZipFile to SyntaxError
         raise InputError(
             f"{name} is damaged, cut short or not the kind of file its name says. Copy or save it again."
         ) from error

@@ -5,6 +5,8 @@ from pathlib import PurePath
 from typing import BinaryIO
 from zipfile import ZipFile
 
+import numpy as np
+
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.archives import MAX_ARRAY_BYTES, read_npy, read_npz, refusing_damage
@@ -51,19 +53,16 @@ def _npz(file: BinaryIO, name: str) -> dict[str, Array]:
 def _mat(file: BinaryIO, name: str) -> dict[str, Array]:
     from scipy.io import matlab
 
-    try:
-        if matlab.matfile_version(file)[0] == 2:
-            return _hdf5_mat(file, name)
-        sizes = {
-            key: math.prod(shape) * _MATLAB_BYTES[kind]
-            for key, shape, kind in matlab.whosmat(file)
-            if kind in _MATLAB_BYTES
-        }
-        check_size(f"Unpacked, {name}", sum(sizes.values()), MAX_ARRAY_BYTES)
-        variables = matlab.loadmat(file, variable_names=list(sizes))
-    except (matlab.MatReadError, IndexError, TypeError) as error:
-        raise ValueError("not a MAT-file") from error
-    return {key: variables[key] for key in sizes if hasattr(variables[key], "flags")}  # not sparse
+    if matlab.matfile_version(file)[0] == 2:
+        return _hdf5_mat(file, name)
+    sizes = {
+        key: math.prod(shape) * _MATLAB_BYTES[kind]
+        for key, shape, kind in matlab.whosmat(file)
+        if kind in _MATLAB_BYTES
+    }
+    check_size(f"Unpacked, {name}", sum(sizes.values()), MAX_ARRAY_BYTES)
+    variables = matlab.loadmat(file, variable_names=list(sizes))
+    return {key: variables[key] for key in sizes if isinstance(variables[key], np.ndarray)}  # not sparse
 
 
 def _hdf5_mat(file: BinaryIO, name: str) -> dict[str, Array]:

@@ -24,6 +24,7 @@ _SEPARATORS = (
     r"[_\s]+|\.(?!\d)",
     r"[_\s]+|\.(?!\d)|(?<=[^\W_])-",
     r"[_\s]+|\.(?!\d)|(?<=\d)(?=[^\W\d_])",  # p01v2l3
+    r"/",  # the whole file name is one label
 )
 
 
@@ -41,7 +42,7 @@ def read_names(files: Sequence[str]) -> Reading:
             return reading
     grids = [grid for separator in _SEPARATORS if (grid := _grid(paths, separator))]
     if grids:
-        return max(grids, key=lambda grid: (len(grid.labels), len(grid.factors)))
+        return max(grids, key=lambda grid: (len(grid.factors), len(grid.labels)))
     return _albums(paths) or _heap(paths)
 
 

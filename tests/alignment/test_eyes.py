@@ -18,9 +18,14 @@ def test_the_astronauts_eyes_at_any_size(side, convert):
     np.testing.assert_allclose((eyes + 0.5) * 512 / side - 0.5, ASTRONAUT_EYES, atol=3)
 
 
-@pytest.mark.parametrize("image", [np.zeros((200, 200)), np.ones((5, 900)), data.brick(), data.gravel()])
+@pytest.mark.parametrize("image", [np.zeros((200, 200)), np.ones((5, 900)), data.brick(), data.coins()])
 def test_no_face(image):
     assert find_eyes(image) is None
+
+
+def test_a_face_cut_at_brow_and_chin(real_data):
+    eyes = find_eyes(read_image(real_data("yaleb") / "yaleB01" / "yaleB01_P00A+000E+00.pgm"))
+    np.testing.assert_allclose(eyes, [[36, 45], [131, 44]], atol=5)  # model-labelled
 
 
 def test_london_pupils(real_data):

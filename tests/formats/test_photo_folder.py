@@ -59,6 +59,7 @@ def assert_planted(photo_set, names, levels):
         ("subject_{}_pose_{}_illum_{}.png", "person view light", [("1", "2")] * 3),
         ("{}/{}.pgm", "person photo", [("s1", "s2", "s10"), ("1", "2", "10")]),
         ("{}.{}", "person expression", [("subject01", "subject02"), ("happy", "sad")]),
+        ("{}/{}.png", "person photo", [PEOPLE, ("at_home", "beach", "in the_car")]),
         ("{}.png", "person", [PEOPLE]),
         ("{}.png", "person", [("IMG_0001", "IMG_0002", "IMG_0044")]),
         ("{}.png", "person", [("ann_lee", "bob_ray", "cy_lee")]),
