@@ -29,17 +29,14 @@ class MeshView:
         table[:, _SHINE], table[:, _GLOSS] = mesh.shine, mesh.gloss
         table[:, _TRANSLUCENCY], table[:, _OPENNESS] = mesh.translucency, mesh.openness
         self._surface = self.visibility.interpolate(table)
-        normals, to_camera = self._surface[..., _NORMAL:_TO_CAMERA], self._surface[..., _TO_CAMERA:_COLOUR]
-        # Interpolated normals tip a little past the horizon at a silhouette; that is not the back.
-        normals *= np.where(np.einsum("...i,...i", normals, to_camera) < -0.3, np.float32(-1), 1)[..., None]
+        _turn_to_camera(self._surface)
 
     def ambient(self, strength: float, background: Array | float = 0.0) -> Array:
         """The mesh under light from all around, in front of a background of the given radiance."""
-        glow = self._surface[..., _COLOUR:_SHINE] * (strength * self._surface[..., _OPENNESS:])
-        glow[..., 0] *= 1 + 0.25 * self._surface[..., _TRANSLUCENCY]  # red travels furthest in flesh
-        glow[~self.visibility.covered] = background
-        step = self._samples
-        return np.mean([glow[row::step, column::step] for row, column in np.ndindex(step, step)], axis=0)
+        radiance = np.zeros((*self._size, 3), np.float32)
+        behind = np.full(3, background, float)
+        _glow(self._surface, self.visibility.triangle_ids, float(strength), behind, self._samples, radiance)
+        return radiance
 
     def direct(self, light: Array, lit: Array | None = None) -> Array:
         """The mesh under a distant light of unit strength; `light` is the unit vector towards it.
@@ -66,6 +63,32 @@ def to_display(radiance: Array) -> Array:
 def to_linear(colours: Array) -> Array:
     """sRGB in [0, 1] to linear RGB."""
     return np.where(colours <= 0.04045, colours / 12.92, ((colours + 0.055) / 1.055) ** 2.4)
+
+
+@kernel
+def _turn_to_camera(surface: Array) -> None:
+    for y in range(surface.shape[0]):
+        for x in range(surface.shape[1]):
+            facing = 0.0
+            for axis in range(3):
+                facing += surface[y, x, _NORMAL + axis] * surface[y, x, _TO_CAMERA + axis]
+            # Interpolated normals tip a little past the horizon at a silhouette; that is not the back.
+            if facing < -0.3:
+                for axis in range(3):
+                    surface[y, x, _NORMAL + axis] *= -1
+
+
+@kernel
+def _glow(surface: Array, ids: Array, strength: float, behind: Array, samples: int, radiance: Array) -> None:
+    for y in range(ids.shape[0]):
+        row = y // samples
+        for x in range(ids.shape[1]):
+            column, arriving = x // samples, strength * surface[y, x, _OPENNESS]
+            for channel in range(3):
+                value = behind[channel] if ids[y, x] < 0 else arriving * surface[y, x, _COLOUR + channel]
+                if channel == 0:  # red travels furthest in flesh
+                    value *= 1 + 0.25 * surface[y, x, _TRANSLUCENCY]
+                radiance[row, column, channel] += value / (samples * samples)
 
 
 @kernel

@@ -57,16 +57,16 @@ class Hairstyle:
 WOMENS_STYLES = (
     Hairstyle(32, 1.5, sides=1.45, drop=17, fringe=0.7, parting=2.2, sweep=2.2, back=0.5, wave=0.45),
     Hairstyle(24, 1.5, sides=1.2, drop=10, fringe=3.9, parting=1.5, sweep=0.05),
-    Hairstyle(5, 3.0, drop=2.5, back=0.5, curl=1.0),
+    Hairstyle(5, 2.8, drop=1, back=0.5, curl=1.0),
     Hairstyle(20, 1.0, sides=0.7, sweep=0.8, back=2.2),
     Hairstyle(34, 1.2, sides=1.3, drop=19, fringe=0.4, sweep=2.5, back=0.5, wave=0.1),
-    Hairstyle(14, 1.6, sides=0.8, drop=3, fringe=2.4, parting=5, sweep=1.3),
+    Hairstyle(14, 1.6, sides=0.7, drop=0.4, fringe=2.4, parting=5, sweep=1.3),
     Hairstyle(28, 1.6, sides=1.25, drop=11, fringe=1.4, parting=3, sweep=2.2, back=0.3, wave=0.8),
 )
 MENS_STYLES = (
     Hairstyle(9, 1.8, sides=0.35, parting=3.8, sweep=2.0, back=1.2),
     Hairstyle(3, 0.4, sides=0.5),
-    Hairstyle(5, 1.6, sides=0.4, fringe=1.5, parting=7, sweep=0.9, curl=0.04),
+    Hairstyle(5, 1.6, sides=0.4, fringe=1.5, parting=20, sweep=0.2, curl=0.04),
     Hairstyle(3.4, 1.8, sides=0.4, back=0.5, curl=0.6),
     Hairstyle(11, 2.1, sides=0.3, parting=4, sweep=0.5, back=2.4),
     Hairstyle(13, 1.7, sides=0.7, drop=1.5, fringe=1.2, parting=1, sweep=1.8, back=0.3, wave=0.45),
@@ -155,7 +155,7 @@ def _comb(style: Hairstyle, random: np.random.Generator) -> Array:
     step = style.length / (JOINTS - 1) * random.uniform(0.8, 1.1, (LOCKS, STRANDS))
     advance = np.abs(np.diff(trace(step)))
     blocked = advance < 0.55 * step[..., None]
-    uncut = np.cumsum(blocked, -1) - blocked == 0
+    uncut: Array = np.cumsum(blocked, -1) - blocked == 0
     return trace((advance * uncut).mean(-1) + 0.02).astype(np.complex64)
 
 

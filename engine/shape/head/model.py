@@ -42,9 +42,10 @@ class HeadModel:
         template, painter = self._template, self._painter
         identity = np.einsum("t,tij->ij", person.traits.astype(np.float32), self._traits)
         points = template.points + identity + self._motion(expression)
-        if hair:
-            ears = points[template.parts["ear"]]
-            ears[:, 0] -= min(person.hairstyle.drop / 6, 1) * (ears[:, 0] - 5.5)  # tucked under long hair
+        if (
+            hair and person.hairstyle.drop > 6
+        ):  # hair that long covers the ears, so they must not poke through
+            points[template.parts["ear"], 0] = 5.5
         vertices = whole(points, template.source)
         finish = (
             painter.colours(person),

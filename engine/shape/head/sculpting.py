@@ -1,9 +1,9 @@
 """The few tools that the head is sculpted with."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import numpy as np
-from scipy.interpolate import CubicSpline, PchipInterpolator
 
 from engine.arrays import Array
 
@@ -13,11 +13,18 @@ Field = Callable[[Array, Array, Array], Array]  # of x, y and z: roughly the dis
 
 def profile(knots: dict[float, float], *, monotone: bool = False) -> Profile:
     """The spline through the knots, level beyond them. A monotone one never overshoots, but is less fair."""
-    at, values = np.array(sorted(knots.items())).T
-    spline = PchipInterpolator(at, values) if monotone else CubicSpline(at, values, bc_type="natural")
-    fine = np.linspace(at[0], at[-1], 2000)
-    table = spline(fine)
-    return lambda where: np.interp(where, fine, table)
+
+    @cache
+    def table() -> tuple[Array, Array]:
+        # Imported late: it takes half a second, and a start with cached photographs sculpts nothing.
+        from scipy.interpolate import CubicSpline, PchipInterpolator
+
+        at, values = np.array(sorted(knots.items())).T
+        spline = PchipInterpolator(at, values) if monotone else CubicSpline(at, values, bc_type="natural")
+        fine = np.linspace(at[0], at[-1], 2000)
+        return fine, spline(fine)
+
+    return lambda where: np.interp(where, *table())
 
 
 def spaced(steps: dict[float, float]) -> Array:
