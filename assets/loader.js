@@ -1,4 +1,5 @@
 // Streamlit calls this again whenever the data changes; the stage itself is made once.
-export default function ({ parentElement, data }) {
-  import(new URL(`${data.path}stage.js`, location.href)).then(({ mount }) => mount(parentElement, data));
+export default function ({ parentElement, data, setTriggerValue }) {
+  const rerun = () => setTriggerValue("lost", true);
+  import(new URL(`${data.path}stage.js`, location.href)).then(({ mount }) => mount(parentElement, data, rerun));
 }

@@ -15,7 +15,7 @@ from playwright.sync_api import sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 PROGRAMS = Path(sys.executable).parent
-PATIENCE = 180_000  # ms; a first start compiles and renders
+PATIENCE = 90_000  # ms; a first start compiles and renders
 
 
 def free_port():

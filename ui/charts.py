@@ -43,16 +43,11 @@ def spectrum_chart(values: Array, kept: int, **panel: Any) -> Chart:
     heights = np.log10(np.maximum(values / (values[0] or 1), 10.0**-_DECADES_SHOWN))
     floor = min(float(heights.min()), -0.5) - 0.25
     numbers = np.arange(1, len(values) + 1)
-    bars = [rectangle(x - 0.36, y, x + 0.36, floor) for x, y in zip(numbers[:64], heights, strict=False)]
-    if len(values) > len(bars):  # too many for bars: an outline of them all
-        tops = np.column_stack([numbers, heights])
-        parts = (tops[:kept], tops[kept:])
-        shapes = [
-            np.vstack([(part[0, 0], floor), part, (part[-1, 0], floor)]) if len(part) else part
-            for part in parts
-        ]
-    else:
-        shapes = [strokes(bars[:kept]), strokes(bars[kept:])]
+    half = 0.36 if len(values) <= 48 else 0.5
+    edges = np.column_stack([numbers - half, numbers - half, numbers + half, numbers + half])
+    levels = np.column_stack([np.full_like(heights, floor), heights, heights, np.full_like(heights, floor)])
+    bars = np.stack([edges, levels], -1)
+    shapes = bars[:kept].reshape(-1, 2), bars[kept:].reshape(-1, 2)
     return Chart(
         marks=[Lines(shapes[0], "method", 0, fill=1), Lines(shapes[1], "muted", 0, fill=1)],
         x_range=(0.4, len(values) + 0.6),
@@ -79,7 +74,7 @@ def curve_chart(
         marks=marks,
         x_range=x_range,
         y_range=y_range,
-        x_ticks=round_ticks(*x_range, whole=True),
+        x_ticks=round_ticks(*x_range, 8, whole=True),
         y_ticks=round_ticks(*y_range, 4),
         legend=[(name, colour) for name, (colour, _) in curves.items()] if len(curves) > 1 else [],
         numbers=lambda: [
@@ -100,8 +95,8 @@ def scatter_chart(points: Array, labels: Sequence[str], more: Sequence[Mark] = (
         marks=[Lines(strokes(axes), "muted", 1), Dots(points), *names, *more],
         x_range=x_range,
         y_range=y_range,
-        x_ticks=round_ticks(*x_range, 4),
-        y_ticks=round_ticks(*y_range, 4),
+        x_ticks=round_ticks(*x_range, 7),
+        y_ticks=round_ticks(*y_range, 7),
         **panel,
     )
 

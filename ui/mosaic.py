@@ -16,7 +16,7 @@ from ui.stage.request import Gesture
 
 _LARGEST = (800, 1500)
 _GROUND = 24
-_LONGEST_NAME = 16
+_LONGEST_NAME = 20
 
 
 def signed(image: Array) -> Array:
@@ -75,7 +75,7 @@ class Mosaic:
             on_pick(min(max(row, 0), self.rows - 1), min(max(column, 0), self.columns - 1))
 
         letters = sum(len(shortened(name)) + 2 for name in column_names)
-        room = 75 * min(1.3, self.image.shape[1] / self.image.shape[0])
+        room = min(130, 70 * self.image.shape[1] / self.image.shape[0])  # letters along a usual panel
         return Picture(
             image=self.image,
             x_ticks=_ticks(column_names, width, every=math.ceil(letters / room)),

@@ -36,10 +36,9 @@ def stage_page(path: str, scene: Callable[[Settings], SceneType]) -> Iterator[Pa
     # Mounted last, so that it learns of whatever the block has posted.
     loader = (ASSETS / "loader.js").read_text(encoding="utf-8")
     mount = st.components.v2.component("stage", js=loader, isolate_styles=False)
+    data = {"path": stage_path(), "token": visit.token, "revision": visit.revision}
     with place:
-        mount(
-            key=f"stage-{path}", data={"path": stage_path(), "token": visit.token, "revision": visit.revision}
-        )
+        mount(key=f"stage-{path}", data=data, on_lost_change=lambda: None)
 
 
 def method_fold(text: str) -> None:

@@ -2,6 +2,7 @@
 
 const SETTLE_MS = 140;
 const MAX_EVENTS = 2000;
+const REFUSED = 1008;
 
 async function decode(buffer) {
   const length = new DataView(buffer).getUint32(0, true);
@@ -26,7 +27,7 @@ export class Connection {
   #failures = 0;
   #timer;
 
-  // `view` has draw(frame), progress(task, fraction), status(state) and isAlive().
+  // `view` has draw(frame), progress(task, fraction), status(state), rerun() and isAlive().
   constructor(url, view) {
     this.url = url;
     this.view = view;
@@ -88,8 +89,10 @@ export class Connection {
       const frame = await decode(data);
       if (socket === this.#socket) this.#receive(frame);
     };
-    socket.onclose = () => {
+    socket.onclose = ({ code }) => {
       if (!this.view.isAlive()) return;
+      // A restarted server knows no visits, and makes one only when the page's script runs again.
+      if (code === REFUSED) this.view.rerun();
       this.view.status("offline");
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => this.#open(), Math.min(2000, 100 * 2 ** this.#failures++));

@@ -86,8 +86,8 @@ export function plane({ key, kind }, connection) {
         ...panel.y_ticks.map(([y, text]) => placed("tick y", text, { top: `${down(y)}%` })),
       );
       const longest = Math.max(0, ...panel.y_ticks.map(([, text]) => text.length));
-      figure.style.setProperty("--left", `${longest ? 10 + 6.2 * longest : 0}px`);
-      figure.style.setProperty("--below", `${panel.x_ticks.length ? 20 : 0}px`);
+      figure.style.setProperty("--left", `${longest ? 0.6 + 0.42 * longest : 0}em`);
+      figure.style.setProperty("--below", `${panel.x_ticks.length ? 1.4 : 0}em`);
       figure.style.setProperty("--aspect", Math.abs((right - left) / (bottom - top)));
       area.classList.toggle("handled", panel.handled);
       area.tabIndex = panel.handled ? 0 : -1;

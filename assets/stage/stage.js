@@ -127,7 +127,8 @@ class Stage {
   }
 }
 
-export function mount(parent, { path, token }) {
+export function mount(parent, { path, token }, rerun) {
   parent.stage ??= new Stage(parent, path);
+  parent.stage.rerun = rerun;
   parent.stage.connection.use(token);
 }

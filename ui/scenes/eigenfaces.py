@@ -14,14 +14,15 @@ from engine.data.synthetic_faces import crowd_set
 from engine.errors import InputError
 from engine.formats.images import reduced_shape, resize
 from engine.formats.set_details import describe_set, described_set
+from engine.formats.wording import counted
 from engine.metrics import rmse, ssim
 from engine.pixels import to_bytes
 from ui.charts import curve_chart, spectrum_chart
 from ui.mosaic import Mosaic, signed
 from ui.once import Once
-from ui.scenes.portrait import SYNTHETIC_HEADS, Portrait
+from ui.scenes.portrait import SYNTHETIC_HEADS, Aligned, Portrait
 from ui.sources import Source, SourceMenu
-from ui.stage.panels import Chart, Picture
+from ui.stage.panels import Chart, Colour, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
@@ -84,6 +85,7 @@ class EigenfacesScene:
         self.portrait = Portrait(settings)
         self._strip = lru_cache(2)(_strip)
         self._milestones = lru_cache(1)(_milestones)
+        self._projection = lru_cache(1)(_projection)
         self._leading = lru_cache(2)(_leading)
         self._tabs = {
             "modes": ("Eigenimages", self._draw_modes),
@@ -151,11 +153,21 @@ class EigenfacesScene:
         stage.hint = "pick an eigenimage below, then drag across the mean face to add it or take it away."
 
     def _draw_sum(self, stage: Stage, faces: Ensemble) -> None:
-        index = stage.level("face", "Face", faces.names)
-        original, coefficients = faces.images[index], faces.model.coefficients[index]
-        target = Picture(key="original", title="Original", image=original, caption=faces.names[index])
-        chart = self._show_running_sum(stage, faces.model, target, original, coefficients, _TALK_TERMS[2])
-        mosaic, names = self._milestones(faces.model, index)
+        model, index = faces.model, stage.level("face", "Face", faces.names)
+        original, coefficients = faces.images[index], model.coefficients[index]
+        terms, total, chart = self._running_sum(stage, model, original, coefficients, _TALK_TERMS[2])
+        if terms:
+            image, title = signed(model.eigenimages([terms - 1])[0]), f"Eigenimage {terms}"
+            weight = f"Its weight: {coefficients[terms - 1] / model.deviations[terms - 1]:+.2f} SD"
+        else:
+            image, title, weight = model.mean, "The mean", "The sum starts here"
+        stage.show(
+            Picture(key="original", title="Original", image=original, caption=faces.names[index]),
+            total,
+            Picture(key="term", title=title, image=image, caption=weight),
+            share=1.8,
+        )
+        mosaic, names = self._milestones(model, index)
         stage.show(mosaic.picture(column_names=names, key="milestones", title="On the way"), chart)
         stage.hint = "press play, and watch the mean face turn into this one, a term at a time."
 
@@ -163,49 +175,32 @@ class EigenfacesScene:
         aligned, model = self.portrait.choose(stage, faces.photos), faces.model
         if aligned is None:
             return
-        original = model.span.stack.conform_one(aligned.image).reshape(model.image_shape)
-        chart = self._show_running_sum(
-            stage, model, aligned.picture, original, model.project(original), model.count
-        )
-        nearest = int(model.nearest(original)[0])
+        original, coefficients, nearest = self._projection(model, aligned)
+        _, total, chart = self._running_sum(stage, model, original, coefficients, _TALK_TERMS[-1])
         stage.show(
-            Picture(key="aligned", title="Aligned", image=original, share=0.5),
-            Picture(key="nearest", title="Nearest in the set", image=faces.images[nearest], share=0.5),
-            chart,
+            aligned.picture,
+            Picture(key="aligned", title="Framed like the set", image=original),
+            total,
+            share=1.8,
+        )
+        stage.show(
+            Picture(key="nearest", title="Nearest in the set", image=faces.images[nearest], share=0.5), chart
         )
         stage.hint = (
             "drag an eye marker a little off. The sum can only draw faces whose eyes lie where the set's do."
         )
 
-    def _show_running_sum(
-        self,
-        stage: Stage,
-        model: Eigenfaces,
-        target: Picture,
-        original: Array,
-        coefficients: Array,
-        default: int,
-    ) -> Chart:
-        """Shows the row of pictures; gives the chart of the error."""
+    def _running_sum(
+        self, stage: Stage, model: Eigenfaces, original: Array, coefficients: Array, default: int
+    ) -> tuple[int, Picture, Chart]:
+        """The player's number of terms, their sum, and the chart of the error."""
         rate = 4 + self._settings.integer("terms", min(default, model.count), 0, model.count) / 2
         terms = stage.player(
             "terms", "Terms", default, model.count, rate, text=f"{{}} of {model.count}".format
         )
-        total = model.synthesise(coefficients[:terms])
-        caption = f"RMSE {255 * rmse(original, total):.1f} · SSIM {ssim(original, total):.3f}"
-        if terms:
-            image, title = signed(model.eigenimages([terms - 1])[0]), f"Eigenimage {terms}"
-            weight = f"Its weight: {coefficients[terms - 1] / model.deviations[terms - 1]:+.2f} SD"
-        else:
-            image, title, weight = model.mean, "The mean", "The sum starts here"
-        stage.show(
-            target,
-            Picture(
-                key="sum", title=f"Mean + {terms} term{'s' * (terms != 1)}", image=total, caption=caption
-            ),
-            Picture(key="term", title=title, image=image, caption=weight),
-            share=1.8,
-        )
+        image = model.synthesise(coefficients[:terms])
+        caption = f"RMSE {255 * rmse(original, image):.1f} · SSIM {ssim(original, image):.3f}"
+        total = Picture(key="sum", title=f"Mean + {counted(terms, 'term')}", image=image, caption=caption)
         if terms == model.count:
             stage.note("The sum has stopped: there are no more eigenimages.")
         # The eigenimages are orthonormal, so each term takes its coefficient's square off the squared error.
@@ -215,10 +210,11 @@ class EigenfacesScene:
         def scrub(gesture: Gesture) -> None:
             self._settings["terms"] = min(max(round(gesture.x), 0), model.count)
 
-        title = "RMSE against terms"
-        return curve_chart(
-            {"RMSE": ("method", curve)}, "terms", at=terms, key="error", title=title, on_gesture=scrub
+        curves: dict[str, tuple[Colour, Array]] = {"RMSE": ("method", curve)}
+        chart = curve_chart(
+            curves, "terms", at=terms, key="error", title="RMSE against terms", on_gesture=scrub
         )
+        return terms, total, chart
 
     def _draw_misalignment(self, stage: Stage, faces: Ensemble) -> None:
         shift = stage.slider("shift", "Misalignment", 5, 0, 12, 0.1, text="{:g}% of the width".format)
@@ -229,26 +225,20 @@ class EigenfacesScene:
         names = [
             "One photo",
             "Mean",
-            *(f"Eigenimage {number + 1}" for number in range(min(_LEADING, before.count))),
+            *(f"Mode {number + 1}" for number in range(min(_LEADING, before.count))),
         ]
         stage.show(self._leading(before).picture(key="as-given", title="As given"))
         stage.show(
             _leading(after).picture(column_names=names, key="misaligned", title="Misaligned"), share=1.12
         )
-        curves = {"As given": _explained(before), "Misaligned": _explained(after)}
-        needed = [int(np.searchsorted(curve[:, 1], 90)) for curve in curves.values()]
-        stage.show(
-            curve_chart(
-                {
-                    "As given": ("method", curves["As given"]),
-                    "Misaligned": ("baseline", curves["Misaligned"]),
-                },
-                "terms",
-                key="variance",
-                title="Percent of the variance against terms",
-            )
-        )
-        stage.note(f"90% of the variance takes {needed[0]} terms as given, and {needed[1]} when misaligned.")
+        curves: dict[str, tuple[Colour, Array]] = {
+            "As given": ("method", _errors(before)),
+            "Misaligned": ("baseline", _errors(after)),
+        }
+        stage.show(curve_chart(curves, "terms", key="errors", title="RMSE over the set, against terms"))
+        terms = min(_TALK_TERMS[2], before.count)
+        needed = int(np.sum(curves["Misaligned"][1][:, 1] > 255 * before.rmse(terms) + 1e-3))
+        stage.note(f"The error that {terms} terms reach as given takes {needed} when misaligned.")
         stage.note(
             f"Each of {len(images)} reduced photos is shifted, turned and scaled at random, then PCA is redone."
         )
@@ -265,7 +255,14 @@ def _strip(model: Eigenfaces, first: int) -> Mosaic:
 def _milestones(model: Eigenfaces, index: int) -> tuple[Mosaic, list[str]]:
     counts = sorted({min(terms, model.count) for terms in _TALK_TERMS})
     mosaic = Mosaic.of([model.reconstruct(index, terms) for terms in counts], len(counts), (200, 800))
-    return mosaic, [f"{terms} term{'s' * (terms != 1)}" for terms in counts]
+    return mosaic, [counted(terms, "term") for terms in counts]
+
+
+def _projection(model: Eigenfaces, aligned: Aligned) -> tuple[Array, Array, int]:
+    """The photo in the set's colours, its coefficients, and the training image nearest to them."""
+    image = model.span.stack.conform_one(aligned.image).reshape(model.image_shape)
+    coefficients = model.project(image)
+    return image, coefficients, int(model.distances_from(coefficients[None]).argmin())
 
 
 def _leading(model: Eigenfaces) -> Mosaic:
@@ -274,6 +271,5 @@ def _leading(model: Eigenfaces) -> Mosaic:
     return Mosaic.of(tiles, len(tiles))
 
 
-def _explained(model: Eigenfaces) -> Array:
-    variance = np.cumsum([0, *model.deviations**2])
-    return np.column_stack([np.arange(len(variance)), 100 * variance / (variance[-1] or 1)])
+def _errors(model: Eigenfaces) -> Array:
+    return np.array([(terms, 255 * model.rmse(terms)) for terms in range(model.count + 1)])

@@ -50,8 +50,16 @@ class TensorFacesScene:
         if faces is None:
             return
         self._tabs[tab][1](stage, faces)
-        if tab in ("synthesise", "experiments") and self._settings.holds("data", "lights"):
+        if tab == "synthesise" and self._settings.holds("data", "lights"):
             stage.buttons("", {"Add views and expressions": partial(self._menu.switch_to, "four-factor")})
+        if tab == "experiments":
+            unseen = {"Unseen views": "view", "Unseen light": "light"}
+            actions = {label: partial(self._run_talk_experiment, name) for label, name in unseen.items()}
+            stage.buttons("The talk's two, on 28 heads", actions)
+
+    def _run_talk_experiment(self, unseen: str) -> None:
+        self._menu.switch_to("four-factor")
+        self._settings["unseen"] = unseen
 
     def receive_photos(self, photos: PhotoSet) -> None:
         if self._menu.receive(Faces.of(photos)):

@@ -149,7 +149,7 @@ def draw_coefficients(stage: Stage, faces: Faces) -> None:
     stage.show(flat, solid, share=3)
     stage.show(_spectrum(faces, axis, first + 2))
     stage.hint = (
-        "see how the model lays the lights out by direction, though it was never told where they are."
+        "compare the factors. Levels that look alike lie close, though the model knows only their pixels."
     )
 
 

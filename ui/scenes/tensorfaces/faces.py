@@ -83,6 +83,8 @@ class Faces:
         self, stage: Stage, key: str, label: str, default: int, without: Collection[int] = ()
     ) -> int:
         axes = {self.key(axis): axis for axis in self.axes if axis not in without}
+        if len(axes) == 1:
+            return next(iter(axes.values()))
         options = {name: self.name(axis) for name, axis in axes.items()}
         preferred = self.key(default) if default not in without else None
         return axes[stage.choice(key, label, options, preferred, buttons=True)]

@@ -1,0 +1,111 @@
+"""Drags and start-up, measured in Chromium: `python -m benchmarks.pages [WORD ...]`.
+
+A WORD keeps the rows whose link holds it; "start" keeps the start-up times.
+"""
+
+import sys
+import time
+from collections.abc import Iterator
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from benchmarks.timing import print_table
+from engine.data.catalogue import CATALOGUE, is_installed
+from tests.browsing import StagePage, chromium, running_app
+
+# A link, and the control or panel that is dragged on it.
+DRAGS = [
+    ("tensorfaces?data=lights", "control", "rank.light"),
+    ("tensorfaces?data=yaleb", "control", "rank.light"),
+    ("tensorfaces?data=yaleb", "control", "rank.person"),
+    ("tensorfaces?data=four-factor", "control", "rank.person"),
+    ("tensorfaces?data=lights&tab=synthesise", "panel", "blend"),
+    ("tensorfaces?data=four-factor&tab=synthesise", "panel", "blend"),
+    ("tensorfaces?data=lights&tab=relight", "panel", "relit"),
+    ("tensorfaces?data=yaleb&tab=relight", "panel", "relit"),
+    ("tensorfaces?data=yaleb&tab=data", "panel", "data"),
+    ("eigenfaces?data=london", "panel", "face"),
+    ("eigenfaces?data=london&tab=sum", "control", "terms"),
+    ("eigenfaces?data=london&tab=photo", "panel", "photo"),
+    ("eigenfaces?data=london&tab=misalignment", "control", "shift"),
+]
+
+# One input a screen refresh for four seconds. An input's delay runs until the refresh after the first frame
+# that was asked for later than it, so inputs that wait behind a request in flight count in full.
+DRAG = """async ([target, isSlider]) => {
+    const stage = document.querySelector("[data-stage]"), box = target.getBoundingClientRect();
+    const send = WebSocket.prototype.send, delays = [];
+    let waiting = [], asked = [], frames = 0;
+    WebSocket.prototype.send = function (message) {
+        asked.push(...waiting.splice(0));
+        return send.call(this, message);
+    };
+    const draw = stage.parentNode.stage.draw;
+    stage.parentNode.stage.draw = function (frame) {
+        draw.call(this, frame);
+        const answered = asked.splice(0);
+        frames++;
+        requestAnimationFrame(() => delays.push(...answered.map((at) => performance.now() - at)));
+    };
+    const start = performance.now();
+    for (let step = 0; performance.now() - start < 4000; step++) {
+        await new Promise(requestAnimationFrame);
+        waiting.push(performance.now());
+        if (isSlider) {
+            const phase = Math.abs((step / 15) % 2 - 1);
+            target.value = +target.min + phase * (target.max - target.min);
+            target.dispatchEvent(new Event("input"));
+        } else {
+            const clientX = box.left + box.width * (0.5 + 0.3 * Math.cos(step / 15));
+            const clientY = box.top + box.height * (0.5 + 0.3 * Math.sin(step / 15));
+            target.dispatchEvent(new PointerEvent("pointermove", { clientX, clientY, pointerId: 1 }));
+        }
+    }
+    return [(1000 * frames) / (performance.now() - start), delays];
+}"""
+
+
+def drag_row(visitor: StagePage, kind: str, key: str) -> tuple[str, ...]:
+    target = (
+        visitor.control(key).locator("input") if kind == "control" else visitor.panel(key).locator(".area")
+    )
+    visitor.drag(target, (0.5, 0.5), (0.8, 0.5), release=False)
+    rate, delays = visitor.page.evaluate(DRAG, [target.element_handle(), kind == "control"])
+    return f"{rate:.0f}", *(f"{delay:.0f}" for delay in np.percentile(delays, (50, 95)))
+
+
+def drag_rows(browser: Any, words: list[str]) -> Iterator[tuple[str, ...]]:
+    missing = [f"data={name}" for name in CATALOGUE if not is_installed(name)]
+    with running_app() as address:
+        for link, kind, key in DRAGS:
+            if any(word in link for word in words or [""]) and not any(word in link for word in missing):
+                visitor = StagePage(browser).open(f"{address}/{link}")
+                yield f"`/{link}`", key, *drag_row(visitor, kind, key)
+                visitor.context.close()
+
+
+def start_rows(browser: Any) -> Iterator[tuple[str, str]]:
+    with TemporaryDirectory() as cache:
+        for start, path in (("very first", "tensorfaces"), ("later", "tensorfaces")):
+            visitor, began = StagePage(browser), time.perf_counter()
+            with running_app(MORPHOSCOPE_CACHE=cache) as address:
+                visitor.open(f"{address}/{path}")
+                yield f"{start}, `/{path}`", f"{time.perf_counter() - began:.1f}"
+            visitor.context.close()
+
+
+def main() -> None:
+    words = sys.argv[1:]
+    with chromium() as browser:
+        if words != ["start"]:
+            print_table(
+                ("page", "dragged", "frames/s", "median ms", "95th percentile ms"), drag_rows(browser, words)
+            )
+        if not words or "start" in words:
+            print_table(("start", "seconds from the command to the picture"), start_rows(browser))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,39 @@
+"""Remake the gallery's pictures and the README's from the running app: `python -m docs.pictures`."""
+
+import io
+from tempfile import TemporaryDirectory
+
+from PIL import Image, ImageOps
+
+from tests.browsing import StagePage, chromium, running_app
+from ui.contents import PAGES
+from ui.locations import ROOT
+
+SIZE = (1000, 400)
+SHOTS = {
+    "eigenfaces": [("tab=sum&terms=0", "sum"), ("mode=3", "eigenimage"), ("tab=sum&face=2", "original")],
+    "tensorfaces": [
+        (f"tab=synthesise&person={person}&light.at={at}", "person-a")
+        for person, at in ((3, "-0.85_0.1"), (1, "0_0.6"), (0, "0.85_0.1"))
+    ],
+}
+
+
+def main() -> None:
+    # No data set is installed, so none can end up in a picture.
+    with TemporaryDirectory() as empty, running_app(MORPHOSCOPE_DATA=empty) as address, chromium() as browser:
+        visitor = StagePage(browser, device_scale_factor=1.5)
+        for path, shots in SHOTS.items():
+            card, width = Image.new("RGB", SIZE), -(-SIZE[0] // len(shots))
+            for index, (query, panel) in enumerate(shots):
+                shot = visitor.open(f"{address}/{path}?{query}").panel(panel).locator(".area").screenshot()
+                inner = ImageOps.crop(Image.open(io.BytesIO(shot)), 6)
+                card.paste(ImageOps.fit(inner, (width, SIZE[1])), (index * width, 0))
+            card.save(PAGES[path].picture, quality=88)
+        visitor.open(f"{address}/tensorfaces").page.screenshot(
+            path=ROOT / "docs" / "screenshot.jpg", quality=80
+        )
+
+
+if __name__ == "__main__":
+    main()

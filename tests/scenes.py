@@ -1,0 +1,89 @@
+"""Drive a scene as the browser would, without one."""
+
+import numpy as np
+
+from ui.stage.panels import Picture
+from ui.stage.request import Change, Gesture, Press, Request
+from ui.stage.visit import FAULT, Visit
+from ui.stage.wire import FrameEncoder
+
+
+class Driver:
+    def __init__(self, scene, link=""):
+        self.visit = Visit("test", scene)
+        self.scene = self.visit.scene
+        self.send(link=link)
+
+    def send(self, *events, link=None):
+        self.frame = self.visit.respond(Request(list(events), link))
+        assert b"NaN" not in self._header() and b"Infinity" not in self._header()
+        assert FAULT not in self.frame.notices + self.messages
+        return self
+
+    def _header(self):
+        data = FrameEncoder().encode(self.frame, lossless=False)
+        return data[4 : 4 + int.from_bytes(data[:4], "little")]
+
+    def post(self, job, *arguments):
+        self.visit.post(lambda: job(*arguments))
+        return self.send()
+
+    def change(self, key, value):
+        assert key in self.frame.stage.on_change
+        return self.send(Change(key, str(value)))
+
+    def press(self, name):
+        (key,) = (key for key in self.frame.stage.on_press if key.endswith(f":{name}"))
+        return self.send(Press(key))
+
+    def drag(self, key, *points, pixel=1.0):
+        assert key in self.frame.stage.on_gesture
+        phases = ["down", *["move"] * (len(points) - 1), "up"]
+        for phase, (x, y) in zip(phases, [*points, points[-1]], strict=True):
+            self.send(Gesture(key, phase, float(x), float(y), pixel))
+        return self
+
+    def export(self, file_name):
+        return self.send(Press(f"export:{file_name}")).frame.files[0][1]
+
+    @property
+    def panels(self):
+        return {panel.key: panel for _, panels in self.frame.stage.rows for panel in panels}
+
+    @property
+    def controls(self):
+        return {control["key"]: control for control in self.frame.stage.controls}
+
+    @property
+    def messages(self):
+        return [text for panel in self.panels.values() for text in getattr(panel, "paragraphs", ())]
+
+    def image(self, key):
+        return self.panels[key].image
+
+    def assert_link_restores(self):
+        other = Driver(type(self.scene), self.frame.link)
+        assert not other.frame.notices
+        assert other.panels.keys() == self.panels.keys()
+        for key, panel in self.panels.items():
+            assert other.panels[key].caption == panel.caption
+            if isinstance(panel, Picture):
+                np.testing.assert_array_equal(other.image(key), panel.image)
+                for mine, theirs in zip(panel.marks, other.panels[key].marks, strict=True):
+                    np.testing.assert_array_equal(getattr(mine, "points", 0), getattr(theirs, "points", 0))
+
+    def sweep(self, skip=("data",)):
+        """Every control to each of its ends or options, and every panel dragged beyond its corners."""
+        for key, control in self.controls.items():
+            values = [value for value, _ in control.get("options", ())][:4]
+            values += [control[end] for end in ("low", "high") if end in control]
+            values += [0, 1] if control["kind"] == "toggle" else []
+            for value in values if key not in (*skip, "tab") else ():
+                if key in self.controls:
+                    self.change(key, value)
+            if values and key in self.controls and key not in (*skip, "tab"):
+                self.change(key, control["value"])
+        for key in list(self.frame.stage.on_gesture):
+            if key in self.frame.stage.on_gesture:
+                self.drag(key, (-50, -50), (5000, 5000), (20, 30))
+        return self

@@ -1,0 +1,166 @@
+import io
+import re
+
+import numpy as np
+import pytest
+from PIL import Image
+from skimage import data
+
+import engine
+from engine.data.photo_set import Factor, PhotoSet
+from engine.formats.files import NamedFile
+from engine.formats.images import encode_png
+from engine.metrics import rmse
+from tests.scenes import Driver
+from ui import sources
+from ui.scenes.eigenfaces import EigenfacesScene
+from ui.scenes.tensorfaces import TensorFacesScene
+
+TABS = [
+    *((TensorFacesScene, tab) for tab in ["compress", "data", "basis", "coefficients", "synthesise", "relight", "recognise", "experiments"]),
+    *((EigenfacesScene, tab) for tab in ["modes", "sum", "photo", "misalignment"]),
+]  # fmt: skip
+
+
+def own_set(*levels, shape=(24, 20), missing=()):
+    images = np.random.default_rng(0).integers(0, 255, (*levels, *shape), np.uint8)
+    present = np.ones(levels, bool)
+    for cell in missing:
+        images[cell], present[cell] = 0, False
+    names = ["person", "secret <b>", "view"]
+    factors = tuple(
+        Factor(name, tuple(f"Ann {at}" for at in range(size)))
+        for name, size in zip(names, levels, strict=False)
+    )
+    return PhotoSet(images, present, factors)
+
+
+@pytest.mark.parametrize(("scene", "tab"), TABS)
+def test_every_control_works_and_the_link_restores_the_result(scene, tab):
+    driver = Driver(scene, f"tab={tab}").sweep(skip=("data", "left-out.light"))
+    assert not driver.messages and driver.frame.stage.hint and "Synthetic" in driver.frame.stage.credit
+    driver.assert_link_restores()
+
+
+@pytest.mark.parametrize(("scene", "tab"), TABS)
+@pytest.mark.parametrize(
+    "photos",
+    [
+        own_set(3, 4, 2, missing=[(0, 0, 0), (2, 3, 1)]),
+        own_set(2, 2, shape=(8, 8, 3)),
+        own_set(3, 1),
+        own_set(1, 3),
+    ],
+    ids=["gaps", "tiny", "one level", "one person"],
+)
+def test_awkward_own_sets_work_and_their_names_stay_out_of_the_link(scene, tab, photos):
+    driver = Driver(scene)
+    driver.post(driver.scene.receive_photos, photos).change("tab", tab).sweep()
+    assert "data=own" in driver.frame.link and not re.search("Ann|secret", driver.frame.link)
+
+
+def test_the_talks_comparison():
+    driver = Driver(TensorFacesScene).press("Side by side")
+    titles = [panel.title for panel in driver.frame.stage.rows[0][1]]
+    assert titles == ["Original, 176", "TensorFaces, 66", "TensorFaces, 33", "PCA, 33"]
+    errors = [float(row[1]) for row in driver.panels["figures"].rows]
+    assert errors[0] < errors[1] > errors[2] and driver.panels["figures"].caption.startswith(
+        "PCA has the lower"
+    )
+    driver.press("176")
+    assert rmse(driver.image("tensorfaces"), driver.image("original")) < 1e-4
+    assert rmse(driver.image("pca"), driver.image("original")) < 1e-3
+
+
+def test_at_illumination_rank_one_the_light_no_longer_has_a_side():
+    def imbalance(image):
+        return abs(np.log(image[:, :120].mean() / image[:, 120:].mean()))
+
+    driver = Driver(TensorFacesScene, "rank.light=1")
+    assert imbalance(driver.image("tensorfaces")) < imbalance(driver.image("original")) / 3
+
+
+@pytest.mark.parametrize(
+    ("tab", "panel"), [("compress", "original"), ("synthesise", "blend"), ("relight", "relit")]
+)
+def test_the_light_goes_where_the_face_is_touched(tab, panel):
+    driver = Driver(TensorFacesScene, f"tab={tab}")
+    left, right = (driver.drag(panel, (x, 140)).image(panel) for x in (10, 230))
+    assert left[:, :120].mean() > right[:, :120].mean() and left[:, 120:].mean() < right[:, 120:].mean()
+
+
+@pytest.mark.parametrize(
+    ("scene", "name"), [(TensorFacesScene, "tensorfaces"), (EigenfacesScene, "eigenfaces")]
+)
+def test_a_saved_model_opens_with_its_labels_and_ranks(scene, name):
+    first = Driver(scene)
+    first.post(first.scene.receive_photos, own_set(3, 4, missing=[(1, 1)]))
+    first.change("tab", "compress").change("rank.person", 2) if name == "tensorfaces" else first.change(
+        "tab", "sum"
+    )
+    second = Driver(scene, "tab=sum" if name == "eigenfaces" else "")
+    second.post(second.scene.receive_model, first.export(f"{name}.npz"))
+    assert second.controls == first.controls
+    key = "tensorfaces" if name == "tensorfaces" else "sum"
+    np.testing.assert_allclose(second.image(key), first.image(key), atol=1e-5)
+
+
+def test_a_model_saved_by_a_script_opens():
+    driver = Driver(TensorFacesScene)
+    driver.post(driver.scene.receive_model, engine.TensorFaces.fit(own_set(3, 4).images, (2, 3)).to_bytes())
+    assert driver.panels["tensorfaces"].title == "TensorFaces, 6"
+
+
+def test_a_link_to_an_upload_shows_nothing_else_and_waits_for_the_same_files():
+    sender = Driver(TensorFacesScene)
+    sender.post(sender.scene.receive_photos, own_set(3, 4)).change("tab", "compress").change("person", 2)
+    receiver = Driver(TensorFacesScene, sender.frame.link)
+    assert list(receiver.panels) == ["own"]
+    receiver.post(receiver.scene.receive_photos, own_set(3, 4))
+    np.testing.assert_array_equal(receiver.image("tensorfaces"), sender.image("tensorfaces"))
+
+
+def test_a_link_to_a_set_that_is_not_installed_gives_its_terms(monkeypatch, tmp_path):
+    monkeypatch.setenv("MORPHOSCOPE_DATA", str(tmp_path))
+    monkeypatch.setattr(sources, "_seen_installed", set())
+    driver = Driver(TensorFacesScene, "v=1&data=yaleb&rank.light=5")
+    assert list(driver.panels) == ["download"] and any("research" in text for text in driver.messages)
+    assert "rank.light=5" in driver.frame.link
+
+
+def test_a_bad_upload_loses_nothing():
+    driver = Driver(EigenfacesScene, "tab=photo")
+    driver.post(driver.scene.portrait.receive, NamedFile("me.png", encode_png(data.astronaut())))
+    before = driver.image("sum")
+    driver.post(driver.scene.portrait.receive, NamedFile("notes.jpg", b"not a picture"))
+    assert "notes.jpg" in driver.frame.notices[0]
+    np.testing.assert_array_equal(driver.image("sum"), before)
+
+
+def test_an_uploaded_photo_of_a_known_person_is_recognised():
+    driver = Driver(TensorFacesScene, "tab=data&person=6&light=2")
+    photo = NamedFile("probe.png", driver.export("test-cell.png"))
+    driver.change("tab", "recognise").change("probe", "photo").post(driver.scene.portrait.receive, photo)
+    assert driver.panels["match-0"].title == "Person 7"
+
+
+def test_eye_markers_land_on_a_rotated_photo_as_a_viewer_shows_it():
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[274] = 6
+    Image.fromarray(np.rot90(data.astronaut()[:300, 100:350])).save(file, "JPEG", exif=exif)
+    driver = Driver(EigenfacesScene, "tab=photo")
+    driver.post(driver.scene.portrait.receive, NamedFile("me.JPG", file.getvalue()))
+    np.testing.assert_allclose(driver.panels["photo"].marks[0].points, [(104, 101), (147, 104)], atol=4)
+
+
+def test_the_running_sum_starts_at_the_mean_and_ends_at_the_face():
+    driver = Driver(EigenfacesScene, "tab=sum&face=5&terms=0")
+    np.testing.assert_allclose(driver.image("sum"), driver.image("term"), atol=1e-6)
+    assert rmse(driver.change("terms", 99).image("sum"), driver.image("original")) < 1e-3
+
+
+def test_misalignment_raises_the_error():
+    given, misaligned = (
+        line.points[9, 1] for line in Driver(EigenfacesScene, "tab=misalignment").panels["errors"].marks
+    )
+    assert misaligned > given
