@@ -22,7 +22,7 @@ def psnr(first: Array, second: Array) -> float:
 
 
 def ssim(first: Array, second: Array) -> float:
-    """Mean structural similarity of the luminance over 7 x 7 windows (Wang et al. 2004); 1 for equal images."""
+    """Mean structural similarity of the luminance over 7 x 7 windows (Wang et al. 2004); at most 1."""
     _check_alike(first, second)
     pair = np.stack([to_grey(first), to_grey(second)])
     if pair.ndim != 3 or min(pair.shape[1:]) < _WINDOW:

@@ -48,7 +48,7 @@ class Relighter:
         return cls(model, own, vectors, fitted, _shading(fitted))
 
     def relight(self, vectors: Sequence[ArrayLike]) -> Relit:
-        """vectors: `self.vectors` with the light's replaced. A new view or expression moves only `synthesis`."""
+        """vectors: `self.vectors` with the light's replaced. Only `synthesis` can turn or smile."""
         synthesis = self.model.synthesise(vectors)
         floor = np.float32(_SHADOW * self._shading.mean() + 1e-6)
         ratio = (_shading(synthesis) + floor) / (self._shading + floor)
@@ -73,7 +73,7 @@ def _estimate(model: TensorFaces, probe: Array) -> tuple[Array, ...]:
                 gram + pull * np.eye(len(gram)), images @ probe + pull * start[mode]
             )
             if mode:
-                # Only the product of the lengths is known. Keeping the others' lets any training light stand in.
+                # Only the product of the lengths is known: the person's takes it, so lights can be swapped.
                 excess = max(np.linalg.norm(images.T @ vectors[mode]), 1e-30) / max(
                     np.linalg.norm(images.T @ start[mode]), 1e-30
                 )

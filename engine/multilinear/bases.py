@@ -60,7 +60,7 @@ def _orthonormalise(rows: Array, precision: DTypeLike) -> None:
 
 
 def _completed(vectors: Array, rank: int) -> Array:
-    """Add orthonormal columns up to `rank`: those of the block reflector that maps the axes onto `vectors`."""
+    """Add orthonormal columns up to `rank`: from the block reflector that maps the axes onto `vectors`."""
     count = vectors.shape[1]
     if count == rank:
         return vectors

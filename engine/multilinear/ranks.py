@@ -37,7 +37,7 @@ def checked_ranks(ranks: Sequence[int], shape: Sequence[int]) -> tuple[int, ...]
     for axis, (rank, size) in enumerate(zip(ranks, shape, strict=True)):
         if not isinstance(rank, Integral) or not 1 <= rank <= size:
             raise InputError(
-                f"Axis {axis} has size {size}, so its rank must be a whole number from 1 to {size}, not {rank}."
+                f"Axis {axis} has size {size}, so its rank cannot be {rank}. Give an integer from 1 to {size}."
             )
     return tuple(map(int, ranks))
 

@@ -80,7 +80,7 @@ def tucker(
 
 
 def n_mode_svd(tensor: ArrayLike, ranks: Sequence[int] | None = None) -> Tucker:
-    """U_n is the left matrix of the SVD of D_(n) (Vasilescu and Terzopoulos 2002), cut to `ranks` if given."""
+    """U_n is the left matrix of the SVD of D_(n) (Vasilescu and Terzopoulos 2002), cut to any `ranks`."""
     array = checked_complete(tensor)
     factors = []
     for mode, rank in enumerate(_ranks_or_full(ranks, array)):
