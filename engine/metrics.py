@@ -42,7 +42,7 @@ def _mean_similarity(pair: Array, columns: Array) -> float:
     zero, two = np.float32(0), np.float32(2)
     per_pixel, unbiased = np.float32(1 / _WINDOW**2), np.float32(_WINDOW**2 / (_WINDOW**2 - 1))
     dark, flat = np.float32(0.01**2), np.float32(0.03**2)
-    total = 0.0
+    total = np.float64(0)
     for top in range(rows):
         for x in range(width):
             first = second = squares = products = zero
@@ -69,4 +69,4 @@ def _mean_similarity(pair: Array, columns: Array) -> float:
                 * (two * covariance + flat)
                 / ((brightness + dark) * (variances + flat))
             )
-    return total / (rows * (width - _WINDOW + 1))
+    return float(total / (rows * (width - _WINDOW + 1)))

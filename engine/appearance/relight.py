@@ -74,9 +74,8 @@ def _estimate(model: TensorFaces, probe: Array) -> tuple[Array, ...]:
             )
             if mode:
                 # Only the product of the lengths is known: the person's takes it, so lights can be swapped.
-                excess = max(np.linalg.norm(images.T @ vectors[mode]), 1e-30) / max(
-                    np.linalg.norm(images.T @ start[mode]), 1e-30
-                )
+                found, usual = np.linalg.norm(np.stack([vectors[mode], start[mode]]) @ images, axis=1) + 1e-30
+                excess = found / usual
                 vectors[mode] /= excess
                 vectors[0] = vectors[0] * excess
     return tuple(vectors)

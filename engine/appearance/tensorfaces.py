@@ -22,7 +22,7 @@ from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.saved import pack, unpack
 from engine.multilinear import als
-from engine.multilinear.modes import outer, squared_norm
+from engine.multilinear.modes import contract, outer, squared_norm
 from engine.multilinear.ranks import checked_ranks, ranks_within
 
 _KIND = "tensorfaces"
@@ -33,7 +33,7 @@ _REMEMBERED_RANKS = 256  # only their mode matrices, a few kilobytes each
 class Projection:
     vectors: tuple[Array, ...]  # one per factor, with the sign and length of the nearest row of U_n
     levels: tuple[int, ...]  # those nearest rows
-    gain: float  # the scale left over: 1 for a training image, 0.5 for it at half the exposure
+    gain: float  # the scale that fits best: 1 for a training image, 0.5 for it at half the exposure
     image: Array  # gain * synthesise(vectors)
 
 
@@ -167,15 +167,17 @@ class TensorFaces:
     def project(self, image: ArrayLike) -> Projection:
         """Multilinear projection: the person, view, light and expression vectors of one new image."""
         span = self.data.span
-        (fit,) = self.recogniser.decompose(span.locate(span.stack.conform_one(image)))
-        vectors, levels, gain = [], [], fit.scale
+        probe = span.locate(span.stack.conform_one(image))
+        (fit,) = self.recogniser.decompose(probe)
+        vectors, levels = [], []
         for factor, unit in zip(self.factors, fit.vectors, strict=True):
             likeness = cosines(factor, unit)
             level = int(np.abs(likeness).argmax())
             length = float(np.copysign(np.linalg.norm(factor[level]), likeness[level]))
             vectors.append(unit * length)
             levels.append(level)
-            gain /= length
+        modelled = vectors[0] @ contract(self.basis, vectors, keep=0)
+        gain = float(probe[0] @ modelled / max(modelled @ modelled, 1e-30))
         picture = self.synthesise([gain * vectors[0], *vectors[1:]])
         return Projection(tuple(vectors), tuple(levels), gain, picture)
 

@@ -37,7 +37,8 @@ def leading_vectors(tensor: Array, mode: int, rank: int, precision: DTypeLike) -
         return np.ascontiguousarray(eigenpairs(mode_gram(tensor, mode, precision))[1][:, :rank])
     fibres = unfold(tensor, mode).T
     energies, mixtures = eigenpairs(mode_gram(fibres, 0, precision))
-    resolved = min(rank, np.count_nonzero(energies > 8 * np.finfo(np.dtype(precision)).eps * energies[0]))
+    rounding = 8 * np.spacing(np.ones(1, precision)).item() * energies[0]
+    resolved = min(rank, int(np.count_nonzero(energies > rounding)))
     if resolved == 0:
         return np.eye(tensor.shape[mode], rank)
     mixtures = mixtures[:, :resolved] / np.sqrt(energies[:resolved])

@@ -16,7 +16,7 @@ LARGEST_GRAM = 10_000  # rows; its eigenvectors take a minute or two
 def checked_tensor(tensor: ArrayLike) -> Array:
     """A contiguous real array; the masked cells of a masked array become NaN."""
     if isinstance(tensor, np.ma.MaskedArray):
-        tensor = tensor.astype(float).filled(np.nan)
+        tensor = np.ma.filled(tensor.astype(float), np.nan)
     array = np.asarray(tensor)
     if array.dtype.kind not in "buif":
         raise InputError(f"The tensor holds {array.dtype} values. Give real numbers.")
