@@ -1,5 +1,6 @@
 """Three ways to tell who is in a picture with a TensorFaces basis. All work on coordinates, not pixels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
@@ -8,11 +9,13 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.multilinear.als import expand
+from engine.multilinear.modes import contract
 from engine.multilinear.rank_one import RankOne, rank_one
 from engine.progress import tracked
 
 # Of a basis's mean energy. It keeps nearly dependent basis images from fitting noise.
-_RIDGE = 1e-4
+_RIDGE = 1e-3
+_POLISHING_SWEEPS = 4
 
 
 class Method(StrEnum):
@@ -51,6 +54,16 @@ class Recogniser:
         """Multilinear projection (Vasilescu and Terzopoulos 2007): R = B^+ d, then R ~ p o v o l o e."""
         responses = (probes.astype(np.float32) @ self._projector.T).reshape(-1, *self.basis.shape[:-1])
         return [rank_one(response) for response in tracked("Projecting", responses, len(responses))]
+
+    def polish(self, probe: Array, vectors: Sequence[Array]) -> list[Array]:
+        """Unit vectors refitted in turn to the image itself: damping B^+ shortens their weak components."""
+        polished = list(vectors)
+        for mode in [*reversed(range(len(polished)))] * _POLISHING_SWEEPS:
+            images = contract(self.basis, polished, keep=mode).astype(float)
+            vector = np.linalg.lstsq(images.T, probe, rcond=1e-4)[0]
+            if vector.any():
+                polished[mode] = vector / np.linalg.norm(vector)
+        return polished
 
     def _by_residual(self, probes: Array) -> Array:
         """Minus the distance to the nearest image that B x_1 p can make, over the probe's length."""

@@ -170,7 +170,7 @@ class TensorFaces:
         probe = span.locate(span.stack.conform_one(image))
         (fit,) = self.recogniser.decompose(probe)
         vectors, levels = [], []
-        for factor, unit in zip(self.factors, fit.vectors, strict=True):
+        for factor, unit in zip(self.factors, self.recogniser.polish(probe[0], fit.vectors), strict=True):
             likeness = cosines(factor, unit)
             level = int(np.abs(likeness).argmax())
             length = float(np.copysign(np.linalg.norm(factor[level]), likeness[level]))
