@@ -33,7 +33,7 @@ _REMEMBERED_RANKS = 256  # only their mode matrices, a few kilobytes each
 class Projection:
     vectors: tuple[Array, ...]  # one per factor, with the sign and length of the nearest row of U_n
     levels: tuple[int, ...]  # those nearest rows
-    gain: float  # the scale that fits best: 1 for a training image, 0.5 for it at half the exposure
+    gain: float  # the scale that fits best: near 1 for a training image, 0.5 at half the exposure
     image: Array  # gain * synthesise(vectors)
 
 
