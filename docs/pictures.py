@@ -11,7 +11,7 @@ from ui.locations import ROOT
 
 SIZE = (1000, 400)
 SHOTS = {
-    "eigenfaces": [("tab=sum&terms=0", "sum"), ("mode=3", "eigenimage"), ("tab=sum&face=2", "original")],
+    "eigenfaces": [("tab=sum&terms=0", "sum"), ("mode=5", "eigenimage"), ("tab=sum&face=2", "original")],
     "tensorfaces": [
         (f"tab=synthesise&person={person}&light.at={at}", "person-a")
         for person, at in ((3, "-0.85_0.1"), (1, "0_0.6"), (0, "0.85_0.1"))

@@ -229,18 +229,23 @@ def _truncation(data: ImageTensor, ranks: tuple[int, ...]) -> _Truncation:
     """A mode at full rank keeps its N-mode SVD matrix, so its vectors hold still while another is cut."""
     factors = {mode: vectors for mode, (_, vectors) in enumerate(data.modes)}
     cut = {mode: rank for mode, rank in enumerate(ranks) if rank < data.present.shape[mode]}
+    error = 0.0
     if len(cut) > 1:
-        solved = als.reduce_ranks(data.coordinates, cut, data.energy, np.float32).factors
+        reduction = als.reduce_ranks(data.coordinates, cut, data.energy, np.float32)
+        solved, error = reduction.factors, reduction.history[-1]
     else:
         solved = {mode: factors[mode][:, :rank] for mode, rank in cut.items()}
     for mode, factor in solved.items():
         # Point each column the way its untruncated self does, so that plots do not flip during a drag.
         agreement = (factor * factors[mode][:, : cut[mode]]).sum(0)
         factors[mode] = read_only(factor * np.where(agreement < 0, -1, 1))
-    residual = als.expand(als.project(data.coordinates, solved, np.float32), solved) - data.coordinates
-    residual[~data.present] = 0
-    rmse = np.sqrt(squared_norm(residual) / data.span.stack.rows.size)
-    return _Truncation(tuple(factors.values()), float(rmse))
+    squares = error**2 * data.energy
+    # ALS's own figure counts filled-in cells, and is a difference of norms, which blurs a small error.
+    if error < 0.02 or not data.present.all():
+        residual = als.expand(als.project(data.coordinates, solved, np.float32), solved) - data.coordinates
+        residual[~data.present] = 0
+        squares = squared_norm(residual)
+    return _Truncation(tuple(factors.values()), float(np.sqrt(squares / data.span.stack.rows.size)))
 
 
 def _checked_index(index: Sequence[int], sizes: tuple[int, ...]) -> tuple[int, ...]:

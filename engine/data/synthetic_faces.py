@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.cache import cached_arrays
 from engine.data.photo_set import Factor, PhotoSet
+from engine.formats.factors import direction_label
 from engine.parallel import parallel_map
 from engine.pixels import to_bytes
 from engine.progress import report, tracked
@@ -46,7 +47,9 @@ def lights_set() -> PhotoSet:
     """11 people x 16 lights, frontal, 288 x 240."""
     lightings = [[(light, 1.0)] for light in LIGHTS]
     images = _photograph_all("lights", 11, lambda seed: _photograph(seed, [0], lightings, (288, 240))[0])
-    return _photo_set(images, Factor("light", tuple(map(_direction_label, LIGHTS)), np.array(LIGHTS, float)))
+    return _photo_set(
+        images, Factor("light", tuple(direction_label(*light) for light in LIGHTS), np.array(LIGHTS, float))
+    )
 
 
 def four_factor_set() -> PhotoSet:
@@ -60,7 +63,7 @@ def four_factor_set() -> PhotoSet:
         _photograph_all("four-factor", 28, session),
         Factor(
             "view",
-            tuple(_direction_label((view, 0)) for view in VIEWS),
+            tuple(direction_label(view, 0) for view in VIEWS),
             np.array([(view, 0.0) for view in VIEWS]),
         ),
         Factor("light", tuple(_FOUR_LIGHTS), np.array(angles, float)),
@@ -136,8 +139,3 @@ def _photo_set(images: Array, *factors: Factor) -> PhotoSet:
         - 0.5
     )
     return PhotoSet(images, np.ones(images.shape[:-3], bool), (people, *factors), eyes)
-
-
-def _direction_label(angles: Angles) -> str:
-    words = zip(angles, (("left", "right"), ("down", "up")), strict=True)
-    return ", ".join(f"{abs(angle)}° {names[angle > 0]}" for angle, names in words if angle) or "Front"

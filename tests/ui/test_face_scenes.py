@@ -17,9 +17,21 @@ from ui.scenes.eigenfaces import EigenfacesScene
 from ui.scenes.tensorfaces import TensorFacesScene
 
 TABS = [
-    *((TensorFacesScene, tab) for tab in ["compress", "data", "basis", "coefficients", "synthesise", "relight", "recognise", "experiments"]),
+    *(
+        (TensorFacesScene, tab)
+        for tab in [
+            "compress",
+            "data",
+            "basis",
+            "coefficients",
+            "synthesise",
+            "relight",
+            "recognise",
+            "experiments",
+        ]
+    ),
     *((EigenfacesScene, tab) for tab in ["modes", "sum", "photo", "misalignment"]),
-]  # fmt: skip
+]
 
 
 def own_set(*levels, shape=(24, 20), missing=()):

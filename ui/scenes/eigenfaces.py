@@ -29,7 +29,7 @@ from ui.stage.stage import Stage
 
 _PAGE = 16  # eigenimages in the strip
 _TALK_TERMS = (1, 3, 9, 28)
-_SAMPLE, _SAMPLE_PIXELS = 100, 96 * 80  # what is refitted while the misalignment is dragged
+_SAMPLE, _SAMPLE_PIXELS = 64, 84 * 70  # what is refitted while the misalignment is dragged
 _LEADING = 6
 
 
@@ -82,7 +82,7 @@ class EigenfacesScene:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._menu = SourceMenu(settings, _SOURCES, "photos", "Your own photos")
-        self.portrait = Portrait(settings)
+        self.portrait = Portrait(settings, "stranger")
         self._strip = lru_cache(2)(_strip)
         self._milestones = lru_cache(1)(_milestones)
         self._projection = lru_cache(1)(_projection)
@@ -116,7 +116,7 @@ class EigenfacesScene:
 
     def _draw_modes(self, stage: Stage, faces: Ensemble) -> None:
         model, settings = faces.model, self._settings
-        mode = stage.count("mode", "Eigenimage", 1, 1, model.count, text=f"{{}} of {model.count}".format) - 1
+        mode = stage.count("mode", "Eigenimage", 3, 1, model.count, text=f"{{}} of {model.count}".format) - 1
         amount = stage.slider("amount", "Amount", 0, -3, 3, 0.05, text="{:+.2f} SD".format)
         variances = model.deviations**2
         stage.note(
@@ -183,9 +183,7 @@ class EigenfacesScene:
             total,
             share=1.8,
         )
-        stage.show(
-            Picture(key="nearest", title="Nearest in the set", image=faces.images[nearest], share=0.5), chart
-        )
+        stage.show(Picture(key="nearest", title="Nearest", image=faces.images[nearest], share=0.5), chart)
         stage.hint = (
             "drag an eye marker a little off. The sum can only draw faces whose eyes lie where the set's do."
         )

@@ -46,8 +46,8 @@ def _built_in(name: str) -> _Photo:
 
 
 class Portrait:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, default: str) -> None:
+        self._settings, self._default = settings, default
         self._own: _Photo | None = None
         self._held = 0
         self._aligned = lru_cache(1)(self._align)
@@ -60,7 +60,7 @@ class Portrait:
             self._forget_eyes()
 
     def choose(self, stage: Stage, photos: PhotoSet) -> Aligned | None:
-        name = stage.choice("photo", "Photo", _PHOTOS, on_change=self._forget_eyes)
+        name = stage.choice("photo", "Photo", _PHOTOS, self._default, on_change=self._forget_eyes)
         stage.upload_button("portrait", "Upload a photo…")
         photo = self._own if name == "own" else _built_in(name)
         if photo is None:

@@ -1,8 +1,8 @@
 """One stage's WebSocket: a request in, a frame out, and progress in between."""
 
 import asyncio
-import json
 import time
+from collections import deque
 from contextlib import suppress
 
 from starlette.concurrency import run_in_threadpool
@@ -15,7 +15,7 @@ from ui.stage.visit import Visit, find_visit
 from ui.stage.wire import FrameEncoder
 
 _FASTEST_FRAME = 1 / 250  # seconds; above any screen's rate, so it slows only a runaway client
-_PROGRESS_INTERVAL = 0.1
+_PROGRESS_INTERVAL = 0.2
 _POLICY_VIOLATION = 1008
 
 
@@ -30,8 +30,7 @@ async def serve_stage(socket: WebSocket) -> None:
             while True:
                 request = parse_request(await _receive(socket))
                 started = time.monotonic()
-                progress = _ProgressSender(socket)
-                await socket.send_bytes(await run_in_threadpool(_answer, visit, request, encoder, progress))
+                await _answer(socket, visit, request, encoder)
                 await asyncio.sleep(started + _FASTEST_FRAME - time.monotonic())
         except (InputError, TimeoutError) as refusal:
             await socket.close(_POLICY_VIOLATION, str(refusal))
@@ -44,25 +43,17 @@ async def _receive(socket: WebSocket) -> str:
     return message.get("text") or ""
 
 
-class _ProgressSender:
-    """Passes a worker thread's progress to the browser, a few times a second."""
+async def _answer(socket: WebSocket, visit: Visit, request: Request, encoder: FrameEncoder) -> None:
+    """If the visitor leaves, the job still runs to its end, and its result is cached for their return."""
+    latest: deque[tuple[str, float]] = deque(maxlen=1)
 
-    def __init__(self, socket: WebSocket) -> None:
-        self._socket = socket
-        self._loop = asyncio.get_running_loop()
-        self._last = time.monotonic()
+    def work() -> bytes:
+        with listening(lambda task, fraction: latest.append((task, fraction))):
+            return encoder.encode(visit.respond(request), lossless=not request.moving)
 
-    def __call__(self, task: str, fraction: float) -> None:
-        if time.monotonic() - self._last > _PROGRESS_INTERVAL or fraction == 0:
-            self._last = time.monotonic()
-            asyncio.run_coroutine_threadsafe(self._send(json.dumps([task, fraction])), self._loop)
-
-    async def _send(self, text: str) -> None:
-        # The job goes on without its visitor: its result is cached for their return.
-        with suppress(WebSocketDisconnect, RuntimeError):
-            await self._socket.send_text(text)
-
-
-def _answer(visit: Visit, request: Request, encoder: FrameEncoder, progress: _ProgressSender) -> bytes:
-    with listening(progress):
-        return encoder.encode(visit.respond(request), lossless=not request.moving)
+    job = asyncio.ensure_future(run_in_threadpool(work))
+    # A quick frame must travel alone: behind another small message, TCP holds it back for 40 ms.
+    while (await asyncio.wait([job], timeout=_PROGRESS_INTERVAL))[1]:
+        if latest:
+            await socket.send_json(latest.pop())
+    await socket.send_bytes(job.result())

@@ -21,7 +21,7 @@ from ui.stage.stage import Stage
 _SOURCES = {
     "lights": Source("11 heads × 16 lights", Once(lambda: Faces.of(lights_set())), SYNTHETIC_HEADS),
     "four-factor": Source(
-        "28 heads × views, lights, expressions", Once(lambda: Faces.of(four_factor_set())), SYNTHETIC_HEADS
+        "28 heads, four factors", Once(lambda: Faces.of(four_factor_set())), SYNTHETIC_HEADS
     ),
     "yaleb": Source("Yale B photographs", Once(lambda: Faces.of(yaleb_set())), download="yaleb"),
 }
@@ -31,7 +31,7 @@ class TensorFacesScene:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._menu = SourceMenu(settings, _SOURCES, "photos", "Your own photos")
-        self.portrait = Portrait(settings)
+        self.portrait = Portrait(settings, "astronaut")
         browser, recognition = Browser(), Recognition(self.portrait)
         self._tabs = {
             "compress": ("Compress", draw_compression),

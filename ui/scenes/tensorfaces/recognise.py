@@ -133,11 +133,13 @@ def _show_experiment(stage: Stage, faces: Faces, axis: int, tested: Sequence[int
         for label, fraction in accuracy.items()
     }
     winners = [label for label, fraction in accuracy.items() if fraction == max(accuracy.values())]
+    beaten = [label for label, fraction in accuracy.items() if fraction < accuracy[PCA_LABEL]]
+    upset = f" PCA beats: {'; '.join(beaten)}." if beaten else ""
     chart = percent_chart(
         bars,
         key="accuracy",
         title=f"Correct answers on {len(result.cells)} unseen photos",
-        caption="All four tie." if len(winners) == len(bars) else f"Best here: {'; '.join(winners)}.",
+        caption="All four tie." if len(winners) == len(bars) else f"Best: {'; '.join(winners)}.{upset}",
     )
     labels = {method.value: method.label for method in Method} | {"pca": PCA_LABEL}
     marked = labels[stage.choice("mistakes", "Mark the mistakes of", labels, "pca")]
