@@ -30,6 +30,13 @@ def ssim(first: Array, second: Array) -> float:
     return _mean_similarity(np.ascontiguousarray(pair), np.empty((4, pair.shape[2]), np.float32))
 
 
+def dice(first: Array, second: Array) -> float:
+    """The overlap of two masks (non-zero is inside), from 0 to 1; 1 if both are empty."""
+    _check_alike(first, second)
+    total = np.count_nonzero(first) + np.count_nonzero(second)
+    return float(2 * np.count_nonzero(np.logical_and(first, second)) / total) if total else 1.0
+
+
 def _check_alike(first: Array, second: Array) -> None:
     if first.shape != second.shape:
         raise InputError(f"The images have shapes {first.shape} and {second.shape}. Give two of one shape.")

@@ -1,0 +1,1 @@
+"""Deformable models: curves, surfaces and bodies that move under forces."""
