@@ -22,7 +22,7 @@ MAX_FILE_BYTES = 500_000_000
 MAX_TOTAL_BYTES = 20_000_000_000
 MAX_INFLATED_BYTES = 4_000_000_000  # of one zip
 MAX_ZIP_DEPTH = 2
-_CLUTTER = re.compile(r"(^|/)(\.[^/.][^/]*|__MACOSX|Thumbs\.db|desktop\.ini)(/|$)", re.IGNORECASE)
+CLUTTER = re.compile(r"(^|/)(\.[^/.][^/]*|__MACOSX|Thumbs\.db|desktop\.ini)(/|$)", re.IGNORECASE)
 _YALE_AMBIENT = re.compile(r"_Ambient\.pgm$")
 _YALE_A_PHOTO = re.compile(r"(^|/)subject\d\d\.[a-z]+$")  # GIFs that have a label for a suffix
 _UTF8_NAMES = 0x800
@@ -55,7 +55,7 @@ def gather(sources: Sources) -> Collection:
     clutter, ambient, others = [], [], []
     for entry in sorted(list_files(sources), key=lambda entry: natural_key(entry.name)):
         name = entry.name
-        if _CLUTTER.search(name):
+        if CLUTTER.search(name):
             clutter.append(name)
         elif _YALE_AMBIENT.search(name):
             ambient.append(name)
@@ -156,7 +156,7 @@ def _member_name(member: ZipInfo) -> str:
 
 
 def _is_zip(name: str) -> bool:
-    return name.lower().endswith(".zip") and not _CLUTTER.search(name)
+    return name.lower().endswith(".zip") and not CLUTTER.search(name)
 
 
 def _tidy(name: str) -> str:

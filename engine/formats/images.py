@@ -1,5 +1,7 @@
 """Images in, as a viewer shows them, and images out."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from io import BytesIO
 from typing import BinaryIO
@@ -9,12 +11,14 @@ from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.files import Source, name_of, open_source
+from engine.formats.dicom import HEAD_BYTES, is_dicom, read_dicom_clip
+from engine.formats.files import Source, name_of, open_source, read_bytes
 from engine.pixels import to_bytes, to_float
 
 MAX_PIXELS = 80_000_000
+_MAX_DICOM_BYTES = 500_000_000
 # Named, because some of Pillow's other readers hand the file to outside programs.
-_FORMATS = ("JPEG", "PNG", "PPM", "TIFF", "BMP", "GIF", "WEBP")
+PILLOW_FORMATS = ("JPEG", "PNG", "PPM", "TIFF", "BMP", "GIF", "WEBP")
 _NETPBM_SUFFIXES = (".pgm", ".ppm", ".pbm", ".pnm")
 IMAGE_SUFFIXES = (
     ".jpg",
@@ -28,13 +32,16 @@ IMAGE_SUFFIXES = (
     ".webp",
     *_NETPBM_SUFFIXES,
 )
-_TIFF_SIGNATURES = (b"II*\0", b"MM\0*")
+TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations that exchange width and height
 _ORIENTATION_TAG = 0x0112
 
 
 def read_image(source: Source) -> Array:
-    """float32 in [0, 1], grey (h, w) or RGB (h, w, 3): upright, in sRGB, with white behind transparency."""
+    """float32 in [0, 1], grey (h, w) or RGB (h, w, 3): upright, in sRGB, with white behind transparency.
+
+    Of a DICOM file, the first frame through its window.
+    """
     return to_float(decode_image(source)[0])
 
 
@@ -45,17 +52,37 @@ def decode_image(source: Source, pixels: int = MAX_PIXELS) -> tuple[Array, tuple
     """
     name = name_of(source)
     with open_source(source) as file:
-        try:
-            image, shape = _decode(file, name, pixels)
-        except InputError:
-            raise
-        except Image.DecompressionBombError as error:
-            raise _too_large(name) from error
-        except UnidentifiedImageError as error:
-            raise InputError(f"{name} is not an image that can be read. Save it as PNG or JPEG.") from error
-        except Exception as error:  # the decoders raise many kinds of error on damaged files
-            raise InputError(f"{name} is damaged or cut short. Copy or save it again.") from error
+        if is_dicom(file.read(HEAD_BYTES)):
+            frames = read_dicom_clip([lambda: read_bytes(source, _MAX_DICOM_BYTES)]).frames
+            image, shape = frames[0].copy(), frames.shape[1:3]
+        else:
+            file.seek(0)
+            with refusing_damage(name):
+                image, shape = _decode(file, name, pixels)
     return resize(image, reduced_shape(shape, pixels)), shape
+
+
+@contextmanager
+def refusing_damage(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Image.DecompressionBombError as error:
+        raise _too_large(name) from error
+    except UnidentifiedImageError as error:
+        raise InputError(f"{name} is not an image that can be read. Save it as PNG or JPEG.") from error
+    except Exception as error:  # the decoders raise many kinds of error on damaged files
+        raise InputError(f"{name} is damaged or cut short. Copy or save it again.") from error
+
+
+def visible(values: Array) -> Array:
+    """uint8 as it is; deeper values as float32 with the brightest white, since 16 bits often hold only 12."""
+    if values.dtype == np.uint8:
+        return values
+    scaled = np.nan_to_num(to_unit_range(values), nan=0, posinf=1, neginf=0)
+    scaled /= scaled.max() or 1
+    return scaled
 
 
 def reduced_shape(shape: tuple[int, ...], pixels: int) -> tuple[int, int]:
@@ -99,7 +126,7 @@ def encode_png(image: Array) -> bytes:
 def _decode(file: BinaryIO, name: str, pixels: int) -> tuple[Array, tuple[int, int]]:
     if (floats := _float_tiff(file, name)) is not None:
         return _deep_pixels(floats), (floats.shape[0], floats.shape[1])
-    with Image.open(file, formats=_FORMATS) as picture:
+    with Image.open(file, formats=PILLOW_FORMATS) as picture:
         width, height = picture.size
         if width * height > MAX_PIXELS:
             raise _too_large(name)
@@ -108,13 +135,13 @@ def _decode(file: BinaryIO, name: str, pixels: int) -> tuple[Array, tuple[int, i
         sideways = picture.getexif().get(_ORIENTATION_TAG) in _SIDEWAYS  # a TIFF is upright once loaded
         ImageOps.exif_transpose(picture, in_place=True)
         deep = picture.mode.startswith(("I", "F"))
-        image = _deep_pixels(np.asarray(picture), picture.format) if deep else _plain_pixels(picture)
+        image = _deep_pixels(np.asarray(picture), picture.format) if deep else plain_pixels(picture)
     return image, (width, height) if sideways else (height, width)
 
 
 def _float_tiff(file: BinaryIO, name: str) -> Array | None:
     """The pixels of a TIFF of doubles or of float RGB, which Pillow lacks; None for any other file."""
-    if file.read(4) not in _TIFF_SIGNATURES:
+    if file.read(4) not in TIFF_SIGNATURES:
         return None
     import tifffile
 
@@ -137,7 +164,7 @@ def _deep_pixels(values: Array, file_format: str | None = None) -> Array:
     return np.nan_to_num(to_unit_range(values), nan=0, posinf=1, neginf=0)
 
 
-def _plain_pixels(picture: Image.Image) -> Array:
+def plain_pixels(picture: Image.Image) -> Array:
     """8-bit pixels of any mode, as grey or sRGB."""
     grey = picture.mode in ("1", "L", "LA")
     profile = picture.info.get("icc_profile")

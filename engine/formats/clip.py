@@ -1,0 +1,57 @@
+"""What every reader of stills, stacks and videos gives, and the limits they share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.pixels import to_float
+from engine.progress import tracked
+
+MAX_FRAMES = 5_000
+MAX_CLIP_PIXELS = 400_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """One or more pictures of the same size, in order."""
+
+    frames: Array  # (t, h, w) or (t, h, w, 3); uint8, or float32 in [0, 1]
+    spacing: tuple[float, float] | None = None  # mm per pixel along x and y
+    frame_rate: float | None = None  # frames per second
+    notes: tuple[str, ...] = ()
+
+
+def check_clip_size(name: str, count: int, height: int, width: int) -> None:
+    if count > MAX_FRAMES:
+        raise InputError(f"{name} has more than {MAX_FRAMES:,} frames. Use a shorter part of it.")
+    if count * height * width > MAX_CLIP_PIXELS:
+        raise InputError(
+            f"{name} has more than {MAX_CLIP_PIXELS // 10**6} million pixels in all. "
+            "Use fewer or smaller frames."
+        )
+
+
+def stack_frames(name: str, frames: Iterable[Array], count: int) -> Array:
+    """Up to `count` frames in one array, with the most colour and depth that any of them has."""
+    stack, filled = np.empty(0), 0
+    for frame in tracked("Reading frames", frames, count):
+        if not filled:
+            check_clip_size(name, count, *frame.shape[:2])
+            stack = np.empty((count, *frame.shape), frame.dtype)
+        if frame.shape[:2] != stack.shape[1:3]:
+            raise InputError(
+                f"{name} has pictures of different sizes, {stack.shape[2]} × {stack.shape[1]} and "
+                f"{frame.shape[1]} × {frame.shape[0]}. Choose one picture, or frames of one size."
+            )
+        if frame.dtype != stack.dtype:
+            frame, stack = to_float(frame), to_float(stack)
+        if frame.ndim == stack.ndim:
+            stack = stack[..., None].repeat(3, axis=-1)
+        stack[filled] = frame if frame.ndim == stack.ndim - 1 else frame[..., None]
+        filled += 1
+    if not filled:
+        raise InputError(f"{name} has no frames that can be read. Copy or save it again.")
+    return stack[:filled]
