@@ -1,0 +1,234 @@
+"""The image potential of Kass, Witkin and Terzopoulos (1987), at every scale from coarse to fine."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.deformable.gvf import gradient_vector_flow
+from engine.errors import InputError
+from engine.filters import gaussian
+from engine.jit import inline, kernel
+from engine.pixels import is_colour
+
+# Gradients count logarithmically once past this multiple of the mean gradient, so that a faint outline
+# holds a snake nearly as firmly as a bold one while noise stays weak.
+_EDGE_THRESHOLD = 2.0
+_SMALLEST_GRID = 8
+_FLOW_FORCE, _FLOW_KNEE = 0.4, 0.1
+
+
+@dataclass(frozen=True)
+class ImageEnergy:
+    """What attracts the snake: P = line * E_line + edge * E_edge + termination * E_term.
+
+    line: positive draws it to dark lines, negative to bright ones (-2 to 2).
+    edge: draws it to changes of brightness or colour (0 to 2).
+    termination: draws it to corners and the ends of lines (0 to 2).
+    smoothing: the finest blur, as a percentage of the image's mean side, and at least a pixel (0 to 3).
+    gradient_vector_flow: spread the forces into flat regions and concavities.
+    """
+
+    line: float = 0.0
+    edge: float = 1.0
+    termination: float = 0.0
+    smoothing: float = 0.3
+    gradient_vector_flow: bool = False
+
+    def __post_init__(self) -> None:
+        if not math.isfinite(self.line + self.edge + self.termination) or not 0 <= self.smoothing <= 25:
+            raise InputError("Give finite energy weights, and a smoothing between 0 and 25 per cent.")
+
+
+class Level(NamedTuple):
+    """`field` (h, w, 3) holds the force's x and y and the potential, in cells `cell` pixels wide.
+
+    The force is -`blur` * gradient(P), with `blur` in pixels, so that it is equally strong at every level.
+    """
+
+    field: Array
+    cell: float
+    blur: float
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Potential:
+    """The potential of a grey or RGB image. Level 0 is the finest; each next one is blurred twice as much."""
+
+    shape: tuple[int, int]
+    levels: tuple[Level, ...]
+
+    def __init__(self, image: Array, energy: ImageEnergy | None = None) -> None:
+        image = np.asarray(image)
+        if image.ndim != 2 + is_colour(image) or min(image.shape[:2]) < _SMALLEST_GRID:
+            raise InputError(
+                f"A snake needs one grey or RGB image at least {_SMALLEST_GRID} pixels a side, "
+                f"not an array of shape {image.shape}."
+            )
+        object.__setattr__(self, "shape", image.shape[:2])
+        object.__setattr__(self, "levels", _pyramid(image, energy or ImageEnergy()))
+
+    def picture(self, level: int = 0) -> Array:
+        """The potential at the image's size, float32 in [0, 1]: dark where the snake wants to be."""
+        field, cell, _ = self.levels[level]
+        values = field[..., 2] - field[..., 2].min()
+        return _enlarged(values / (values.max() or np.float32(1)), cell, *self.shape)
+
+    def forces(self, points: Array, level: int = 0) -> Array:
+        """The image force (n, 2) at `points` (n, 2). A clear edge pulls with about 0.5."""
+        return self._at(points, level)[:, :2]
+
+    def values(self, points: Array, level: int = 0) -> Array:
+        """The potential (n,) at `points` (n, 2)."""
+        return self._at(points, level)[:, 2]
+
+    def _at(self, points: Array, level: int) -> Array:
+        field, cell, _ = self.levels[level]
+        return _sample_all(field, cell, np.ascontiguousarray(points, np.float64).reshape(-1, 2))
+
+
+def _pyramid(image: Array, energy: ImageEnergy) -> tuple[Level, ...]:
+    height, width = image.shape[:2]
+    blur = max(1.0, energy.smoothing / 100 * math.sqrt(height * width))
+    cell = max(1, min(int(blur / 1.25), min(height, width) // _SMALLEST_GRID))
+    blur_in_cells = blur / cell
+    planes = [gaussian(plane, blur_in_cells) for plane in _planes(image, cell)]
+    levels = [_level(planes, cell, blur_in_cells, energy)]
+    while min(planes[0].shape) >= 2 * _SMALLEST_GRID:
+        cell *= 2
+        # Halving leaves half the blur, in cells; the rest is added in quadrature.
+        planes = [
+            gaussian(_block_means(plane[..., None], 2)[0], blur_in_cells * math.sqrt(0.75))
+            for plane in planes
+        ]
+        levels.append(_level(planes, cell, blur_in_cells, energy))
+    return tuple(levels)
+
+
+def _planes(image: Array, cell: int) -> Array:
+    """The channels (c, h, w), reduced and scaled to [0, 1], with missing pixels filled in."""
+    pixels = np.ascontiguousarray(image, np.uint8 if image.dtype == np.uint8 else np.float32)
+    planes = _block_means(np.atleast_3d(pixels), cell)
+    known = np.isfinite(planes)
+    if not known.any():
+        raise InputError("The image has no finite pixel. Check how it was read or computed.")
+    if not known.all():
+        from scipy.ndimage import distance_transform_edt  # noqa: PLC0415 (slow to import, seldom needed)
+
+        nearest = distance_transform_edt(~known, (1e6, 1, 1), return_distances=False, return_indices=True)
+        planes = planes[tuple(nearest)]
+    planes -= planes.min()
+    planes /= planes.max() or 1
+    return planes
+
+
+def _level(planes: list[Array], cell: int, blur_in_cells: float, energy: ImageEnergy) -> Level:
+    squares = np.zeros_like(planes[0])
+    for plane in planes:
+        _add_squared_gradient(plane, squares)
+    gradient = np.sqrt(squares / np.float32(len(planes)))
+    threshold = np.float32(_EDGE_THRESHOLD * gradient.mean() + 1e-5)
+    values = np.float32(-energy.edge / 2) * np.log(1 + gradient / threshold)
+    if energy.line or energy.termination:
+        grey = np.mean(planes, axis=0)
+        values += np.float32(2 * energy.line) * (grey - grey.mean())
+        if energy.termination:
+            bending = np.abs(_level_line_curvature(grey, 2 * threshold)) * np.float32(2 * blur_in_cells)
+            values -= np.float32(energy.termination) * gaussian(np.tanh(bending), blur_in_cells)
+    field = _with_forces(values, blur_in_cells)
+    if energy.gradient_vector_flow:
+        flow = gradient_vector_flow(field[..., :2])
+        # The flow fades with distance; evening out its length lets a far snake move at all.
+        length = np.sqrt(flow[..., 0] ** 2 + flow[..., 1] ** 2)
+        field[..., :2] = flow * (_FLOW_FORCE / (length + _FLOW_KNEE))[..., None]
+    return Level(field, float(cell), cell * blur_in_cells)
+
+
+def _level_line_curvature(grey: Array, faint: float | np.float32) -> Array:
+    """The paper's E_term, fading out where the gradient is below `faint` and level lines mean nothing."""
+    dy, dx = np.gradient(grey)
+    dxy, dxx = np.gradient(dx)
+    dyy = np.gradient(dy, axis=0)
+    squared = dx * dx + dy * dy + faint * faint
+    return np.asarray((dyy * dx * dx - 2 * dxy * dx * dy + dxx * dy * dy) / (squared * np.sqrt(squared)))
+
+
+@kernel
+def _block_means(image: Array, size: int) -> Array:
+    """(h, w, c) to (c, h / size, w / size). Blocks that overhang repeat the border."""
+    height, width, channels = image.shape
+    means = np.zeros((channels, -(-height // size), -(-width // size)), np.float32)
+    share = np.float32(1 / size**2)
+    for y in range(means.shape[1] * size):
+        row = image[min(y, height - 1)]
+        for channel in range(channels):
+            target = means[channel, y // size]
+            for offset in range(size):
+                for x in range(len(target)):
+                    target[x] += share * row[min(x * size + offset, width - 1), channel]
+    return means
+
+
+@kernel
+def _add_squared_gradient(plane: Array, total: Array) -> None:
+    height, width = plane.shape
+    for y in range(height):
+        above, row, below, target = plane[max(y - 1, 0)], plane[y], plane[min(y + 1, height - 1)], total[y]
+        for x in range(width):
+            target[x] += np.float32(0.25) * (below[x] - above[x]) ** 2
+        for x in range(width - 2):
+            target[x + 1] += np.float32(0.25) * (row[x + 2] - row[x]) ** 2
+
+
+@kernel
+def _with_forces(values: Array, blur: float) -> Array:
+    height, width = values.shape
+    field = np.empty((height, width, 3), np.float32)
+    scale = np.float32(blur / 2)
+    for y in range(height):
+        above, row, below = values[max(y - 1, 0)], values[y], values[min(y + 1, height - 1)]
+        for x in range(width):
+            field[y, x, 0] = scale * (row[max(x - 1, 0)] - row[min(x + 1, width - 1)])
+            field[y, x, 1] = scale * (above[x] - below[x])
+            field[y, x, 2] = row[x]
+    return field
+
+
+@inline
+def _locate(position: float, cell: float, cells: int) -> tuple[int, float]:
+    """The cell before a pixel coordinate, and how far past its centre that lies."""
+    along = (position + 0.5) / cell - 0.5
+    along = min(along, cells - 1.0) if along > 0 else 0.0
+    index = min(int(along), cells - 2)
+    return index, along - index
+
+
+@inline
+def sample(field: Array, cell: float, x: float, y: float, channel: int) -> float:
+    """One channel of a level at the pixel position (x, y), bilinearly. The border extends outwards."""
+    column, right = _locate(x, cell, field.shape[1])
+    row, down = _locate(y, cell, field.shape[0])
+    top = field[row, column, channel] * (1 - right) + field[row, column + 1, channel] * right
+    bottom = field[row + 1, column, channel] * (1 - right) + field[row + 1, column + 1, channel] * right
+    return float(top + (bottom - top) * down)
+
+
+@kernel
+def _sample_all(field: Array, cell: float, points: Array) -> Array:
+    samples = np.empty((len(points), 3))
+    for index in range(len(points)):
+        for channel in range(3):
+            samples[index, channel] = sample(field, cell, points[index, 0], points[index, 1], channel)
+    return samples
+
+
+@kernel
+def _enlarged(values: Array, cell: float, height: int, width: int) -> Array:
+    field = values.reshape((*values.shape, 1))
+    picture = np.empty((height, width), np.float32)
+    for y in range(height):
+        for x in range(width):
+            picture[y, x] = sample(field, cell, x, y, 0)
+    return picture

@@ -1,0 +1,141 @@
+"""The snake's equation of motion, stepped semi-implicitly (Kass, Witkin and Terzopoulos, 1987).
+
+With K the pentadiagonal stiffness matrix and u the move of one step,
+
+    (inertia + drag + K) u_new = inertia u_old - K x + f(x),    x_new = x + u_new.
+
+Moves are measured in the level's blur, so that a snake strides on a coarse level and creeps on a fine one.
+"""
+
+import math
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.deformable.banded import factorise, row_times, solve, wrap
+from engine.deformable.potential import Level, sample
+from engine.deformable.snake_nodes import CORNER, GRIP, dot, measure, norm, normal_at
+from engine.jit import inline, kernel
+
+# A spring also carries the nodes around the one it holds, over this share of the curve's length.
+_GRIP_WIDTH = 0.04
+_VOLCANO_FORCE = 3.0
+
+
+@kernel
+def stiffness(marks: Array, closed: bool, length: float, tension: float, rigidity: float) -> Array:
+    """The bands of K = tension D1' D1 + rigidity D2' D2, with no bending term at corners and free ends."""
+    count = len(marks)
+    radius = max(length, 1e-6) / (2 * math.pi)
+    per_radius = (count - 1 + closed) / (2 * math.pi)
+    stretching, bending = tension * per_radius**2 / radius, rigidity * per_radius**4 / radius
+    bands = np.zeros((count, 3))
+    for node in range(count - 1 + closed):
+        before, after = wrap(node - 1, count), wrap(node + 1, count)
+        bands[node, 0] += stretching
+        bands[after, 0] += stretching
+        bands[node, 1] -= stretching
+        if (closed or node > 0) and not marks[node] & CORNER:
+            bands[before, 0] += bending
+            bands[node, 0] += 4 * bending
+            bands[after, 0] += bending
+            bands[before, 1] -= 2 * bending
+            bands[node, 1] -= 2 * bending
+            bands[before, 2] += bending
+    return bands
+
+
+@kernel
+def energies(
+    nodes: Array, marks: Array, closed: bool, level: Level, tension: float, rigidity: float
+) -> tuple[float, float]:
+    """Internal energy x' K x / 2 and image energy, each as a mean over the nodes."""
+    bands = stiffness(marks, closed, measure(nodes, closed)[0], tension, rigidity)
+    internal = image = 0.0
+    for node in range(len(nodes)):
+        internal += dot(nodes[node] - nodes[0], row_times(bands, nodes, node)) / (2 * level.blur)
+        image += sample(level.field, level.cell, nodes[node].real, nodes[node].imag, 2)
+    return internal / len(nodes), image / len(nodes)
+
+
+@inline
+def _eruption(node: complex, centre: complex, radius: float) -> complex:
+    """The volcano: a cone of potential that pushes outwards and ends at `radius`."""
+    distance = norm(node - centre) + 1e-9
+    return (node - centre) * (_VOLCANO_FORCE * min(1.0, 4 * max(0.0, 1 - distance / radius)) / distance)
+
+
+@kernel
+def _carry(nodes: Array, marks: Array, closed: bool, anchors: Array) -> None:
+    """Bring each held node to its anchor, and its neighbours part of the way."""
+    count = len(nodes)
+    for spring in range(len(anchors)):
+        held = np.argmax(marks & (GRIP << spring))
+        pull = anchors[spring] - nodes[held]
+        nodes[held] += pull
+        for direction in (-1, 1):
+            for offset in range(1, int(3 * _GRIP_WIDTH * count)):
+                node = wrap(held + direction * offset, count) if closed else held + direction * offset
+                if not 0 <= node < count or marks[node] & ~CORNER:
+                    break
+                nodes[node] += pull * math.exp(-0.5 * (offset / (_GRIP_WIDTH * count)) ** 2)
+
+
+@kernel
+def advance(
+    nodes: Array,
+    velocity: Array,
+    marks: Array,
+    closed: bool,
+    level: Level,
+    far_corner: complex,
+    coefficients: tuple[float, float, float, float, float],
+    anchors: Array,
+    volcano: tuple[complex, float],
+    steps: int,
+) -> float:
+    """Take `steps` steps in place with one factorisation, staying between 0 and `far_corner`.
+
+    Returns the speed across the curve in the last step, root mean square, in blurs per step.
+    """
+    tension, rigidity, inertia, drag, balloon = coefficients
+    field, cell, blur = level
+    count = len(nodes)
+    _carry(nodes, marks, closed, anchors)
+    length, area, _, _ = measure(nodes, closed)
+    pressure = (balloon if area >= 0 else -balloon) if closed else 0.0
+    bands = stiffness(marks, closed, length, tension, rigidity)
+    system = bands.copy()
+    system[:, 0] += (inertia + drag) / blur
+    fixed = (marks & ~CORNER) != 0
+    factors = factorise(system, fixed)
+    move = np.empty(count, np.complex128)
+    for _ in range(steps):
+        for node in range(count):
+            x, y = nodes[node].real, nodes[node].imag
+            normal = normal_at(nodes, node, closed)
+            force = complex(sample(field, cell, x, y, 0), sample(field, cell, x, y, 1))
+            # Only the part across the curve changes its shape; the rest would bunch the nodes.
+            if not marks[node] & CORNER:
+                force = normal * dot(force, normal)
+            if volcano[1] > 0:
+                force += _eruption(nodes[node], volcano[0], volcano[1])
+            move[node] = force + pressure * normal + velocity[node] * (inertia / blur)
+            move[node] -= row_times(bands, nodes, node)
+        if not closed:
+            # Tension alone would reel a free end in until nothing was left, so its pull is balanced.
+            reel = tension * (count - 1) / (2 * math.pi)
+            move[0] -= reel * 1j * normal_at(nodes, 0, closed)
+            move[-1] += reel * 1j * normal_at(nodes, count - 1, closed)
+        solve(factors, move)
+        for node in range(count):
+            moved = nodes[node] + move[node]
+            moved = complex(
+                min(max(moved.real, 0.0), far_corner.real), min(max(moved.imag, 0.0), far_corner.imag)
+            )
+            velocity[node] = moved - nodes[node]
+            nodes[node] = moved
+    squares = 0.0
+    for node in range(count):
+        squares += dot(velocity[node], normal_at(nodes, node, closed)) ** 2
+    return math.sqrt(squares / count) / blur

@@ -1,0 +1,236 @@
+"""Snakes (Kass, Witkin and Terzopoulos, 1987): run one to rest, or step it under the user's hand."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.deformable.contours import as_contour
+from engine.deformable.potential import ImageEnergy, Potential
+from engine.deformable.snake_model import Curve, Material, as_points
+from engine.deformable.snake_motion import advance, energies
+from engine.deformable.snake_nodes import GRIP, measure, respaced, untangled
+from engine.errors import InputError
+
+Point = Sequence[float] | Array
+
+_STEPS_PER_RECORD = 4
+_MOST_RECORDS, _MOST_COARSE_RECORDS = 400, 40
+# Speeds in blurs per step.
+_RESTING, _RESTING_ON_COARSE = 0.002, 0.01
+# The first level's blur, at most, as a share of the curve's radius.
+_COARSEST_BLUR = 0.2
+_NO_ANCHORS, _NO_VOLCANO = np.empty(0, np.complex128), (0j, 0.0)
+
+
+class StopReason(StrEnum):
+    SETTLED = "The snake came to rest."
+    COLLAPSED = "The snake collapsed: no edge held it. Start nearer the outline, or inflate it."
+    STILL_MOVING = "The snake was still moving at the step limit. More damping would settle it."
+
+
+@dataclass(frozen=True, eq=False)
+class Evolution:
+    """A run, recorded every few steps from the start.
+
+    history: the points (n, 2) of each record; n changes where the curve was resampled.
+    energies: (records, 2), internal and image energy, both measured on the finest level.
+    levels: (records,), the level of the potential that the snake felt.
+    steps: how many time steps were taken in all.
+    """
+
+    history: tuple[Array, ...]
+    energies: Array
+    levels: Array
+    steps: int
+    stop_reason: StopReason
+    closed: bool
+    marks: tuple[Array, ...] = field(repr=False)
+
+    @property
+    def points(self) -> Array:
+        return self.history[-1]
+
+    @property
+    def curve(self) -> Curve:
+        return self.curve_at(-1)
+
+    def curve_at(self, step: int) -> Curve:
+        """The curve of one record, with its pins and corners."""
+        return Curve.of_marked(self.history[step], self.marks[step], self.closed)
+
+
+@dataclass(frozen=True, eq=False)
+class SnakeState:
+    """A moving snake. `velocity` (n, 2) is in pixels per step; `held` is the node that each spring grips."""
+
+    curve: Curve
+    velocity: Array | None = None
+    held: tuple[int, ...] = ()
+
+
+def snake(
+    image: Array,
+    points: Array,
+    *,
+    closed: bool = True,
+    pins: Sequence[int] = (),
+    corners: Sequence[int] = (),
+    coarse_to_fine: bool = True,
+    **settings: Any,
+) -> Evolution:
+    """Fit a snake to a grey or RGB image, from a rough outline: (x, y) `points` (n, 2), or a mask.
+
+    `closed`, `pins` and `corners` are as in `Curve`. `settings` are the fields of `Material` (tension,
+    rigidity, mass, damping, balloon) and `ImageEnergy` (line, edge, termination, smoothing,
+    gradient_vector_flow).
+    """
+    of_image = {name: settings.pop(name) for name in list(settings) if hasattr(ImageEnergy, name)}
+    material = Material(**settings)
+    potential = Potential(image, ImageEnergy(**of_image))
+    start = np.asarray(points)
+    if start.shape[1:] != (2,):
+        start = as_contour(start, potential.shape)
+    curve = Curve(start, closed, tuple(pins), tuple(corners))
+    return evolve(potential, curve, material, coarse_to_fine=coarse_to_fine)
+
+
+def evolve(
+    potential: Potential, curve: Curve, material: Material | None = None, *, coarse_to_fine: bool = True
+) -> Evolution:
+    """Let a snake come to rest on each level in turn, from a blur that suits its size down to the finest.
+
+    Without `coarse_to_fine` it feels only the finest level, and so keeps to the edges it already lies on.
+    """
+    material = material or Material()
+    closed, finest, coefficients = bool(curve.closed), potential.levels[0], material.coefficients()
+    nodes, velocity, marks = _placed(potential, curve)
+    level = _first_level(potential, nodes, marks, closed, material) if coarse_to_fine else 0
+    records = [(nodes.copy(), marks, level)]
+    reason, calm, on_level = StopReason.STILL_MOVING, 0, 0
+    while len(records) < _MOST_RECORDS:
+        speed = advance(
+            nodes, velocity, marks, closed, potential.levels[level], _far_corner(potential), coefficients,
+            _NO_ANCHORS, _NO_VOLCANO, _STEPS_PER_RECORD,
+        )  # fmt: skip
+        if _collapsed(nodes, closed, finest.blur):
+            reason = StopReason.COLLAPSED
+            break
+        nodes, velocity, marks = _tidied(nodes, velocity, marks, closed, finest.blur)
+        records.append((nodes.copy(), marks, level))
+        on_level += 1
+        # Twice running, since a snake with mass is also slow at the turn of a swing.
+        calm = calm + 1 if speed * coefficients[3] < (_RESTING_ON_COARSE if level else _RESTING) * 0.4 else 0
+        if level and (calm == 2 or on_level == _MOST_COARSE_RECORDS):
+            level, calm, on_level = level - 1, 0, 0
+        elif calm == 2:
+            reason = StopReason.SETTLED
+            break
+    return Evolution(
+        history=tuple(as_points(record[0]) for record in records),
+        energies=np.array([energies(*record[:2], closed, finest, *coefficients[:2]) for record in records]),
+        levels=np.array([record[2] for record in records]),
+        steps=(len(records) - 1) * _STEPS_PER_RECORD,
+        stop_reason=reason,
+        closed=closed,
+        marks=tuple(record[1] for record in records),
+    )
+
+
+def step(
+    potential: Potential,
+    state: SnakeState,
+    material: Material | None = None,
+    *,
+    springs: Sequence[tuple[int | Point, Point]] = (),
+    volcano: tuple[Point, float] | None = None,
+    steps: int = 12,
+    level: int = 0,
+) -> SnakeState:
+    """Advance a snake under the user's hand.
+
+    springs: (grip, anchor) pairs. The grip is a node index, or a position whose nearest node is taken; pass
+        the last state's `held` to keep hold. Springs are stiff: the node goes to its anchor, even a pin.
+    volcano: (centre, radius in pixels) of a cone that pushes the curve away.
+    """
+    curve, closed, blur = state.curve, bool(state.curve.closed), potential.levels[0].blur
+    nodes, marks = curve.nodes, curve.marks
+    velocity = np.zeros_like(nodes) if state.velocity is None else state.velocity @ np.array([1, 1j])
+    if not all(isinstance(grip, int | np.integer) for grip, _ in springs):
+        nodes, velocity, marks = respaced(nodes, velocity, marks, closed, blur)
+    for spring, (grip, _) in enumerate(springs):
+        held = grip if isinstance(grip, int | np.integer) else np.abs(nodes - complex(*grip)).argmin()
+        marks[held] |= GRIP << spring
+    nodes, velocity, marks = respaced(nodes, velocity, marks, closed, blur)
+    anchors = _within(potential, np.array([complex(*anchor) for _, anchor in springs], np.complex128))
+    cone = (complex(*volcano[0]), float(volcano[1])) if volcano else _NO_VOLCANO
+    coefficients = (material or Material()).coefficients()
+    for done in range(0, steps, _STEPS_PER_RECORD):
+        moved, speeds = nodes.copy(), velocity.copy()
+        advance(
+            moved, speeds, marks, closed, potential.levels[level], _far_corner(potential), coefficients,
+            anchors, cone, min(_STEPS_PER_RECORD, steps - done),
+        )  # fmt: skip
+        if _collapsed(moved, closed, blur):
+            break
+        nodes, velocity, marks = _tidied(moved, speeds, marks, closed, blur)
+    # Curve drops nodes that coincide, as they can in a corner of the image; their velocities go too.
+    kept = (np.abs(nodes - np.roll(nodes, 1)) > 1e-8) | (np.arange(len(nodes)) == (-1 if closed else 0))
+    if not kept.all():
+        marks = np.bitwise_or.reduceat(marks, np.flatnonzero(kept))
+        nodes, velocity = nodes[kept], velocity[kept]
+    grips = tuple(int(np.argmax(marks & (GRIP << spring))) for spring in range(len(springs)))
+    return SnakeState(Curve.of_marked(as_points(nodes), marks, closed), as_points(velocity), grips)
+
+
+def _far_corner(potential: Potential) -> complex:
+    return complex(potential.shape[1] - 1, potential.shape[0] - 1)
+
+
+def _within(potential: Potential, nodes: Array) -> Array:
+    corner = _far_corner(potential)
+    return np.asarray(nodes.real.clip(0, corner.real) + 1j * nodes.imag.clip(0, corner.imag))
+
+
+def _placed(potential: Potential, curve: Curve) -> tuple[Array, Array, Array]:
+    """The start as nodes on the image, at rest, with their marks."""
+    closed, blur = bool(curve.closed), potential.levels[0].blur
+    nodes, velocity, marks = respaced(curve.nodes, np.zeros_like(curve.nodes), curve.marks, closed, blur)
+    inside = _within(potential, nodes)
+    if (inside != nodes).all() and (not closed or _collapsed(inside, closed, blur)):
+        height, width = potential.shape
+        raise InputError(
+            f"The start lies wholly outside the {width} x {height} image. Give points as (x, y) in pixels."
+        )
+    return _tidied(inside, velocity, marks, closed, blur)
+
+
+def _tidied(
+    nodes: Array, velocity: Array, marks: Array, closed: bool, blur: float
+) -> tuple[Array, Array, Array]:
+    return respaced(*untangled(nodes, velocity, marks, closed), closed, blur)
+
+
+def _collapsed(nodes: Array, closed: bool, blur: float) -> bool:
+    """Shrunk to a dot, or flattened so that it encloses nothing."""
+    length, area, _, _ = measure(nodes, closed)
+    return 2 * abs(area) <= 0.75 * blur * length if closed else length < blur
+
+
+def _first_level(potential: Potential, nodes: Array, marks: Array, closed: bool, material: Material) -> int:
+    """The coarsest level that leaves an object of this size its shape; the finest if at rest on an edge."""
+    trial = nodes.copy()
+    coefficients = material.coefficients()
+    speed = advance(
+        trial, np.zeros_like(nodes), marks, closed, potential.levels[0], _far_corner(potential), coefficients,
+        _NO_ANCHORS, _NO_VOLCANO, _STEPS_PER_RECORD,
+    )  # fmt: skip
+    if speed * coefficients[3] < _RESTING and potential.values(as_points(nodes)).mean() < -0.05:
+        return 0
+    length, area, _, _ = measure(nodes, closed)
+    radius = 2 * abs(area) / max(length, 1e-9) if closed else length / math.pi
+    return sum(level.blur <= _COARSEST_BLUR * radius for level in potential.levels[1:])
