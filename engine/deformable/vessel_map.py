@@ -7,20 +7,34 @@ from PIL import Image
 from scipy import ndimage
 
 from engine.arrays import Array
+from engine.deformable.vessel_ridges import ridge_strength
+from engine.errors import InputError
 from engine.filters import gaussian, normalised_grey
-from engine.jit import kernel
 from engine.parallel import parallel_map
 from engine.pixels import is_colour
 
 # The picture is resized until its field of view is this wide; all lengths below are in those pixels.
 _DIAMETER = 800
-_SCALES = (1.5, 2.2, 3.2, 4.5)
-_RIM = 5
+_SCALES = (1.2, 2.0, 3.2, 5.0)
+_LENGTH = 7.0
+_WIDEST = 21
+_RIM = 4
+_NEIGHBOURHOOD = 40.0
+
+# A vessel's wall is where the ridge strength is this many times the median, which measures the noise.
+_ABOVE_NOISE = 2.1
+# Bounds for pictures so clean that the noise says little.
+_LARGEST_SHARE = 0.15
+_FAINTEST = 0.15
+# How much clearer another channel or polarity must be than dark vessels in green, the rule in a retina.
+_PREFERENCE = 1.15
+_SMALLEST_SIDE = 32
+_LONGEST_ASPECT = 20
 
 
 @dataclass(frozen=True, eq=False)
 class VesselMap:
-    evidence: Array  # float32, at the working size: 1 at a vessel's wall, more within it
+    evidence: Array  # float32 over the whole image, at the working size: 1 at a vessel's wall, more within
     field_of_view: Array  # (h, w) bool, at the image's own size
     bright: bool  # whether the vessels are brighter than their surroundings
 
@@ -29,45 +43,95 @@ def vessel_map(image: Array, *, bright: bool | None = None) -> VesselMap:
     """Ridge evidence for an (h, w) or (h, w, 3) image. `bright` is found from the image unless given."""
     image = np.asarray(image)
     view = field_of_view(image)
+    if min(view.shape) < max(_SMALLEST_SIDE, max(view.shape) / _LONGEST_ASPECT):
+        raise InputError(
+            f"The image is {view.shape[1]} x {view.shape[0]}, too narrow to show vessels. Give one whose "
+            f"shorter side is at least {_SMALLEST_SIDE} pixels and 1/{_LONGEST_ASPECT} of the longer."
+        )
     extent = max(np.count_nonzero(view.any(axis=axis)) for axis in (0, 1))
-    height, width = (max(round(size * _DIAMETER / extent), 2) for size in view.shape)
-    inside = _resized(view, width, height) > 0.5
-    inside = ndimage.minimum_filter(inside, 2 * _RIM + 1)
-    channel = _resized(normalised_grey(image[..., 1] if is_colour(image) else image), width, height)
-    contrast = _contrast(channel, inside)
-    if not bright:
-        contrast = -contrast
-    ridges = np.max(
-        list(parallel_map(lambda scale: _ridges(gaussian(contrast, scale), scale), _SCALES)), axis=0
+    height, width = (round(size * _DIAMETER / extent) for size in view.shape)
+    inside = ndimage.minimum_filter(_resized(view, width, height) > 0.5, 2 * _RIM + 1)
+    planes = [image[..., index] for index in (1, 0, 2)] if is_colour(image) else [image]
+    channels = list(parallel_map(lambda plane: _resized(normalised_grey(plane), width, height), planes))
+    channel, bright = _clearest(channels, inside, bright)
+    depth = _depth(1 - channel if bright else channel, inside)
+    ridges = np.maximum.reduce(
+        list(parallel_map(lambda scale: ridge_strength(depth, scale, _LENGTH), _SCALES))
     )
-    return VesselMap(ridges * inside / (np.quantile(ridges[inside], 0.89) or 1), view, bool(bright))
+    return VesselMap(_against_noise(ridges, inside), view, bright)
 
 
 def field_of_view(image: Array) -> Array:
-    """(h, w) bool: all but the dark surround."""
+    """(h, w) bool: the camera's aperture within a black or white surround, or else the whole image."""
     grey = normalised_grey(image)
-    return np.asarray(ndimage.binary_fill_holes(grey > 0.04))
+    side = max(min(grey.shape) // 25, 1)
+    ends = np.r_[:side, -side:0]
+    surround = np.median(grey[np.ix_(ends, ends)])
+    whole = np.ones(grey.shape, bool)
+    if 0.2 < surround < 0.8:
+        return whole
+    difference = np.abs(gaussian(grey, side / 40) - surround)
+    pieces, count = ndimage.label(difference > max(0.03, 0.15 * np.quantile(difference[::4, ::4], 0.75)))
+    if not count:
+        return whole
+    largest = pieces == np.bincount(pieces.ravel())[1:].argmax() + 1
+    view = _spanned(largest) & _spanned(largest.T).T
+    box = np.count_nonzero(view.any(axis=0)) * np.count_nonzero(view.any(axis=1))
+    # An aperture is large and solid: a disc fills 79% of its box. A vessel tree on black is neither.
+    return view if np.count_nonzero(largest) > max(0.65 * box, 0.15 * grey.size) else whole
+
+
+def _spanned(mask: Array) -> Array:
+    """Each row filled from its first marked pixel to its last."""
+    columns = np.arange(mask.shape[1])
+    first, last = mask.argmax(axis=1), columns[-1] - mask[:, ::-1].argmax(axis=1)
+    return np.asarray((columns >= first[:, None]) & (columns <= last[:, None]) & mask.any(axis=1)[:, None])
 
 
 def _resized(image: Array, width: int, height: int) -> Array:
-    return np.asarray(
-        Image.fromarray(image.astype(np.float32)).resize((width, height), Image.Resampling.BICUBIC)
+    picture = Image.fromarray(image.astype(np.float32))
+    return np.clip(np.asarray(picture.resize((width, height), Image.Resampling.BICUBIC)), 0, 1)
+
+
+def _local_mean(values: Array, inside: Array, sigma: float) -> Array:
+    return np.asarray(gaussian(values * inside, sigma) / (gaussian(inside, sigma) + 1e-6))
+
+
+def _clearest(channels: list[Array], inside: Array, bright: bool | None) -> tuple[Array, bool]:
+    """The channel whose ridges stand highest above its noise, and whether they are bright. At half size."""
+    inside = inside[::2, ::2]
+
+    def judge(channel: Array) -> tuple[float, bool]:
+        small = gaussian(channel, 1)[::2, ::2]
+        detail = (small - _local_mean(small, inside, _WIDEST / 4)) * inside
+        (dark_noise, dark), (light_noise, light) = (
+            np.quantile(ridge_strength(sign * detail, 1.5, _LENGTH)[inside][::3], (0.5, 0.97))
+            for sign in (-1, 1)
+        )
+        is_bright = bool(light > _PREFERENCE * dark) if bright is None else bright
+        # The floor is a fraction of a grey level, so that a blank or saturated channel cannot win.
+        return (light if is_bright else dark) / (dark_noise + light_noise + 1e-3), is_bright
+
+    clarity, polarity = zip(*parallel_map(judge, channels), strict=True)
+    best = int(np.argmax([clarity[0] * _PREFERENCE, *clarity[1:]]))
+    return channels[best], polarity[best]
+
+
+def _depth(channel: Array, inside: Array) -> Array:
+    """The share of light lost to narrow dark things. A closing follows steps, such as the optic disc's rim."""
+    filled = np.where(inside, channel, _local_mean(channel, inside, _WIDEST))
+    background = gaussian(ndimage.grey_closing(gaussian(filled, 1.2), _WIDEST), 2)
+    depth = (background - filled) / (background + 0.02)
+    values = depth[inside][::5]
+    # Compressed, so that a dark vessel is not drawn wider than a faint one.
+    return np.asarray(np.arcsinh((depth - np.median(values)) / (1.5 * values.std() + 1e-4)) * inside)
+
+
+def _against_noise(ridges: Array, inside: Array) -> Array:
+    """Ridge strength over that of the background nearby, scaled to be 1 at a vessel's wall."""
+    background, peak = np.quantile(ridges[inside][::5], (0.8, 0.995)).tolist()
+    ridges = ridges / (
+        _local_mean(np.minimum(ridges, background), inside, _NEIGHBOURHOOD) + 0.02 * peak + 1e-2
     )
-
-
-def _contrast(channel: Array, inside: Array) -> Array:
-    weight = inside.astype(np.float32)
-    background = gaussian(channel * weight, 20) / (gaussian(weight, 20) + 1e-6)
-    return np.asarray((channel - background) / (background + 0.05) * weight)
-
-
-@kernel
-def _ridges(smooth: Array, scale: float) -> Array:
-    result = np.zeros_like(smooth)
-    for y in range(1, smooth.shape[0] - 1):
-        above, row, below = smooth[y - 1], smooth[y], smooth[y + 1]
-        for x in range(1, len(row) - 1):
-            xx, yy = row[x - 1] + row[x + 1] - 2 * row[x], above[x] + below[x] - 2 * row[x]
-            xy = (below[x + 1] + above[x - 1] - below[x - 1] - above[x + 1]) / 4
-            result[y, x] = scale**2 * (np.sqrt((xx - yy) ** 2 / 4 + xy * xy) - (xx + yy) / 2)
-    return result
+    noise, common, peak = np.quantile(ridges[inside][::5], (0.5, 1 - _LARGEST_SHARE, 0.995)).tolist()
+    return np.asarray(ridges * inside / max(_ABOVE_NOISE * noise, common, _FAINTEST * peak, 1), np.float32)
