@@ -16,11 +16,13 @@ CREDITS = {
     "retina": "Measured: a fundus photograph of a normal left eye, by Mikael Häggström, via scikit-image.",
     "astronaut": "Measured: NASA's portrait of the astronaut Eileen Collins, via scikit-image.",
     "vertebra": "Measured: a CT slice through a vertebra, from pydicom's test files.",
-    "echocardiogram": "Measured: 30 frames of heart ultrasound, from pydicom's example files.",
+    "echocardiogram": "Measured: 30 frames of heart ultrasound, cropped and brightened, from pydicom's example files.",
     "brain_slice": "Measured: an axial slice of the MNI152 template, an average of T1 MRI scans, via nilearn.",
     "u_shape": "Synthetic: a noisy U with a deep concavity.",
 }
 _CELL_PIXEL_MM = 0.107e-3
+_ECHO_PIXEL_MM = 2 * 0.5105  # the header is that of the original, which pydicom halved
+_ECHO_GAMMA = 0.65
 _VENTRICLES_MM = 18  # above the anterior commissure
 _U_SIDE = 384
 
@@ -46,9 +48,11 @@ def vertebra() -> Clip:
 
 
 def echocardiogram() -> Clip:
-    """Grey, and cut to the ultrasound sector."""
+    """Grey, cut to the heart so that no burnt-in text shows, and with its dark tones lifted."""
     clip = read_clip(_shipped("pydicom", "data/test_files/examples_ybr_color.dcm"))
-    return Clip(to_bytes(to_grey(clip.frames)), None, clip.frame_rate)
+    sector = to_grey(clip.frames[:, 25:205, 75:255])
+    lifted = (sector / sector.max()) ** _ECHO_GAMMA
+    return Clip(to_bytes(lifted), (_ECHO_PIXEL_MM, _ECHO_PIXEL_MM), clip.frame_rate)
 
 
 def brain_slice() -> Clip:

@@ -21,6 +21,7 @@ from engine.pixels import is_colour, to_float
 from engine.progress import tracked
 
 __all__ = ["Clip", "read_clip", "read_mask"]
+_PAPER = 0.8
 
 
 def read_clip(sources: Sources) -> Clip:
@@ -37,7 +38,7 @@ def read_clip(sources: Sources) -> Clip:
 def read_mask(source: Source, shape: Sequence[int]) -> Array:
     """(h, w) bool for a picture of that shape: what is opaque on a clear ground, or else bright on a dark one.
 
-    Every label of a palette or label image but 0 counts as inside.
+    Every label of a palette or label image counts as inside. If the whole border is white, white is the ground.
     """
     file = NamedFile(name_of(source), read_bytes(source, MAX_FILE_BYTES))
     image = decode_image(file)[0]
@@ -51,7 +52,9 @@ def read_mask(source: Source, shape: Sequence[int]) -> Array:
         opaque = opacity > opacity.max() / 2
         if not opaque.all():
             return opaque
-    levels = to_float(image).max(axis=-1) if is_colour(image) else to_float(image)
+    colours = np.atleast_3d(to_float(image))
+    on_paper = min(colours[[0, -1]].min(), colours[:, [0, -1]].min()) > _PAPER
+    levels = (1 - colours if on_paper else colours).max(axis=-1)
     mask = levels > levels.min()
     if lossy or _has_soft_edges(levels):
         mask = levels > (levels.min() + levels.max()) / 2

@@ -99,7 +99,9 @@ class Plane:
         if len(between) == 2 and min(between) > 0:
             return between[1], between[0]
         for region in self.header.get("SequenceOfUltrasoundRegions") or []:
-            if all(region.get(f"PhysicalUnits{axis}Direction") == _CENTIMETRES for axis in "XY"):
+            # A region that overruns the picture was measured before the picture was reduced.
+            fits = (region.get("RegionLocationMaxX1") or 0) <= self.shape[1]
+            if fits and all(region.get(f"PhysicalUnits{axis}Direction") == _CENTIMETRES for axis in "XY"):
                 x, y = (10 * abs(region.get(f"PhysicalDelta{axis}") or 0) for axis in "XY")
                 if x and y:
                     return x, y
