@@ -120,7 +120,10 @@ def advance(
                 force = normal * dot(force, normal)
             if volcano[1] > 0:
                 force += _eruption(nodes[node], volcano[0], volcano[1])
-            move[node] = force + pressure * normal + velocity[node] * (inertia / blur)
+            if pressure != 0:
+                # Easing off in the potential's valleys keeps an inflated snake on its edge, not just past it.
+                force += pressure * math.exp(1.5 * min(sample(field, cell, x, y, 2), 0.0)) * normal
+            move[node] = force + velocity[node] * (inertia / blur)
             move[node] -= row_times(bands, nodes, node)
         if not closed:
             # Tension alone would reel a free end in until nothing was left, so its pull is balanced.
