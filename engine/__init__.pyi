@@ -1,9 +1,10 @@
 # ruff: noqa: TID252
 from .appearance.eigenfaces import Eigenfaces as Eigenfaces
 from .appearance.tensorfaces import TensorFaces as TensorFaces
+from .deformable.level_sets import level_set as level_set
+from .deformable.snakes import snake as snake
 from .deformable.t_snake import t_snake as t_snake
 from .deformable.vessels import segment_vessels as segment_vessels
-from .deformable.snakes import snake as snake
 from .errors import InputError as InputError
 from .formats.images import read_image as read_image
 from .formats.landmarks import read_landmarks as read_landmarks
