@@ -36,7 +36,8 @@ def check_clip_size(name: str, count: int, height: int, width: int) -> None:
 
 def stack_frames(name: str, frames: Iterable[Array], count: int) -> Array:
     """Up to `count` frames in one array, with the most colour and depth that any of them has."""
-    stack, filled = np.empty(0), 0
+    stack: Array = np.empty(0)
+    filled = 0
     for frame in tracked("Reading frames", frames, count):
         if not filled:
             check_clip_size(name, count, *frame.shape[:2])

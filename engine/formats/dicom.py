@@ -219,6 +219,8 @@ def _decoded(planes: Sequence[Plane]) -> Iterator[Array]:
     import pydicom
     from pydicom import pixels, uid
 
+    from engine.formats.dicom_codecs import plugin_for
+
     for _, same_file in groupby(planes, key=lambda plane: id(plane.header)):
         wanted = list(same_file)
         dataset = pydicom.dcmread(BytesIO(wanted[0].read()), force=True)
@@ -227,17 +229,9 @@ def _decoded(planes: Sequence[Plane]) -> Iterator[Array]:
             dataset.file_meta.TransferSyntaxUID = (
                 uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
             )
-        # GDCM is tried first otherwise, and is kept for what only it decodes.
-        pillow = dataset.file_meta.TransferSyntaxUID in (
-            uid.JPEGBaseline8Bit,
-            uid.JPEG2000,
-            uid.JPEG2000Lossless,
-        )
+        plugin = plugin_for(dataset.file_meta.TransferSyntaxUID)
         for plane in wanted:
-            stored = pixels.pixel_array(
-                dataset, index=plane.index, decoding_plugin="pillow" if pillow else ""
-            )
-            yield _measured(stored, plane)
+            yield _measured(pixels.pixel_array(dataset, index=plane.index, decoding_plugin=plugin), plane)
 
 
 def _measured(stored: Array, plane: Plane) -> Array:

@@ -12,6 +12,7 @@ from engine.errors import InputError
 from engine.pixels import to_bytes
 
 _SHORTEST_GIF_FRAME = 2  # hundredths of a second; browsers slow a shorter one to ten
+_PALETTE_SAMPLE_SIDE = 160
 _BT601 = 6  # FFmpeg's code for the matrix that it converts RGB with
 
 
@@ -21,7 +22,10 @@ def encode_gif(frames: Iterable[Array], rate: float) -> bytes:
     hundredths = max(100 / rate, _SHORTEST_GIF_FRAME)
     # Pillow's `save_all` would hold every frame until the end.
     for index, frame in enumerate(_as_rgb(frames)):
-        picture = Image.fromarray(frame).quantize(method=Image.Quantize.MAXCOVERAGE)
+        stride = 1 + max(frame.shape) // _PALETTE_SAMPLE_SIDE
+        # Maximum coverage keeps rare colours, such as a thin line's.
+        palette = Image.fromarray(frame[::stride, ::stride]).quantize(method=Image.Quantize.MAXCOVERAGE)
+        picture = Image.fromarray(frame).quantize(palette=palette, dither=Image.Dither.NONE)
         if index == 0:
             file.writelines(GifImagePlugin.getheader(picture, info={"loop": 0})[0])
         duration = 10 * (round((index + 1) * hundredths) - round(index * hundredths))

@@ -66,13 +66,13 @@ def _read_tiff(file: NamedFile) -> Clip:
         if count == 1:
             return Clip(visible(decode_image(file)[0])[None], spacing)
         check_clip_size(file.name, count, first.imagelength, first.imagewidth)
-        if first.compression in tifffile.TIFF.DECOMPRESSORS and first.photometric in (1, 2):
+        if first.photometric in (1, 2):
             pages = series.asarray() if len(parts) == 1 else np.stack([part.asarray() for part in parts])
             pages = pages.reshape(count, *first.shape)
             if "S" in first.axes:
                 pages = np.moveaxis(pages, first.axes.index("S") + 1, -1)
                 pages = pages[..., :3] if pages.shape[-1] >= 3 else pages[..., 0]
-        else:  # LZW and JPEG, which tifffile leaves to a large package, and palettes
+        else:  # palettes, CMYK and the like
             with Image.open(BytesIO(file.data), formats=["TIFF"]) as picture:
                 pages = stack_frames(file.name, map(_page_pixels, ImageSequence.Iterator(picture)), count)
         sizes = [

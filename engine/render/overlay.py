@@ -53,7 +53,8 @@ def _cover(coverage: Array, path: Array, radius: float) -> None:
 def _blend(canvas: Array, coverage: Array, colour: Array) -> None:
     for row in range(coverage.shape[0]):
         for column in range(coverage.shape[1]):
-            if (share := coverage[row, column]) > 0:
+            share = coverage[row, column]
+            if share > 0:
                 for channel in range(3):
                     under = canvas[row, column, channel]
                     canvas[row, column, channel] = under + share * (colour[channel] - under) + 0.5
