@@ -105,23 +105,41 @@ def _tolerance(grey: Array, seeds: Array, deviation: Array, shrink: bool) -> flo
     stride = _default_cell(grey)
     deviation = np.ascontiguousarray(deviation[::stride, ::stride])
     if shrink:
-        # Halfway from the background's own scatter to the typical object would lose the faint objects.
-        return float(np.clip(0.7 * threshold_otsu(deviation), _TOLERANCES[0], 1))
+        # Otsu's threshold lies halfway to the typical object, which would lose the faint ones.
+        return float(np.clip(0.8 * threshold_otsu(deviation), _TOLERANCES[0], 1))
     rows, columns = (index // stride for index in np.nonzero(seeds))
     edges = np.hypot(*np.gradient(grey[::stride, ::stride]))
-    scores = np.array(
-        [_boundary_strength(deviation < limit, (rows, columns), edges) for limit in _TOLERANCES]
-    )
-    peaks = (scores >= np.append(scores[1:], 0)) & (scores >= 0.6 * scores.max())
-    return float(_TOLERANCES[peaks.argmax()])
+    regions = [_connected(deviation < limit, rows, columns) for limit in _TOLERANCES]
+    return float(_TOLERANCES[_first_boundary(regions, edges)])
 
 
-def _boundary_strength(passing: Array, seeds: tuple[Array, Array], edges: Array) -> float:
-    """The mean edge strength around the passing pixels that are connected to the seeds."""
+def _connected(passing: Array, rows: Array, columns: Array) -> Array:
     pieces, count = ndimage.label(passing)
-    seeded = np.bincount(pieces[seeds], minlength=count + 1) > 0
+    seeded = np.bincount(pieces[rows, columns], minlength=count + 1) > 0
     seeded[0] = False
-    region = seeded[pieces]
+    return np.asarray(seeded[pieces])
+
+
+def _first_boundary(regions: list[Array], edges: Array) -> int:
+    """The first of some nested regions whose outline follows an edge.
+
+    That is a high peak of the outline's edge strength. Around a large and smoother region, which cannot be
+    mere texture, a weak plateau will do: white matter ends at a fainter edge than the brain does.
+    """
+    strength = np.array([_outline_strength(region, edges) for region in regions])
+    shares = np.array([np.count_nonzero(region) / region.size for region in regions])
+    within = np.array([edges.ravel() @ region.ravel() for region in regions]) / (shares * edges.size + 1)
+    later = np.append(strength, [0, 0])
+    peak = (strength >= later[1:-1]) & (strength >= 0.6 * strength.max())
+    plateau = (1.1 * strength >= later[2:]) & (strength > 1.5 * within) & (shares > 0.05)
+    first = (peak | plateau).argmax()
+    # Regions of nearly that size share its edge: take the one that lies on the crest.
+    strength[(shares < shares[first]) | (shares > 1.25 * shares[first])] = 0
+    crest = np.flatnonzero(strength == strength.max())
+    return int(crest[len(crest) // 2])
+
+
+def _outline_strength(region: Array, edges: Array) -> float:
     across, down = region[:, 1:] != region[:, :-1], region[1:] != region[:-1]
     sides = [edges[:, 1:][across], edges[:, :-1][across], edges[1:][down], edges[:-1][down]]
     return float(np.concatenate(sides).mean()) if across.any() or down.any() else 0.0

@@ -25,9 +25,10 @@ _NEIGHBOURHOOD = 40.0
 _ABOVE_NOISE = 2.1
 # Bounds for pictures so clean that the noise says little.
 _LARGEST_SHARE = 0.15
-_FAINTEST = 0.15
-# How much clearer another channel or polarity must be than dark vessels in green, the rule in a retina.
-_PREFERENCE = 1.15
+_FAINTEST = 0.22
+# A colour retina shows dark vessels best in green, so anything else needs clear evidence.
+_GREEN_ADVANTAGE = 1.15
+_BRIGHT_IF_REDDISH = 2.0
 _SMALLEST_SIDE = 32
 _LONGEST_ASPECT = 20
 
@@ -53,8 +54,11 @@ def vessel_map(image: Array, *, bright: bool | None = None) -> VesselMap:
     inside = ndimage.minimum_filter(_resized(view, width, height) > 0.5, 2 * _RIM + 1)
     planes = [image[..., index] for index in (1, 0, 2)] if is_colour(image) else [image]
     channels = list(parallel_map(lambda plane: _resized(normalised_grey(plane), width, height), planes))
-    channel, bright = _clearest(channels, inside, bright)
-    depth = _depth(1 - channel if bright else channel, inside)
+    clarity, brightness = zip(*parallel_map(lambda channel: _judge(channel, inside), channels), strict=True)
+    best = int(np.argmax([clarity[0] * _GREEN_ADVANTAGE, *clarity[1:]]))
+    if bright is None:
+        bright = brightness[best] > (_BRIGHT_IF_REDDISH if _is_reddish(image) else 1)
+    depth = _depth(1 - channels[best] if bright else channels[best], inside)
     ridges = np.maximum.reduce(
         list(parallel_map(lambda scale: ridge_strength(depth, scale, _LENGTH), _SCALES))
     )
@@ -97,24 +101,21 @@ def _local_mean(values: Array, inside: Array, sigma: float) -> Array:
     return np.asarray(gaussian(values * inside, sigma) / (gaussian(inside, sigma) + 1e-6))
 
 
-def _clearest(channels: list[Array], inside: Array, bright: bool | None) -> tuple[Array, bool]:
-    """The channel whose ridges stand highest above its noise, and whether they are bright. At half size."""
-    inside = inside[::2, ::2]
+def _judge(channel: Array, inside: Array) -> tuple[float, float]:
+    """How far a channel's ridges stand above its noise, and the weight of bright ones over dark. At half size."""
+    small, inside = gaussian(channel, 1)[::2, ::2], inside[::2, ::2]
+    detail = (small - _local_mean(small, inside, _WIDEST / 4)) * inside
+    light, dark = (ridge_strength(sign * detail, 1.5, _LENGTH)[inside] for sign in (1, -1))
+    noise, strong = np.quantile(np.maximum(light, dark)[::3], (0.5, 0.97))
+    # A dark line's flanks answer as bright ridges too, but they are hardly brighter than the background.
+    detail = gaussian(detail, 1)[inside]
+    brightness = light @ np.maximum(detail, 0) / (dark @ np.maximum(-detail, 0) + 1e-9)
+    # The floor is a fraction of a grey level, so that a blank or saturated channel cannot win.
+    return float(strong / (noise + 1e-3)), float(brightness)
 
-    def judge(channel: Array) -> tuple[float, bool]:
-        small = gaussian(channel, 1)[::2, ::2]
-        detail = (small - _local_mean(small, inside, _WIDEST / 4)) * inside
-        (dark_noise, dark), (light_noise, light) = (
-            np.quantile(ridge_strength(sign * detail, 1.5, _LENGTH)[inside][::3], (0.5, 0.97))
-            for sign in (-1, 1)
-        )
-        is_bright = bool(light > _PREFERENCE * dark) if bright is None else bright
-        # The floor is a fraction of a grey level, so that a blank or saturated channel cannot win.
-        return (light if is_bright else dark) / (dark_noise + light_noise + 1e-3), is_bright
 
-    clarity, polarity = zip(*parallel_map(judge, channels), strict=True)
-    best = int(np.argmax([clarity[0] * _PREFERENCE, *clarity[1:]]))
-    return channels[best], polarity[best]
+def _is_reddish(image: Array) -> bool:
+    return is_colour(image) and bool(np.mean(image[::4, ::4, 0] > image[::4, ::4, 2]) > 0.5)
 
 
 def _depth(channel: Array, inside: Array) -> Array:
