@@ -11,8 +11,8 @@ from engine.deformable.vessel_map import VesselMap, vessel_map
 from engine.errors import InputError
 
 _REACH = 15  # how far a click may miss, in pixels of the evidence
-_SMALLEST_TREE = 120
-_SEED_EVIDENCE = 1.4
+_SMALLEST_TREE = 200
+_SEED_EVIDENCE = 1.6
 
 
 def segment_vessels(image: Array, *, bright: bool | None = None) -> TSnakeResult:
