@@ -20,6 +20,7 @@ _COARSE_PIXELS = 300_000  # a larger image is halved until it has no more, and r
 _MAX_RECORDS = 300
 _PATIENCE = 24  # steps without new ground after which the contour has settled
 _REFINING_STEPS = 40
+_RELEASE_STEPS = 16
 
 
 class Model(StrEnum):
@@ -104,7 +105,7 @@ def level_set(
     while grey.size > _COARSE_PIXELS * coarseness**2 and min(grey.shape) > 16 * coarseness:
         coarseness *= 2
     geodesic = model == Model.GEODESIC
-    grey = gaussian(grey, max(blur * unit * (1.0 if geodesic else 0.7), (coarseness - 1) / 2))
+    grey = gaussian(grey, max(blur * unit * (1.5 if geodesic else 0.7), (coarseness - 1) / 2))
     log_g = _log_g(grey, edge_threshold, coarseness) if geodesic else grey
     variance = max(float(grey[::coarseness, ::coarseness].var()), 1e-12)
     region_weight = float(balloon is None) if geodesic else 1 / variance
@@ -126,6 +127,8 @@ def level_set(
         band, forces = begin(values, _owners(values > 0, merge), spacing)
         advance(band, forces, _REFINING_STEPS)
         report("Refining the outline", 1 / spacing)
+    if geodesic and balloon:  # the balloon holds the contour just past the edge, so let it go
+        advance(band, forces._replace(balloon=0.0), _RELEASE_STEPS)
     values = _field_of(band)
     energies = np.array([snapshot.energy for snapshot in history]) * (coarseness / unit) ** 2
     return LevelSetResult(values > 0, contours_of(values), energies, reason, history, coarseness)

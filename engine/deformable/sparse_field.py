@@ -36,6 +36,7 @@ class Band(NamedTuple):
     owners: Array  # which seed a pixel grew from; all zero if seeds may merge
     is_active: Array
     crossings: Array  # how often the contour has passed each pixel
+    paces: Array  # each pixel's share of the time step, signed as its last move
     active: Array
     ring: Array
     moved: Array  # room for the active pixels' next values
@@ -57,6 +58,7 @@ def new_band(field: Array, owners: Array, grey: Array) -> Band:
         framed(owners, 0),
         np.zeros(flat.size, bool),
         np.zeros(flat.size, np.uint8),
+        np.ones(flat.size, np.float32),
         np.empty(flat.size, np.int32),
         np.empty(flat.size, np.int32),
         np.empty(flat.size, np.float32),
@@ -95,6 +97,7 @@ def advance(band: Band, forces: Forces, steps: int) -> None:
         band.crossings,
         band.inside,
     )
+    paces = band.paces
     time_step = 0.35 / max(forces.smoothness, 1.0)
     for _ in range(steps):
         counts[2] += 1
@@ -124,7 +127,11 @@ def advance(band: Band, forces: Forces, steps: int) -> None:
                 ahead = _sample(log_g, pixel, stride, x + out_x / 2, y + out_y / 2)
                 behind = _sample(log_g, pixel, stride, x - out_x / 2, y - out_y / 2)
                 speed -= bending * (ahead - behind)
-            moved[index] = here + min(max(time_step * (speed * slope + bending * curving), -0.45), 0.45)
+            change = min(max(time_step * (speed * slope + bending * curving), -0.45), 0.45)
+            # A pixel that turns back has overshot a sharp edge, so it slows down until it holds its course.
+            pace = min(max(abs(paces[pixel]) * (1.3 if change * paces[pixel] > 0 else 0.6), 0.05), 1.0)
+            paces[pixel] = pace if change > 0 else -pace
+            moved[index] = here + pace * change
         for index in range(counts[0]):
             pixel, value = active[index], moved[index]
             if abs(value) > 0.5 and _would_tear(field, band.is_active, pixel, stride, value):
