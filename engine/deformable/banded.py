@@ -37,6 +37,12 @@ def row_times(bands: Array, values: Array, row: int) -> Any:
 
 
 @kernel
+def product(bands: Array, values: Array) -> Array:
+    """The matrix times `values` (n,)."""
+    return np.array([row_times(bands, values, row) for row in range(len(bands))])
+
+
+@kernel
 def factorise(bands: Array, fixed: Array) -> Array:
     """Factor a positive definite matrix. Unknowns marked in `fixed` (n,) come out of every solve as zero."""
     count = len(bands)

@@ -15,7 +15,7 @@ from engine.pixels import is_colour
 
 # Gradients count logarithmically once past this multiple of the mean gradient, so that a faint outline
 # holds a snake nearly as firmly as a bold one while noise stays weak.
-_EDGE_THRESHOLD = 2.0
+_EDGE_THRESHOLD = 1.0
 _SMALLEST_GRID = 8
 _FLOW_FORCE, _FLOW_KNEE = 0.4, 0.1
 
@@ -70,6 +70,11 @@ class Potential:
         object.__setattr__(self, "shape", image.shape[:2])
         object.__setattr__(self, "levels", _pyramid(image, energy or ImageEnergy()))
 
+    @property
+    def far_corner(self) -> complex:
+        """The bottom right pixel, as x + iy."""
+        return complex(self.shape[1] - 1, self.shape[0] - 1)
+
     def picture(self, level: int = 0) -> Array:
         """The potential at the image's size, float32 in [0, 1]: dark where the snake wants to be."""
         field, cell, _ = self.levels[level]
@@ -77,7 +82,7 @@ class Potential:
         return _enlarged(values / (values.max() or np.float32(1)), cell, *self.shape)
 
     def forces(self, points: Array, level: int = 0) -> Array:
-        """The image force (n, 2) at `points` (n, 2). A clear edge pulls with about 0.5."""
+        """The image force (n, 2) at `points` (n, 2). A clear edge pulls with about 0.3."""
         return self._at(points, level)[:, :2]
 
     def values(self, points: Array, level: int = 0) -> Array:
@@ -115,7 +120,7 @@ def _planes(image: Array, cell: int) -> Array:
     if not known.any():
         raise InputError("The image has no finite pixel. Check how it was read or computed.")
     if not known.all():
-        from scipy.ndimage import distance_transform_edt  # noqa: PLC0415 (slow to import, seldom needed)
+        from scipy.ndimage import distance_transform_edt
 
         nearest = distance_transform_edt(~known, (1e6, 1, 1), return_distances=False, return_indices=True)
         planes = planes[tuple(nearest)]
@@ -130,7 +135,7 @@ def _level(planes: list[Array], cell: int, blur_in_cells: float, energy: ImageEn
         _add_squared_gradient(plane, squares)
     gradient = np.sqrt(squares / np.float32(len(planes)))
     threshold = np.float32(_EDGE_THRESHOLD * gradient.mean() + 1e-5)
-    values = np.float32(-energy.edge / 2) * np.log(1 + gradient / threshold)
+    values = np.float32(-energy.edge) * np.log(1 + gradient / threshold)
     if energy.line or energy.termination:
         grey = np.mean(planes, axis=0)
         values += np.float32(2 * energy.line) * (grey - grey.mean())

@@ -27,7 +27,11 @@ _WARM_UP_SWEEPS, _SWEEPS_PER_SAMPLE = 100, 5
 
 
 def sample_prior(
-    curve: Curve, material: Material | None = None, count: int = 50, seed: int = 0, temperature: float = TEMPERATURE
+    curve: Curve,
+    material: Material | None = None,
+    count: int = 50,
+    seed: int = 0,
+    temperature: float = TEMPERATURE,
 ) -> Array:
     """(count, n, 2) exact, independent samples. Their spread grows as the square root of `temperature`."""
     precision, pinned = _prior(curve, material or Material(), count, temperature)
@@ -119,7 +123,9 @@ def _metropolis(
                     slope += bump[node] * row_times(precision, offsets, node)
                     curvature += bump[node] * row_times(precision, bump, node)
                 # The prior's spread for a bump of this width, shrunk at random to suit sharp edges as well.
-                height = 3 * random.standard_normal() * (0.1 + 0.9 * random.random() ** 2) / math.sqrt(curvature)
+                height = (
+                    3 * random.standard_normal() * (0.1 + 0.9 * random.random() ** 2) / math.sqrt(curvature)
+                )
                 change = height * slope + height**2 * curvature / 2
                 for index in range(first, last):
                     node = wrap(index, size)

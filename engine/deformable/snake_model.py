@@ -15,17 +15,17 @@ class Material:
     """The coefficients of mass v_tt + damping v_t - (tension v_s)_s + (rigidity v_ss)_ss = f + balloon n.
 
     Arc length is measured in the curve's own radius, length / 2 pi, so a circle of any size and node count
-    is squeezed with the force tension + rigidity. A clear edge pulls with about 0.5.
+    is squeezed with the force tension + rigidity. A clear edge pulls with about 0.3.
 
-    tension: shortens the curve, like a rubber band (0 to 0.3).
-    rigidity: straightens it, like a wire (0 to 0.05; best varied on a logarithmic scale).
+    tension: shortens the curve, like a rubber band (0 to 0.1).
+    rigidity: straightens it, like a wire (0 to 0.02; best varied on a logarithmic scale).
     mass: makes it coast and overshoot (0 to 5).
     damping: slows it (0.1 to 3).
     balloon: inflates a closed curve, or deflates it if negative (Cohen, 1991; -0.5 to 0.5).
     """
 
-    tension: float = 0.02
-    rigidity: float = 0.001
+    tension: float = 0.015
+    rigidity: float = 0.0002
     mass: float = 0.6
     damping: float = 0.4
     balloon: float = 0.0

@@ -20,6 +20,8 @@ from engine.jit import inline, kernel
 # A spring also carries the nodes around the one it holds, over this share of the curve's length.
 _GRIP_WIDTH = 0.04
 _VOLCANO_FORCE = 3.0
+# For `advance`: no anchors or no load, and no volcano.
+NONE, NO_VOLCANO = np.empty(0, np.complex128), (0j, 0.0)
 
 
 @kernel
@@ -92,10 +94,12 @@ def advance(
     coefficients: tuple[float, float, float, float, float],
     anchors: Array,
     volcano: tuple[complex, float],
+    load: Array,
     steps: int,
 ) -> float:
     """Take `steps` steps in place with one factorisation, staying between 0 and `far_corner`.
 
+    `load` (n,) is a further, steady force on each node, or empty.
     Returns the speed across the curve in the last step, root mean square, in blurs per step.
     """
     tension, rigidity, inertia, drag, balloon = coefficients
@@ -122,9 +126,11 @@ def advance(
                 force += _eruption(nodes[node], volcano[0], volcano[1])
             if pressure != 0:
                 # Easing off in the potential's valleys keeps an inflated snake on its edge, not just past it.
-                force += pressure * math.exp(1.5 * min(sample(field, cell, x, y, 2), 0.0)) * normal
+                force += pressure * math.exp(0.75 * min(sample(field, cell, x, y, 2), 0.0)) * normal
             move[node] = force + velocity[node] * (inertia / blur)
             move[node] -= row_times(bands, nodes, node)
+        for node in range(len(load)):
+            move[node] += load[node]
         if not closed:
             # Tension alone would reel a free end in until nothing was left, so its pull is balanced.
             reel = tension * (count - 1) / (2 * math.pi)

@@ -12,7 +12,7 @@ from engine.arrays import Array
 from engine.deformable.contours import as_contour
 from engine.deformable.potential import ImageEnergy, Potential
 from engine.deformable.snake_model import Curve, Material, as_points
-from engine.deformable.snake_motion import advance, energies
+from engine.deformable.snake_motion import NO_VOLCANO, NONE, advance, energies
 from engine.deformable.snake_nodes import GRIP, measure, respaced, untangled
 from engine.errors import InputError
 
@@ -24,7 +24,6 @@ _MOST_RECORDS, _MOST_COARSE_RECORDS = 400, 40
 _RESTING, _RESTING_ON_COARSE = 0.002, 0.01
 # The first level's blur, at most, as a share of the curve's radius.
 _COARSEST_BLUR = 0.2
-_NO_ANCHORS, _NO_VOLCANO = np.empty(0, np.complex128), (0j, 0.0)
 
 
 class StopReason(StrEnum):
@@ -108,19 +107,19 @@ def evolve(
     """
     material = material or Material()
     closed, finest, coefficients = bool(curve.closed), potential.levels[0], material.coefficients()
-    nodes, velocity, marks = _placed(potential, curve)
+    nodes, velocity, marks = placed(potential, curve)
     level = _first_level(potential, nodes, marks, closed, material) if coarse_to_fine else 0
     records = [(nodes.copy(), marks, level)]
     reason, calm, on_level = StopReason.STILL_MOVING, 0, 0
     while len(records) < _MOST_RECORDS:
         speed = advance(
-            nodes, velocity, marks, closed, potential.levels[level], _far_corner(potential), coefficients,
-            _NO_ANCHORS, _NO_VOLCANO, _STEPS_PER_RECORD,
+            nodes, velocity, marks, closed, potential.levels[level], potential.far_corner, coefficients,
+            NONE, NO_VOLCANO, NONE, _STEPS_PER_RECORD,
         )  # fmt: skip
-        if _collapsed(nodes, closed, finest.blur):
+        if collapsed(nodes, closed, finest.blur):
             reason = StopReason.COLLAPSED
             break
-        nodes, velocity, marks = _tidied(nodes, velocity, marks, closed, finest.blur)
+        nodes, velocity, marks = tidied(nodes, velocity, marks, closed, finest.blur)
         records.append((nodes.copy(), marks, level))
         on_level += 1
         # Twice running, since a snake with mass is also slow at the turn of a swing.
@@ -167,17 +166,17 @@ def step(
         marks[held] |= GRIP << spring
     nodes, velocity, marks = respaced(nodes, velocity, marks, closed, blur)
     anchors = _within(potential, np.array([complex(*anchor) for _, anchor in springs], np.complex128))
-    cone = (complex(*volcano[0]), float(volcano[1])) if volcano else _NO_VOLCANO
+    cone = (complex(*volcano[0]), float(volcano[1])) if volcano else NO_VOLCANO
     coefficients = (material or Material()).coefficients()
     for done in range(0, steps, _STEPS_PER_RECORD):
         moved, speeds = nodes.copy(), velocity.copy()
         advance(
-            moved, speeds, marks, closed, potential.levels[level], _far_corner(potential), coefficients,
-            anchors, cone, min(_STEPS_PER_RECORD, steps - done),
+            moved, speeds, marks, closed, potential.levels[level], potential.far_corner, coefficients,
+            anchors, cone, NONE, min(_STEPS_PER_RECORD, steps - done),
         )  # fmt: skip
-        if _collapsed(moved, closed, blur):
+        if collapsed(moved, closed, blur):
             break
-        nodes, velocity, marks = _tidied(moved, speeds, marks, closed, blur)
+        nodes, velocity, marks = tidied(moved, speeds, marks, closed, blur)
     # Curve drops nodes that coincide, as they can in a corner of the image; their velocities go too.
     kept = (np.abs(nodes - np.roll(nodes, 1)) > 1e-8) | (np.arange(len(nodes)) == (-1 if closed else 0))
     if not kept.all():
@@ -187,35 +186,31 @@ def step(
     return SnakeState(Curve.of_marked(as_points(nodes), marks, closed), as_points(velocity), grips)
 
 
-def _far_corner(potential: Potential) -> complex:
-    return complex(potential.shape[1] - 1, potential.shape[0] - 1)
-
-
 def _within(potential: Potential, nodes: Array) -> Array:
-    corner = _far_corner(potential)
+    corner = potential.far_corner
     return np.asarray(nodes.real.clip(0, corner.real) + 1j * nodes.imag.clip(0, corner.imag))
 
 
-def _placed(potential: Potential, curve: Curve) -> tuple[Array, Array, Array]:
+def placed(potential: Potential, curve: Curve) -> tuple[Array, Array, Array]:
     """The start as nodes on the image, at rest, with their marks."""
     closed, blur = bool(curve.closed), potential.levels[0].blur
     nodes, velocity, marks = respaced(curve.nodes, np.zeros_like(curve.nodes), curve.marks, closed, blur)
     inside = _within(potential, nodes)
-    if (inside != nodes).all() and (not closed or _collapsed(inside, closed, blur)):
+    if (inside != nodes).all() and (not closed or collapsed(inside, closed, blur)):
         height, width = potential.shape
         raise InputError(
             f"The start lies wholly outside the {width} x {height} image. Give points as (x, y) in pixels."
         )
-    return _tidied(inside, velocity, marks, closed, blur)
+    return tidied(inside, velocity, marks, closed, blur)
 
 
-def _tidied(
+def tidied(
     nodes: Array, velocity: Array, marks: Array, closed: bool, blur: float
 ) -> tuple[Array, Array, Array]:
     return respaced(*untangled(nodes, velocity, marks, closed), closed, blur)
 
 
-def _collapsed(nodes: Array, closed: bool, blur: float) -> bool:
+def collapsed(nodes: Array, closed: bool, blur: float) -> bool:
     """Shrunk to a dot, or flattened so that it encloses nothing."""
     length, area, _, _ = measure(nodes, closed)
     return 2 * abs(area) <= 0.75 * blur * length if closed else length < blur
@@ -226,8 +221,8 @@ def _first_level(potential: Potential, nodes: Array, marks: Array, closed: bool,
     trial = nodes.copy()
     coefficients = material.coefficients()
     speed = advance(
-        trial, np.zeros_like(nodes), marks, closed, potential.levels[0], _far_corner(potential), coefficients,
-        _NO_ANCHORS, _NO_VOLCANO, _STEPS_PER_RECORD,
+        trial, np.zeros_like(nodes), marks, closed, potential.levels[0], potential.far_corner, coefficients,
+        NONE, NO_VOLCANO, NONE, _STEPS_PER_RECORD,
     )  # fmt: skip
     if speed * coefficients[3] < _RESTING and potential.values(as_points(nodes)).mean() < -0.05:
         return 0

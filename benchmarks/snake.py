@@ -1,0 +1,93 @@
+"""The snake against scikit-image's `active_contour`, its cost by size, and its defaults on photographs."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from skimage.filters import gaussian
+from skimage.segmentation import active_contour
+
+from benchmarks.snake_cases import STARTS, photographs, rough_outline
+from benchmarks.timing import best_time, print_table
+from engine.arrays import Array
+from engine.deformable.contours import mask_of
+from engine.deformable.potential import ImageEnergy, Potential
+from engine.deformable.sampling import sample_posterior
+from engine.deformable.snake_model import Curve
+from engine.deformable.snakes import SnakeState, snake, step
+from engine.folders import data_folder
+from engine.metrics import dice
+
+SIDE, RADIUS, START = 256, 60, 80
+
+
+def circle(radius: float, count: int) -> Array:
+    angles = np.arange(count) * 2 * np.pi / count
+    return np.asarray(SIDE / 2 + radius * np.column_stack([np.cos(angles), np.sin(angles)]))
+
+
+def noisy_disc() -> Array:
+    inside = np.clip(RADIUS + 0.5 - np.hypot(*(np.indices((SIDE, SIDE)) - SIDE / 2)), 0, 1)
+    return np.asarray(inside + np.random.default_rng(7).normal(0, 0.1, inside.shape))
+
+
+def step_time(count: int) -> float:
+    """Includes a step's share of factoring, resampling and looking for loops."""
+    potential, state = Potential(noisy_disc()), SnakeState(Curve(circle(RADIUS, count)))
+    return best_time(partial(step, potential, state, steps=200), 20)[0] / 200
+
+
+def against_peer() -> Iterator[list[str]]:
+    image, start = noisy_disc(), circle(START, 400)
+
+    def peer(**settings: float) -> Array:
+        # The settings of scikit-image's gallery example. The disc is symmetric, so (row, column) is (x, y).
+        return np.asarray(
+            active_contour(gaussian(image, 3), start, alpha=0.015, beta=10, gamma=0.001, **settings)
+        )
+
+    short, long = (best_time(partial(peer, max_num_iter=steps, convergence=0), 3)[0] for steps in (10, 210))
+    ours, theirs = step_time(400), (long - short) / 200
+    yield ["one step", f"{ours * 1e6:.1f} µs", f"{theirs * 1e6:.0f} µs", f"{theirs / ours:.0f}x"]
+    (ours, run), (theirs, found) = best_time(partial(snake, image, start), 20), best_time(peer, 3)
+    yield ["whole call", f"{ours * 1e3:.1f} ms", f"{theirs * 1e3:.0f} ms", f"{theirs / ours:.0f}x"]
+    errors = [np.abs(np.hypot(*(points - SIDE / 2).T) - RADIUS).max() for points in (run.points, found)]
+    yield ["largest error", *(f"{error:.2f} px" for error in errors), ""]
+
+
+def costs() -> Iterator[list[str]]:
+    for count in (100, 400, 1600, 6400):
+        yield [f"step, {count} nodes", f"{step_time(count) * 1e3:.4f}"]
+    potential, curve = Potential(noisy_disc()), Curve(circle(RADIUS, 400))
+    calls = {
+        "pull, 400 nodes": partial(step, potential, SnakeState(curve), springs=[(0, (200, 128))]),
+        "50 posterior samples, 400 nodes": partial(sample_posterior, potential, curve),
+    }
+    for name, call in calls.items():
+        yield [name, f"{best_time(call)[0] * 1e3:.2f}"]
+    for height, width in ((300, 400), (2000, 2000)):
+        image = np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
+        for energy in (ImageEnergy(), ImageEnergy(gradient_vector_flow=True), ImageEnergy(smoothing=0)):
+            name = f"potential, {width} x {height} RGB, smoothing {energy.smoothing}"
+            seconds = best_time(partial(Potential, image, energy))[0]
+            yield [name + ", GVF" * energy.gradient_vector_flow, f"{seconds * 1e3:.1f}"]
+
+
+def accuracy(data: Path) -> Iterator[list[str]]:
+    """The defaults were chosen on the photographs at even positions; these are the others."""
+    for name in ("eth80", "horses"):
+        cases = list(photographs(data / name))[1::2]
+        for kind in STARTS if cases else ():
+            scores = []
+            for seed, (image, mask) in enumerate(cases, 100):
+                start = rough_outline(mask, kind, seed)
+                ends = start, snake(image, start).points
+                scores.append([dice(mask_of([points], mask.shape), mask) for points in ends])
+            yield [f"{name} ({len(cases)})", kind, *(f"{score:.3f}" for score in np.mean(scores, axis=0))]
+
+
+if __name__ == "__main__":
+    print_table(["400 nodes, noisy disc", "Morphoscope", "scikit-image", "ratio"], against_peer())
+    print_table(["job", "ms"], costs())
+    print_table(["set", "start", "Dice of the start", "Dice of the snake"], accuracy(data_folder()))
