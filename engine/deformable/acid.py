@@ -119,7 +119,7 @@ def trace(grid: Grid, history: History, step: int, turn: int) -> tuple[Array, Ar
     seen = np.zeros(count, np.bool_)
     filled = contours = 0
     for first in range(1, count):
-        node = np.int64(nodes[first])
+        node = int(nodes[first])
         if earlier[first] or seen[first] or not is_node(burnt_at, columns, node, step):
             continue
         while True:

@@ -12,6 +12,7 @@ from engine.errors import InputError
 from engine.filters import gaussian, normalised_grey
 from engine.parallel import parallel_map
 from engine.pixels import is_colour
+from engine.progress import report
 
 # The picture is resized until its field of view is this wide; all lengths below are in those pixels.
 _DIAMETER = 800
@@ -31,6 +32,7 @@ _GREEN_ADVANTAGE = 1.15
 _BRIGHT_IF_REDDISH = 2.0
 _SMALLEST_SIDE = 32
 _LONGEST_ASPECT = 20
+_TASK = "Looking for vessels"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,7 @@ class VesselMap:
 def vessel_map(image: Array, *, bright: bool | None = None) -> VesselMap:
     """Ridge evidence for an (h, w) or (h, w, 3) image. `bright` is found from the image unless given."""
     image = np.asarray(image)
+    report(_TASK, 0.0)
     view = field_of_view(image)
     if min(view.shape) < max(_SMALLEST_SIDE, max(view.shape) / _LONGEST_ASPECT):
         raise InputError(
@@ -54,6 +57,7 @@ def vessel_map(image: Array, *, bright: bool | None = None) -> VesselMap:
     inside = ndimage.minimum_filter(_resized(view, width, height) > 0.5, 2 * _RIM + 1)
     planes = [image[..., index] for index in (1, 0, 2)] if is_colour(image) else [image]
     channels = list(parallel_map(lambda plane: _resized(normalised_grey(plane), width, height), planes))
+    report(_TASK, 0.6)
     clarity, brightness = zip(*parallel_map(lambda channel: _judge(channel, inside), channels), strict=True)
     best = int(np.argmax([clarity[0] * _GREEN_ADVANTAGE, *clarity[1:]]))
     if bright is None:
@@ -62,6 +66,7 @@ def vessel_map(image: Array, *, bright: bool | None = None) -> VesselMap:
     ridges = np.maximum.reduce(
         list(parallel_map(lambda scale: ridge_strength(depth, scale, _LENGTH), _SCALES))
     )
+    report(_TASK, 1.0)
     return VesselMap(_against_noise(ridges, inside), view, bright)
 
 
@@ -89,7 +94,7 @@ def _spanned(mask: Array) -> Array:
     """Each row filled from its first marked pixel to its last."""
     columns = np.arange(mask.shape[1])
     first, last = mask.argmax(axis=1), columns[-1] - mask[:, ::-1].argmax(axis=1)
-    return np.asarray((columns >= first[:, None]) & (columns <= last[:, None]) & mask.any(axis=1)[:, None])
+    return np.asarray((columns >= first[:, None]) & (columns <= last[:, None]) & mask.any(1, keepdims=True))
 
 
 def _resized(image: Array, width: int, height: int) -> Array:
