@@ -1,6 +1,6 @@
 """The snake against scikit-image's `active_contour`, its cost by size, and its defaults on photographs."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +14,8 @@ from engine.arrays import Array
 from engine.deformable.contours import mask_of
 from engine.deformable.potential import ImageEnergy, Potential
 from engine.deformable.sampling import sample_posterior
-from engine.deformable.snake_model import Curve
+from engine.deformable.snake_model import Curve, Material
+from engine.deformable.snake_motion import NO_VOLCANO, NONE, advance
 from engine.deformable.snakes import SnakeState, snake, step
 from engine.folders import data_folder
 from engine.metrics import dice
@@ -38,6 +39,17 @@ def step_time(count: int) -> float:
     return best_time(partial(step, potential, state, steps=200), 20)[0] / 200
 
 
+def bare_step_time(count: int) -> float:
+    """Forces and solve alone, with the matrix factored once, which is all that the peer's step does."""
+    potential, curve = Potential(noisy_disc()), Curve(circle(RADIUS, count))
+    nodes = curve.nodes
+    run = partial(
+        advance, nodes, np.zeros_like(nodes), curve.marks, True, potential.levels[0], potential.far_corner,
+        Material().coefficients(), NONE, NO_VOLCANO, NONE, 200,
+    )  # fmt: skip
+    return best_time(run, 20)[0] / 200
+
+
 def against_peer() -> Iterator[list[str]]:
     image, start = noisy_disc(), circle(START, 400)
 
@@ -48,8 +60,12 @@ def against_peer() -> Iterator[list[str]]:
         )
 
     short, long = (best_time(partial(peer, max_num_iter=steps, convergence=0), 3)[0] for steps in (10, 210))
-    ours, theirs = step_time(400), (long - short) / 200
-    yield ["one step", f"{ours * 1e6:.1f} µs", f"{theirs * 1e6:.0f} µs", f"{theirs / ours:.0f}x"]
+    theirs = (long - short) / 200
+    for name, ours in (
+        ("one step", bare_step_time(400)),
+        ("with resampling and loop removal", step_time(400)),
+    ):
+        yield [name, f"{ours * 1e6:.1f} µs", f"{theirs * 1e6:.0f} µs", f"{theirs / ours:.0f}x"]
     (ours, run), (theirs, found) = best_time(partial(snake, image, start), 20), best_time(peer, 3)
     yield ["whole call", f"{ours * 1e3:.1f} ms", f"{theirs * 1e3:.0f} ms", f"{theirs / ours:.0f}x"]
     errors = [np.abs(np.hypot(*(points - SIDE / 2).T) - RADIUS).max() for points in (run.points, found)]
@@ -60,7 +76,7 @@ def costs() -> Iterator[list[str]]:
     for count in (100, 400, 1600, 6400):
         yield [f"step, {count} nodes", f"{step_time(count) * 1e3:.4f}"]
     potential, curve = Potential(noisy_disc()), Curve(circle(RADIUS, 400))
-    calls = {
+    calls: dict[str, Callable[[], object]] = {
         "pull, 400 nodes": partial(step, potential, SnakeState(curve), springs=[(0, (200, 128))]),
         "50 posterior samples, 400 nodes": partial(sample_posterior, potential, curve),
     }

@@ -37,9 +37,25 @@ def row_times(bands: Array, values: Array, row: int) -> Any:
 
 
 @kernel
+def multiply(bands: Array, values: Array, result: Array) -> None:
+    """Write the matrix times the complex `values` (n,) into `result`."""
+    count = len(bands)
+    for row in range(count - 4):
+        result[row + 2] = (
+            times(bands[row, 2], values[row])
+            + times(bands[row + 1, 1], values[row + 1])
+            + times(bands[row + 2, 0], values[row + 2])
+            + times(bands[row + 2, 1], values[row + 3])
+            + times(bands[row + 2, 2], values[row + 4])
+        )
+    for row in (0, 1, count - 2, count - 1):
+        result[row] = row_times(bands, values, row)
+
+
 def product(bands: Array, values: Array) -> Array:
-    """The matrix times `values` (n,)."""
-    return np.array([row_times(bands, values, row) for row in range(len(bands))])
+    result = np.empty_like(values)
+    multiply(bands, values, result)
+    return result
 
 
 @kernel
@@ -81,12 +97,12 @@ def back_substitute(factors: Array, values: Array) -> None:
     """Solve L' x = `values` in place. Values are complex (n,): two real systems go at once."""
     last = len(factors) - 2
     lower = values[last + 1]
-    upper = values[last] - _times(factors[last, 4], lower)
+    upper = values[last] - times(factors[last, 4], lower)
     values[last] = upper
     near = far = 0j
     for row in range(last - 1, -1, -1):
-        known = _times(factors[row, 3], upper) + _times(factors[row, 4], lower) + _times(factors[row, 2], far)
-        near, far = values[row] - known - _times(factors[row, 1], near), near
+        known = times(factors[row, 3], upper) + times(factors[row, 4], lower) + times(factors[row, 2], far)
+        near, far = values[row] - known - times(factors[row, 1], near), near
         values[row] = near
 
 
@@ -98,16 +114,16 @@ def solve(factors: Array, values: Array) -> None:
     near = far = 0j
     for row in range(last):
         value = values[row] - near
-        near, far = far + _times(factors[row, 1], value), _times(factors[row, 2], value)
-        upper -= _times(factors[row, 3], value)
-        lower -= _times(factors[row, 4], value)
-        values[row] = _times(factors[row, 0], value)
-    values[last] = _times(factors[last, 0], upper)
-    values[last + 1] = _times(factors[last + 1, 0], lower - _times(factors[last, 4], upper))
+        near, far = far + times(factors[row, 1], value), times(factors[row, 2], value)
+        upper -= times(factors[row, 3], value)
+        lower -= times(factors[row, 4], value)
+        values[row] = times(factors[row, 0], value)
+    values[last] = times(factors[last, 0], upper)
+    values[last + 1] = times(factors[last + 1, 0], lower - times(factors[last, 4], upper))
     back_substitute(factors, values)
 
 
 @inline
-def _times(scale: float, value: complex) -> complex:
+def times(scale: float, value: complex) -> complex:
     """Half the work of `scale * value`, which promotes the scale to a complex number."""
     return complex(scale * value.real, scale * value.imag)

@@ -91,7 +91,10 @@ class Potential:
 
     def _at(self, points: Array, level: int) -> Array:
         field, cell, _ = self.levels[level]
-        return _sample_all(field, cell, np.ascontiguousarray(points, np.float64).reshape(-1, 2))
+        coordinates = np.array(points, np.float64).ravel()
+        samples = np.empty((len(coordinates) // 2, 3), np.float32)
+        sample_into(field, cell, coordinates, samples)
+        return samples
 
 
 def _pyramid(image: Array, energy: ImageEnergy) -> tuple[Level, ...]:
@@ -206,8 +209,8 @@ def _locate(position: float, cell: float, cells: int) -> tuple[int, float]:
     """The cell before a pixel coordinate, and how far past its centre that lies."""
     along = (position + 0.5) / cell - 0.5
     along = min(along, cells - 1.0) if along > 0 else 0.0
-    index = min(int(along), cells - 2)
-    return index, along - index
+    index = np.int32(min(along, cells - 2.0))
+    return int(index), along - float(index)
 
 
 @inline
@@ -221,12 +224,31 @@ def sample(field: Array, cell: float, x: float, y: float, channel: int) -> float
 
 
 @kernel
-def _sample_all(field: Array, cell: float, points: Array) -> Array:
-    samples = np.empty((len(points), 3))
-    for index in range(len(points)):
+def sample_into(field: Array, cell: float, coordinates: Array, samples: Array) -> None:
+    """`sample` of all channels at x0, y0, x1, y1, ..., into float32 `samples` (n, 3).
+
+    This is the snake's inner loop. Cells are found in a pass of their own, which vectorises, and unsigned
+    indices spare the checks for negative ones.
+    """
+    height, width = field.shape[:2]
+    flat, count = field.reshape(-1), len(samples)
+    starts, rights, downs = (
+        np.empty(count, np.uint32),
+        np.empty(count, np.float32),
+        np.empty(count, np.float32),
+    )
+    for index in range(count):
+        column, rights[index] = _locate(coordinates[2 * index], cell, width)
+        row, downs[index] = _locate(coordinates[2 * index + 1], cell, height)
+        starts[index] = 3 * (row * width + column)
+    beside, below = np.uint64(3), np.uint64(3 * width)
+    for index in range(count):
+        start, right, down = starts[index], rights[index], downs[index]
         for channel in range(3):
-            samples[index, channel] = sample(field, cell, points[index, 0], points[index, 1], channel)
-    return samples
+            first = start + np.uint64(channel)
+            top = flat[first] + (flat[first + beside] - flat[first]) * right
+            bottom = flat[first + below] + (flat[first + below + beside] - flat[first + below]) * right
+            samples[index, channel] = top + (bottom - top) * down
 
 
 @kernel

@@ -14,7 +14,7 @@ from engine.deformable.banded import back_substitute, factorise, row_times, wrap
 from engine.deformable.potential import Level, Potential, sample
 from engine.deformable.snake_model import Curve, Material, as_points
 from engine.deformable.snake_motion import stiffness
-from engine.deformable.snake_nodes import PIN, measure, normals
+from engine.deformable.snake_nodes import PIN, fill_normals, measure
 from engine.errors import InputError
 from engine.jit import kernel
 
@@ -70,7 +70,9 @@ def uncertainty_band(curve: Curve, samples: Array, coverage: float = 0.95) -> tu
 
 def _outward(curve: Curve) -> Array:
     nodes, closed = curve.nodes, bool(curve.closed)
-    return normals(nodes, closed) * (-1 if closed and measure(nodes, closed)[1] < 0 else 1)
+    normals = np.empty_like(nodes)
+    fill_normals(nodes, closed, normals)
+    return normals * (-1 if closed and measure(nodes, closed)[1] < 0 else 1)
 
 
 def _displaced(curve: Curve, offsets: Array) -> Array:

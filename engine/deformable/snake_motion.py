@@ -12,9 +12,9 @@ import math
 import numpy as np
 
 from engine.arrays import Array
-from engine.deformable.banded import factorise, row_times, solve, wrap
-from engine.deformable.potential import Level, sample
-from engine.deformable.snake_nodes import CORNER, GRIP, dot, measure, norm, normal_at
+from engine.deformable.banded import factorise, multiply, row_times, solve, times, wrap
+from engine.deformable.potential import Level, sample, sample_into
+from engine.deformable.snake_nodes import CORNER, GRIP, dot, fill_normals, measure, norm
 from engine.jit import inline, kernel
 
 # A spring also carries the nodes around the one it holds, over this share of the curve's length.
@@ -112,30 +112,35 @@ def advance(
     system = bands.copy()
     system[:, 0] += (inertia + drag) / blur
     fixed = (marks & ~CORNER) != 0
+    corners = np.flatnonzero(marks & CORNER)
     factors = factorise(system, fixed)
     move = np.empty(count, np.complex128)
+    across, felt = np.empty(count, np.complex128), np.empty((count, 3), np.float32)
     for _ in range(steps):
+        fill_normals(nodes, closed, across)
+        sample_into(field, cell, nodes.view(np.float64), felt)
+        multiply(bands, nodes, move)
         for node in range(count):
-            x, y = nodes[node].real, nodes[node].imag
-            normal = normal_at(nodes, node, closed)
-            force = complex(sample(field, cell, x, y, 0), sample(field, cell, x, y, 1))
             # Only the part across the curve changes its shape; the rest would bunch the nodes.
-            if not marks[node] & CORNER:
-                force = normal * dot(force, normal)
-            if volcano[1] > 0:
-                force += _eruption(nodes[node], volcano[0], volcano[1])
-            if pressure != 0:
-                # Easing off in the potential's valleys keeps an inflated snake on its edge, not just past it.
-                force += pressure * math.exp(0.75 * min(sample(field, cell, x, y, 2), 0.0)) * normal
-            move[node] = force + velocity[node] * (inertia / blur)
-            move[node] -= row_times(bands, nodes, node)
+            push = felt[node, 0] * across[node].real + felt[node, 1] * across[node].imag
+            move[node] = times(push, across[node]) + times(inertia / blur, velocity[node]) - move[node]
+        for node in corners:
+            along = 1j * across[node]
+            move[node] += along * dot(complex(felt[node, 0], felt[node, 1]), along)
+        if pressure != 0:
+            # Easing off in the potential's valleys keeps an inflated snake on its edge, not just past it.
+            for node in range(count):
+                move[node] += times(pressure * math.exp(0.75 * min(felt[node, 2], 0.0)), across[node])
+        if volcano[1] > 0:
+            for node in range(count):
+                move[node] += _eruption(nodes[node], volcano[0], volcano[1])
         for node in range(len(load)):
             move[node] += load[node]
         if not closed:
             # Tension alone would reel a free end in until nothing was left, so its pull is balanced.
             reel = tension * (count - 1) / (2 * math.pi)
-            move[0] -= reel * 1j * normal_at(nodes, 0, closed)
-            move[-1] += reel * 1j * normal_at(nodes, count - 1, closed)
+            move[0] -= reel * 1j * across[0]
+            move[-1] += reel * 1j * across[-1]
         solve(factors, move)
         for node in range(count):
             moved = nodes[node] + move[node]
@@ -146,5 +151,5 @@ def advance(
             nodes[node] = moved
     squares = 0.0
     for node in range(count):
-        squares += dot(velocity[node], normal_at(nodes, node, closed)) ** 2
+        squares += dot(velocity[node], across[node]) ** 2
     return math.sqrt(squares / count) / blur

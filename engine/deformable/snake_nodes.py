@@ -35,19 +35,18 @@ def dot(first: complex, second: complex) -> float:
 
 
 @inline
-def normal_at(nodes: Array, index: int, closed: bool) -> complex:
-    """The unit normal, outward where the area is positive."""
-    count = len(nodes)
-    before = wrap(index - 1, count) if closed else max(index - 1, 0)
-    after = wrap(index + 1, count) if closed else min(index + 1, count - 1)
-    chord = nodes[after] - nodes[before]
+def _normal_of(chord: complex) -> complex:
     scale = 1 / (norm(chord) + 1e-12)
     return complex(chord.imag * scale, -chord.real * scale)
 
 
 @kernel
-def normals(nodes: Array, closed: bool) -> Array:
-    return np.array([normal_at(nodes, index, closed) for index in range(len(nodes))])
+def fill_normals(nodes: Array, closed: bool, normals: Array) -> None:
+    """Write the unit normals, outward where the area is positive, into `normals` (n,)."""
+    for index in range(len(nodes) - 2):
+        normals[index + 1] = _normal_of(nodes[index + 2] - nodes[index])
+    normals[0] = _normal_of(nodes[1] - nodes[-1 if closed else 0])
+    normals[-1] = _normal_of(nodes[0 if closed else -1] - nodes[-2])
 
 
 @kernel

@@ -18,7 +18,7 @@ from engine.errors import InputError
 
 Point = Sequence[float] | Array
 
-_STEPS_PER_RECORD = 4
+_STEPS_PER_RECORD, _STEPS_PER_TIDY = 4, 12
 _MOST_RECORDS, _MOST_COARSE_RECORDS = 400, 40
 # Speeds in blurs per step.
 _RESTING, _RESTING_ON_COARSE = 0.002, 0.01
@@ -168,11 +168,11 @@ def step(
     anchors = _within(potential, np.array([complex(*anchor) for _, anchor in springs], np.complex128))
     cone = (complex(*volcano[0]), float(volcano[1])) if volcano else NO_VOLCANO
     coefficients = (material or Material()).coefficients()
-    for done in range(0, steps, _STEPS_PER_RECORD):
+    for done in range(0, steps, _STEPS_PER_TIDY):
         moved, speeds = nodes.copy(), velocity.copy()
         advance(
             moved, speeds, marks, closed, potential.levels[level], potential.far_corner, coefficients,
-            anchors, cone, NONE, min(_STEPS_PER_RECORD, steps - done),
+            anchors, cone, NONE, min(_STEPS_PER_TIDY, steps - done),
         )  # fmt: skip
         if collapsed(moved, closed, blur):
             break
@@ -228,4 +228,6 @@ def _first_level(potential: Potential, nodes: Array, marks: Array, closed: bool,
         return 0
     length, area, _, _ = measure(nodes, closed)
     radius = 2 * abs(area) / max(length, 1e-9) if closed else length / math.pi
-    return sum(level.blur <= _COARSEST_BLUR * radius for level in potential.levels[1:])
+    level = sum(level.blur <= _COARSEST_BLUR * radius for level in potential.levels[1:])
+    # A balloon is about to outgrow its size, and would catch on the noise of the finest level.
+    return max(level, int(material.balloon > 0 and len(potential.levels) > 1))

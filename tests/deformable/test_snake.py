@@ -229,6 +229,7 @@ def test_without_an_image_the_posterior_is_the_prior():
 
 
 def test_the_band_is_wider_where_the_edge_is_weak():
+    x = np.arange(128)
     potential = Potential(disc(noise=0) * np.clip((88 - x) / 30, 0, 1) + disc(-1, noise=0.02))
     curve = Curve(circle(30, 150))
     inner, outer = uncertainty_band(curve, sample_posterior(potential, curve, count=200))
