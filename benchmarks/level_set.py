@@ -1,7 +1,7 @@
 """Level sets against SimpleITK and scikit-image: whole calls, from the image and the start to a mask.
 
-Ours runs with its defaults. Each peer gets, for each case, the best Dice of a small grid of settings and then
-the fewest iterations that keep it, which no user could know beforehand.
+Each peer gets, for each case, the best Dice of four settings and then the fewest iterations that keep it, which
+no user could know beforehand. Ours runs with its defaults, and with its own best of four.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,6 +18,8 @@ from benchmarks.timing import best_time, print_table
 from engine import level_set
 from engine.arrays import Array
 from engine.metrics import dice
+
+OUR_GRID = [{"blur": blur, "smoothness": smoothness} for blur, smoothness in product((0.6, 1.0), (0.5, 1.5))]
 
 
 def cases() -> Iterator[tuple[str, Array, Array, Array, int]]:
@@ -79,11 +81,13 @@ def comparisons() -> Iterator[list[str]]:
             ("chan-vese", skimage_chan_vese, list(product((0.1, 0.25), (5.0, 50.0))), 900),
         ):
             peer_seconds, peer_dice = tuned(partial(peer, image, start, direction), truth, grid, most)
-            for balloon in (None, direction) if model == "geodesic" else (None,):
-                seconds, result = best_time(partial(level_set, image, start, model=model, balloon=balloon))
+            run = partial(level_set, image, start, model=model)
+            best = max(OUR_GRID, key=lambda settings: dice(run(**settings).mask, truth))
+            for label, settings in (("defaults", {}), ("best of four", best)):
+                seconds, result = best_time(partial(run, **settings))
                 ours = f"{seconds * 1e3:.0f}", f"{dice(result.mask, truth):.3f}"
                 theirs = f"{peer_seconds * 1e3:.0f}", f"{peer_dice:.3f}", f"{peer_seconds / seconds:.1f}x"
-                yield [name, model + (f", balloon {balloon}" if balloon else ""), *ours, *theirs]
+                yield [name, f"{model}, {label}", *ours, *theirs]
 
 
 def sizes() -> Iterator[list[str]]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks.timing import print_table
 from engine.data.catalogue import CATALOGUE, is_installed
+from engine.formats.images import encode_png
 from tests.browsing import StagePage, chromium, running_app
 
 # A link, and the control or panel that is dragged on it.
@@ -30,6 +31,13 @@ DRAGS = [
     ("eigenfaces?data=london&tab=sum", "control", "terms"),
     ("eigenfaces?data=london&tab=photo", "panel", "photo"),
     ("eigenfaces?data=london&tab=misalignment", "control", "shift"),
+    ("snakes?data=own", "panel", "image"),
+    ("snakes?data=coins", "control", "snake.tension"),
+    ("snakes?tab=tracking", "control", "track.frame"),
+    ("snakes?tab=uncertainty", "control", "heat"),
+    ("topology?data=retina", "control", "flow.step"),
+    ("topology?data=brain", "control", "flow.reach"),
+    ("topology?tab=compare", "control", "compare.step"),
 ]
 
 # One input a screen refresh for four seconds. An input's delay runs until the refresh after the first frame
@@ -67,6 +75,18 @@ DRAG = """async ([target, isSlider]) => {
 }"""
 
 
+def lay_large_snake(visitor: StagePage) -> None:
+    """A 2000 x 2000 picture, and a snake that passes through its middle."""
+    y, x = np.indices((2000, 2000))
+    noise = np.random.default_rng(0).normal(0, 0.05, x.shape)
+    visitor.upload(
+        "picture", ("disc.png", encode_png(0.3 + 0.4 * (np.hypot(x - 600, y - 1000) < 400) + noise))
+    )
+    visitor.drag(
+        "image", *((0.3 + 0.24 * np.cos(turn), 0.5 + 0.24 * np.sin(turn)) for turn in np.arange(0, 6.3, 0.5))
+    )
+
+
 def drag_row(visitor: StagePage, kind: str, key: str) -> tuple[str, ...]:
     target = (
         visitor.control(key).locator("input") if kind == "control" else visitor.panel(key).locator(".area")
@@ -82,6 +102,8 @@ def drag_rows(browser: Any, words: list[str]) -> Iterator[tuple[str, ...]]:
         for link, kind, key in DRAGS:
             if any(word in link for word in words or [""]) and not any(word in link for word in missing):
                 visitor = StagePage(browser).open(f"{address}/{link}")
+                if link == "snakes?data=own":
+                    lay_large_snake(visitor)
                 yield f"`/{link}`", key, *drag_row(visitor, kind, key)
                 visitor.context.close()
 

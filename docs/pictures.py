@@ -11,6 +11,8 @@ from ui.locations import ROOT
 
 SIZE = (1000, 400)
 SHOTS = {
+    "snakes": [("data=cell", "image"), ("data=u-shape", "potential")],
+    "topology": [("data=retina", "image"), ("data=brain", "image"), ("data=coins", "image")],
     "eigenfaces": [("tab=sum&terms=0", "sum"), ("mode=5", "eigenimage"), ("tab=sum&face=2", "original")],
     "tensorfaces": [
         (f"tab=synthesise&person={person}&light.at={at}", "person-a")

@@ -48,7 +48,7 @@ class Driver:
 
     @property
     def panels(self):
-        return {panel.key: panel for _, panels in self.frame.stage.rows for panel in panels}
+        return {panel.key: panel for panel in self.frame.stage.panels}
 
     @property
     def controls(self):

@@ -60,7 +60,12 @@ def spectrum_chart(values: Array, kept: int, **panel: Any) -> Chart:
 
 
 def curve_chart(
-    curves: Mapping[str, tuple[Colour, Array]], across: str, *, at: float | None = None, **panel: Any
+    curves: Mapping[str, tuple[Colour, Array]],
+    across: str,
+    *,
+    at: float | None = None,
+    more: Sequence[Mark] = (),
+    **panel: Any,
 ) -> Chart:
     """Named (n, 2) curves, with a dot on each where x is `at`."""
     points = np.concatenate([curve for _, curve in curves.values()])
@@ -71,7 +76,7 @@ def curve_chart(
             Dots(np.array([[at, np.interp(at, *curve.T)]]), colour, 10) for colour, curve in curves.values()
         ]
     return Chart(
-        marks=marks,
+        marks=[*marks, *more],
         x_range=x_range,
         y_range=y_range,
         x_ticks=round_ticks(*x_range, 8, whole=True),

@@ -30,5 +30,13 @@ PAGES = {
             "TensorFaces",
             "Pull person, view, light and expression apart, then compress, relight and recognise.",
         ),
+        Entry(
+            "snakes",
+            "Snakes",
+            "Elastic curves that slide downhill onto edges. Draw them, pull them, pin them.",
+        ),
+        Entry(
+            "topology", "Topology", "Contours that split and merge: T-snakes on their grid, and level sets."
+        ),
     )
 }

@@ -33,21 +33,25 @@ class Source(Generic[Data]):
         return self.download is None or self.download in _seen_installed
 
 
+@dataclass
 class SourceMenu(Generic[Data]):
-    def __init__(
-        self, settings: Settings, sources: Mapping[str, Source[Data]], slot: str, own_label: str
-    ) -> None:
-        """`slot` is the page's uploader for the visitor's own data."""
-        self._settings, self._sources, self._slot, self._own_label = settings, sources, slot, own_label
-        self.own: Data | None = None
+    settings: Settings
+    sources: Mapping[str, Source[Data]]
+    slot: str  # the page's uploader for the visitor's own data
+    own_label: str
+    key: str = "data"
+    on_switch: Callable[[], None] | None = (
+        None  # forgets what belonged to the last data; by default, everything
+    )
+    own: Data | None = None
 
     def switch_to(self, name: str) -> None:
-        self._settings["data"] = name
+        self.settings[self.key] = name
         self._start_afresh()
 
     def receive(self, own: Data) -> bool:
         """Show the visitor's data; says whether it starts afresh, which it does unless a link was waiting for it."""
-        awaited = self.own is None and self._settings.holds("data", OWN) and len(self._settings) > 2
+        awaited = self.own is None and self.settings.is_linked(self.key, OWN)
         self.own = own
         if not awaited:
             self.switch_to(OWN)
@@ -57,12 +61,12 @@ class SourceMenu(Generic[Data]):
         """The chosen data, or None once the stage says how to get it. Other data is never shown in its place."""
         options = {
             name: source.label + ("" if source.is_ready else " (download)")
-            for name, source in self._sources.items()
+            for name, source in self.sources.items()
         }
-        name = stage.choice("data", label, options | {OWN: self._own_label}, on_change=self._start_afresh)
+        name = stage.choice(self.key, label, options | {OWN: self.own_label}, on_change=self._start_afresh)
         if name == OWN:
             return self._own(stage)
-        source = self._sources[name]
+        source = self.sources[name]
         if source.download and not source.is_ready:
             _offer(stage, source.download)
             return None
@@ -70,7 +74,10 @@ class SourceMenu(Generic[Data]):
         return source.load()
 
     def _start_afresh(self) -> None:
-        self._settings.keep_only("data", "tab")
+        if self.on_switch:
+            self.on_switch()
+        else:
+            self.settings.keep_only(self.key, "tab")
 
     def _own(self, stage: Stage) -> Data | None:
         if self.own is None:
@@ -79,8 +86,8 @@ class SourceMenu(Generic[Data]):
                 "If a link brought you here: uploads are private, so a link never carries them. "
                 "Choose the same files as its sender, and the view comes back.",
             ]
-            stage.show(Message(key="own", title=self._own_label, paragraphs=paragraphs))
-            stage.upload_button(self._slot, "Choose files…")
+            stage.show(Message(key="own", title=self.own_label, paragraphs=paragraphs))
+            stage.upload_button(self.slot, "Choose files…")
         else:
             stage.credit = OWN_CREDIT
         return self.own

@@ -45,8 +45,8 @@ function framed(panel, connection) {
 export class Panels {
   #views = new Views();
 
-  constructor(parent, connection) {
-    this.parent = parent;
+  constructor(main, aside, connection) {
+    this.columns = [main, aside];
     this.connection = connection;
   }
 
@@ -63,7 +63,7 @@ export class Panels {
       arrange(row, roots);
       return row;
     });
-    arrange(this.parent, made);
+    this.columns.forEach((column, aside) => arrange(column, made.filter((_, at) => rows[at].aside === Boolean(aside))));
     this.#views.sweep();
   }
 }

@@ -18,9 +18,9 @@ class Stage {
     this.connection = new Connection(url, this);
     this.page = location.pathname;
     const places = { tabs: element("nav", "tabs"), side: element("div", "side stack"), under: element("div", "under") };
-    const rows = element("div", "rows");
+    const columns = [element("div", "rows"), element("div", "rows aside")];
     this.controls = new Controls(places, this.connection);
-    this.panels = new Panels(rows, this.connection);
+    this.panels = new Panels(...columns, this.connection);
     this.exports = element("div", "choices");
     this.menu = element("details", "export", element("summary", "", "Export"), this.exports);
     this.menu.addEventListener("focusout", ({ relatedTarget }) => {
@@ -35,7 +35,7 @@ class Stage {
       "div",
       "stage",
       element("div", "bar", places.tabs, element("div", "tools", this.copy, this.menu)),
-      element("div", "main", rows, places.under, this.waiting, this.notices),
+      element("div", "main", element("div", "columns", ...columns), places.under, this.waiting, this.notices),
       places.side,
       element("div", "foot", this.hint, this.credit),
     );

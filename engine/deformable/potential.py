@@ -16,6 +16,7 @@ from engine.pixels import is_colour
 # Gradients count logarithmically once past this multiple of the mean gradient, so that a faint outline
 # holds a snake nearly as firmly as a bold one while noise stays weak.
 _EDGE_THRESHOLD = 1.0
+_NOISE_CEILING = 3.0  # times the median gradient
 _SMALLEST_GRID = 8
 _FLOW_FORCE, _FLOW_KNEE = 0.4, 0.1
 
@@ -147,7 +148,9 @@ def _level(planes: list[Array], cell: int, blur_in_cells: float, energy: ImageEn
             values -= np.float32(energy.termination) * gaussian(np.tanh(bending), blur_in_cells)
     field = _with_forces(values, blur_in_cells)
     if energy.gradient_vector_flow:
-        flow = gradient_vector_flow(field[..., :2])
+        # The flow keeps whatever force it is given, so noise would dam it: give it only the real edges'.
+        real = gradient > min(_NOISE_CEILING * np.median(gradient[::4, ::4]), 0.15 * gradient.max())
+        flow = gradient_vector_flow(field[..., :2] * (real | (energy.edge == 0))[..., None])
         # The flow fades with distance; evening out its length lets a far snake move at all.
         length = np.sqrt(flow[..., 0] ** 2 + flow[..., 1] ** 2)
         field[..., :2] = flow * (_FLOW_FORCE / (length + _FLOW_KNEE))[..., None]

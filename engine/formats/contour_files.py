@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Array
+from engine.deformable.contours import signed_area
 from engine.formats.tables import encode_csv
 
 _DECIMALS = 3
@@ -103,8 +104,10 @@ def _figures(members: list[tuple[Array, bool]]) -> Iterator[tuple[list[Array], b
     """Each outline followed by its holes, wound as RFC 7946 asks; then each open line."""
     from skimage.measure import points_in_poly
 
-    rings = sorted((points for points, is_closed in members if is_closed), key=lambda ring: -abs(_area(ring)))
-    positive = [_area(ring) > 0 for ring in rings]
+    rings = sorted(
+        (points for points, is_closed in members if is_closed), key=lambda ring: -abs(signed_area(ring))
+    )
+    positive = [signed_area(ring) > 0 for ring in rings]
     lows, highs = (np.array([end(ring, axis=0) for ring in rings]) for end in (np.min, np.max))
     polygons: dict[int, list[Array]] = {}
     for index, ring in enumerate(rings):
@@ -117,11 +120,6 @@ def _figures(members: list[tuple[Array, bool]]) -> Iterator[tuple[list[Array], b
             polygons[index] = [ring if positive[index] else ring[::-1]]
     yield from ((polygon, True) for polygon in polygons.values())
     yield from (([points], False) for points, is_closed in members if not is_closed and len(points) > 1)
-
-
-def _area(ring: Array) -> float:
-    x, y = ring.T
-    return float(x @ np.roll(y, -1) - y @ np.roll(x, -1)) / 2
 
 
 def _rounded(points: Array) -> list[list[float]]:

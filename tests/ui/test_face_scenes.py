@@ -73,7 +73,7 @@ def test_awkward_own_sets_work_and_their_names_stay_out_of_the_link(scene, tab, 
 
 def test_the_talks_comparison():
     driver = Driver(TensorFacesScene).press("Side by side")
-    titles = [panel.title for panel in driver.frame.stage.rows[0][1]]
+    titles = [panel.title for panel in driver.frame.stage.rows[0].panels]
     assert titles == ["Original, 176", "TensorFaces, 66", "TensorFaces, 33", "PCA, 33"]
     errors = [float(row[1]) for row in driver.panels["figures"].rows]
     assert errors[0] < errors[1] > errors[2] and driver.panels["figures"].caption.startswith(

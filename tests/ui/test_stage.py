@@ -48,7 +48,7 @@ def test_images_go_as_jpeg_in_motion_as_png_at_rest_and_not_again():
 
 def test_a_fault_shows_no_detail_and_leaves_the_controls():
     stage = Visit("grey", Grey).respond(Request(link="level=13")).stage
-    assert stage.rows[0][1][0].paragraphs == [FAULT]
+    assert stage.panels[0].paragraphs == [FAULT]
     assert "level" in stage.on_change
 
 

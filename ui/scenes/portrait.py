@@ -53,7 +53,7 @@ class Portrait:
         self._aligned = lru_cache(1)(self._align)
 
     def receive(self, file: NamedFile) -> None:
-        awaited = self._own is None and self._settings.holds("photo", "own")
+        awaited = self._own is None and self._settings.is_linked("photo", "own")
         self._own = _Photo(decode_image(file, _WORKING_PIXELS)[0])
         self._settings["photo"] = "own"
         if not awaited:

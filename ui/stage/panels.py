@@ -62,6 +62,7 @@ class Picture(Plane):
     """An image; marks and gestures are in its pixels. Showing the same array again costs nothing."""
 
     image: Array
+    window: tuple[int, int, int, int] | None = None  # left, top, right and bottom of the part to show
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -53,8 +53,12 @@ class Settings:
         self._texts[key] = _as_text(value)
         self._from_link.discard(key)
 
-    def __len__(self) -> int:
-        return len(self._texts)
+    def is_linked(self, key: str, text: str) -> bool:
+        """Whether a link gave the setting this value, and the visitor has not changed it."""
+        return key in self._from_link and self.holds(key, text)
+
+    def texts(self, *keys: str) -> dict[str, str]:
+        return {key: self._texts[key] for key in keys if key in self._texts}
 
     def holds(self, key: str, text: str) -> bool:
         return self._texts.get(key) == text
@@ -62,6 +66,9 @@ class Settings:
     def forget(self, *keys: str) -> None:
         for key in keys:
             self._texts.pop(key, None)
+
+    def forget_under(self, prefix: str) -> None:
+        self.forget(*[key for key in self._texts if key.startswith(prefix)])
 
     def keep_only(self, *keys: str) -> None:
         self.forget(*(self._texts.keys() - set(keys)))

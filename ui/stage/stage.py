@@ -17,6 +17,13 @@ Action = Callable[[], object]
 
 
 @dataclass(frozen=True)
+class Row:
+    panels: Sequence[Panel]
+    share: float
+    aside: bool
+
+
+@dataclass(frozen=True)
 class Export:
     label: str
     file_name: str
@@ -56,21 +63,28 @@ class Stage:
     credit: str = ""  # what the data is
     animating: bool = False
     controls: list[dict[str, Any]] = field(default_factory=list)
-    rows: list[tuple[float, Sequence[Panel]]] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
     exports: dict[str, Export] = field(default_factory=dict)
     on_change: dict[str, Action | None] = field(default_factory=dict)
     on_press: dict[str, Action] = field(default_factory=dict)
     on_gesture: dict[str, Callable[[Gesture], object]] = field(default_factory=dict)
     _place: str = "side"
 
-    def show(self, *panels: Panel, share: float = 1.0) -> None:
-        """Add a row of panels with that share of the height; a share of 0 takes what its content needs."""
-        self.rows.append((share, panels))
+    def show(self, *panels: Panel, share: float = 1.0, aside: bool = False) -> None:
+        """Add a row of panels with that share of the height; a share of 0 takes what its content needs.
+
+        aside: put the row in a narrow column of its own, which leaves the whole height to one large picture.
+        """
+        self.rows.append(Row(panels, share, aside))
         for panel in panels:
             if isinstance(panel, Plane) and panel.on_gesture:
                 self.on_gesture[panel.key] = panel.on_gesture
             if isinstance(panel, Space):
                 self.on_change[panel.key] = None
+
+    @property
+    def panels(self) -> list[Panel]:
+        return [panel for row in self.rows for panel in row.panels]
 
     def export(self, label: str, file_name: str, make: Callable[[], bytes]) -> None:
         self.exports[f"export:{file_name}"] = Export(label, file_name, make)
@@ -179,7 +193,8 @@ class Stage:
         self.settings[key] = step
         if step == last:
             self.playback.stop()
-        self.animating = self.playback.since is not None
+        playing = self.playback.since is not None
+        self.animating |= playing
 
         def go_to(target: int) -> None:
             self.playback.stop()
@@ -192,11 +207,11 @@ class Stage:
         self.on_press |= {
             f"{key}:reset": lambda: go_to(0),
             f"{key}:back": lambda: go_to(self.settings.integer(key, 0, 0, last) - 1),
-            f"{key}:play": self.playback.stop if self.animating else play,
+            f"{key}:play": self.playback.stop if playing else play,
             f"{key}:step": lambda: go_to(self.settings.integer(key, 0, 0, last) + 1),
         }
         with self.placed("under"):
-            shape = {"low": 0, "high": last, "step": 1, "text": text(step), "playing": self.animating}
+            shape = {"low": 0, "high": last, "step": 1, "text": text(step), "playing": playing}
             self._setting("player", key, label, step, self.playback.stop, **shape)
         return step
 

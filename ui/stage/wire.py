@@ -3,7 +3,7 @@
 import io
 import json
 import struct
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,11 +37,9 @@ class FrameEncoder:
         self._sent, self._blobs = {}, bytearray()
         lossless = lossless and not stage.animating
         rows = [
-            {
-                "share": share,
-                "panels": [self._panel(panel, before.get(panel.key), lossless) for panel in panels],
-            }
-            for share, panels in stage.rows
+            vars(row)
+            | {"panels": [self._panel(panel, before.get(panel.key), lossless) for panel in row.panels]}
+            for row in stage.rows
         ]
         header = {
             "rows": rows,
@@ -61,8 +59,10 @@ class FrameEncoder:
     def _panel(self, panel: Panel, before: _Sent | None, lossless: bool) -> dict[str, Any]:
         described = self._plain(panel) | {"handled": getattr(panel, "on_gesture", None) is not None}
         if isinstance(panel, Picture):
-            height, width = panel.image.shape[:2]
-            described |= {"x_range": (-0.5, width - 0.5), "y_range": (height - 0.5, -0.5)}
+            left, top, right, bottom = panel.window or (0, 0, *panel.image.shape[1::-1])
+            described |= {"x_range": (left - 0.5, right - 0.5), "y_range": (bottom - 0.5, top - 0.5)}
+            if panel.window:
+                panel = replace(panel, image=panel.image[top:bottom, left:right])
             described["image"] = self._image(panel, before, lossless)
         return described
 

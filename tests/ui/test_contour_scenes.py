@@ -1,0 +1,167 @@
+import io
+import json
+
+import numpy as np
+import pytest
+import tifffile
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+import engine
+from engine.formats.clips import read_clip
+from engine.formats.files import NamedFile
+from engine.formats.images import encode_png
+from engine.formats.movies import encode_gif
+from tests.scenes import Driver
+from ui.scenes.sketch import ellipse
+from ui.scenes.snakes import SnakesScene
+from ui.scenes.topology import TopologyScene
+from ui.stage.request import Gesture
+from ui.stage.strokes import Stroke, decode_strokes, encode_strokes
+
+
+def discs(*centres, radius=30):
+    y, x = np.indices((160, 240))
+    return np.any([np.hypot(x - across, y - down) <= radius for across, down in centres], 0)
+
+
+def png(mask, name="disc.png"):
+    return NamedFile(
+        name, encode_png(0.2 + 0.6 * mask.astype(np.float32) if name == "disc.png" else 1.0 * mask)
+    )
+
+
+def with_discs(scene, *centres, link=""):
+    driver = Driver(scene, link)
+    return driver.post(driver.scene.receive_picture, [png(discs(*centres))])
+
+
+def finish(driver, key):
+    return driver.change(key, driver.controls[key]["high"])
+
+
+def snake_points(driver):
+    points = driver.panels["image"].marks[1].points
+    return points[np.isfinite(points).all(1)]
+
+
+def areas(driver):
+    return [
+        float(row[-3 if "Dice" in driver.panels["measures"].header else -2])
+        for row in driver.panels["measures"].rows
+    ]
+
+
+@given(
+    st.lists(
+        st.tuples(st.lists(st.integers(-8000, 80000), min_size=2, max_size=2), st.lists(st.integers(0, 999)))
+    )
+)
+def test_strokes_survive_a_link(drawn):
+    strokes = [Stroke(np.array([point, point[::-1]]) / 8, tuple(tags)) for point, tags in drawn]
+    for before, after in zip(strokes, decode_strokes(encode_strokes(strokes)), strict=True):
+        assert (before.points == after.points).all() and before.tags == after.tags
+
+
+@pytest.mark.parametrize("text", ["", "%FF", "eNo", encode_strokes([Stroke(np.zeros((3, 2)), (0,))])])
+def test_a_damaged_drawing_is_named(text):
+    assert "snake.curves" in Driver(SnakesScene, f"snake.curves={text}").frame.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("scene", "link"),
+    [
+        *((SnakesScene, f"tab={tab}") for tab in ("snakes", "tracking", "uncertainty")),
+        *(
+            (SnakesScene, f"data=vertebra&tool={tool}")
+            for tool in ("volcano", "pin", "corner", "open", "erase")
+        ),
+        *((TopologyScene, link) for link in ("data=retina", "data=cell", "tab=compare")),
+    ],
+)
+def test_every_control_works_and_the_link_restores_the_result(scene, link):
+    driver = Driver(scene, link).sweep(skip=("data", "video", "compared"))
+    if driver.frame.stage.animating:
+        driver.press("play")
+    assert not driver.messages and driver.frame.stage.hint
+    driver.assert_link_restores()
+
+
+def test_a_rough_loop_finds_the_disc_and_undo_takes_it_away():
+    driver = finish(with_discs(SnakesScene, (150, 80)).drag("image", *ellipse((146, 84), 45)), "snake.step")
+    assert np.abs(np.hypot(*(snake_points(driver) - (150, 80)).T) - 30).max() < 1
+    driver.post(driver.scene.receive_reference, png(discs((150, 80)), "truth.png"))
+    assert float(driver.panels["measures"].caption.split()[-1]) > 0.98
+    assert areas(driver.press("Undo")) == []
+
+
+def test_a_snake_follows_the_hand_and_springs_back_unless_pinned():
+    driver = finish(with_discs(SnakesScene, (150, 80)).drag("image", *ellipse((150, 80), 40)), "snake.step")
+    driver.send(Gesture("image", "down", 180, 80), Gesture("image", "move", 190, 80)).send()
+    assert snake_points(driver)[:, 0].max() == pytest.approx(190, abs=1)
+    finish(driver.send(Gesture("image", "up", 190, 80)), "snake.step")
+    assert snake_points(driver)[:, 0].max() == pytest.approx(180, abs=1)
+    finish(driver.change("tool", "pin").drag("image", (180, 80), (195, 80), (210, 80)), "snake.step")
+    assert snake_points(driver)[:, 0].max() == pytest.approx(210, abs=1)
+    assert areas(driver.change("tool", "erase").drag("image", (120, 80))) == []
+
+
+def test_a_mask_starts_a_snake_on_each_object_and_the_exports_hold_them():
+    truth, driver = discs((60, 80), (170, 80)), with_discs(SnakesScene, (60, 80), (170, 80))
+    driver.post(driver.scene.receive_start, png(discs((63, 78), (168, 83), radius=38), "start.png"))
+    assert areas(driver) == pytest.approx([np.pi * 900] * 2, rel=0.03)
+    assert (engine.read_image(NamedFile("m.png", driver.export("snakes-mask.png"))) != truth).mean() < 0.005
+    assert len(json.loads(driver.export("snakes.geojson"))["features"]) == 2
+    assert driver.export("snakes.svg").count(b"<path") == 2 and driver.export("snakes.csv").startswith(
+        (b"x,y", b"\xef")
+    )
+    assert Image.open(io.BytesIO(driver.export("snakes.gif"))).n_frames > 2
+    assert len(read_clip(NamedFile("m.mp4", driver.export("snakes.mp4"))).frames) > 2
+
+
+def test_a_video_is_tracked_and_a_correction_holds():
+    driver, frames = Driver(SnakesScene), [0.2 + 0.6 * discs((80 + 4 * time, 80)) for time in range(8)]
+    driver.post(driver.scene.receive_picture, [NamedFile("clip.gif", encode_gif(frames, 10))])
+    driver.drag("frame", *ellipse((80, 80), 40))
+    masks = tifffile.imread(io.BytesIO(driver.export("track-masks.tif"))) > 0
+    assert all((mask != (frame > 0.5)).mean() < 0.005 for mask, frame in zip(masks, frames, strict=True))
+    driver.change("track.frame", 4).drag("frame", (126, 80), (140, 80), (160, 80))
+    assert np.nanmax(driver.panels["frame"].marks[0].points[:, 0]) == pytest.approx(160, abs=1)
+
+
+def test_sizes_are_in_millimetres_where_the_spacing_is_known():
+    assert Driver(SnakesScene, "data=vertebra").panels["measures"].header[1] == "Area, mm²"
+
+
+def test_the_image_narrows_the_band():
+    prior, posterior = (
+        float(panel.caption.split()[4]) for panel in Driver(SnakesScene, "tab=uncertainty").panels.values()
+    )
+    assert posterior < prior / 2
+
+
+def test_the_visitor_chooses_whether_touching_objects_merge():
+    driver = with_discs(TopologyScene, (90, 80), (145, 80)).drag("image", (85, 80)).drag("image", (150, 80))
+    assert finish(driver, "flow.step").panels["image"].caption.startswith("1 contour")
+    assert driver.change("flow.merge", 0).panels["image"].caption.startswith("2 contours")
+
+
+def test_only_the_plain_snake_cannot_split():
+    driver = with_discs(TopologyScene, (60, 80), (170, 80), link="tab=compare").change(
+        "compare.mode", "shrink"
+    )
+    loops = {
+        key: driver.panels[key].title.split(": ")[1] for key in ("snake", "t-snake", "geodesic", "chan-vese")
+    }
+    assert list(loops.values()) == ["1 loop", "2 loops", "2 loops", "2 loops"]
+    assert areas(driver)[1:] == pytest.approx([2 * np.pi * 900] * 3, rel=0.1)
+
+
+def test_a_start_mask_is_used_and_stays_out_of_the_link():
+    driver = Driver(TopologyScene, "data=u-shape")
+    driver.post(
+        driver.scene.receive_start, png(np.pad(np.ones((9, 9)), ((140, 235), (115, 260))), "start.png")
+    )
+    assert float(driver.panels["measures"].rows[0][-1]) > 0.97
+    assert "uploaded mask" in Driver(TopologyScene, driver.frame.link).messages[0]

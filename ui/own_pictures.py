@@ -1,0 +1,34 @@
+"""The fold in which a visitor brings a picture or a video to outline, and masks for it."""
+
+from functools import partial
+
+import streamlit as st
+
+from engine.formats.files import NamedFile
+from ui.scenes.segmenting import ContourScene
+from ui.stage.visit import Visit
+from ui.uploads import file_uploader, uploader
+
+_HELP = """
+A **picture** may be PNG, JPEG, TIFF (16-bit too) or DICOM. A **video** may be MP4, GIF, a TIFF stack, a DICOM
+cine, or its frames as files or a zip. Sizes are in millimetres where the file states its spacing. A **mask** is an
+image of the same size, white inside. Nothing is written to disk or shown to anyone else.
+"""
+
+
+def own_picture_fold(visit: Visit, scene: ContourScene) -> None:
+    def take(files: list[NamedFile]) -> None:
+        if files:
+            visit.post(partial(scene.receive_picture, files))
+
+    with st.expander("Your own picture"):
+        st.markdown(_HELP)
+        left, right = st.columns(2)
+        with left:
+            file_uploader(
+                visit, "picture", "A picture or a video", lambda file: scene.receive_picture([file])
+            )
+            uploader("frames", "Or a video's frames, as several files", take, accept_multiple_files=True)
+        with right:
+            file_uploader(visit, "start", "A mask to start from", scene.receive_start)
+            file_uploader(visit, "reference", "A reference mask, for Dice", scene.receive_reference)

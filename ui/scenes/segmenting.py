@@ -1,0 +1,195 @@
+"""What the contour pages share: pictures, the visitor's masks, measurements and exports."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data import pictures
+from engine.deformable.contours import mask_of, perimeter, signed_area
+from engine.errors import InputError
+from engine.formats.clip import Clip
+from engine.formats.clips import read_clip, read_mask
+from engine.formats.contour_files import encode_contours_csv, encode_geojson, encode_svg
+from engine.formats.files import NamedFile
+from engine.formats.images import encode_png, resize
+from engine.formats.movies import encode_gif, encode_mp4
+from engine.metrics import dice
+from engine.pixels import to_bytes
+from engine.progress import tracked
+from engine.render.overlay import draw_lines
+from ui.charts import strokes
+from ui.once import Once
+from ui.sources import Source
+from ui.stage.panels import Colour, Lines
+from ui.stage.stage import Stage
+
+_MOVIE_SIDE, _MOVIE_FRAMES, _MOVIE_RATE = 640, 120, 24
+_MOVIE_INK = (255, 210, 63)
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A picture or a video to outline."""
+
+    name: str
+    clip: Clip
+    truth: Array | None = None
+
+    @classmethod
+    def read(cls, files: Sequence[NamedFile]) -> "Subject":
+        return cls("own", read_clip(files))
+
+    @cached_property
+    def frames(self) -> list[Array]:
+        """Lasting objects, so that the stage knows at once when a frame has not changed."""
+        return list(self.clip.frames)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        height, width = self.clip.frames.shape[1:3]
+        return height, width
+
+
+def built_in(name: str, label: str, truth: Callable[[], Array] | None = None) -> Source[Subject]:
+    load = Once(lambda: Subject(name, getattr(pictures, name)(), truth() if truth else None))
+    return Source(label, load, pictures.CREDITS[name])
+
+
+class ContourScene(Protocol):
+    def receive_picture(self, files: Sequence[NamedFile]) -> None: ...
+
+    def receive_start(self, file: NamedFile) -> None: ...
+
+    def receive_reference(self, file: NamedFile) -> None: ...
+
+
+def read_mask_of(subject: Subject | None, file: NamedFile) -> Array:
+    if subject is None:
+        raise InputError("Choose the picture first, and then its mask.")
+    mask = read_mask(file, subject.shape)
+    if not mask.any():
+        raise InputError(f"{file.name} marks nothing. A mask is white inside and black outside.")
+    return mask
+
+
+class OwnMask:
+    """Uploaded masks, each belonging to the picture that was on screen when it came."""
+
+    def __init__(self) -> None:
+        self._masks: WeakKeyDictionary[Subject, Array] = WeakKeyDictionary()
+
+    def receive(self, file: NamedFile, subject: Subject | None) -> None:
+        mask = read_mask_of(subject, file)
+        assert subject
+        self._masks[subject] = mask
+
+    def of(self, subject: Subject, default: Array | None = None) -> Array | None:
+        return self._masks.get(subject, default)
+
+
+@dataclass(frozen=True, eq=False)
+class Outlines:
+    contours: Sequence[Array]
+    closed: Sequence[bool] | bool = True
+
+    @property
+    def flags(self) -> list[bool]:
+        return np.broadcast_to(self.closed, len(self.contours)).tolist()
+
+    @property
+    def paths(self) -> list[Array]:
+        pairs = zip(self.contours, self.flags, strict=True)
+        return [np.concatenate([points, points[:1]]) if closed else points for points, closed in pairs]
+
+    @property
+    def loops(self) -> list[Array]:
+        return [points for points, closed in zip(self.contours, self.flags, strict=True) if closed]
+
+    def lines(
+        self, colour: Colour = "bright", width: float = 2.5, fill: float = 0, dashed: bool = False
+    ) -> Lines:
+        return Lines(strokes(self.paths), colour, width, fill, dashed)
+
+    def area(self, subject: Subject) -> float:
+        """In the units that `units` names. Holes wind the other way, and so subtract."""
+        return abs(sum(map(signed_area, self.loops))) * float(np.prod(subject.clip.spacing or 1))
+
+    def length(self, subject: Subject) -> float:
+        return sum(perimeter(path, False, subject.clip.spacing or (1, 1)) for path in self.paths)
+
+    def mask(self, subject: Subject) -> Array:
+        return mask_of(self.loops, subject.shape)
+
+
+def units(subject: Subject) -> str:
+    return "mm" if subject.clip.spacing else "px"
+
+
+def figure(value: float) -> str:
+    return f"{value:.0f}" if value >= 1000 else f"{value:.4g}"
+
+
+def measure_names(subject: Subject, reference: Array | None) -> list[str]:
+    return [f"Area, {units(subject)}²", f"Perimeter, {units(subject)}", *["Dice"] * (reference is not None)]
+
+
+def measures(outlines: Outlines, subject: Subject, reference: Array | None) -> list[str]:
+    overlap = [] if reference is None else [f"{dice(outlines.mask(subject), reference):.3f}"]
+    return [figure(outlines.area(subject)), figure(outlines.length(subject)), *overlap]
+
+
+def offer_outlines(
+    stage: Stage, name: str, outlines: Outlines, subject: Subject, frames: Sequence[int] | None = None
+) -> None:
+    contours, closed = outlines.contours, outlines.closed
+    stage.export(
+        "Contours (CSV)", f"{name}.csv", lambda: encode_contours_csv(contours, closed, frames=frames)
+    )
+    stage.export(
+        "Contours (SVG)", f"{name}.svg", lambda: encode_svg(contours, subject.shape, closed, frames=frames)
+    )
+    stage.export(
+        "Contours (GeoJSON)", f"{name}.geojson", lambda: encode_geojson(contours, closed, frames=frames)
+    )
+
+
+def offer_mask(stage: Stage, name: str, outlines: Outlines, subject: Subject) -> None:
+    stage.export(
+        "Mask (PNG)", f"{name}-mask.png", lambda: encode_png(outlines.mask(subject).astype(np.float32))
+    )
+
+
+def offer_movie(
+    stage: Stage,
+    name: str,
+    moment: Callable[[int], tuple[Array, Outlines]],
+    last: int,
+    rate: float | None = None,
+) -> None:
+    """`moment` gives the picture and outlines at a step. A video has a `rate`, and keeps all its frames."""
+
+    def film(encode: Callable[..., bytes]) -> bytes:
+        steps: Array = (
+            np.arange(last + 1) if rate else np.linspace(0, last, min(last + 1, _MOVIE_FRAMES)).round()
+        )
+        if not rate:
+            steps = np.pad(steps, (0, _MOVIE_RATE // 2), "edge")  # rest on the result before looping
+        frames = (_movie_frame(*moment(int(step))) for step in steps)
+        return encode(tracked("Making the movie", frames, len(steps)), rate or _MOVIE_RATE)
+
+    stage.export("The evolution (GIF)", f"{name}.gif", lambda: film(encode_gif))
+    stage.export("The evolution (MP4)", f"{name}.mp4", lambda: film(encode_mp4))
+
+
+def _movie_frame(image: Array, outlines: Outlines) -> Array:
+    shape = np.maximum(np.rint(np.multiply(image.shape[:2], _MOVIE_SIDE / max(image.shape[:2]))), 1).astype(
+        int
+    )
+    zoom = (shape / image.shape[:2])[::-1]
+    paths = [(path + 0.5) * zoom - 0.5 for path in outlines.paths]
+    return draw_lines(resize(to_bytes(image), tuple(shape)), paths, _MOVIE_INK, 2)

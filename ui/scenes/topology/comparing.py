@@ -1,0 +1,182 @@
+"""Lagrangian and Eulerian contours, side by side from one start."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.deformable.contours import signed_area
+from engine.deformable.level_sets import Model, level_set
+from engine.deformable.potential import Potential
+from engine.deformable.snake_model import Material
+from engine.deformable.snakes import evolve
+from engine.deformable.t_snake import t_snake
+from engine.formats.wording import counted
+from ui.charts import curve_chart, rectangle
+from ui.scenes.segmenting import (
+    Outlines,
+    Subject,
+    measure_names,
+    measures,
+    offer_mask,
+    offer_movie,
+    offer_outlines,
+)
+from ui.scenes.snakes.snake import MOST_SNAKES, closed_curve, summed_energies
+from ui.scenes.topology.starts import GROW, SHRINK, Opening, Start, Starts
+from ui.stage.panels import Colour, Picture, Table
+from ui.stage.stage import Stage
+
+_MODES = {GROW: "Grow", SHRINK: "Shrink-wrap"}
+_OPENINGS = {
+    "coins": Opening(SHRINK, loops=[rectangle(128, 92, 306, 228)[:-1]]),
+    "brain_slice": Opening(GROW, [(140, 150)]),
+    "cell": Opening(GROW, [(428, 372)]),
+    "u_shape": Opening(GROW, [(120, 140), (264, 140)]),
+}
+_METHODS: dict[str, tuple[str, Colour]] = {
+    "snake": ("Snake", "baseline"),
+    "t-snake": ("T-snake", "fourth"),
+    "geodesic": ("Geodesic level set", "method"),
+    "chan-vese": ("Chan–Vese level set", "third"),
+}
+_SNAKE_BALLOON = 0.15
+_MOMENTS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class _Run:
+    contours_at: Callable[[int], Sequence[Array]]
+    last: int
+    energies: Array | None
+    stop_reason: str
+
+    def at(self, moment: int) -> Outlines:
+        """The methods' steps are not alike, so each is shown at the same share of its own run."""
+        return Outlines(self.contours_at(round(self.last * moment / _MOMENTS)))
+
+
+class Comparing:
+    def __init__(self, starts: Starts) -> None:
+        self.starts = starts
+        self._snakes, self._t_snake, self._level_set = (
+            lru_cache(1)(_snakes),
+            lru_cache(1)(_t_snake),
+            lru_cache(2)(_level_set),
+        )
+
+    def draw(self, stage: Stage, subject: Subject, reference: Array | None) -> None:
+        starts, prefix = self.starts, self.starts.prefix
+        start = starts.choose(stage, subject, _MODES, _OPENINGS.get(subject.name, Opening()))
+        smoothness = stage.slider(
+            f"{prefix}smoothness", "Level sets: smoothness", 1.5, 0, 5, 0.1, on_change=starts.to_end
+        )
+        edges = stage.slider(
+            f"{prefix}edges", "Geodesic: edge threshold", 0.2, 0.03, 0.8, on_change=starts.to_end
+        )
+        merge = stage.toggle(f"{prefix}merge", "Merge where contours meet", True, on_change=starts.to_end)
+        chosen = stage.choice(
+            f"{prefix}export",
+            "Export the result of",
+            {key: name for key, (name, _) in _METHODS.items()},
+            "chan-vese",
+        )
+        stage.hint = (
+            "press play. A plain snake stays one loop; the other three split and merge, by different means."
+        )
+        handler, image = starts.handler(stage, start), subject.frames[0]
+        if not start.mask.any():
+            caption = "Click inside something, or draw a loop."
+            stage.show(
+                Picture(
+                    key="snake",
+                    title="The start",
+                    image=image,
+                    marks=starts.marks(start),
+                    caption=caption,
+                    on_gesture=handler,
+                )
+            )
+            return
+        runs = {
+            "snake": self._snakes(start),
+            "t-snake": self._t_snake(start, merge),
+            "geodesic": self._level_set(
+                start,
+                model=Model.GEODESIC,
+                smoothness=smoothness,
+                merge=merge,
+                edge_threshold=edges,
+            ),
+            "chan-vese": self._level_set(start, model=Model.CHAN_VESE, smoothness=smoothness, merge=merge),
+        }
+        moment = stage.player(
+            starts.step_key, "Evolution", _MOMENTS, _MOMENTS, 25, text="{}% of each run".format
+        )
+        outlines = {key: run.at(moment) for key, run in runs.items()}
+        pictures = [
+            Picture(
+                key=key,
+                title=f"{name}: {counted(len(outlines[key].contours), 'loop')}",
+                image=image,
+                marks=[outlines[key].lines(width=2), *starts.marks(start)],
+                on_gesture=handler,
+            )
+            for key, (name, _) in _METHODS.items()
+        ]
+        stage.show(*pictures[:2])
+        stage.show(*pictures[2:])
+        curves = {
+            _METHODS[key][0].split()[0]: (_METHODS[key][1], _falling(run.energies))
+            for key, run in runs.items()
+            if run.energies is not None
+        }
+        stage.show(curve_chart(curves, "percent", at=moment, key="energy", title="Energy"), aside=True)
+        rows = [
+            [name.split()[0], *measures(outlines[key], subject, reference)]
+            for key, (name, _) in _METHODS.items()
+        ]
+        reasons = " ".join(f"{_METHODS[key][0].split()[0]}: {run.stop_reason}" for key, run in runs.items())
+        header = ["Method", *measure_names(subject, reference)]
+        stage.show(
+            Table(key="measures", title="Measured", header=header, rows=rows, caption=reasons),
+            share=0,
+            aside=True,
+        )
+        offer_outlines(stage, chosen, outlines[chosen], subject)
+        offer_mask(stage, chosen, outlines[chosen], subject)
+        offer_movie(stage, chosen, lambda at: (image, runs[chosen].at(at)), _MOMENTS)
+
+
+def _falling(energies: Array) -> Array:
+    """Each method's energy over its own range, against the share of its run."""
+    return np.column_stack(
+        [np.linspace(0, _MOMENTS, len(energies)), (energies - energies.min()) / (np.ptp(energies) or 1)]
+    )
+
+
+def _level_set(start: Start, **settings: Any) -> _Run:
+    result = level_set(start.subject.frames[0], start.mask, **settings)
+    return _Run(result.contours_at, result.steps - 1, result.energies, result.stop_reason)
+
+
+def _t_snake(start: Start, merge: bool) -> _Run:
+    result = t_snake(start.subject.frames[0], start.mask, shrink=start.mode == SHRINK, merge=merge)
+    return _Run(result.contours_at, result.steps, None, result.stop_reason)
+
+
+def _snakes(start: Start) -> _Run:
+    potential = Potential(start.subject.frames[0])
+    material = Material(balloon=-_SNAKE_BALLOON if start.mode == SHRINK else _SNAKE_BALLOON)
+    largest = sorted(start.outlines, key=lambda loop: -abs(signed_area(loop)))[:MOST_SNAKES]
+    runs = [evolve(potential, closed_curve(loop, start.subject.shape), material) for loop in largest]
+    last = max(len(run.history) for run in runs) - 1
+    return _Run(
+        lambda step: [run.history[min(step, len(run.history) - 1)] for run in runs],
+        last,
+        summed_energies(runs).sum(1),
+        runs[0].stop_reason,
+    )
