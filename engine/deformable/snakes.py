@@ -22,7 +22,7 @@ _STEPS_PER_RECORD, _STEPS_PER_TIDY = 4, 12
 _MOST_RECORDS, _MOST_COARSE_RECORDS = 400, 40
 # Speeds in blurs per step.
 _RESTING, _RESTING_ON_COARSE = 0.002, 0.01
-# The first level's blur, at most, as a share of the curve's radius.
+# The middle start's blur, at most, as a share of the curve's radius.
 _COARSEST_BLUR = 0.2
 
 
@@ -106,9 +106,27 @@ def evolve(
     Without `coarse_to_fine` it feels only the finest level, and so keeps to the edges it already lies on.
     """
     material = material or Material()
-    closed, finest, coefficients = bool(curve.closed), potential.levels[0], material.coefficients()
-    nodes, velocity, marks = placed(potential, curve)
-    level = _first_level(potential, nodes, marks, closed, material) if coarse_to_fine else 0
+    closed, start = bool(curve.closed), placed(potential, curve)
+    level = _first_level(potential, start[0], start[2], closed, material) if coarse_to_fine else None
+    if level is None:
+        return _run(potential, start, closed, material, 0)
+    # Too little blur catches on texture and too much lets neighbours interfere, so try either side as well.
+    levels = range(max(level - 1, 0), min(level + 2, len(potential.levels)))
+    runs = [_run(potential, start, closed, material, first) for first in levels]
+    return min(runs, key=lambda run: (run.stop_reason is StopReason.COLLAPSED, _misfit(run, material)))
+
+
+def _misfit(run: Evolution, material: Material) -> float:
+    """Low for a curve on strong edges that, unless it is a balloon, is about as long as it was drawn."""
+    first, last = (measure(run.history[end] @ np.array([1, 1j]), run.closed)[0] + 1e-9 for end in (0, -1))
+    return float(run.energies[-1, 1]) + (0.0 if material.balloon else abs(math.log(last / first)))
+
+
+def _run(
+    potential: Potential, start: tuple[Array, Array, Array], closed: bool, material: Material, level: int
+) -> Evolution:
+    finest, coefficients = potential.levels[0], material.coefficients()
+    nodes, velocity, marks = (array.copy() for array in start)
     records = [(nodes.copy(), marks, level)]
     reason, calm, on_level = StopReason.STILL_MOVING, 0, 0
     while len(records) < _MOST_RECORDS:
@@ -216,8 +234,10 @@ def collapsed(nodes: Array, closed: bool, blur: float) -> bool:
     return 2 * abs(area) <= 0.75 * blur * length if closed else length < blur
 
 
-def _first_level(potential: Potential, nodes: Array, marks: Array, closed: bool, material: Material) -> int:
-    """The coarsest level that leaves an object of this size its shape; the finest if at rest on an edge."""
+def _first_level(
+    potential: Potential, nodes: Array, marks: Array, closed: bool, material: Material
+) -> int | None:
+    """The coarsest level that leaves an object of this size its shape; None if it rests on an edge already."""
     trial = nodes.copy()
     coefficients = material.coefficients()
     speed = advance(
@@ -225,9 +245,7 @@ def _first_level(potential: Potential, nodes: Array, marks: Array, closed: bool,
         NONE, NO_VOLCANO, NONE, _STEPS_PER_RECORD,
     )  # fmt: skip
     if speed * coefficients[3] < _RESTING and potential.values(as_points(nodes)).mean() < -0.05:
-        return 0
+        return None
     length, area, _, _ = measure(nodes, closed)
     radius = 2 * abs(area) / max(length, 1e-9) if closed else length / math.pi
-    level = sum(level.blur <= _COARSEST_BLUR * radius for level in potential.levels[1:])
-    # A balloon is about to outgrow its size, and would catch on the noise of the finest level.
-    return max(level, int(material.balloon > 0 and len(potential.levels) > 1))
+    return sum(level.blur <= _COARSEST_BLUR * radius for level in potential.levels[1:])
