@@ -19,7 +19,7 @@ from engine.errors import InputError
 Point = Sequence[float] | Array
 
 _STEPS_PER_RECORD, _STEPS_PER_TIDY = 4, 12
-_MOST_RECORDS, _MOST_COARSE_RECORDS = 400, 40
+_MOST_RECORDS, _MOST_COARSE_RECORDS = 400, 15
 # Speeds in blurs per step.
 _RESTING, _RESTING_ON_COARSE = 0.002, 0.01
 # The middle start's blur, at most, as a share of the curve's radius.
