@@ -47,6 +47,7 @@ def bare_step_time(count: int) -> float:
         advance, nodes, np.zeros_like(nodes), curve.marks, True, potential.levels[0], potential.far_corner,
         Material().coefficients(), NONE, NO_VOLCANO, NONE, 200,
     )  # fmt: skip
+    run()  # compiles
     return best_time(run, 20)[0] / 200
 
 

@@ -7,9 +7,11 @@ from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 from engine.fingerprint import fingerprint
 from engine.folders import cache_folder
+from engine.progress import report
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -41,3 +43,16 @@ def inline(function: Function) -> Function:
         Function,
         numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function),
     )
+
+
+class _CompileReporter(event.Listener):
+    def on_start(self, _: event.Event) -> None:
+        report("Compiling, on first use only", 0.0)
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+def report_compiling() -> None:
+    """From now on, compiling counts as a job with progress."""
+    event.register("numba:compile", _CompileReporter())

@@ -8,7 +8,8 @@ with stage_page("snakes", SnakesScene) as page:
 A snake is a curve $\mathbf c(u, t)$ with mass $\mu$, damping $\gamma$, tension $w_1$ and rigidity $w_2$:
 
 $$
-\mu \ddot{\mathbf c} + \gamma \dot{\mathbf c} - \frac{\partial}{\partial u}\Big(w_1 \frac{\partial \mathbf c}{\partial u}\Big)
+\mu \ddot{\mathbf c} + \gamma \dot{\mathbf c}
+- \frac{\partial}{\partial u}\Big(w_1 \frac{\partial \mathbf c}{\partial u}\Big)
 + \frac{\partial^2}{\partial u^2}\Big(w_2 \frac{\partial^2 \mathbf c}{\partial u^2}\Big) = -\nabla P(\mathbf c) + \mathbf f
 $$
 

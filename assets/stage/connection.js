@@ -100,14 +100,23 @@ export class Connection {
   }
 
   #receive(frame) {
-    this.#inFlight = false;
     this.#failures = 0;
     this.link = frame.link;
     if (!this.view.isAlive()) return;
     this.view.draw(frame);
-    if (this.#wanted) return this.request(this.#moving);
-    this.view.status(frame.animating || frame.rough ? "moving" : "rest");
-    if (frame.animating) requestAnimationFrame(() => this.request(true));
-    else if (frame.rough) this.#timer = setTimeout(() => this.request(), SETTLE_MS);
+    const next = (moving) => {
+      this.#inFlight = false;
+      this.request(moving);
+    };
+    // An animation asks once a screen refresh, and input waits for that.
+    if (frame.animating) {
+      this.view.status("moving");
+      const socket = this.#socket;
+      return requestAnimationFrame(() => socket === this.#socket && next(true));
+    }
+    if (this.#wanted) return next(this.#moving);
+    this.#inFlight = false;
+    this.view.status(frame.rough ? "moving" : "rest");
+    if (frame.rough) this.#timer = setTimeout(() => this.request(), SETTLE_MS);
   }
 }

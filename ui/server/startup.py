@@ -7,6 +7,7 @@ from threading import Thread
 
 
 def _warm_up() -> None:
+    import_module("engine.jit").report_compiling()
     import_module("ui.scenes.tensorfaces").warm_up()
 
 

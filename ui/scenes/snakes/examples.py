@@ -46,5 +46,7 @@ OPENINGS = {
         energy=ImageEnergy(gradient_vector_flow=True),
         coarse_to_fine=False,
     ),
-    "echocardiogram": Opening((ellipse((92, 75), 16, 26),)),
+    "echocardiogram": Opening(
+        (ellipse((98, 78), 21, 33),), Material(0.02, 0.003), ImageEnergy(smoothing=1.5)
+    ),
 }

@@ -14,7 +14,7 @@ from ui.scenes.segmenting import Outlines, Subject, units
 from ui.stage.panels import Lines, Mark, Picture
 from ui.stage.stage import Stage
 
-_SAMPLES, _SHOWN = 60, 6
+_SAMPLES, _SHOWN = 40, 5
 
 
 class Uncertainty:
