@@ -1,6 +1,7 @@
 # ruff: noqa: TID252
 from .appearance.eigenfaces import Eigenfaces as Eigenfaces
 from .appearance.tensorfaces import TensorFaces as TensorFaces
+from .appearance.tensortexture import TensorTexture as TensorTexture
 from .deformable.level_sets import level_set as level_set
 from .deformable.snakes import snake as snake
 from .deformable.t_snake import t_snake as t_snake

@@ -24,7 +24,7 @@ class DirectionInterpolator:
 
     def __init__(self, directions: ArrayLike) -> None:
         """directions: (n, 3), of any length."""
-        self._samples = _normalised(directions).reshape(-1, 3)
+        self._samples = normalised(directions).reshape(-1, 3)
         chords = self._chords(self._samples)
         self._reach = max(chords.max() / 2, 1e-3)
         system = np.pad(self._kernel(chords), (0, 1), constant_values=1)
@@ -33,7 +33,7 @@ class DirectionInterpolator:
 
     def weights(self, directions: ArrayLike) -> Array:
         """(..., n) for (..., 3) directions."""
-        return self._kernel(self._chords(_normalised(directions))) @ self._solution[:-1] + self._solution[-1]
+        return self._kernel(self._chords(normalised(directions))) @ self._solution[:-1] + self._solution[-1]
 
     def _chords(self, directions: Array) -> Array:
         return np.sqrt(np.maximum(2 - 2 * directions @ self._samples.T, 0))
@@ -47,7 +47,8 @@ def direction_weights(angles: ArrayLike, at: ArrayLike) -> Array:
     return DirectionInterpolator(unit_vectors(angles)).weights(unit_vectors(at))
 
 
-def _normalised(directions: ArrayLike) -> Array:
+def normalised(directions: ArrayLike) -> Array:
+    """(..., 3) directions at unit length."""
     array = np.asarray(directions, float)
     if array.size and array.shape[-1:] == (3,):
         lengths = np.linalg.norm(array, axis=-1, keepdims=True)

@@ -1,0 +1,59 @@
+"""Weights over a texture's sampled views and lights, anywhere on the sphere. z is the surface's normal."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.appearance.directions import DirectionInterpolator, normalised
+from engine.arrays import Array
+
+_OVERSHOOT = np.radians(4)  # how far the trend is followed past the lowest sample
+_THINNEST_FADE = 0.02  # in z
+
+
+class Hemisphere:
+    """Interpolation over (n, 3) unit directions that levels off below the lowest of them."""
+
+    def __init__(self, samples: Array) -> None:
+        self._interpolator = DirectionInterpolator(samples)
+        self._lowest = float(np.clip(samples[:, 2].min(), -1, 1))
+
+    def weights(self, directions: ArrayLike) -> Array:
+        """(..., n), summing to 1, for (..., 3) directions."""
+        x, y, z = np.moveaxis(normalised(directions), -1, 0)
+        tilt, turn = np.arctan2(np.hypot(x, y), z), np.arctan2(y, x)
+        excess = np.maximum(tilt - np.arccos(self._lowest), 0)
+        tilt = tilt - excess + _OVERSHOOT * np.tanh(excess / _OVERSHOOT)
+        raised = np.stack([np.sin(tilt) * np.cos(turn), np.sin(tilt) * np.sin(turn), np.cos(tilt)], -1)
+        return self._interpolator.weights(raised)
+
+    def fade(self, directions: ArrayLike) -> Array:
+        """(...,): 1 down to the lowest sample, then smoothly to 0 at the horizon, and 0 below it."""
+        height = np.clip(normalised(directions)[..., 2] / max(self._lowest, _THINNEST_FADE), 0, 1)
+        return height * (2 - height)
+
+
+@dataclass(frozen=True, eq=False)
+class SampledDirections:
+    """What a model with `views` (V, 3) and `lights` (L, 3) needs to move between them."""
+
+    views: Array
+    lights: Array
+
+    def view_weights(self, directions: ArrayLike) -> Array:
+        """(..., V) for (..., 3) directions: smooth, and picking out a sample at its own direction."""
+        return self._views.weights(directions)
+
+    def light_weights(self, directions: ArrayLike) -> Array:
+        """(..., L), like `view_weights`, but fading to zero at the horizon."""
+        return self._lights.weights(directions) * self._lights.fade(directions)[..., None]
+
+    @cached_property
+    def _views(self) -> Hemisphere:
+        return Hemisphere(self.views)
+
+    @cached_property
+    def _lights(self) -> Hemisphere:
+        return Hemisphere(self.lights)
