@@ -1,0 +1,85 @@
+"""A relief from the user's own height map and colour image."""
+
+import numpy as np
+from PIL import Image
+from scipy import fft, ndimage
+
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.pixels import is_colour, to_float, to_grey
+from engine.render.relief import GAMMA, Relief
+
+WORKING_SIZE = 256
+MAX_DEPTH = 0.25
+_SEAM = 2.0  # a join is a seam if it is this much steeper than the mean step
+
+
+def relief_from(
+    height_map: Array, colour: Array | None = None, *, depth: float = 0.04, shine: float = 0.3
+) -> Relief:
+    """A tileable relief whose longer side has `WORKING_SIZE` cells, or half as many texels.
+
+    height_map: (h, w) or (h, w, channels), in any unit; larger is higher. NaN takes the nearest value.
+    colour: a display-encoded picture of the same area, of any size; light grey if None.
+    depth: from the lowest point to the highest, as a share of the longer side, up to `MAX_DEPTH`.
+    shine: from 0, matte, to 1, polished.
+    """
+    if not 0 <= depth <= MAX_DEPTH:
+        raise InputError(f"A depth of {depth} is out of range. Choose one from 0 to {MAX_DEPTH}.")
+    if not 0 <= shine <= 1:
+        raise InputError(f"A shine of {shine} is out of range. Choose one from 0 to 1.")
+    heights = _picture(height_map, "height map")
+    heights = heights - heights.min() if heights.dtype.kind == "f" else heights
+    rows, columns = (
+        max(4, 2 * round(side * WORKING_SIZE / max(heights.shape[:2]) / 2)) for side in heights.shape[:2]
+    )
+    height = _tileable(_resized(to_grey(heights), rows, columns))
+    span = np.ptp(height)
+    height = height * (depth * WORKING_SIZE / span) if span > 1e-4 * np.abs(height).max() else 0 * height
+    albedo = np.full((rows, columns, 3), 0.55)
+    if colour is not None:
+        albedo[:] = _reflectance(_picture(colour, "colour image"), rows, columns)
+    return Relief(height, albedo, 0.08 * shine, 0.75 - 0.45 * shine)
+
+
+def _picture(image: Array, name: str) -> Array:
+    """(h, w) or (h, w, 3), finite, without alpha."""
+    if image.ndim == 3 and 1 <= image.shape[2] <= 4:
+        image = image[..., :3] if image.shape[2] >= 3 else image[..., 0]
+    if (image.ndim != 2 and not (image.ndim == 3 and is_colour(image))) or min(image.shape[:2]) < 2:
+        raise InputError(f"The {name} has shape {image.shape}. Give one picture of at least 2 x 2 pixels.")
+    missing = ~np.isfinite(image) if image.ndim == 2 else ~np.isfinite(image).all(axis=2)
+    if missing.all():
+        raise InputError(f"The {name} has no finite values. Export it again with numbers in it.")
+    if missing.any():
+        return image[
+            tuple(ndimage.distance_transform_edt(missing, return_distances=False, return_indices=True))
+        ]
+    return image
+
+
+def _reflectance(colour: Array, rows: int, columns: int) -> Array:
+    """(rows, columns, 1 or 3). Values past 1 are read as 8-bit, or if they do not fit, as 16-bit."""
+    shown = np.atleast_3d(to_float(colour))
+    brightest = float(shown.max())
+    white = 1 if brightest < 2 else 255 if brightest < 256 else max(brightest, 65535)
+    channels = [_tileable(_resized(channel, rows, columns)) for channel in np.moveaxis(shown, 2, 0)]
+    return np.clip(np.stack(channels, axis=-1) / white, 0, 1) ** GAMMA
+
+
+def _resized(field: Array, rows: int, columns: int) -> Array:
+    return np.array(Image.fromarray(field).resize((columns, rows), Image.Resampling.BICUBIC), float)
+
+
+def _tileable(field: Array) -> Array:
+    """The periodic component of Moisan (2011), across each pair of edges that do not already meet."""
+    jumps = np.zeros_like(field)
+    for lines, target in ((field, jumps), (field.T, jumps.T)):
+        jump = lines[-1] - lines[0]
+        if np.abs(jump).mean() > _SEAM * np.abs(np.diff(lines, axis=0)).mean():
+            target[0] += jump
+            target[-1] -= jump
+    down, right = fft.fftfreq(len(field))[:, None], fft.rfftfreq(field.shape[1])
+    laplacian = 2 * np.cos(2 * np.pi * down) + 2 * np.cos(2 * np.pi * right) - 4
+    laplacian[0, 0] = np.inf
+    return field - fft.irfft2(fft.rfft2(jumps) / laplacian)
