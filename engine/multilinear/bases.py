@@ -42,7 +42,7 @@ def leading_vectors(tensor: Array, mode: int, rank: int, precision: DTypeLike) -
     if resolved == 0:
         return np.eye(tensor.shape[mode], rank)
     mixtures = mixtures[:, :resolved] / np.sqrt(energies[:resolved])
-    rows = mode_dot(fibres, mixtures.T.astype(precision), 0)
+    rows = np.asarray(mode_dot(fibres, mixtures.T.astype(precision), 0))
     _orthonormalise(rows, precision)
     vectors = _completed(rows.T, rank)
     vectors *= signs(vectors)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from engine.arrays import Array
+from engine.multilinear import chunked
 
 _SLAB = 1 << 18  # numbers: stays in a core's cache
 _FEWEST_FIBRES = 512  # thinner slabs starve BLAS
@@ -28,6 +29,8 @@ def outer(vectors: Sequence[Array]) -> Array:
 
 def mode_dot(tensor: Array, matrix: Array, mode: int) -> Array:
     """The mode-n product: `matrix` (new, old) applied to every fibre along `mode`, in the matrix's dtype."""
+    if chunked.is_chunked(tensor):
+        return chunked.mode_dot(tensor, matrix, mode)
     stack = _as_stack(tensor, mode)
     product = np.empty((len(stack), len(matrix), stack.shape[2]), matrix.dtype)
     last = stack.shape[2] == 1
@@ -55,6 +58,8 @@ def contract(tensor: Array, vectors: Sequence[Array], keep: int) -> Array:
 
 def mode_gram(tensor: Array, mode: int, precision: DTypeLike = np.float64) -> Array:
     """The mode's covariance D_(n) D_(n)^T: slabs multiplied in `precision`, and summed in float64."""
+    if chunked.is_chunked(tensor):
+        return chunked.mode_gram(tensor, mode)
     stack = _as_stack(tensor, mode)
     gram = np.zeros((stack.shape[1],) * 2)
     for where in _slabs(stack):
@@ -65,6 +70,8 @@ def mode_gram(tensor: Array, mode: int, precision: DTypeLike = np.float64) -> Ar
 
 def squared_norm(tensor: Array) -> float:
     """The sum of squares, in float64."""
+    if chunked.is_chunked(tensor):
+        return chunked.total(tensor, lambda chunk, _: squared_norm(chunk))
     flat = tensor.reshape(-1)
     pieces = (flat[start : start + _SLAB].astype(float, copy=False) for start in range(0, flat.size, _SLAB))
     return float(sum(np.dot(piece, piece) for piece in pieces))

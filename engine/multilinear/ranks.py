@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from numbers import Integral
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,15 +10,18 @@ from numpy.typing import ArrayLike
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.multilinear.bases import mode_spectrum
+from engine.multilinear.chunked import is_chunked
 
 LARGEST_GRAM = 10_000  # rows; its eigenvectors take a minute or two
 
 
 def checked_tensor(tensor: ArrayLike) -> Array:
-    """A contiguous real array; the masked cells of a masked array become NaN."""
+    """A contiguous real array, or a Dask array as it is; the masked cells of a masked array become NaN."""
     if isinstance(tensor, np.ma.MaskedArray):
         tensor = np.ma.filled(tensor.astype(float), np.nan)
-    array = np.asarray(tensor)
+    array = cast(Array, tensor) if is_chunked(tensor) else np.asarray(tensor)
+    if np.isnan(array.size):
+        raise InputError("The Dask array's shape is unknown. Call its `compute_chunk_sizes()` first.")
     if array.dtype.kind not in "buif":
         raise InputError(f"The tensor holds {array.dtype} values. Give real numbers.")
     if array.ndim < 2 or array.size == 0:
@@ -28,7 +32,7 @@ def checked_tensor(tensor: ArrayLike) -> Array:
                 f"Axis {axis} has size {size:,} and the others together {array.size // size:,}; one of the "
                 f"two must be at most {LARGEST_GRAM:,}. Split that axis in two, or subsample it."
             )
-    return np.ascontiguousarray(array)
+    return array if is_chunked(array) else np.ascontiguousarray(array)
 
 
 def checked_ranks(ranks: Sequence[int], shape: Sequence[int]) -> tuple[int, ...]:
@@ -49,6 +53,8 @@ def suggest_ranks(tensor: ArrayLike, error: float) -> tuple[int, ...]:
 
 
 def checked_complete(tensor: ArrayLike) -> Array:
+    if is_chunked(tensor):
+        raise InputError("Only `tucker` takes a Dask array. Use that, or `compute()` the array first.")
     array = checked_tensor(tensor)
     if not np.isfinite(array).all():
         raise InputError("The tensor has missing or infinite values. Fill them in first, as `tucker` can.")

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.multilinear import als
+from engine.multilinear import als, chunked
 from engine.multilinear.als import Reduction, StopReason
 from engine.multilinear.bases import leading_vectors, signs
 from engine.multilinear.modes import squared_norm, unfold
@@ -53,7 +53,8 @@ def tucker(
 ) -> Tucker:
     """The least-squares Tucker model, by alternating least squares.
 
-    tensor: any real dtype, values taken as they are; NaN marks a missing value.
+    tensor: any real dtype, values taken as they are; NaN marks a missing value. A Dask array, which must
+        be complete, is read chunk by chunk on its scheduler, a few times a sweep.
     ranks: one per axis. One above the product of the other axes' sizes is lowered to that product.
     tolerance: stop when a sweep lowers the error by less than this fraction of it.
     max_sweeps: stop after this many sweeps in any case.
@@ -62,6 +63,8 @@ def tucker(
     ranks = _attainable(checked_ranks(ranks, array.shape), array)
     energy = squared_norm(array)
     if not np.isfinite(energy):
+        if chunked.is_chunked(array):
+            raise InputError("The Dask array has missing, infinite or enormous values. Replace them first.")
         return _fit_known_cells(array, ranks, tolerance, max_sweeps)
 
     def fit(precision: DTypeLike) -> Tucker:
@@ -126,20 +129,25 @@ def _finished(reduction: Reduction, ranks: Sequence[int], precision: DTypeLike) 
         factors[mode] = leading_vectors(core, mode, ranks[mode], precision)
         core = als.project(core, {mode: factors[mode]}, precision)
     ordered = tuple(factors[mode].astype(precision, copy=False) for mode in range(core.ndim))
-    return Tucker(core, ordered, reduction.history, reduction.stop_reason)
+    return Tucker(np.asarray(core), ordered, reduction.history, reduction.stop_reason)
 
 
 def _measured_error(tensor: Array, model: Tucker, energy: float) -> float:
-    """From the residual itself, a sixteenth of the longest axis at a time."""
-    longest = int(np.argmax(tensor.shape))
-    pieces = min(16, tensor.shape[longest], 1 + tensor.size // 4096)
-    residual = 0.0
-    for part, rows in zip(
-        np.array_split(tensor, pieces, longest), np.array_split(model.factors[longest], pieces), strict=True
-    ):
-        residual += squared_norm(
-            part - als.expand(model.core, dict(enumerate(model.factors)) | {longest: rows})
-        )
+    """From the residual itself, a chunk or a sixteenth of the longest axis at a time."""
+
+    def squared_residual(part: Array, place: list[slice]) -> float:
+        rows = {mode: factor[place[mode]] for mode, factor in enumerate(model.factors)}
+        return squared_norm(part - als.expand(model.core, rows))
+
+    if chunked.is_chunked(tensor):
+        residual = chunked.total(tensor, squared_residual)
+    else:
+        longest = int(np.argmax(tensor.shape))
+        step = -(-tensor.shape[longest] // min(16, 1 + tensor.size // 4096))
+        residual, place = 0.0, [slice(None)] * tensor.ndim
+        for start in range(0, tensor.shape[longest], step):
+            place[longest] = slice(start, start + step)
+            residual += squared_residual(tensor[tuple(place)], place)
     return float(np.sqrt(residual / energy)) if energy else 0.0
 
 
