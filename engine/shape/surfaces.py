@@ -1,0 +1,190 @@
+"""Shapes to wrap a texture round. Each fits the unit sphere with y up; one unit of UV is one tile."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.render.mesh import Mesh, checked_triangles, grid_triangles, normalised, vertex_normals
+
+_CREASE = np.cos(np.radians(50))  # vertices in one place share a normal unless theirs differ by more
+
+
+@dataclass(frozen=True, eq=False)
+class UvMesh:
+    vertices: Array  # (n, 3) float32
+    triangles: Array  # (m, 3) int32, anticlockwise seen from outside
+    uv: Array  # (n, 2) float32: towards the texture's right and its top
+    normals: Array  # (n, 3) float32 unit vectors, like the next two
+    tangents: Array  # along u
+    bitangents: Array  # along v: normal x tangent, or its opposite where the UVs are mirrored
+    convex: bool = False  # then it casts no shadow on itself
+
+    @classmethod
+    def build(cls, vertices: Array, triangles: Array, uv: Array, convex: bool = False) -> "UvMesh":
+        """Find the frames. A vertex that both mirrored and unmirrored triangles use is split in two."""
+        triangles = checked_triangles(triangles, len(vertices))
+        normals = _smooth_normals(vertices, triangles)
+        along_u, along_v, uv_areas = _uv_derivatives(vertices, triangles, uv)
+        keys, corners = np.unique((2 * triangles + (uv_areas < 0)[:, None]).ravel(), return_inverse=True)
+        kept, triangles = keys // 2, corners.reshape(-1, 3).astype(np.int32)
+        normals, summed = normals[kept], np.zeros((len(kept), 3))
+        np.add.at(summed, triangles, (along_u * np.sign(uv_areas)[:, None])[:, None])
+        # Where the UVs have no extent, any direction in the surface will do.
+        summed[~summed.any(1)] = (0.8, 0.36, 0.48)
+        across = normalised(np.cross(normals, normalised(summed)))
+        frames = normals, np.cross(across, normals), across * np.where(keys % 2, -1, 1)[:, None]
+        places, coordinates, *axes = (part.astype(np.float32) for part in (vertices[kept], uv[kept], *frames))
+        return cls(places, triangles, coordinates, axes[0], axes[1], axes[2], convex)
+
+    @cached_property
+    def solid(self) -> Mesh:
+        return Mesh(self.vertices, self.triangles, np.ones(3))
+
+    @cached_property
+    def uv_density(self) -> Array:
+        """(m,) float32 tiles per unit of length, along whichever of u and v is the denser."""
+        along_u, along_v, _ = _uv_derivatives(self.vertices, self.triangles, self.uv)
+        corners = self.vertices[self.triangles]
+        areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
+        return np.linalg.norm([along_u, along_v], axis=2).max(0) / np.maximum(areas, 1e-20)
+
+    @cached_property
+    def edges(self) -> Array:
+        """(k, 4) each edge's ends, and the far corners of the triangles on it: the same twice at a border."""
+        sides = self.triangles[:, [[0, 1, 2], [1, 2, 0], [2, 0, 1]]].reshape(-1, 3)
+        ends = np.sort(_places(self.vertices)[sides[:, :2]], axis=1)
+        keys = ends[:, 0] * len(self.vertices) + ends[:, 1]
+        first, from_end = (np.unique(order, return_index=True)[1] for order in (keys, keys[::-1]))
+        return np.column_stack([sides[first], sides[::-1][from_end, 2]])
+
+    @cached_property
+    def longest_edge(self) -> float:
+        return float(
+            np.linalg.norm(self.vertices[self.edges[:, 0]] - self.vertices[self.edges[:, 1]], axis=1).max()
+        )
+
+
+def _places(vertices: Array) -> Array:
+    """(n,) one number for all the vertices in one place, as on both sides of a UV seam."""
+    cells = np.rint(vertices / np.abs(vertices).max() * 1e5).astype(np.int64)
+    return np.unique(cells @ (1, 1 << 20, 1 << 40), return_inverse=True)[1]
+
+
+def _smooth_normals(vertices: Array, triangles: Array) -> Array:
+    own, places = vertex_normals(vertices, triangles), _places(vertices)
+    shared = vertex_normals(vertices[np.unique(places, return_index=True)[1]], places[triangles])[places]
+    # Two sides of a crease each lean half its angle from their mean.
+    creased = np.zeros(len(vertices), bool)
+    creased[places[(np.sum(own * shared, 1) < np.sqrt((1 + _CREASE) / 2)) & own.any(1)]] = True
+    return np.where(creased[places, None], own, shared)
+
+
+def _uv_derivatives(vertices: Array, triangles: Array, uv: Array) -> tuple[Array, Array, Array]:
+    """Per triangle: d position / du and d position / dv, both times the third, twice its signed area in UV."""
+    first, second = (vertices[triangles[:, corner]] - vertices[triangles[:, 0]] for corner in (1, 2))
+    (u1, v1), (u2, v2) = ((uv[triangles[:, corner]] - uv[triangles[:, 0]]).T[..., None] for corner in (1, 2))
+    return first * v2 - second * v1, second * u1 - first * u2, (u1 * v2 - u2 * v1)[:, 0]
+
+
+def _grid(columns: int, rows: int) -> list[Array]:
+    return list(np.meshgrid(np.linspace(0, 1, columns + 1), np.linspace(0, 1, rows + 1)))
+
+
+def _joined(patches: list[tuple[Array, ...]], convex: bool) -> UvMesh:
+    """Grids of (x, y, z, u, v) as one mesh, scaled to touch the unit sphere."""
+    starts = np.cumsum([0] + [patch[0].size for patch in patches])
+    indices = [
+        start + np.arange(x.size).reshape(x.shape) for start, (x, *_) in zip(starts, patches, strict=False)
+    ]
+    triangles = np.concatenate([grid_triangles(grid).reshape(-1, 3) for grid in indices])
+    table = np.concatenate([np.stack(patch, -1).reshape(-1, 5) for patch in patches])
+    return UvMesh.build(
+        table[:, :3] / np.linalg.norm(table[:, :3], axis=1).max(), triangles, table[:, 3:], convex
+    )
+
+
+def plane(aspect: float = 1.0) -> UvMesh:
+    """One tile, `aspect` times as wide as high, facing +z."""
+    u, v = _grid(8, 8)
+    return _joined([((u - 0.5) * aspect, v - 0.5, 0 * u, u, v)], convex=True)
+
+
+def sphere() -> UvMesh:
+    """An inflated cube with equal angles, a tile a face, so it has no poles.
+
+    No tiling covers a sphere without a cut: here they run round three sides of the top and bottom faces.
+    """
+    u, v = _grid(32, 32)
+    right, up, out = np.moveaxis(
+        normalised(np.stack([*np.tan((np.array([u, v]) - 0.5) * np.pi / 2), 1 + 0 * u], -1)), -1, 0
+    )
+    faces = [
+        (right, up, out),
+        (out, up, -right),
+        (-right, up, -out),
+        (-out, up, right),
+        (right, out, -up),
+        (right, -out, up),
+    ]
+    return _joined([(*face, u, v) for face in faces], convex=True)
+
+
+def cylinder() -> UvMesh:
+    """Three tiles round, with flat caps at the same scale."""
+    radius, half_height = 3 / (2 * np.pi), 0.56
+    around, along = _grid(120, 8)
+    x, z = radius * np.sin(2 * np.pi * around), radius * np.cos(2 * np.pi * around)
+    y = (2 * along - 1) * half_height
+    patches: list[tuple[Array, ...]] = [(x, y, z, 3 * around, y)]
+    for sign, reach in ((1, 1 - along), (-1, along)):
+        patches.append((x * reach, 0 * y + sign * half_height, z * reach, x * reach, -sign * z * reach))
+    return _joined(patches, convex=True)
+
+
+def torus() -> UvMesh:
+    """Four tiles by two, mapped conformally: texels stay square, and are smaller inside the hole."""
+    ring, tube = np.sqrt(5), 1.0  # the ratio at which a conformal map is twice as long as wide
+    around, through = _grid(144, 56)
+    half = np.pi * (through - 0.5)
+    v = 2 / np.pi * np.arctan2(np.sqrt(ring - tube) * np.sin(half), np.sqrt(ring + tube) * np.cos(half))
+    reach, turn = ring + tube * np.cos(2 * half), 2 * np.pi * around
+    x, y, z = reach * np.sin(turn), tube * np.sin(2 * half), reach * np.cos(turn)
+    tilt = np.radians(35)  # so that the hole shows from the front
+    y, z = y * np.cos(tilt) - z * np.sin(tilt), y * np.sin(tilt) + z * np.cos(tilt)
+    return _joined([(x, y, z, 4 * around, v)], convex=False)
+
+
+def draped_sheet() -> UvMesh:
+    """A curtain gathered at the top. Each row is a curve of the same length, so the cloth barely stretches."""
+    across, up = _grid(150, 60)
+    drop = 1 - up
+    phase = (
+        2
+        * np.pi
+        * (4.5 * across + 0.22 * np.sin(7 * across + 1) + 0.16 * drop * np.sin(9 * across + 2 * drop))
+    )
+    heading = (1.3 - 0.42 * drop) * np.sin(phase) + 0.3 * up**2 * np.sin(2 * phase + 1) + 0.7 * (across - 0.5)
+    width, height = 2.0, 1.45
+    x, z = (np.cumsum(step, 1) * width / 150 for step in (np.cos(heading), -np.sin(heading)))
+    x, z = x - x.mean(1, keepdims=True), z - z.mean(1, keepdims=True)
+    y = (up - 0.5) * height + 0.12 * drop * (x**2 - z)
+    return _joined([(x, y, z, across * width / height, up)], convex=False)
+
+
+SURFACES = {
+    "plane": "Plane",
+    "sphere": "Sphere",
+    "cylinder": "Cylinder",
+    "torus": "Torus",
+    "draped_sheet": "Draped sheet",
+}
+
+
+@cache
+def surface(name: str) -> UvMesh:
+    if name not in SURFACES:
+        raise InputError(f"There is no surface called {name!r}. Choose from {', '.join(SURFACES)}.")
+    return {build.__name__: build for build in (plane, sphere, cylinder, torus, draped_sheet)}[name]()  # type: ignore[operator]
