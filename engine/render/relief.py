@@ -162,7 +162,7 @@ class Relief:
     @cached_property
     def _bounces(self) -> Array:
         hits = np.empty((*self.height.shape, _BOUNCE_RAYS), np.int32)
-        turns = np.random.default_rng(0).random(self.height.shape)
+        turns = np.random.default_rng(0).random(hits.shape[:2])
         bounce_hits(self._level, self._normals, float(self._level.max()), turns, hits)
         return hits.reshape(-1, _BOUNCE_RAYS)
 
@@ -178,7 +178,7 @@ class Relief:
 def _unit(direction: ArrayLike) -> Array:
     vector = np.array(direction, float)
     if vector.shape != (3,) or not 0 < np.linalg.norm(vector) < np.inf:
-        raise InputError(f"{direction} is not a direction. Give three finite numbers, not all zero.")
+        raise InputError(f"{vector} is not a direction. Give three finite numbers, not all zero.")
     return vector / np.linalg.norm(vector)
 
 

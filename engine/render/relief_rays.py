@@ -22,7 +22,7 @@ def _march(
     """The first cell that a ray meets, in steps of (x, y, z), or SKY once it has climbed past `top`."""
     rows, columns = height.shape
     row, column = (row + 0.5) % rows, (column + 0.5) % columns
-    while level <= top:
+    while z < 0 or level <= top:
         row, column, level = row - y, column + x, level + z
         row += rows * ((row < 0) - (row >= rows))
         column += columns * ((column < 0) - (column >= columns))
@@ -36,11 +36,12 @@ def _march(
 def view_hits(height: Array, view: Array, top: float, hits: Array) -> None:
     """Fill (h, w) `hits` with the cell seen through each cell of the plane at height 0. view[2] > 0."""
     x, y, z = view[0], view[1], view[2]
-    step = 0.6 / max(math.hypot(x, y), 0.2)
+    step = 0.5 / max(math.hypot(x, y), 0.2)
+    back = top / z + step / 2  # half a step early, so that on average a ray stops at the surface
     for row in range(height.shape[0]):
         for column in range(height.shape[1]):
             hits[row, column] = _march(
-                height, row - y * top / z, column + x * top / z, top, -step * x, -step * y, -step * z, top
+                height, row - y * back, column + x * back, z * back, -step * x, -step * y, -step * z, top
             )
 
 

@@ -2,11 +2,12 @@
 
 import numpy as np
 from PIL import Image
-from scipy import fft, ndimage
+from scipy import fft
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.pixels import is_colour, to_float, to_grey
+from engine.filters import normalised_grey
+from engine.pixels import is_colour, to_float
 from engine.render.relief import GAMMA, Relief
 
 WORKING_SIZE = 256
@@ -28,14 +29,11 @@ def relief_from(
         raise InputError(f"A depth of {depth} is out of range. Choose one from 0 to {MAX_DEPTH}.")
     if not 0 <= shine <= 1:
         raise InputError(f"A shine of {shine} is out of range. Choose one from 0 to 1.")
-    heights = _picture(height_map, "height map")
-    heights = heights - heights.min() if heights.dtype.kind == "f" else heights
+    heights = normalised_grey(_picture(height_map, "height map"))
     rows, columns = (
-        max(4, 2 * round(side * WORKING_SIZE / max(heights.shape[:2]) / 2)) for side in heights.shape[:2]
+        max(4, 2 * round(side * WORKING_SIZE / max(heights.shape) / 2)) for side in heights.shape
     )
-    height = _tileable(_resized(to_grey(heights), rows, columns))
-    span = np.ptp(height)
-    height = height * (depth * WORKING_SIZE / span) if span > 1e-4 * np.abs(height).max() else 0 * height
+    height = depth * WORKING_SIZE * _tileable(_resized(heights, rows, columns))
     albedo = np.full((rows, columns, 3), 0.55)
     if colour is not None:
         albedo[:] = _reflectance(_picture(colour, "colour image"), rows, columns)
@@ -43,24 +41,21 @@ def relief_from(
 
 
 def _picture(image: Array, name: str) -> Array:
-    """(h, w) or (h, w, 3), finite, without alpha."""
+    """(h, w) or (h, w, 3), without alpha."""
     if image.ndim == 3 and 1 <= image.shape[2] <= 4:
         image = image[..., :3] if image.shape[2] >= 3 else image[..., 0]
     if (image.ndim != 2 and not (image.ndim == 3 and is_colour(image))) or min(image.shape[:2]) < 2:
         raise InputError(f"The {name} has shape {image.shape}. Give one picture of at least 2 x 2 pixels.")
-    missing = ~np.isfinite(image) if image.ndim == 2 else ~np.isfinite(image).all(axis=2)
-    if missing.all():
+    if not np.isfinite(image).any():
         raise InputError(f"The {name} has no finite values. Export it again with numbers in it.")
-    if missing.any():
-        return image[
-            tuple(ndimage.distance_transform_edt(missing, return_distances=False, return_indices=True))
-        ]
     return image
 
 
 def _reflectance(colour: Array, rows: int, columns: int) -> Array:
     """(rows, columns, 1 or 3). Values past 1 are read as 8-bit, or if they do not fit, as 16-bit."""
     shown = np.atleast_3d(to_float(colour))
+    known = np.isfinite(shown)
+    shown = np.where(known, shown, shown.mean(axis=(0, 1), where=known, dtype=float).astype(np.float32))
     brightest = float(shown.max())
     white = 1 if brightest < 2 else 255 if brightest < 256 else max(brightest, 65535)
     channels = [_tileable(_resized(channel, rows, columns)) for channel in np.moveaxis(shown, 2, 0)]

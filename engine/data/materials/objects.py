@@ -1,5 +1,7 @@
 """Materials that are laid down piece by piece."""
 
+from itertools import cycle
+
 import numpy as np
 from numpy.random import Generator
 
@@ -22,7 +24,7 @@ from engine.data.materials.patterns import (
 from engine.render.relief import Relief
 
 _STONES = "a39c90 8b8a88 c9bfae 6c6e72 b39a7c dcd6ca 97735c 55565a a8a397 bfa98a 85857a 9a9ca0"
-_METALS = "f0c878 e6b964 f0c878 dcdcd8 e09a70 d0cfc8 e8c070"
+_METALS = "ffcf78 e8e8e4 fac068 f2a478 ffd488 fcc870 dcdcd6 fec464"
 
 
 def pebbles() -> Relief:
@@ -33,12 +35,12 @@ def pebbles() -> Relief:
     albedo = mottled(paint("85745e"), 0.35 * noise(random, 1.5, 3) + 0.15 * blotches)
     roughness = np.full((SIZE, SIZE), 0.8)
     grit = scattered(random, random.uniform(2, 4.5, 350), 1)
-    stones = scattered(random, 6 + 16 * np.linspace(1, 0, 125) ** 2.2, 150)
+    stones = scattered(random, 7 + 17 * np.linspace(1, 0, 88) ** 1.9, 400)
     for centre, radius in (*grit, *stones):
         cells, x, y = patch(random, centre, 1.6 * radius)
-        distance = outline(random, x, y, radius, 0.13)
+        distance = outline(random, x, y, radius, 0.1)
         dome = np.maximum(1 - distance**2.3, 0) ** 0.5
-        top = radius * (0.2 + random.uniform(0.45, 0.62) * dome) + random.normal(0, 0.1) * x
+        top = radius * (0.12 + random.uniform(0.45, 0.6) * dome) + random.normal(0, 0.1) * x
         top += 0.25 * lumps[cells] + 0.05 * blotches[cells] + random.uniform(0.01, 0.07) * grain[cells]
         speckle, layering = random.choice([0.04, 0.07, 0.1, 0.3]), random.choice([0, 0, 0.13])
         across = y + 0.8 * lumps[cells] + 0.4 * top
@@ -64,26 +66,25 @@ def coins() -> Relief:
     grain, stains, engraving = noise(random, 1.5, 5), noise(random, 6, 60), noise(random, 6, 12)
     height, dirt = np.zeros((SIZE, SIZE)), np.ones((SIZE, SIZE))
     metal = np.tile(paint("806040"), (SIZE, SIZE, 1))
-    for base, count in ((0, 46), (3.2, 30), (6.4, 17), (9.6, 7)):
-        for centre, radius in scattered(random, random.choice([21.0, 25.0, 29.0], count), 25):
-            cells, x, y = patch(random, centre, radius + 1)
+    alloys = cycle(_METALS.split())
+    for base, count in ((0, 44), (2.5, 22), (5, 13), (7.5, 7)):
+        for centre, radius in scattered(random, random.choice([23.0, 27.0, 31.0], count), 60):
+            cells, x, y = patch(random, centre, radius + 2)
             stamp = _coin_face(random, x / radius, y / radius, engraving[cells])
-            top = base + random.uniform(3, 5) + random.uniform(0.01, 0.09) * x + 0.9 * stamp
-            inside = np.hypot(x, y) < radius
-            # A coin rests on most of what is under it; the rest is hidden, so no two cut through each other.
-            top += min(max((height[cells] + 1.5 - top)[inside].max(), 0), 1.5)
-            cover = step(np.hypot(x, y), radius + 0.7, radius - 0.7)
-            tarnish = (
-                random.uniform(0, 0.3)
-                + 0.07 * stains[cells]
-                + 1.3 * np.maximum(blurred(stamp, 1.3) - stamp, 0)
-            )
-            height[cells] += cover * (top - height[cells])
+            inward = radius - np.hypot(x, y)
+            top = base + random.uniform(3, 4) + random.uniform(0.03, 0.13) * x
+            # What lies under the coin is pressed down round it, so that no two seem to melt together.
+            height[cells] -= step(inward, -2.5, -0.5) * np.clip(height[cells] + 1.5 - top, 0, 1.5)
+            dirt[cells] += 0.45 * step(inward, -2.5, 0)
+            cover = step(inward, -0.7, 0.7)
+            recesses = np.maximum(blurred(stamp, 1.5) - stamp, 0)
+            tarnish = random.uniform(0, 0.25) + 0.06 * stains[cells] + 2.2 * recesses - 0.12 * stamp
+            height[cells] += cover * (top + 1.1 * stamp - height[cells])
             dirt[cells] += cover * (tarnish - dirt[cells])
-            metal[cells] = mixed(metal[cells], paint(random.choice(_METALS.split())), cover)
-    dirt = np.clip(dirt + 0.04 * grain, 0, 0.9)
+            metal[cells] = mixed(metal[cells], paint(next(alloys)), cover)
+    dirt = np.clip(dirt + 0.03 * grain, 0, 0.9)
     metal *= 1 - dirt[..., None]
-    return Relief(height + 0.02 * grain, 0.3 * metal, 0.24 * metal, 0.44 + 0.25 * dirt)
+    return Relief(height + 0.02 * grain, 0.33 * metal, 0.42 * metal, 0.52 + 0.2 * dirt)
 
 
 def _coin_face(random: Generator, x: Array, y: Array, engraving: Array) -> Array:

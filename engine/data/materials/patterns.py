@@ -76,5 +76,7 @@ def outline(random: Generator, x: Array, y: Array, radius: float, jagged: float)
     """Distance from the middle of an irregular oval, as a share of the way to its edge."""
     stretch = random.uniform(1.03, 1.28)
     angle = np.arctan2(y, x)
-    edge = 1 + sum(random.normal(0, jagged / n) * np.cos(n * angle + random.uniform(0, 7)) for n in (3, 4, 5))
+    edge = 1 + sum(
+        random.normal(0, 3 * jagged / n**2) * np.cos(n * angle + random.uniform(0, 7)) for n in (3, 4, 5)
+    )
     return np.hypot(x / stretch, y * stretch) / (radius * edge)

@@ -3,6 +3,8 @@
 import numpy as np
 
 from engine.data.materials.patterns import (
+    COLUMNS,
+    ROWS,
     SIZE,
     blurred,
     mixed,
@@ -49,28 +51,33 @@ def concrete() -> Relief:
         colour = paint(random.choice(["6c6c6e", "c8c2b4", "9c8872", "80807c", "b5a58e"]))
         albedo[cells] = mixed(albedo[cells], colour, 0.85 * stone)
     hollow = np.zeros((SIZE, SIZE))
-    for centre, radius in scattered(random, 1 + 4.5 * random.random(110) ** 6, 1):
+    for centre, radius in scattered(random, 1 + 5 * random.random(130) ** 5, 1):
         cells, x, y = patch(random, centre, 1.8 * radius)
         hollow[cells] += radius * np.sqrt(np.maximum(1 - outline(random, x, y, radius, 0.2) ** 2, 0))
     fault = warped(noise(random, 130), 1.7 * noise(random, 5, 40), 1.7 * noise(random, 5, 40))
-    hollow += 2 * step(np.abs(fault), 0.045, 0) * step(noise(random, 100), -0.1, 0.9)
-    variation = 0.09 * noise(random, 1.5, 3) + 0.07 * noise(random, 6, 100) - 0.45 * step(hollow, 0, 2)
+    hollow += 2.2 * step(np.abs(fault), 0.08, 0) * step(noise(random, 130), -0.2, 0.8)
+    variation = 0.09 * noise(random, 1.5, 3) + 0.1 * noise(random, 6, 100) - 0.6 * step(hollow, 0, 2)
     return Relief(height - hollow, mottled(albedo, variation), 0.03, 0.7)
 
 
 def wax() -> Relief:
-    """Drips of candle wax that have run into each other. Red light travels furthest inside."""
+    """Wax that has run down a candle, drip over drip. Red light travels furthest inside."""
     random = np.random.default_rng(6)
-    height = 0.8 * noise(random, 40, 100)
-    albedo = np.tile(paint("d9964a"), (SIZE, SIZE, 1))
-    for centre, radius in scattered(random, 5 + 21 * np.linspace(1, 0, 130) ** 1.6, 2):
-        cells, x, y = patch(random, centre, 1.7 * radius)
-        distance = outline(random, x, y, radius, 0.12)
-        drop = np.maximum(1 - distance ** (2 + radius / 8), 0) ** 0.6
-        level = np.average(height[cells], weights=drop) + 2.4 + 0.05 * radius
-        height[cells] += drop * np.maximum(level - height[cells], 1.2)
-        colour = mixed(paint("dc9040"), paint("f0cc84"), np.array(random.random()))
-        albedo[cells] = mixed(albedo[cells], colour, 0.7 * drop)
-    height = blurred(height, 0.9) - 0.7 * blurred(height, 22) + 0.025 * noise(random, 3, 12)
-    albedo = mottled(albedo, 0.025 * noise(random, 3, 50) - 0.4 * step(noise(random, 2.5), 2.9, 3.6))
-    return Relief(height, albedo, 0.05, 0.36 + 0.025 * noise(random, 6, 40), scattering=(2.6, 1.2, 0.5))
+    height = 0.6 * noise(random, 30, 80, 0.3)
+    albedo = np.tile(paint("d09c58"), (SIZE, SIZE, 1))
+    for centre, radius in scattered(random, np.linspace(19, 7, 44), 12):
+        length = random.uniform(50, 150)
+        above = (centre[0] - ROWS[:, :1] + 30) % SIZE - 30
+        wander = 2 * np.sin(above / random.uniform(12, 30)) + random.normal(0, 0.04) * above
+        beside = (COLUMNS[:1] - centre[1] - wander + SIZE / 2) % SIZE - SIZE / 2
+        # A bead at the foot, and above it a trail that ripples and thins to nothing.
+        bead = np.exp(-((np.maximum(above, 0) / (2 * radius)) ** 2))
+        width = radius * (0.58 + 0.42 * bead + 0.03 * np.sin(above / random.uniform(3, 7)))
+        section = np.maximum(1 - (beside / width) ** 2 - (np.minimum(above, 0) / (1.2 * radius)) ** 2, 0)
+        drip = section**0.6 * step(above, length, 0.4 * length)
+        level = np.average(height, weights=drip) + 0.6 * width
+        height += drip * np.maximum(level - height, 0.3 * width)
+        albedo = mixed(albedo, mixed(paint("e2b872"), paint("f0dcae"), np.array(random.random())), drip)
+    height = blurred(height, 0.8) - 0.7 * blurred(height, 18) + 0.025 * noise(random, 3, 12)
+    albedo = mottled(albedo, 0.02 * noise(random, 3, 50) - 0.4 * step(noise(random, 2.5), 2.9, 3.6))
+    return Relief(height, albedo, 0.04, 0.38 + 0.025 * noise(random, 6, 40), scattering=(2.4, 1.1, 0.5))
