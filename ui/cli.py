@@ -24,11 +24,23 @@ def main() -> None:
     installing = commands.add_parser("install", help="install a public data set")
     installing.add_argument("name", choices=CATALOGUE)
     installing.add_argument("--from", dest="copy", metavar="PATH", help="a folder or zip to take it from")
+    compressing = commands.add_parser("compress", help="turn a BTF into a TensorTexture, without a browser")
+    compressing.add_argument(
+        "source", metavar="IN", help="a Bonn set or .lp capture (zip or folder), or a model"
+    )
+    compressing.add_argument("target", metavar="OUT", help="the model to write, such as wool.npz")
+    compressing.add_argument(
+        "--ranks", type=int, nargs=2, metavar=("V", "L"), help="the view and light ranks"
+    )
     arguments = parser.parse_args()
     try:
         with listening(_print_progress):
             if arguments.command == "install":
                 _install(arguments.name, arguments.copy)
+            elif arguments.command == "compress":
+                from ui.compress import compress  # here, so that the other commands start at once
+
+                print(compress(arguments.source, arguments.target, arguments.ranks))
             else:
                 _open(arguments.host, arguments.port, not arguments.no_browser)
     except InputError as error:
