@@ -1,5 +1,7 @@
 """Smooth weights over sampled directions, to move a light or a viewpoint between its samples."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -25,21 +27,25 @@ class DirectionInterpolator:
     def __init__(self, directions: ArrayLike) -> None:
         """directions: (n, 3), of any length."""
         self._samples = normalised(directions).reshape(-1, 3)
-        chords = self._chords(self._samples)
-        self._reach = max(chords.max() / 2, 1e-3)
-        system = np.pad(self._kernel(chords), (0, 1), constant_values=1)
+        system = np.pad(self._covariances(self._samples), (0, 1), constant_values=1)
         system[-1, -1] = 0
         self._solution = np.linalg.pinv(system, 1e-12, hermitian=True)[:, :-1]
 
     def weights(self, directions: ArrayLike) -> Array:
         """(..., n) for (..., 3) directions."""
-        return self._kernel(self._chords(normalised(directions))) @ self._solution[:-1] + self._solution[-1]
+        return self._covariances(normalised(directions)) @ self._solution[:-1] + self._solution[-1]
+
+    def _covariances(self, directions: Array) -> Array:
+        """(..., n), between (..., 3) unit directions and the samples."""
+        chords = self._chords(directions) / self._reach
+        return (1 + chords) * np.exp(-chords)
 
     def _chords(self, directions: Array) -> Array:
         return np.sqrt(np.maximum(2 - 2 * directions @ self._samples.T, 0))
 
-    def _kernel(self, chords: Array) -> Array:
-        return (1 + chords / self._reach) * np.exp(-chords / self._reach)
+    @cached_property
+    def _reach(self) -> float:
+        return max(float(self._chords(self._samples).max()) / 2, 1e-3)
 
 
 def direction_weights(angles: ArrayLike, at: ArrayLike) -> Array:

@@ -1,6 +1,6 @@
 """TensorTextures (Vasilescu and Terzopoulos 2004): D = T x_view U_view x_light U_light."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil, inf, log10, prod
@@ -16,12 +16,17 @@ from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.files import Source
 from engine.formats.saved import pack, unpack
-from engine.multilinear.als import reduce_ranks
+from engine.multilinear.als import Factors, project
+from engine.multilinear.bases import eigenpairs
+from engine.multilinear.modes import mode_gram
+from engine.progress import tracked
 
 KIND = "tensortexture"
 _ARRAYS = ("basis", "view_factor", "light_factor", "views", "lights")
+_VIEW, _LIGHT = 0, 1
+_PIECE = 1 << 19  # numbers converted to float at a time
 _DEFAULT_RANKS = (14, 10)
-_ONE_VIEW_SHARE = 0.5  # of the lights
+_ONE_VIEW_SHARE = 0.66  # of the lights
 
 
 def default_ranks(views: int, lights: int) -> tuple[int, int]:
@@ -68,13 +73,11 @@ class TensorTexture:
         lights = checked_directions(lights, array.shape[1], "light")
         counts = len(views), len(lights)
         ranks = default_ranks(*counts) if ranks is None else checked_rank_pair(ranks, counts)
-        tensor = array.reshape(*counts, -1)
-        reduction = reduce_ranks(tensor, dict(enumerate(ranks)), energy, np.float32, max_sweeps=1)
-        basis = reduction.core.reshape(*ranks, *array.shape[2:])
+        core, view_factor, light_factor = _decompose(array.reshape(*counts, -1), ranks)
+        basis = core.reshape(*ranks, *array.shape[2:])
         basis /= np.float32(white)
         if basis.shape[-1] == 1:
             basis, energy = basis.repeat(3, -1), 3 * energy
-        view_factor, light_factor = (reduction.factors[mode].astype(np.float32) for mode in (0, 1))
         return cls(basis, view_factor, light_factor, views, lights, energy / white**2)
 
     @property
@@ -193,6 +196,35 @@ class TensorTexture:
     @classmethod
     def load(cls, path: str | Path) -> "TensorTexture":
         return cls.from_bytes(path)[0]
+
+
+def _decompose(tensor: Array, ranks: tuple[int, int]) -> tuple[Array, Array, Array]:
+    """T, U_view and U_light of a (V, L, texels) tensor, read a few texels at a time.
+
+    The N-mode SVD starts U_view, and one sweep of alternating least squares follows.
+    """
+    step = max(_PIECE // prod(tensor.shape[:2]), 1)
+    pieces = [np.s_[..., start : start + step] for start in range(0, tensor.shape[2], step)]
+
+    def projected(task: str, factors: Factors) -> Iterator[Array]:
+        for piece in tracked(task, pieces, len(pieces)):
+            yield project(tensor[piece].astype(np.float32), factors, np.float32)
+
+    def solved(mode: int, held: Factors) -> Array:
+        gram = sum(mode_gram(part, mode, np.float32) for part in projected("Reducing the ranks", held))
+        return eigenpairs(np.asarray(gram))[1][:, : ranks[mode]].astype(np.float32)
+
+    light_factor = solved(_LIGHT, {_VIEW: solved(_VIEW, {})})
+    view_factor = solved(_VIEW, {_LIGHT: light_factor})
+    core = np.empty((*ranks, tensor.shape[2]), np.float32)
+    parts = projected("Making the basis", {_VIEW: view_factor, _LIGHT: light_factor})
+    for piece, part in zip(pieces, parts, strict=True):
+        core[piece] = part
+    # U_view has moved since U_light was solved, so turn U_light until its columns are in order again.
+    turn = eigenpairs(mode_gram(core, _LIGHT, np.float32))[1].astype(np.float32)
+    for piece in pieces:
+        core[piece] = turn.T @ core[piece]
+    return core, view_factor, light_factor @ turn
 
 
 def _is_whole(arrays: Mapping[str, Array]) -> bool:
