@@ -1,5 +1,7 @@
 """UV-mapped meshes from OBJ and GLB files."""
 
+import json
+import struct
 from io import BytesIO
 from pathlib import PurePath
 
@@ -14,6 +16,7 @@ from engine.shape.surfaces import UvMesh
 
 MAX_BYTES = 200_000_000
 MAX_TRIANGLES = 1_000_000
+_GLB_HEADER = struct.Struct("<5I")  # with that of its first chunk, the JSON
 
 
 def read_uv_mesh(source: Source) -> UvMesh:
@@ -49,9 +52,9 @@ def _parts(name: str, data: bytes) -> list[tuple[trimesh.Trimesh, Array]]:
     kind = PurePath(name).suffix.lower()[1:]
     if kind not in ("obj", "glb"):
         raise InputError(f"{name} is not an OBJ or GLB file. Export the mesh as one of those.")
-    if kind == "obj":  # its numbers are ASCII, whatever encoding its names and comments are in
-        data = data.decode("ascii", "ignore").encode()
     try:
+        # An OBJ's numbers are ASCII, whatever encoding its names and comments are in.
+        data = data.decode("ascii", "ignore").encode() if kind == "obj" else _with_plain_material(data)
         scene = trimesh.load_scene(BytesIO(data), kind, resolver={}, process=False)
         placed = [scene.graph[node] for node in scene.graph.nodes_geometry]
         parts = [(scene.geometry[part], transform) for transform, part in placed]
@@ -60,6 +63,21 @@ def _parts(name: str, data: bytes) -> list[tuple[trimesh.Trimesh, Array]]:
             f"{name} is damaged or compressed. Export it again, as a plain {kind.upper()}."
         ) from error
     return [(part, transform) for part, transform in parts if isinstance(part, trimesh.Trimesh)]
+
+
+def _with_plain_material(glb: bytes) -> bytes:
+    """trimesh drops the UVs of a part that has no material, and decodes the images of one that has."""
+    magic, version, _, length, kind = _GLB_HEADER.unpack_from(glb)
+    end = _GLB_HEADER.size + length
+    tree = json.loads(glb[_GLB_HEADER.size : end]) | {"materials": [{}], "images": [], "textures": []}
+    for mesh in tree.get("meshes", []):
+        for primitive in mesh["primitives"]:
+            if "KHR_draco_mesh_compression" in primitive.get("extensions", {}):
+                raise ValueError("Draco compression")
+            primitive["material"] = 0
+    text = json.dumps(tree).encode()
+    text += b" " * (-len(text) % 4)
+    return _GLB_HEADER.pack(magic, version, len(glb) - length + len(text), len(text), kind) + text + glb[end:]
 
 
 def _fitted(name: str, vertices: Array, triangles: Array, uv: Array) -> UvMesh:

@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.appearance.tensortexture import TensorTexture
+from engine.appearance.texture_pca import TexturePca
 from engine.arrays import Array
+from engine.data.texture_samples import TextureSamples
 from engine.errors import InputError
 from engine.parallel import split_range
 from engine.render.btf_geometry import NORMAL, UV, VIEW, silhouette_blends, surface_records
@@ -72,20 +75,24 @@ class BtfView:
         self._shadows: tuple[tuple, Array] = ((), np.ones(len(self._pixels), np.float32))
 
     def render(
-        self, texture: Any, light: ArrayLike, columns: slice = _ALL, ranks: tuple[int, int] | None = None
+        self,
+        texture: TensorTexture,
+        light: ArrayLike,
+        columns: slice = _ALL,
+        ranks: tuple[int, int] | None = None,
     ) -> Array:
-        """A `TensorTexture`. `ranks` draws `texture.truncated(ranks)` without preparing another model."""
+        """`ranks` draws `texture.truncated(ranks)` without preparing another model."""
         return self._render_tensor(model_maps, texture, light, columns, ranks)
 
     def render_flat(self, image: Array, light: ArrayLike, columns: slice = _ALL) -> Array:
         """Standard texture mapping: the (h, w, 3) image, as lit from straight above, times Lambert's cosine."""
         return self._render_tensor(flat_maps, image, light, columns)
 
-    def render_samples(self, samples: Any, light: ArrayLike, columns: slice = _ALL) -> Array:
+    def render_samples(self, samples: TextureSamples, light: ArrayLike, columns: slice = _ALL) -> Array:
         """The uncompressed `samples.images`, interpolated between `samples.views` and `samples.lights`."""
         return self._render_tensor(sample_maps, samples, light, columns)
 
-    def render_pca(self, pca: Any, terms: int, light: ArrayLike, columns: slice = _ALL) -> Array:
+    def render_pca(self, pca: TexturePca, terms: int, light: ArrayLike, columns: slice = _ALL) -> Array:
         """The first `terms` terms of a `TexturePca`."""
         maps = pca_maps(pca)
         scales = term_scales(maps, max(terms, 1))

@@ -9,8 +9,11 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy import sparse
 
-from engine.appearance.directions import DirectionInterpolator
+from engine.appearance.tensortexture import TensorTexture
+from engine.appearance.texture_directions import SampledDirections
+from engine.appearance.texture_pca import TexturePca
 from engine.arrays import Array
+from engine.data.texture_samples import TextureSamples
 from engine.errors import InputError
 from engine.parallel import parallel_map
 from engine.pixels import to_float
@@ -61,16 +64,15 @@ def _kept_with_source(prepare: Callable[[Any], Maps]) -> Callable[[Any], Maps]:
 
 
 @_kept_with_source
-def model_maps(texture: Any) -> TensorMaps:
-    """Of a `TensorTexture`."""
+def model_maps(texture: TensorTexture) -> TensorMaps:
     return _tensor_maps(texture.basis, texture.view_vectors, texture.light_vectors)
 
 
 @_kept_with_source
-def sample_maps(samples: Any) -> TensorMaps:
+def sample_maps(samples: TextureSamples) -> TensorMaps:
     """Of uncompressed images, which are a basis whose vectors are the weights that interpolate them."""
-    views, lights = DirectionInterpolator(samples.views), DirectionInterpolator(samples.lights)
-    return _tensor_maps(samples.images, views.weights, lights.weights)
+    directions = SampledDirections(samples.views, samples.lights)
+    return _tensor_maps(samples.images, directions.view_weights, directions.light_weights)
 
 
 @_kept_with_source
@@ -84,8 +86,8 @@ def flat_maps(image: Array) -> TensorMaps:
 
 
 @_kept_with_source
-def pca_maps(pca: Any) -> PcaMaps:
-    """Of a `TexturePca`. Its coefficients depend on view and light jointly, so their table is coarser."""
+def pca_maps(pca: TexturePca) -> PcaMaps:
+    """PCA's coefficients depend on view and light jointly, so their table is coarser."""
     one_view = len(pca.coefficients) == 1
     views = _table(pca.view_weights, 3 if one_view else _PAIR_GRID)
     lights = _table(pca.light_weights, _GRID if one_view else _PAIR_GRID)

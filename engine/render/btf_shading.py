@@ -10,7 +10,7 @@ from engine.render.btf_lanes import LANES, add_product, colour_sums, load, store
 _ONE = np.float32(1)
 _ZERO = np.float32(0)
 _HALF = np.float32(0.5)
-_HORIZON = np.float32(0.15)  # the sine of the elevation under which the light fades out
+_HORIZON = np.float32(0.03)  # the sine of the elevation under which the last of the light goes
 _TWILIGHT = np.float32(0.3)  # and the one under which the fill light fades in
 _FILL = np.float32(0.16)  # a dim light along the normal, so that the unlit side keeps its shape
 

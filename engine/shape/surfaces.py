@@ -1,5 +1,6 @@
 """Shapes to wrap a texture round. Each fits the unit sphere with y up; one unit of UV is one tile."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, cached_property
 
@@ -10,6 +11,7 @@ from engine.errors import InputError
 from engine.render.mesh import Mesh, checked_triangles, grid_triangles, normalised, vertex_normals
 
 _CREASE = np.cos(np.radians(50))  # vertices in one place share a normal unless theirs differ by more
+_MOST_SIDES = 4  # of a corner, that are smoothed
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +29,7 @@ class UvMesh:
         """Find the frames. A vertex that both mirrored and unmirrored triangles use is split in two."""
         triangles = checked_triangles(triangles, len(vertices))
         normals = _smooth_normals(vertices, triangles)
-        along_u, along_v, uv_areas = _uv_derivatives(vertices, triangles, uv)
+        along_u, _, uv_areas = _uv_derivatives(vertices, triangles, uv)
         keys, corners = np.unique((2 * triangles + (uv_areas < 0)[:, None]).ravel(), return_inverse=True)
         kept, triangles = keys // 2, corners.reshape(-1, 3).astype(np.int32)
         normals, summed = normals[kept], np.zeros((len(kept), 3))
@@ -74,12 +76,16 @@ def _places(vertices: Array) -> Array:
 
 
 def _smooth_normals(vertices: Array, triangles: Array) -> Array:
+    """Shared across UV seams, but not across creases."""
     own, places = vertex_normals(vertices, triangles), _places(vertices)
-    shared = vertex_normals(vertices[np.unique(places, return_index=True)[1]], places[triangles])[places]
-    # Two sides of a crease each lean half its angle from their mean.
-    creased = np.zeros(len(vertices), bool)
-    creased[places[(np.sum(own * shared, 1) < np.sqrt((1 + _CREASE) / 2)) & own.any(1)]] = True
-    return np.where(creased[places, None], own, shared)
+    leaders, waiting = np.arange(len(vertices)), np.arange(len(vertices))
+    for _ in range(_MOST_SIDES):
+        _, first, place = np.unique(places[waiting], return_index=True, return_inverse=True)
+        leader = waiting[first][place]
+        alike = (np.sum(own[waiting] * own[leader], 1) > _CREASE) | (waiting == leader)
+        leaders[waiting[alike]] = leader[alike]
+        waiting = waiting[~alike]
+    return vertex_normals(vertices, leaders[triangles])[leaders]
 
 
 def _uv_derivatives(vertices: Array, triangles: Array, uv: Array) -> tuple[Array, Array, Array]:
@@ -118,9 +124,9 @@ def sphere() -> UvMesh:
     No tiling covers a sphere without a cut: here they run round three sides of the top and bottom faces.
     """
     u, v = _grid(32, 32)
-    right, up, out = np.moveaxis(
-        normalised(np.stack([*np.tan((np.array([u, v]) - 0.5) * np.pi / 2), 1 + 0 * u], -1)), -1, 0
-    )
+    right, up = np.tan((np.array([u, v]) - 0.5) * np.pi / 2)
+    out = 1 / np.sqrt(1 + right**2 + up**2)
+    right, up = right * out, up * out
     faces = [
         (right, up, out),
         (out, up, -right),
@@ -167,24 +173,21 @@ def draped_sheet() -> UvMesh:
         * (4.5 * across + 0.22 * np.sin(7 * across + 1) + 0.16 * drop * np.sin(9 * across + 2 * drop))
     )
     heading = (1.3 - 0.42 * drop) * np.sin(phase) + 0.3 * up**2 * np.sin(2 * phase + 1) + 0.7 * (across - 0.5)
-    width, height = 2.0, 1.45
+    width, height = 2.2, 1.35
     x, z = (np.cumsum(step, 1) * width / 150 for step in (np.cos(heading), -np.sin(heading)))
     x, z = x - x.mean(1, keepdims=True), z - z.mean(1, keepdims=True)
     y = (up - 0.5) * height + 0.12 * drop * (x**2 - z)
     return _joined([(x, y, z, across * width / height, up)], convex=False)
 
 
-SURFACES = {
-    "plane": "Plane",
-    "sphere": "Sphere",
-    "cylinder": "Cylinder",
-    "torus": "Torus",
-    "draped_sheet": "Draped sheet",
+_BUILDERS: dict[str, Callable[[], UvMesh]] = {
+    build.__name__: build for build in (plane, sphere, cylinder, torus, draped_sheet)
 }
+SURFACES = {name: name.replace("_", " ").capitalize() for name in _BUILDERS}
 
 
 @cache
 def surface(name: str) -> UvMesh:
     if name not in SURFACES:
         raise InputError(f"There is no surface called {name!r}. Choose from {', '.join(SURFACES)}.")
-    return {build.__name__: build for build in (plane, sphere, cylinder, torus, draped_sheet)}[name]()  # type: ignore[operator]
+    return _BUILDERS[name]()
