@@ -1,5 +1,7 @@
 """What a pixel needs of the surface it sees: its place in the texture, its footprint and its frame."""
 
+from typing import Any
+
 import numpy as np
 
 from engine.arrays import Array
@@ -12,8 +14,9 @@ from engine.shape.surfaces import UvMesh
 
 # Columns of a pixel's record. Until it is finished, VIEW holds the vector to the eye in world space.
 VIEW, TANGENT, BITANGENT, NORMAL, UV, FOOTPRINT = 0, 3, 6, 9, 12, 14
-_ONE = np.float32(1)
-_TINY = np.float32(1e-20)
+_ONE: Any = np.float32(1)
+_TINY: Any = np.float32(1e-20)
+_STEEPEST: Any = np.float32(0.05)  # the cosine past which a footprint stops growing
 
 
 def surface_records(mesh: UvMesh, camera: Camera, seen: Visibility, pixels: Array, repeats: float) -> Array:
@@ -99,7 +102,7 @@ def _describe(
         for column in range(UV, UV + 2):
             out[index, column] -= np.floor(out[index, column])
         # A slanted pixel covers an ellipse: between its mean and its long axis, it neither shimmers nor smears.
-        slant = max(facing, np.float32(0.05))
+        slant = max(facing, _STEEPEST)
         out[index, FOOTPRINT] = spread[triangle] * distance / np.sqrt(slant * np.sqrt(slant))
 
 

@@ -1,5 +1,7 @@
 """The sum at each pixel: basis x view vector x light vector (Vasilescu and Terzopoulos 2004)."""
 
+from typing import Any
+
 import numpy as np
 
 from engine.arrays import Array
@@ -7,12 +9,13 @@ from engine.jit import inline, kernel
 from engine.render.btf_geometry import BITANGENT, FOOTPRINT, NORMAL, TANGENT, UV, VIEW
 from engine.render.btf_lanes import LANES, add_product, colour_sums, load, store, zeros
 
-_ONE = np.float32(1)
-_ZERO = np.float32(0)
-_HALF = np.float32(0.5)
-_HORIZON = np.float32(0.03)  # the sine of the elevation under which the last of the light goes
-_TWILIGHT = np.float32(0.3)  # and the one under which the fill light fades in
-_FILL = np.float32(0.16)  # a dim light along the normal, so that the unlit side keeps its shape
+_ONE: Any = np.float32(1)
+_ZERO: Any = np.float32(0)
+_HALF: Any = np.float32(0.5)
+_WHITE: Any = np.float32(255)
+_HORIZON: Any = np.float32(0.03)  # the sine of the elevation under which the last of the light goes
+_TWILIGHT: Any = np.float32(0.3)  # and the one under which the fill light fades in
+_FILL: Any = np.float32(0.16)  # a dim light along the normal, so that the unlit side keeps its shape
 
 
 @inline
@@ -94,7 +97,7 @@ def _local_light(surface: Array, index: int, light: tuple, lit: float, side: int
 
 @inline
 def _byte(value: float) -> int:
-    return int(min(max(_ZERO, value * np.float32(255) + _HALF), np.float32(255)))
+    return int(min(max(_ZERO, value * _WHITE + _HALF), _WHITE))
 
 
 @kernel

@@ -28,6 +28,9 @@ class UvMesh:
     def build(cls, vertices: Array, triangles: Array, uv: Array, convex: bool = False) -> "UvMesh":
         """Find the frames. A vertex that both mirrored and unmirrored triangles use is split in two."""
         triangles = checked_triangles(triangles, len(vertices))
+        triangles = triangles[_doubled_areas(vertices, triangles) > 0]
+        if not len(triangles):
+            raise InputError("None of the mesh's triangles has any area. Export the surface again.")
         normals = _smooth_normals(vertices, triangles)
         along_u, _, uv_areas = _uv_derivatives(vertices, triangles, uv)
         keys, corners = np.unique((2 * triangles + (uv_areas < 0)[:, None]).ravel(), return_inverse=True)
@@ -49,8 +52,7 @@ class UvMesh:
     def uv_density(self) -> Array:
         """(m,) float32 tiles per unit of length, along whichever of u and v is the denser."""
         along_u, along_v, _ = _uv_derivatives(self.vertices, self.triangles, self.uv)
-        corners = self.vertices[self.triangles]
-        areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
+        areas = _doubled_areas(self.vertices, self.triangles)
         return np.linalg.norm([along_u, along_v], axis=2).max(0) / np.maximum(areas, 1e-20)
 
     @cached_property
@@ -67,6 +69,11 @@ class UvMesh:
         return float(
             np.linalg.norm(self.vertices[self.edges[:, 0]] - self.vertices[self.edges[:, 1]], axis=1).max()
         )
+
+
+def _doubled_areas(vertices: Array, triangles: Array) -> Array:
+    a, b, c = vertices[triangles.T]
+    return np.linalg.norm(np.cross(b - a, c - a), axis=1)
 
 
 def _places(vertices: Array) -> Array:
