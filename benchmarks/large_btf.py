@@ -14,12 +14,12 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 from PIL import Image
 from scipy.ndimage import gaussian_filter
+from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import best_time, print_table
+from engine.appearance.tensortexture import TensorTexture
 from engine.folders import cache_folder
 from engine.formats.bonn import UBO2003_ANGLES, directions, image_label, read_bonn
-from engine.multilinear import als
-from engine.multilinear.modes import squared_norm
 from engine.parallel import parallel_map
 
 SIDE = 256
@@ -62,7 +62,7 @@ def write_zip(path: Path) -> None:
             halfway = (light + vectors[view]) / np.linalg.norm(light + vectors[view])
             shine = 60 * lit[index] * np.exp(20 * (np.einsum("pc,c->p", normals, halfway) - 1))
             image = (matte[index] + shine[:, None]).take(seen, 0)
-            image += noise[9 * (view * len(vectors) + index) :][: len(image)]
+            image += noise[9 * (view * len(vectors) + index) % len(image) :][: len(image)]
             file = BytesIO()
             pixels = image.clip(0, 255).astype(np.uint8).reshape(SIDE, SIDE, 3)
             Image.fromarray(pixels).save(file, "JPEG", quality=90)
@@ -106,12 +106,10 @@ def main() -> None:
             ],
         ],
     )
-    tensor = read_bonn(path).images()
-    energy = squared_norm(tensor)
-    held = als.reduce_ranks(tensor, dict(enumerate(RANKS)), energy, np.float32).history[-1]
-    print(
-        f"\nALS on the whole tensor in memory: PSNR {10 * np.log10(255**2 * tensor.size / energy / held**2):.2f} dB"
-    )
+    btf = read_bonn(path)
+    with threadpool_limits(1, "blas"):  # steadier on a busy machine, and this is not timed
+        held = TensorTexture.fit(btf.images(), btf.views, btf.lights, RANKS)
+    print(f"\nFitted whole, in memory: PSNR {held.psnr:.2f} dB")
 
 
 if __name__ == "__main__":

@@ -41,12 +41,12 @@ def reduce_streamed(
 
     sample = np.stack(list(tracked("Reading, first pass", parallel_map(sampled_row, range(rows)), rows)))
     energy = squared_norm(sample)
-    fit = als.reduce_ranks(sample, dict(enumerate(ranks)), energy, np.float32)
-    factors = {mode: factor.astype(np.float32) for mode, factor in fit.factors.items()}
-    if count >= length:
-        return fit.core, factors, energy
-    del sample, fit
-    with _one_job, threadpool_limits(1, "blas"):  # the cores are busy decoding
+    with _one_job, threadpool_limits(1, "blas"):  # its own threads would compete with the decoding ones
+        fit = als.reduce_ranks(sample, dict(enumerate(ranks)), energy, np.float32)
+        factors = {mode: factor.astype(np.float32) for mode, factor in fit.factors.items()}
+        if count >= length:
+            return fit.core, factors, energy
+        del sample, fit
         core, energy = _project(fibre, length, factors[0], factors[1])
     return core, factors, energy
 
