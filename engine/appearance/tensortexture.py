@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from engine.appearance.texture_directions import SampledDirections
 from engine.appearance.texture_input import checked_directions, checked_images, checked_rank_pair
 from engine.arrays import Array
+from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.formats.files import Source
 from engine.formats.saved import pack, unpack
@@ -59,6 +60,7 @@ class TensorTexture:
             object.__setattr__(self, name, frozen)
 
     @classmethod
+    @one_blas_thread()
     def fit(
         cls, images: ArrayLike, views: ArrayLike, lights: ArrayLike, ranks: Sequence[int] | None = None
     ) -> "TensorTexture":

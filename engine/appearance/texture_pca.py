@@ -10,9 +10,11 @@ from engine.appearance.tensortexture import TensorTexture, default_ranks, psnr_o
 from engine.appearance.texture_directions import SampledDirections
 from engine.appearance.texture_input import checked_directions, checked_images
 from engine.arrays import Array
+from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.multilinear.bases import eigenpairs
 from engine.multilinear.modes import mode_dot, mode_gram
+from engine.progress import report
 
 MAX_IMAGES = 4_000  # the eigenvectors of more take too long
 
@@ -28,6 +30,7 @@ class TexturePca(SampledDirections):
     source: str  # what it was fitted to, in words
 
     @classmethod
+    @one_blas_thread()
     def fit(
         cls,
         images: ArrayLike | TensorTexture,
@@ -104,6 +107,9 @@ def _principal_images(grid: Array, terms: int) -> tuple[Array, Array, Array]:
             f"PCA takes at most {MAX_IMAGES:,} images, not {len(images):,}. "
             "Fit it to a TensorTexture of them, with ranks whose product is within that."
         )
-    energies, vectors = eigenpairs(mode_gram(images, 0, np.float32))
+    report("Finding the principal images", 0)
+    gram = mode_gram(images, 0, np.float32)
+    report("Finding the principal images", 0.5)
+    energies, vectors = eigenpairs(gram)
     mixtures = np.ascontiguousarray(vectors[:, :terms], np.float32)
     return mode_dot(images, mixtures.T, 0), mixtures, energies[:terms]

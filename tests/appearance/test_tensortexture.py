@@ -1,10 +1,13 @@
 import tracemalloc
+from contextlib import ExitStack
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info
 
 from engine import InputError, TensorTexture
 from engine.appearance.texture_pca import TexturePca
+from engine.blas import one_blas_thread
 from engine.formats.saved import pack, unpack
 from engine.metrics import psnr
 
@@ -167,3 +170,15 @@ def test_pca_of_a_model_with_all_its_terms_is_that_model(noisy):
     assert "5 x 4" in pca.source
     assert pca.psnr() == pytest.approx(model.psnr, abs=1e-3)
     assert pca.render([1, 1, 2], [4, 0, 1]) == pytest.approx(model.render([1, 1, 2], [4, 0, 1]), abs=1e-4)
+
+
+def test_overlapping_fits_give_blas_its_threads_back():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    before, first = threads(), ExitStack()
+    first.enter_context(one_blas_thread())
+    with one_blas_thread():
+        first.close()
+        assert threads() <= {1}
+    assert threads() == before
