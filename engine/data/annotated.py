@@ -1,0 +1,33 @@
+"""Images with landmarks in correspondence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from engine.arrays import Array
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """What each landmark is. Left and right are the picture's."""
+
+    name: str
+    paths: tuple[tuple[int, ...], ...] = ()  # landmarks joined by lines; a closed path repeats its first
+    # A face's landmarks whose means are the centres of its eyes and mouth; empty for other things.
+    left_eye: tuple[int, ...] = ()
+    right_eye: tuple[int, ...] = ()
+    mouth: tuple[int, ...] = ()
+    mirror: tuple[int, ...] = ()  # each landmark's partner in a mirrored picture, where known
+
+    @property
+    def is_face(self) -> bool:
+        return bool(self.left_eye)
+
+
+@dataclass(frozen=True, eq=False)
+class AnnotatedSet:
+    images: Sequence[Array]  # uint8, grey or RGB; sizes may differ
+    shapes: Array  # (n, landmarks, 2)
+    names: tuple[str, ...]
+    subjects: Array  # (n,) equal for pictures of one person, so that a test can leave people out
+    scheme: Scheme
+    notes: tuple[str, ...] = ()
