@@ -3,7 +3,7 @@
 The zip is synthetic, in the layout of UBO2003, and is kept in the cache folder. Peak memory needs Linux.
 """
 
-import resource
+import re
 import subprocess
 import sys
 import tempfile
@@ -90,10 +90,13 @@ def main() -> None:
         write_zip(path)
     decoding, _ = best_time(lambda: decode_only(path), 1)
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-c", "import ui.cli; ui.cli.main()", "compress", str(path)]
+        # The child reads its own peak: the one that getrusage gives starts from this process's.
+        script = "import ui.cli; ui.cli.main(); print(open('/proc/self/status').read())"
+        command = [sys.executable, "-c", script, "compress", str(path)]
         command += [f"{folder}/model.npz", "--ranks", *map(str, RANKS)]
-        whole, _ = best_time(lambda: subprocess.run(command, check=True), 1)
-    peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
+        whole, output = best_time(lambda: subprocess.check_output(command, text=True), 1)
+    print(output.partition("Name:")[0])
+    peak = int(re.findall(r"VmHWM:\s*(\d+)", output)[0]) * 1024
     print_table(
         [f"81 x 81 x 256 x 256 x 3, {path.stat().st_size / 1e6:.0f} MB", "time", "/ decoding", "peak memory"],
         [

@@ -38,6 +38,14 @@ DRAGS = [
     ("topology?data=retina", "control", "flow.step"),
     ("topology?data=brain", "control", "flow.reach"),
     ("topology?tab=compare", "control", "compare.step"),
+    ("tensortextures?shape=torus&wipe=0&tool=light", "panel", "render"),
+    ("tensortextures?shape=sphere&wipe=0&tool=light", "panel", "render"),
+    ("tensortextures?shape=plane&wipe=0&tool=light", "panel", "render"),
+    ("tensortextures?shape=torus&wipe=0&tool=turn", "panel", "render"),
+    ("tensortextures?shape=sphere&wipe=0&tool=turn", "panel", "render"),
+    ("tensortextures?shape=plane&wipe=0&tool=turn", "panel", "render"),
+    ("tensortextures?shape=torus", "control", "rank.view"),
+    ("tensortextures?tab=swatch", "panel", "truth"),
 ]
 
 # One input a screen refresh for four seconds. An input's delay runs until the refresh after the first frame

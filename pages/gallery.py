@@ -13,4 +13,4 @@ with st.container(key="gallery"):
             st.image(entry.picture, width="stretch")
             st.page_link(entry.script, label=entry.title)
             st.markdown(entry.sentence)
-st.caption("The heads in these pictures are synthetic.")
+st.caption("Each page says whether its data is measured or synthetic, and whose it is.")

@@ -21,15 +21,31 @@ class Entry:
         return ASSETS / "gallery" / f"{self.path}.jpg"
 
 
-PAGES = {
-    entry.path: entry
-    for entry in (
+SECTIONS = {
+    "Multilinear": (
         Entry("eigenfaces", "Eigenfaces", "Every face is the mean face plus a weighted sum of eigenimages."),
         Entry(
             "tensorfaces",
             "TensorFaces",
             "Pull person, view, light and expression apart, then compress, relight and recognise.",
         ),
+        Entry(
+            "tensortextures", "TensorTextures", "Materials with their own shadows and glints, on any shape."
+        ),
+    ),
+    "Shape and appearance": (
+        Entry(
+            "shape-models",
+            "Shape models",
+            "Warp one form into another, learn how a shape varies, and find it.",
+        ),
+        Entry(
+            "appearance-models",
+            "Appearance models",
+            "Shape and texture together: morph faces, fit them, track them.",
+        ),
+    ),
+    "Deformable": (
         Entry(
             "snakes",
             "Snakes",
@@ -38,5 +54,6 @@ PAGES = {
         Entry(
             "topology", "Topology", "Contours that split and merge: T-snakes on their grid, and level sets."
         ),
-    )
+    ),
 }
+PAGES = {entry.path: entry for entries in SECTIONS.values() for entry in entries}

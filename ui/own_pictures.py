@@ -1,13 +1,10 @@
 """The fold in which a visitor brings a picture or a video to outline, and masks for it."""
 
-from functools import partial
-
 import streamlit as st
 
-from engine.formats.files import NamedFile
 from ui.scenes.segmenting import ContourScene
 from ui.stage.visit import Visit
-from ui.uploads import file_uploader, uploader
+from ui.uploads import file_uploader, files_uploader
 
 _HELP = """
 A **picture** may be PNG, JPEG, TIFF (16-bit too) or DICOM. A **video** may be MP4, GIF, a TIFF stack, a DICOM
@@ -17,10 +14,6 @@ image of the same size, white inside. Nothing is written to disk or shown to any
 
 
 def own_picture_fold(visit: Visit, scene: ContourScene) -> None:
-    def take(files: list[NamedFile]) -> None:
-        if files:
-            visit.post(partial(scene.receive_picture, files))
-
     with st.expander("Your own picture"):
         st.markdown(_HELP)
         left, right = st.columns(2)
@@ -28,7 +21,7 @@ def own_picture_fold(visit: Visit, scene: ContourScene) -> None:
             file_uploader(
                 visit, "picture", "A picture or a video", lambda file: scene.receive_picture([file])
             )
-            uploader("frames", "Or a video's frames, as several files", take, accept_multiple_files=True)
+            files_uploader(visit, "frames", "Or a video's frames, as several files", scene.receive_picture)
         with right:
             file_uploader(visit, "start", "A mask to start from", scene.receive_start)
             file_uploader(visit, "reference", "A reference mask, for Dice", scene.receive_reference)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from ui.contents import PAGES
+from ui.contents import SECTIONS
 from ui.locations import ASSETS, ROOT
 
 st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide")
@@ -11,5 +11,8 @@ st.html(ASSETS / "page.css")
 st.html(ASSETS / "stage.css")
 
 gallery = st.Page(ROOT / "pages" / "gallery.py", title="Morphoscope", default=True)
-others = [st.Page(entry.script, title=entry.title, url_path=entry.path) for entry in PAGES.values()]
-st.navigation([gallery, *others], position="top").run()
+menus = {
+    section: [st.Page(entry.script, title=entry.title, url_path=entry.path) for entry in entries]
+    for section, entries in SECTIONS.items()
+}
+st.navigation({"": [gallery], **menus}, position="top").run()

@@ -35,6 +35,16 @@ def file_uploader(visit: Visit, slot: str, label: str, receive: Callable[[NamedF
     uploader(slot, label, post)
 
 
+def files_uploader(visit: Visit, slot: str, label: str, receive: Callable[[list[NamedFile]], object]) -> None:
+    """Like `file_uploader`, for several files that belong together."""
+
+    def post(files: list[NamedFile]) -> None:
+        if files:
+            visit.post(partial(receive, files))
+
+    uploader(slot, label, post, accept_multiple_files=True)
+
+
 def copy_uploaders(visit: Visit, *names: str) -> None:
     """For installing the catalogue's sets where they cannot be downloaded."""
     for name in names:

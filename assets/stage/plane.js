@@ -43,6 +43,11 @@ export function plane({ key, kind }, connection) {
   const reportIfHandled = (...gesture) => shown.handled && report(...gesture);
   trackPointer(area, reportIfHandled);
   trackKeys(area, reportIfHandled);
+  area.onwheel = (event) => {
+    if (!shown.zooms) return;
+    event.preventDefault();
+    connection.send(["wheel", key, event.deltaY], true);
+  };
 
   function drawMarks(panel, across, down) {
     const paths = panel.marks.filter((mark) => mark.points);

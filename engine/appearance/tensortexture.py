@@ -16,7 +16,7 @@ from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.formats.files import Source
-from engine.formats.saved import pack, unpack
+from engine.formats.saved import pack, pack_into, unpack
 from engine.multilinear.als import Factors, project
 from engine.multilinear.bases import eigenpairs
 from engine.multilinear.modes import mode_gram
@@ -174,8 +174,11 @@ class TensorTexture:
 
     def to_bytes(self, details: Mapping[str, Any] | None = None) -> bytes:
         """A saved model; `details` is anything JSON holds."""
-        arrays = {name: getattr(self, name) for name in _ARRAYS}
-        return pack(KIND, arrays | {"energy": np.array(self.sample_energy)}, details or {})
+        return pack(KIND, self._arrays, details or {})
+
+    @property
+    def _arrays(self) -> dict[str, Array]:
+        return {name: getattr(self, name) for name in _ARRAYS} | {"energy": np.array(self.sample_energy)}
 
     @classmethod
     def from_bytes(cls, data: Source | bytes) -> tuple["TensorTexture", dict[str, Any]]:
@@ -193,7 +196,7 @@ class TensorTexture:
         return cls(basis, view_factor, light_factor, views, lights, float(arrays["energy"])), details
 
     def save(self, path: str | Path) -> None:
-        Path(path).write_bytes(self.to_bytes())
+        pack_into(Path(path), KIND, self._arrays, {})
 
     @classmethod
     def load(cls, path: str | Path) -> "TensorTexture":

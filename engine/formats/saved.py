@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 from zipfile import ZipFile, ZipInfo
 
@@ -20,14 +21,21 @@ _MAX_HEADER_BYTES = 20_000_000
 
 def pack(kind: str, arrays: Mapping[str, Array], details: Mapping[str, Any]) -> bytes:
     """The file for a model of this `kind`; `details` is anything JSON holds."""
-    header = {"version": FORMAT_VERSION, "kind": kind, "arrays": list(arrays), "details": dict(details)}
     file = BytesIO()
+    pack_into(file, kind, arrays, details)
+    return file.getvalue()
+
+
+def pack_into(
+    file: Path | BytesIO, kind: str, arrays: Mapping[str, Array], details: Mapping[str, Any]
+) -> None:
+    """`pack`, without a copy in memory."""
+    header = {"version": FORMAT_VERSION, "kind": kind, "arrays": list(arrays), "details": dict(details)}
     with ZipFile(file, "w") as archive:
         archive.writestr(ZipInfo(_HEADER), json.dumps(header))
         for key, array in arrays.items():
             with archive.open(ZipInfo(f"{key}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
-    return file.getvalue()
 
 
 def unpack(source: Source | bytes, kind: str) -> tuple[dict[str, Array], dict[str, Any]]:

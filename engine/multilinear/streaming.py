@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
-from threading import Lock
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from engine.arrays import Array
+from engine.blas import one_blas_thread
 from engine.multilinear import als
 from engine.multilinear.modes import mode_dot, squared_norm
 from engine.parallel import parallel_map, split_range
@@ -17,7 +16,6 @@ _SAMPLE_VALUES = 1 << 25
 _FEWEST_SAMPLED = 1024
 _BATCH_VALUES = 1 << 26
 _BLOCK_VALUES = 1 << 18
-_one_job = Lock()  # the limit on BLAS's threads is the whole process's
 
 
 def reduce_streamed(
@@ -41,7 +39,7 @@ def reduce_streamed(
 
     sample = np.stack(list(tracked("Reading, first pass", parallel_map(sampled_row, range(rows)), rows)))
     energy = squared_norm(sample)
-    with _one_job, threadpool_limits(1, "blas"):  # its own threads would compete with the decoding ones
+    with one_blas_thread():  # its own threads would compete with the decoding ones
         fit = als.reduce_ranks(sample, dict(enumerate(ranks)), energy, np.float32)
         factors = {mode: factor.astype(np.float32) for mode, factor in fit.factors.items()}
         if count >= length:

@@ -135,7 +135,8 @@ def test_the_3d_camera_is_in_the_link(visit):
 def test_the_menu_keeps_each_pages_view(visit):
     visitor = visit("/tensorfaces").slide("person", 4)
     for title in ("Eigenfaces", "TensorFaces"):
-        visitor.page.get_by_role("link", name=title).first.click()
+        visitor.page.get_by_text("Multilinear", exact=True).first.click()
+        visitor.page.locator(f"a[href$='/{title.lower()}']").filter(visible=True).first.click(timeout=5000)
         visitor.page.wait_for_url(f"**/{title.lower()}?v=1*")
         assert ("person" in visitor.settle().settings) == (title == "TensorFaces")
     assert visitor.settings["person"] == "4"

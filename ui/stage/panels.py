@@ -55,6 +55,7 @@ class Plane(Panel):
     x_ticks: Sequence[Tick] = ()
     y_ticks: Sequence[Tick] = ()
     on_gesture: Handler | None = None
+    on_zoom: Callable[[float], object] | None = None  # given a factor
 
 
 @dataclass(frozen=True, kw_only=True)

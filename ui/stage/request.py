@@ -38,7 +38,15 @@ class Gesture:
     pixel: float = 1.0  # one screen pixel in those coordinates, for deciding what is within reach
 
 
-Event = Change | Press | Gesture
+@dataclass(frozen=True)
+class Zoom:
+    """The wheel, or a pinch on a touch pad."""
+
+    key: str
+    factor: float
+
+
+Event = Change | Press | Gesture | Zoom
 
 
 @dataclass(frozen=True)
@@ -69,6 +77,8 @@ def _parse_event(event: Any) -> Event:
             return Change(key, value)
         case ["press", str(key)]:
             return Press(key)
+        case ["wheel", str(key), float(distance)] if math.isfinite(distance):
+            return Zoom(key, 2 ** -math.tanh(distance / 600))
         case ["down" | "move" | "up" as phase, str(key), float(x), float(y), float(pixel)]:
             if math.hypot(x, y, pixel) < _FARTHEST and pixel > 0:
                 return Gesture(key, phase, x, y, pixel)

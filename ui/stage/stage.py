@@ -59,6 +59,7 @@ class Stage:
 
     settings: Settings
     playback: Playback = field(default_factory=Playback)
+    moving: bool = False  # a rough frame will do, since a fine one is asked for once the hand rests
     hint: str = ""  # one sentence on what to try
     credit: str = ""  # what the data is
     animating: bool = False
@@ -68,6 +69,7 @@ class Stage:
     on_change: dict[str, Action | None] = field(default_factory=dict)
     on_press: dict[str, Action] = field(default_factory=dict)
     on_gesture: dict[str, Callable[[Gesture], object]] = field(default_factory=dict)
+    on_zoom: dict[str, Callable[[float], object]] = field(default_factory=dict)
     _place: str = "side"
 
     def show(self, *panels: Panel, share: float = 1.0, aside: bool = False) -> None:
@@ -79,6 +81,8 @@ class Stage:
         for panel in panels:
             if isinstance(panel, Plane) and panel.on_gesture:
                 self.on_gesture[panel.key] = panel.on_gesture
+            if isinstance(panel, Plane) and panel.on_zoom:
+                self.on_zoom[panel.key] = panel.on_zoom
             if isinstance(panel, Space):
                 self.on_change[panel.key] = None
 

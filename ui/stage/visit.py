@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 from engine.errors import InputError
 from ui.stage.exports import offer_panels
 from ui.stage.panels import Message
-from ui.stage.request import Change, Event, Gesture, Press, Request
+from ui.stage.request import Change, Event, Gesture, Press, Request, Zoom
 from ui.stage.settings import Settings
 from ui.stage.stage import Playback, Stage
 
@@ -61,7 +61,7 @@ class Visit:
 
     def respond(self, request: Request) -> Frame:
         with self._answering:
-            frame = Frame(Stage(self.settings, self._playback))
+            frame = Frame(Stage(self.settings, self._playback, request.moving))
             # An address without settings is a return through the menu: the page stays as it was left.
             if request.link and request.link != self.settings.link():
                 with _reported(frame.notices.append):
@@ -94,6 +94,8 @@ class Visit:
                 frame.files.append((shown.exports[key].file_name, shown.exports[key].make()))
             case Gesture(key) if key in shown.on_gesture:
                 shown.on_gesture[key](event)
+            case Zoom(key, factor) if key in shown.on_zoom:
+                shown.on_zoom[key](factor)
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from engine.pixels import to_bytes
 from ui.stage.panels import Panel, Picture
 from ui.stage.visit import Frame
 
-_SERVER_ONLY = {"image", "on_gesture", "numbers"}
+_SERVER_ONLY = {"image", "on_gesture", "on_zoom", "numbers"}
 _LONGEST_SIDE = 2048  # no screen shows more of a panel; coordinates stay those of the full image
 
 
@@ -57,7 +57,10 @@ class FrameEncoder:
         return struct.pack("<I", len(text)) + text + self._blobs
 
     def _panel(self, panel: Panel, before: _Sent | None, lossless: bool) -> dict[str, Any]:
-        described = self._plain(panel) | {"handled": getattr(panel, "on_gesture", None) is not None}
+        described = self._plain(panel) | {
+            "handled": bool(getattr(panel, "on_gesture", None)),
+            "zooms": bool(getattr(panel, "on_zoom", None)),
+        }
         if isinstance(panel, Picture):
             left, top, right, bottom = panel.window or (0, 0, *panel.image.shape[1::-1])
             described |= {"x_range": (left - 0.5, right - 0.5), "y_range": (bottom - 0.5, top - 0.5)}

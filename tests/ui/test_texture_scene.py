@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+from engine.formats.clips import read_clip
+from engine.formats.files import NamedFile
+from engine.formats.images import encode_png
+from tests.scenes import Driver
+from ui.scenes.tensortextures import TensorTexturesScene
+from ui.stage.request import Zoom
+
+SQUARE = b"v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"
+
+
+@pytest.mark.parametrize("link", ["tool=light", "tool=turn&shape=plane", "tab=swatch", "tab=basis"])
+def test_every_control_works_and_the_link_restores_the_result(link):
+    driver = Driver(TensorTexturesScene, link).sweep(skip=("data", "shape", "left"))
+    assert not driver.messages and "Synthetic" in driver.frame.stage.credit
+    driver.assert_link_restores()
+
+
+def test_the_light_follows_the_hand_whatever_the_camera():
+    driver = Driver(TensorTexturesScene, "shape=sphere&wipe=0&orbit=120_30")
+    image = driver.drag("render", (60, 256)).image("render")
+    assert image[:, :256].mean() > 1.5 * image[:, 256:].mean()
+
+
+def test_the_divider_and_the_wheel():
+    driver = Driver(TensorTexturesScene, "shape=plane&wipe=0.5")
+    before = driver.image("render")
+    after = driver.drag("render", (256, 100), (128, 100)).image("render")
+    changed = np.flatnonzero((before != after).any((0, 2)))
+    assert changed.min() >= 128 and changed.max() < 256
+    assert driver.send(Zoom("render", 2)).controls["zoom"]["value"] == 2
+
+
+def test_the_btf_is_nearer_the_truth_than_texture_mapping_and_the_page_admits_pca():
+    panels = Driver(TensorTexturesScene, "tab=swatch").panels
+    assert float(panels["tensortexture"].caption.split()[1]) > float(panels["flat"].caption.split()[1]) + 3
+    ours, pca = (float(row[2]) for row in panels["figures"].rows)
+    assert panels["figures"].caption.startswith("PCA has") == (pca > ours)
+
+
+def test_a_saved_model_renders_the_same_on_an_own_mesh_and_sweeps():
+    first, second = (Driver(TensorTexturesScene, "rank.view=3&rank.light=4&wipe=0") for _ in range(2))
+    second.post(second.scene.receive_files, [NamedFile("model.npz", first.export("tensortexture.npz"))])
+    for driver in (first, second):
+        driver.post(driver.scene.shapes.receive, NamedFile("square.obj", SQUARE))
+    assert np.abs(first.image("render").astype(int) - second.image("render")).max() <= 2
+    assert len(read_clip(NamedFile("sweep.mp4", second.export("tensortextures-sweep.mp4"))).frames) == 90
+    assert not second.change("tab", "swatch").messages
+
+
+def test_a_material_is_made_from_a_height_map():
+    driver, bumps = (
+        Driver(TensorTexturesScene, "tab=swatch"),
+        np.sin(np.arange(256) / 4) * np.ones((32, 1)) / 2 + 0.5,
+    )
+    red = NamedFile("red.png", encode_png(np.ones((8, 64, 3)) * (0.9, 0.1, 0.1)))
+    driver.post(driver.scene.receive_relief, NamedFile("bumps.png", encode_png(bumps)), red, 0.04, 0.1)
+    colour = driver.image("tensortexture").mean((0, 1))
+    assert colour[0] > 2 * colour[1] and not driver.change("tab", "shapes").messages
+
+
+def test_a_one_view_capture_opens_on_the_plane(real_data):
+    folder = sorted(path for path in real_data("realrti").iterdir() if path.is_dir())[0]
+    driver = Driver(TensorTexturesScene)
+    driver.post(
+        driver.scene.receive_files, [NamedFile(path.name, path.read_bytes()) for path in folder.iterdir()]
+    )
+    assert driver.controls["shape"]["value"] == "plane" and "rank.view" not in driver.controls
+    assert not driver.sweep(skip=("data", "shape")).messages
+    assert float(driver.change("tab", "swatch").panels["tensortexture"].caption.split()[1]) > 28

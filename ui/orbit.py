@@ -1,0 +1,45 @@
+"""A camera that the visitor turns by dragging a picture, held as two angles and a zoom."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ui.stage.request import Gesture
+from ui.stage.settings import Settings
+
+_DEGREES_A_PIXEL = 0.4  # of the screen
+ZOOMS = (0.5, 4.0)
+
+
+@dataclass
+class Orbit:
+    settings: Settings
+    prefix: str = ""
+    _last: tuple[float, float] = (0.0, 0.0)
+
+    def angles(self, default: tuple[float, float] = (0, 0)) -> tuple[float, float]:
+        """The camera's azimuth and elevation, in degrees."""
+        azimuth, elevation = self.settings.numbers(f"{self.prefix}orbit", default, -180, 180)
+        return azimuth, min(max(elevation, -85), 85)
+
+    @property
+    def zoom_key(self) -> str:
+        return f"{self.prefix}zoom"
+
+    @property
+    def zoom(self) -> float:
+        return self.settings.number(self.zoom_key, 1, *ZOOMS)
+
+    def turn(self, gesture: Gesture) -> None:
+        if gesture.phase != "down":
+            across, down = np.subtract((gesture.x, gesture.y), self._last) * _DEGREES_A_PIXEL / gesture.pixel
+            azimuth, elevation = self.angles()
+            turned = ((azimuth - across + 180) % 360 - 180, np.clip(elevation + down, -85, 85))
+            self.settings[f"{self.prefix}orbit"] = np.round(turned, 1)
+        self._last = (gesture.x, gesture.y)
+
+    def magnify(self, factor: float) -> None:
+        self.settings[self.zoom_key] = round(float(np.clip(self.zoom * factor, *ZOOMS)), 3)
+
+    def reset(self) -> None:
+        self.settings.forget(f"{self.prefix}orbit", self.zoom_key)
