@@ -1,0 +1,65 @@
+"""What the searches of shape and appearance models take and give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.shape.procrustes import checked_shapes
+from engine.shape.shape_model import ShapeModel, checked_points
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Every iterate of a search. Entry 0 is the start, and entry i the state after step i."""
+
+    history: Array  # (steps + 1, k, 2) in the image's pixels
+    energies: Array  # (steps + 1,) the mismatch with the image; comparable within a level
+    levels: Array  # (steps + 1,) the resolution worked at; 0 is the finest
+    stop_reason: str
+
+    @property
+    def points(self) -> Array:
+        """(k, 2) where the search ended."""
+        return self.history[-1]
+
+
+def checked_image(image: Any) -> Array:
+    """An (h, w) or (h, w, 3) array; alpha is dropped."""
+    pixels = np.asarray(image)
+    if pixels.ndim == 3 and 0 < pixels.shape[2] <= 4:
+        pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]
+    if pixels.ndim < 2 or pixels.shape[2:] not in ((), (3,)) or min(pixels.shape[:2]) < 4:
+        raise InputError(f"An array of size {pixels.shape} is not a picture. Give one grey or RGB image.")
+    if pixels.dtype.kind not in "buif":
+        raise InputError(f"An array of {pixels.dtype} is not a picture. Give real numbers.")
+    return pixels
+
+
+def checked_examples(images: Sequence[Array] | Array, shapes: Any) -> Array:
+    """The (n, k, 2) float64 shapes, once each is known to lie mostly on its image."""
+    checked = checked_shapes(shapes)
+    if len(images) != len(checked):
+        raise InputError(
+            f"There are {len(images)} images and {len(checked)} shapes. Give one shape for each."
+        )
+    for number, (image, shape) in enumerate(zip(images, checked, strict=True), 1):
+        height, width = checked_image(image).shape[:2]
+        if ((shape >= -1) & (shape <= (width, height))).all(axis=1).mean() < 0.5:
+            raise InputError(
+                f"Most landmarks of image {number} lie outside its {width} x {height} pixels. "
+                "Check that they belong to it, and that it was not resized."
+            )
+        if np.ptp(shape, axis=0).max() < 4:
+            raise InputError(
+                f"The landmarks of image {number} span under 4 pixels. Give them in pixels, not as fractions."
+            )
+    return checked
+
+
+def start_points(model: ShapeModel, start: Any) -> Array:
+    """(k, 2) points as they are, or the mean shape in a box (left, top, right, bottom)."""
+    return model.in_box(start) if np.shape(start) == (4,) else checked_points(start, len(model.mean))
