@@ -1,4 +1,5 @@
 # ruff: noqa: TID252
+from .alignment.flow import optical_flow as optical_flow
 from .appearance.eigenfaces import Eigenfaces as Eigenfaces
 from .appearance.tensorfaces import TensorFaces as TensorFaces
 from .appearance.tensortexture import TensorTexture as TensorTexture
@@ -11,3 +12,4 @@ from .formats.images import read_image as read_image
 from .formats.landmarks import read_landmarks as read_landmarks
 from .formats.points import read_points as read_points
 from .multilinear.tucker import tucker as tucker
+from .shape.asm import ActiveShapeModel as ActiveShapeModel
