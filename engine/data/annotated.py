@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from engine.arrays import Array
 
 
@@ -31,3 +33,16 @@ class AnnotatedSet:
     subjects: Array  # (n,) equal for pictures of one person, so that a test can leave people out
     scheme: Scheme
     notes: tuple[str, ...] = ()
+    original_sizes: Array | None = None  # (n, 2) each file's height and width, where images were reduced
+
+    def original_shapes(self) -> Array:
+        """The landmarks in the pixels of the files as they were given."""
+        if self.original_sizes is None:
+            return self.shapes
+        triples = zip(self.shapes, self.images, self.original_sizes, strict=True)
+        return np.stack([rescaled(shape, image.shape, size) for shape, image, size in triples])
+
+
+def rescaled(points: Array, from_size: Sequence[int], to_size: Sequence[int]) -> Array:
+    """(n, 2) points of an image of (h, w) `from_size`, once it is resized to `to_size`."""
+    return (points + 0.5) * np.divide(to_size[1::-1], from_size[1::-1]) - 0.5

@@ -80,6 +80,14 @@ CATALOGUE = {
             address=f"{_GITHUB}/debruine/webmorphR.stim/"
             "fa8b78fda2d659bb74ce62fcd99c4407551d2a77/inst/neutral_front/",
         ),
+        Download(
+            name="imm_faces",
+            title="IMM Face Database",
+            content="Photographs of 30 people in six poses, lights and expressions, each with 58 landmarks.",
+            credit="Nordstrøm, Larsen, Sierakowski and Stegmann 2004.",
+            terms="For education and research. Downloaded from a mirror.",
+            address=f"{_GITHUB}/Nortrom1213/CS-194-26-Proj3/7fd940ac34edd277f4502268b27d371c8827fb92/DB/",
+        ),
     )
 }
 

@@ -1,24 +1,60 @@
 """Landmark files, as (x, y) in pixels from the centre of the top-left pixel."""
 
+import json
 import re
-from pathlib import PurePath
+from collections.abc import Sequence
+from pathlib import Path, PurePath
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.files import Source, name_of
-from engine.formats.points import numeric_columns
+from engine.formats.files import NamedFile, Source, name_of
+from engine.formats.images import IMAGE_SUFFIXES, decode_image
+from engine.formats.landmark_tables import Specimen, table_specimens, tps_specimens
 from engine.formats.tables import Row, Table, parse_table, read_text, to_numbers
 
 _PTS = re.compile(r"n_points\s*:\s*(\d{1,9})\s*\{([^}]*)", re.IGNORECASE)
 
 
-def read_landmarks(source: Source) -> Array:
-    """(n, 2) float64 from a .pts file, a Psychomorph .tem file or a table of x and y."""
-    name = name_of(source)
-    reader = {".pts": _read_pts, ".tem": _read_tem}.get(PurePath(name).suffix.lower(), _read_columns)
-    return reader(read_text(source), name)
+def read_landmarks(source: Source, image_shape: Sequence[int] | None = None) -> Array:
+    """(n, 2) float64 from a .pts, .tem, .asf, .ljson or .tps file or a table. A point marked missing is NaN.
+
+    .asf and .tps need the image's (h, w). Without `image_shape`, it is that of the image beside the file.
+    """
+    specimen, *others = read_specimens(source)
+    if others:
+        raise InputError(
+            f"{name_of(source)} holds the landmarks of {len(others) + 1} images. "
+            "Open it together with them, or use engine.formats.annotated.read_annotated."
+        )
+    if specimen.axes == "pixels":
+        return specimen.points
+    return specimen.in_pixels(_shape_beside(source, specimen) if image_shape is None else image_shape)
+
+
+def read_specimens(source: Source) -> list[Specimen]:
+    """The landmarks of each image in a file, as the file gives them."""
+    name, text = name_of(source), read_text(source)
+    suffix = PurePath(name).suffix.lower()
+    if suffix == ".tps":
+        return tps_specimens(text, name)
+    if suffix == ".asf":
+        return [Specimen("", _read_asf(text, name), "fractions")]
+    reader = {".pts": _read_pts, ".tem": _read_tem, ".ljson": _read_ljson}.get(suffix)
+    return [Specimen("", reader(text, name))] if reader else table_specimens(parse_table(text, name))
+
+
+def _shape_beside(source: Source, specimen: Specimen) -> tuple[int, int]:
+    if not isinstance(source, NamedFile):
+        path = Path(source).expanduser()
+        for stem in (specimen.stem, path.stem):
+            for file in sorted(path.parent.iterdir()):
+                if file.stem.casefold() == stem.casefold() and file.suffix.lower() in IMAGE_SUFFIXES:
+                    return decode_image(file, pixels=1)[1]
+    raise InputError(
+        f"{name_of(source)} cannot be read without its image's size. Keep the image beside it, or give image_shape."
+    )
 
 
 def _read_pts(text: str, name: str) -> Array:
@@ -50,13 +86,33 @@ def _declared_points(table: Table, rows: list[Row], count: int) -> Array:
     return to_numbers(table, rows)
 
 
-def _read_columns(text: str, name: str) -> Array:
-    """The columns headed x and y, or else the only two besides a running number."""
-    numbers, headings = numeric_columns(parse_table(text, name))
-    if "x" in headings and "y" in headings:
-        return numbers[:, [headings.index("x"), headings.index("y")]]
-    if numbers.shape[1] == 3 and (np.diff(numbers[:, 0]) == 1).all():
-        return numbers[:, 1:]
-    if numbers.shape[1] != 2:
-        raise InputError(f"{name} has {numbers.shape[1]} columns of numbers. Head two of them x and y.")
-    return numbers
+def _read_asf(text: str, name: str) -> Array:
+    """A count, then rows of path, type, x, y, number and neighbours, then the image's name."""
+    rows = [
+        Row(line, cells)
+        for line, content in enumerate(text.splitlines(), 1)
+        if (cells := content.split()) and not cells[0].startswith("#")
+    ]
+    if not rows or len(rows[0].cells) != 1 or not re.fullmatch(r"\d{1,9}", rows[0].cells[0]):
+        raise InputError(f"{name} is not an .asf file. After its comments must come the number of points.")
+    points = [Row(line, cells[2:4]) for line, cells in rows[1:] if len(cells) >= 7 and cells[1].isdigit()]
+    return _declared_points(Table(name, rows, " "), points, int(rows[0].cells[0]))
+
+
+def _read_ljson(text: str, name: str) -> Array:
+    """Menpo's JSON, y before x. Version 1 lists points by label; of version 3's groups, the largest is read."""
+    try:
+        content = json.loads(text)
+        if content["version"] == 1:
+            listed = [mark["point"] for group in content["groups"] for mark in group["landmarks"]]
+        else:
+            groups = [content] if content["version"] == 2 else content["groups"].values()
+            listed = max((group["landmarks"]["points"] for group in groups), key=len)
+        points = np.array([point or (None, None) for point in listed], float)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError) as error:
+        raise InputError(f"{name} is not an .ljson file of version 1, 2 or 3. Export it again.") from error
+    if points.shape[1:] != (2,):
+        raise InputError(
+            f"{name} holds 0 points with two coordinates. Mark them on a picture and export again."
+        )
+    return points[:, ::-1].copy()
