@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.blas import one_blas_thread
+from engine.data.schemes import scheme_for
 from engine.errors import InputError
 from engine.formats.saved import pack, unpack
 from engine.progress import tracked
@@ -31,7 +32,7 @@ _KIND = "active shape model"
 _REACH = (3, 2)  # samples tried to each side, along the normal and along the outline
 _STEPS_PER_LEVEL = 4
 _SETTLED = 0.15  # the mean move, in samples, that ends a level
-_TEMPERATURE = 0.1
+_TEMPERATURE = 0.3
 _NOISE = 1.5
 _SPREAD = 0.3
 
@@ -68,7 +69,7 @@ class ActiveShapeModel:
         """
         marked = checked_examples(images, shapes)
         if paths is None:
-            paths = ()
+            paths = scheme_for(marked).paths
         examples = [(checked_image(image), shape) for image, shape in zip(images, marked, strict=True)]
         if len(mirror):
             examples += _mirrored(examples, list(mirror))
