@@ -1,0 +1,82 @@
+"""Dense optical flow: Lucas-Kanade from coarse to fine, made robust at motion edges."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.alignment.flow_fields import enlarge
+from engine.alignment.flow_patches import PATCH, patch_flow
+from engine.alignment.flow_refine import edge_median, variational
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.filters import gaussian, normalised_grey
+from engine.pixels import to_float
+from engine.progress import report
+
+SMOOTHNESS = 1.5
+MAX_FLOW_PIXELS = 36_000_000
+_COARSEST_SIDE = 12
+_REPORTED_PIXELS = 1_000_000
+
+
+@dataclass(frozen=True)
+class FlowLevel:
+    """One level of the pyramid. Its pixel (x, y) is the pixel (scale x, scale y) of the images given."""
+
+    scale: int
+    first: Array  # (h, w) grey
+    second: Array
+    flow: Array  # (h, w, 2), in this level's pixels
+
+
+def optical_flow(first: Array, second: Array, *, smoothness: float = SMOOTHNESS) -> Array:
+    """(h, w, 2) float32 of (dx, dy), such that `second(x + dx, y + dy)` shows what `first(x, y)` does.
+
+    The images are grey or RGB, of one size and on one scale of intensity.
+    smoothness: from 0.01 to 100. More suits noisy images and gentle motion; less keeps small moving things.
+    """
+    return flow_levels(first, second, smoothness=smoothness)[-1].flow
+
+
+def flow_levels(first: Array, second: Array, *, smoothness: float = SMOOTHNESS) -> tuple[FlowLevel, ...]:
+    """Every level behind `optical_flow`, the coarsest first."""
+    if not 0.01 <= smoothness <= 100:
+        raise InputError(f"A smoothness of {smoothness} cannot be used. Give one from 0.01 to 100.")
+    pyramid = [grey_pair(first, second)]
+    pixels = pyramid[0][0].size
+    while min(pyramid[-1][0].shape) >= 2 * _COARSEST_SIDE:
+        pyramid.append((_halved(pyramid[-1][0]), _halved(pyramid[-1][1])))
+    levels: list[FlowLevel] = []
+    for depth, (one, other) in reversed(list(enumerate(pyramid))):
+        flow = enlarge(levels[-1].flow, one.shape) if levels else np.zeros((*one.shape, 2), np.float32)
+        flow = patch_flow(one, other, flow)
+        flow = edge_median(one, other, flow)
+        flow = variational(one, other, flow, smoothness)
+        levels.append(FlowLevel(2**depth, one, other, flow))
+        if pixels > _REPORTED_PIXELS:
+            report("Finding the flow", one.size / pixels)
+    return tuple(levels)
+
+
+def grey_pair(first: Array, second: Array) -> tuple[Array, Array]:
+    """Both images as (h, w) float32, stretched to [0, 1] together so that equal tones stay equal."""
+    first, second = np.asarray(first), np.asarray(second)
+    if first.shape != second.shape or first.ndim not in (2, 3):
+        raise InputError(
+            f"The arrays have shapes {first.shape} and {second.shape}. Give two images of one size, both grey "
+            "or both RGB."
+        )
+    height, width = first.shape[:2]
+    if min(height, width) < PATCH or height * width > MAX_FLOW_PIXELS:
+        raise InputError(
+            f"The images are {width} x {height}. Flow needs at least {PATCH} pixels a side and at most "
+            f"{MAX_FLOW_PIXELS // 10**6} megapixels. Resize them."
+        )
+    if first.dtype != second.dtype:
+        first, second = to_float(first), to_float(second)
+    both = normalised_grey(np.concatenate([first, second]))
+    return both[:height], both[height:]
+
+
+def _halved(image: Array) -> Array:
+    return np.ascontiguousarray(gaussian(image, 0.9)[::2, ::2])

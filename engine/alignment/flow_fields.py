@@ -1,0 +1,80 @@
+"""Warping by a flow field, and combining fields. A field is (h, w, 2) float32 of (dx, dy)."""
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.jit import kernel
+
+_INVERSION_STEPS = 5
+
+
+def pull_back(image: Array, flow: Array) -> Array:
+    """`image(x + flow(x))` as float32, for (h, w) or (h, w, channels). Bilinear; the edge is repeated."""
+    pixels = np.require(image, np.float32, "CW").reshape(*image.shape[:2], -1)
+    warped = _pull_back(pixels, np.require(flow, np.float32, "CW"))
+    return warped if image.ndim == 3 else warped[..., 0]
+
+
+def compose(first: Array, then: Array) -> Array:
+    """The flow that follows `first`, and `then` from where that arrives."""
+    return first + pull_back(then, first)
+
+
+def inverse(flow: Array) -> Array:
+    """The way back along a smooth flow, by damped fixed-point iteration."""
+    back = -flow
+    for _ in range(_INVERSION_STEPS):
+        back = back - np.float32(0.7) * compose(back, flow)
+    return back
+
+
+def enlarge(flow: Array, shape: tuple[int, ...], factor: int = 2) -> Array:
+    """A flow found on every `factor`-th pixel, at the (h, w) and in the pixels of the finer image."""
+    offsets = np.empty((shape[0], shape[1], 2), np.float32)
+    offsets[..., 0] = np.arange(shape[1], dtype=np.float32) * np.float32(1 / factor - 1)
+    offsets[..., 1] = np.arange(shape[0], dtype=np.float32)[:, None] * np.float32(1 / factor - 1)
+    return pull_back(flow * np.float32(factor), offsets)
+
+
+def lengths(flow: Array) -> Array:
+    return np.hypot(flow[..., 0], flow[..., 1])
+
+
+def endpoint_error(flow: Array, truth: Array) -> float:
+    """The mean distance in pixels between the two, wherever the truth is not NaN."""
+    return float(np.nanmean(lengths(flow - truth)))
+
+
+@kernel
+def gradients(image: Array) -> tuple[Array, Array]:
+    """Central differences of an (h, w) float32 image along x and y; zero across its border."""
+    height, width = image.shape
+    along_x, along_y = np.zeros_like(image), np.zeros_like(image)
+    for y in range(height):
+        for x in range(width - 2):
+            along_x[y, x + 1] = np.float32(0.5) * (image[y, x + 2] - image[y, x])
+    for y in range(height - 2):
+        for x in range(width):
+            along_y[y + 1, x] = np.float32(0.5) * (image[y + 2, x] - image[y, x])
+    return along_x, along_y
+
+
+@kernel
+def _pull_back(pixels: Array, flow: Array) -> Array:
+    last_row, last_column = np.float32(pixels.shape[0] - 1), np.float32(pixels.shape[1] - 1)
+    warped = np.empty((flow.shape[0], flow.shape[1], pixels.shape[2]), np.float32)
+    zero, one = np.float32(0), np.float32(1)
+    for row in range(flow.shape[0]):
+        for column in range(flow.shape[1]):
+            x, y = np.float32(column) + flow[row, column, 0], np.float32(row) + flow[row, column, 1]
+            x = min(x, last_column) if x > 0 else zero
+            y = min(y, last_row) if y > 0 else zero
+            left, top = np.uint32(x), np.uint32(y)
+            right, bottom = np.uint32(min(x + one, last_column)), np.uint32(min(y + one, last_row))
+            across, down = x - np.float32(left), y - np.float32(top)
+            for channel in range(pixels.shape[2]):
+                upper, lower = pixels[top, left, channel], pixels[bottom, left, channel]
+                upper += across * (pixels[top, right, channel] - upper)
+                lower += across * (pixels[bottom, right, channel] - lower)
+                warped[row, column, channel] = upper + down * (lower - upper)
+    return warped
