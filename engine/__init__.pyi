@@ -12,4 +12,5 @@ from .formats.images import read_image as read_image
 from .formats.landmarks import read_landmarks as read_landmarks
 from .formats.points import read_points as read_points
 from .multilinear.tucker import tucker as tucker
+from .shape.aam.model import ActiveAppearanceModel as ActiveAppearanceModel
 from .shape.asm import ActiveShapeModel as ActiveShapeModel

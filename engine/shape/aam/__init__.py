@@ -1,0 +1,1 @@
+"""Active appearance models: training, fitting, drawing and tracking."""

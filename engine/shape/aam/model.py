@@ -1,0 +1,172 @@
+"""Active appearance models (Cootes, Edwards and Taylor 1998; Matthews and Baker 2004)."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.blas import one_blas_thread
+from engine.errors import InputError
+from engine.formats.saved import pack, unpack
+from engine.progress import tracked
+from engine.shape.aam.features import Window
+from engine.shape.aam.fitting import Iterate, Level, Method
+from engine.shape.aam.frame import Frame, Warps
+from engine.shape.aam.pictures import ColourModel, Kind
+from engine.shape.aam.subspace import Subspace
+from engine.shape.procrustes import as_complex, as_pairs
+from engine.shape.search import Search, checked_examples, checked_image, start_points
+from engine.shape.shape_model import ShapeModel
+
+KIND = "active appearance model"
+MAX_IMAGES = 2_000
+RADII = (26.0, 15.0, 8.0)  # of the mean shape in each level's frame, in pixels; finest first
+STEPS = (6, 8, 10)  # at most, on each level
+MARGIN = 0.2  # of the frame beyond the landmarks, in radii, so that it sees both sides of the outline
+TEXTURE_MODES = 60
+SHAPE_VARIANCE = 0.98
+_FEW_LANDMARKS = 12  # so few lie well inside their object, and get a wider margin
+_REACH = 1.0  # how far beyond its start a search can see, in radii
+
+
+@dataclass(frozen=True, eq=False)
+class ActiveAppearanceModel:
+    """Linear models of an object's shape and of its texture on the mean shape."""
+
+    shape_model: ShapeModel
+    levels: tuple[Level, ...]  # finest first
+    colour: ColourModel
+
+    @classmethod
+    def fit(
+        cls, images: Sequence[Array] | Array, shapes: Array | Sequence[Array], mirror: Sequence[int] = ()
+    ) -> "ActiveAppearanceModel":
+        """Learn from grey or RGB images of any sizes and their (n, k, 2) landmarks.
+
+        `mirror` gives each landmark's partner in a mirrored picture, as `Scheme.mirror` does. The search then
+        also learns from the mirror images.
+        """
+        if len(images) > MAX_IMAGES:
+            raise InputError(f"There are {len(images):,} images. Train on at most {MAX_IMAGES:,} of them.")
+        shapes = checked_examples(images, shapes)
+        if len(mirror) and sorted(mirror) != list(range(shapes.shape[1])):
+            raise InputError(f"The mirror partners must name each of the {shapes.shape[1]} landmarks once.")
+        reflections = [shapes[:, list(mirror)] * (-1, 1)] if len(mirror) else []
+        with one_blas_thread():
+            model = ShapeModel.fit(np.concatenate([shapes, *reflections]), SHAPE_VARIANCE)
+            warps = Warps(model)
+            frames = _frames(warps)
+            samples: list[list[Array]] = [[] for _ in frames]
+            for index in tracked("Learning texture", range(len(shapes)), len(shapes)):
+                shape = as_complex(shapes[index])
+                windows = pyramid(checked_image(images[index]), shape)
+                for frame, window, textures in zip(frames, windows, samples, strict=True):
+                    textures.append(frame.texture(frame.observe(window, shape)))
+                    for reflected in reflections:
+                        textures.append(
+                            frame.texture(frame.observe(window.mirrored(), as_complex(reflected[index])))
+                        )
+            levels = tuple(
+                Level(warps, frame, Subspace.fit(np.array(textures), TEXTURE_MODES))
+                for frame, textures in zip(frames, samples, strict=True)
+            )
+            return cls(model, levels, ColourModel.fit(model, images, shapes))
+
+    def search(
+        self,
+        image: Array,
+        start: Array | Sequence[float],
+        method: Method | str = Method.INVERSE_COMPOSITIONAL,
+    ) -> Search:
+        """Fit coarse to fine, from (k, 2) points or from the mean shape in a box (left, top, right, bottom).
+
+        The start should be within about a seventh of the object's size of its place.
+        """
+        warps = self.levels[0].warps
+        given = as_complex(start_points(self.shape_model, start))
+        shape = warps.nearest(given)
+        windows = pyramid(checked_image(image), shape)
+        path: list[tuple[Iterate, int]] = []
+        for index in reversed(range(len(self.levels))):
+            iterates = list(self.levels[index].descend(windows[index], shape, Method(method), STEPS[index]))
+            path += [(iterate, index) for iterate in iterates[1 if path else 0 :]]
+            shape = iterates[-1].shape
+        return Search(
+            as_pairs(np.array([given, *(iterate.shape for iterate, _ in path[1:])])),
+            np.array([iterate.energy for iterate, _ in path]),
+            np.array([index for _, index in path]),
+            "converged" if path[-1][0].settled else "step limit",
+        )
+
+    def explain(self, image: Array, points: Array) -> tuple[Array, Array]:
+        """The image with the model's nearest texture drawn under these points, and its absolute difference.
+
+        Both are uint8 RGB of the image's size; the difference is black outside the mesh.
+        """
+        return self.colour.explain(image, points)
+
+    def render(self, kind: Kind | str, scores: Array | Sequence[float] = ()) -> Array:
+        """(256, 256, 3) uint8 with these scores, in standard deviations, on the first modes of a kind."""
+        return self.colour.render(kind, scores)
+
+    def rendered_points(self, kind: Kind | str, scores: Array | Sequence[float] = ()) -> Array:
+        """(k, 2) the landmarks in `render`'s picture."""
+        return self.colour.instance(kind, scores)[0]
+
+    def spectrum(self, kind: Kind | str) -> Array:
+        """Each mode's share of the variance; as many as `render` takes scores."""
+        return self.colour.spectrum(kind)
+
+    @property
+    def triangles(self) -> Array:
+        """(m, 3) landmarks of the mesh."""
+        return self.colour.canvas.triangles
+
+    def to_bytes(self, details: Mapping[str, Any] | None = None) -> bytes:
+        """The model, with any JSON `details` of the caller's."""
+        arrays = self.shape_model.arrays() | self.colour.arrays()
+        for index, level in enumerate(self.levels):
+            arrays |= level.textures.arrays(f"level_{index}")
+        return pack(KIND, arrays, details or {})
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> tuple["ActiveAppearanceModel", dict[str, Any]]:
+        arrays, details = unpack(data, KIND)
+        model = ShapeModel.from_arrays(arrays)
+        try:
+            if not 0.5 < np.square(model.mean).sum(axis=1).mean() < 2:  # its size sets that of the frames
+                raise ValueError("mean")
+            warps = Warps(model)
+            levels = tuple(
+                Level(warps, frame, Subspace.from_arrays(arrays, f"level_{index}", frame.length))
+                for index, frame in enumerate(_frames(warps))
+            )
+            return cls(model, levels, ColourModel.from_arrays(model, arrays)), details
+        except (KeyError, ValueError):
+            raise InputError(
+                "The textures in this file are incomplete. Train and save the model again."
+            ) from None
+
+    def save(self, path: str | Path) -> None:
+        Path(path).write_bytes(self.to_bytes())
+
+    @classmethod
+    def load(cls, path: str | Path) -> "ActiveAppearanceModel":
+        return cls.from_bytes(Path(path).read_bytes())[0]
+
+
+def _frames(warps: Warps) -> list[Frame]:
+    margin = MARGIN * (3 if len(warps.mean) < _FEW_LANDMARKS else 1)
+    return [Frame(warps, radius, margin) for radius in RADII]
+
+
+def pyramid(image: Array, shape: Array) -> list[Window]:
+    """The surroundings of a (k,) complex shape at each level's resolution, finest first."""
+    radius = float(np.std(shape))
+    windows = [Window.around(image, as_pairs(shape), _REACH * radius, radius / RADII[0])]
+    for pixels in RADII[1:]:
+        windows.append(windows[-1].reduced(radius / pixels))
+    return windows
