@@ -9,20 +9,19 @@ import numpy as np
 from engine.arrays import Array
 from engine.jit import kernel
 from engine.shape.aam.features import CHANNELS, Window
-from engine.shape.aam.frame import Frame, Warps
+from engine.shape.aam.frame import POSE, Frame, Warps
 from engine.shape.aam.subspace import Subspace
 
-SHAPE_PRIOR = 10.0  # above 1, because neighbouring residuals are far from independent
+SHAPE_PRIOR = 50.0  # above 1, because neighbouring residuals are far from independent
 TEXTURE_PRIOR = 10.0
 SETTLED = 0.04  # a mean move of this many of the frame's pixels ends a level
-STRETCH = 1.5
 _LONGEST_MOVE = 2.0  # in the frame's pixels; the linearisation holds no further
-_REFRESH = 4  # steps that share a Hessian
+_DAMPING = 1e-3  # keeps the step defined on a blank image
 
 
 class Method(StrEnum):
-    INVERSE_COMPOSITIONAL = "inverse-compositional"
     GAUSS_NEWTON = "gauss-newton"
+    INVERSE_COMPOSITIONAL = "inverse-compositional"
 
     @property
     def label(self) -> str:
@@ -32,12 +31,13 @@ class Method(StrEnum):
 @dataclass(frozen=True, eq=False)
 class Iterate:
     shape: Array  # (k,) complex
+    texture: Array  # I(S(x; s))
     energy: float  # squared residual, over the mean texture's squared length
     settled: bool
 
 
 class Level:
-    """The texture model at one resolution, and the descent on it."""
+    """The texture model at one resolution."""
 
     def __init__(self, warps: Warps, frame: Frame, textures: Subspace) -> None:
         self.warps, self.frame, self.textures = warps, frame, textures
@@ -45,54 +45,80 @@ class Level:
         noise = max(float(textures.variance - variances.sum()), 0.0) / frame.length
         # The most probable t is the projection, with each mode shrunk by this share.
         self._trust = (variances / (variances + TEXTURE_PRIOR * noise)).astype(np.float32)
-        self._power = float(textures.mean @ textures.mean) + 1e-9
-        self._has_prior = np.arange(len(warps.basis)) >= 4
+        self.power = float(textures.mean @ textures.mean) + 1e-9
+        self._pattern = _without_bias(textures.mean)
 
-    def residual(self, observed: Array) -> Array:
+    def residual(self, texture: Array) -> Array:
         """I(S(x; s)) - T(x; t) for the best t: the projection of the warped image on the basis."""
-        centred = self.frame.texture(observed) - self.textures.mean
+        centred = texture - self.textures.mean
         return centred - (self._trust * (self.textures.modes @ centred)) @ self.textures.modes
 
-    def descend(self, window: Window, shape: Array, method: Method, steps: int) -> Iterator[Iterate]:
-        """The shape as given, then after each of at most `steps` steps.
-
-        Gauss-Newton linearises the image, and adds the step to s. Inverse composition (Matthews and Baker
-        2004) linearises the synthesised texture, whose dS/ds never changes, and composes the warp with the
-        inverse of the step.
-        """
-        warps, frame, settled = self.warps, self.frame, False
-        slopes = np.empty((len(frame.cells), CHANNELS, 2), np.float32)
-        forces = np.empty((len(frame.cells), 2), np.float32)
-        inverse = method is Method.INVERSE_COMPOSITIONAL
-        for count in range(steps + 1):
-            observed = frame.observe(window, shape)
-            residual = self.residual(observed)
-            squares = float(residual @ residual)
-            yield Iterate(shape, squares / self._power, settled)
-            if settled or count == steps:
-                return
-            if inverse:
-                observed[frame.cells] -= residual.reshape(-1, CHANNELS)  # now T(x; t)
-            _differentiate(
-                observed, frame.cells, frame.columns, residual.reshape(-1, CHANNELS), slopes, forces
-            )
-            if count % _REFRESH == 0:
-                motions = frame.motions if inverse else frame.additive_motions(shape, warps.pose(shape))
-                hessian = self._hessian(slopes, motions)
-            jacobian = forces.ravel() @ motions.reshape(forces.size, -1)
-            prior = SHAPE_PRIOR * squares / frame.length * self._has_prior
-            pull = prior * np.concatenate([np.zeros(4), warps.scores(shape)])
-            step = -STRETCH * np.linalg.solve(hessian + np.diag(prior + 1e-3), jacobian + pull)
-            move = abs(step @ warps.basis).mean() * frame.radius
-            step *= _LONGEST_MOVE / max(move, _LONGEST_MOVE)
-            shape = warps.composed(shape, step) if inverse else warps.added(shape, step)
-            settled = move < SETTLED
-
-    def _hessian(self, slopes: Array, motions: Array) -> Array:
+    def hessian(self, slopes: Array, motions: Array) -> Array:
         """H_ij = sum of dI/ds_i dI/ds_j, less the part that the next estimate of t would absorb."""
         descent = (slopes @ motions).reshape(self.frame.length, -1)
         absorbed = self.textures.modes @ descent
         return descent.T @ descent - (absorbed.T * self._trust) @ absorbed
+
+    def likeness(self, texture: Array) -> float:
+        """The correlation with the mean texture. Unlike the residual, it cannot flatter a blank wall."""
+        return float(_without_bias(texture) @ self._pattern)
+
+
+def _without_bias(texture: Array) -> Array:
+    """Of unit length, and zero mean in each channel."""
+    cells = texture.reshape(-1, CHANNELS)
+    centred = (cells - np.full(len(cells), 1 / len(cells), np.float32) @ cells).ravel()
+    return centred / np.float32(np.linalg.norm(centred) + 1e-3)
+
+
+class Descent:
+    """Steps on one level. The Hessian, which costs most, is renewed every `renewal` steps.
+
+    Gauss-Newton linearises the image, and adds the step to s. Inverse composition (Matthews and Baker 2004)
+    linearises the synthesised texture, whose dS/ds never changes, and composes the warp with the inverse of
+    the step.
+    """
+
+    def __init__(self, level: Level, method: Method, renewal: int = 4) -> None:
+        self._level, self._inverse, self._renewal = level, method is Method.INVERSE_COMPOSITIONAL, renewal
+        self._taken = 0
+        self._motions, self._hessian = level.frame.motions, np.empty(0)
+
+    def run(self, window: Window, shape: Array, steps: int) -> Iterator[Iterate]:
+        """The shape as given, then after each of at most `steps` steps."""
+        level, frame, warps, settled = self._level, self._level.frame, self._level.warps, False
+        for count in range(steps + 1):
+            observed = frame.observe(window, shape)
+            texture = frame.texture(observed)
+            residual = level.residual(texture)
+            yield Iterate(shape, texture, float(residual @ residual) / level.power, settled)
+            if settled or count == steps:
+                return
+            step = self._step(shape, observed, residual)
+            move = abs(step @ warps.basis).mean() * frame.radius
+            step *= _LONGEST_MOVE / max(move, _LONGEST_MOVE)
+            shape = warps.composed(shape, step) if self._inverse else warps.added(shape, step)
+            settled = move < SETTLED
+
+    def _step(self, shape: Array, observed: Array, residual: Array) -> Array:
+        """-H^-1 J, with the prior on the shape's scores added to both."""
+        frame, warps = self._level.frame, self._level.warps
+        errors = residual.reshape(-1, CHANNELS)
+        if self._inverse:
+            observed[frame.cells] -= errors  # now T(x; t)
+        slopes = np.empty((*errors.shape, 2), np.float32)
+        forces = np.empty((len(errors), 2), np.float32)
+        _differentiate(observed, frame.cells, frame.columns, errors, slopes, forces)
+        if self._taken % self._renewal == 0:
+            if not self._inverse:
+                self._motions = frame.additive_motions(shape, warps.pose(shape))
+            self._hessian = self._level.hessian(slopes, self._motions)
+        self._taken += 1
+        jacobian = forces.ravel() @ self._motions.reshape(forces.size, -1)
+        prior = np.full(len(jacobian), SHAPE_PRIOR * float(residual @ residual) / frame.length)
+        prior[:POSE] = 0
+        jacobian[POSE:] += prior[POSE:] * warps.scores(shape)
+        return -np.linalg.solve(self._hessian + np.diag(prior + _DAMPING), jacobian)
 
 
 @kernel

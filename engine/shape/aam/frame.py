@@ -8,11 +8,13 @@ from engine.shape.aam.features import BORDER, CELL, CHANNELS, Window
 from engine.shape.procrustes import as_complex, as_pairs
 from engine.shape.shape_model import ShapeModel
 
+POSE = 4  # numbers for scale, turn and shift
+
 
 class Warps:
     """The warps S(x; s): a similarity of the mean shape and its modes. Shapes are (k,) complex here.
 
-    A step in s has four numbers for scale, turn and shift, then one for each mode, in standard deviations.
+    A step in s has `POSE` numbers, then one for each mode, in standard deviations.
     """
 
     def __init__(self, model: ShapeModel) -> None:

@@ -13,7 +13,7 @@ from engine.errors import InputError
 from engine.formats.saved import pack, unpack
 from engine.progress import tracked
 from engine.shape.aam.features import Window
-from engine.shape.aam.fitting import Iterate, Level, Method
+from engine.shape.aam.fitting import Descent, Iterate, Level, Method
 from engine.shape.aam.frame import Frame, Warps
 from engine.shape.aam.pictures import ColourModel, Kind
 from engine.shape.aam.subspace import Subspace
@@ -62,7 +62,7 @@ class ActiveAppearanceModel:
             samples: list[list[Array]] = [[] for _ in frames]
             for index in tracked("Learning texture", range(len(shapes)), len(shapes)):
                 shape = as_complex(shapes[index])
-                windows = pyramid(checked_image(images[index]), shape)
+                windows = _pyramid(checked_image(images[index]), shape)
                 for frame, window, textures in zip(frames, windows, samples, strict=True):
                     textures.append(frame.texture(frame.observe(window, shape)))
                     for reflected in reflections:
@@ -79,21 +79,15 @@ class ActiveAppearanceModel:
         self,
         image: Array,
         start: Array | Sequence[float],
-        method: Method | str = Method.INVERSE_COMPOSITIONAL,
+        method: Method | str = Method.GAUSS_NEWTON,
     ) -> Search:
         """Fit coarse to fine, from (k, 2) points or from the mean shape in a box (left, top, right, bottom).
 
         The start should be within about a seventh of the object's size of its place.
         """
-        warps = self.levels[0].warps
         given = as_complex(start_points(self.shape_model, start))
-        shape = warps.nearest(given)
-        windows = pyramid(checked_image(image), shape)
-        path: list[tuple[Iterate, int]] = []
-        for index in reversed(range(len(self.levels))):
-            iterates = list(self.levels[index].descend(windows[index], shape, Method(method), STEPS[index]))
-            path += [(iterate, index) for iterate in iterates[1 if path else 0 :]]
-            shape = iterates[-1].shape
+        descents = [Descent(level, Method(method)) for level in self.levels]
+        path = coarse_to_fine(descents, checked_image(image), self.levels[0].warps.nearest(given), STEPS)
         return Search(
             as_pairs(np.array([given, *(iterate.shape for iterate, _ in path[1:])])),
             np.array([iterate.energy for iterate, _ in path]),
@@ -163,7 +157,19 @@ def _frames(warps: Warps) -> list[Frame]:
     return [Frame(warps, radius, margin) for radius in RADII]
 
 
-def pyramid(image: Array, shape: Array) -> list[Window]:
+def coarse_to_fine(
+    descents: Sequence[Descent], image: Array, shape: Array, steps: Sequence[int]
+) -> list[tuple[Iterate, int]]:
+    """The start and every iterate, each with its level. `descents` and `steps` are finest first."""
+    path: list[tuple[Iterate, int]] = []
+    for index, window in reversed(list(enumerate(_pyramid(image, shape)))):
+        iterates = list(descents[index].run(window, shape, steps[index]))
+        path += [(iterate, index) for iterate in iterates[1 if path else 0 :]]
+        shape = iterates[-1].shape
+    return path
+
+
+def _pyramid(image: Array, shape: Array) -> list[Window]:
     """The surroundings of a (k,) complex shape at each level's resolution, finest first."""
     radius = float(np.std(shape))
     windows = [Window.around(image, as_pairs(shape), _REACH * radius, radius / RADII[0])]

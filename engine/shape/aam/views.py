@@ -64,7 +64,7 @@ class ViewBasedModels:
         self,
         image: Array,
         start: Array | Sequence[float],
-        method: Method | str = Method.INVERSE_COMPOSITIONAL,
+        method: Method | str = Method.GAUSS_NEWTON,
     ) -> dict[str, Search]:
         """Each view's search, from its own mean shape in the start's box."""
         points = np.reshape(start, (-1, 2))
@@ -75,7 +75,7 @@ class ViewBasedModels:
         self,
         image: Array,
         start: Array | Sequence[float],
-        method: Method | str = Method.INVERSE_COMPOSITIONAL,
+        method: Method | str = Method.GAUSS_NEWTON,
     ) -> tuple[str, Search]:
         """The view whose search leaves the least residual, and that search."""
         return min(self.searches(image, start, method).items(), key=lambda found: found[1].energies[-1])
