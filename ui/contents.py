@@ -44,6 +44,11 @@ SECTIONS = {
             "Appearance models",
             "Shape and texture together: morph faces, fit them, track them.",
         ),
+        Entry(
+            "parts",
+            "Parts and templates",
+            "Find a face as parts on springs, then outline its eyes and mouth.",
+        ),
     ),
     "Deformable": (
         Entry(

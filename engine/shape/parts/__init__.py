@@ -1,0 +1,1 @@
+"""Pictorial structures: trained parts, joined by a tree of springs."""

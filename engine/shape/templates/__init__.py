@@ -1,0 +1,1 @@
+"""Deformable templates of the eye and the mouth (Yuille, Hallinan and Cohen 1992)."""

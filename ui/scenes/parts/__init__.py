@@ -1,0 +1,28 @@
+"""The page of parts and templates: one photo, searched by a part model, whose finds start the templates."""
+
+from engine.formats.files import NamedFile
+from engine.shape.parts.model import PartModel
+from ui.scenes.parts.photos import MODELS, PhotoMenu, Trained
+from ui.scenes.parts.structure import StructureTab
+from ui.scenes.parts.templates import TemplatesTab
+from ui.sources import SourceMenu
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+
+class PartsScene:
+    def __init__(self, settings: Settings) -> None:
+        self.photos = PhotoMenu(settings)
+        self._models = SourceMenu(
+            settings, MODELS, "model", "Your own saved model", on_switch=self.photos.forget_hand
+        )
+        self._tabs = {"parts": StructureTab(settings), "templates": TemplatesTab(settings)}
+
+    def receive_model(self, file: NamedFile) -> None:
+        self._models.receive(Trained(PartModel.load(file), "synthetic"))
+
+    def draw(self, stage: Stage) -> None:
+        tab = stage.tabs({"parts": "Parts on springs", "templates": "Eye and mouth templates"})
+        trained = self._models.choose(stage, "Parts trained on")
+        if trained and (search := self.photos.choose(stage, trained)):
+            self._tabs[tab].draw(stage, search)

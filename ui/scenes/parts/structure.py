@@ -1,0 +1,119 @@
+"""The part model on the whole photo, beside the same parts without springs."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.formats.tables import encode_csv
+from engine.shape.parts.features import WINDOW
+from engine.shape.parts.layout import EYE_DISTANCE, PARTS, worst_error
+from engine.shape.parts.search import Detection, Level, holding
+from ui.charts import rectangle
+from ui.scenes.parts.glyphs import coil, filter_picture, score_picture
+from ui.scenes.parts.photos import Search
+from ui.stage.panels import Colour, Dots, Lines, Mark, Picture
+from ui.stage.request import Gesture
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+_NAMES = {name.replace(" ", "-"): name.capitalize() for name in PARTS}
+_HELD = "hand.held"
+_STRAINED = 1.0  # the cost above which a spring is drawn warm
+
+
+class StructureTab:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._best = lru_cache(1)(
+            lambda search, factor: search.pyramid.best(search.model.springs.stiffened(factor))
+        )
+        self._pictures = lru_cache(1)(_part_pictures)
+
+    def draw(self, stage: Stage, search: Search) -> None:
+        stage.hint = "Drag a part and the rest follow. Slacken the springs until the face falls apart."
+        power = stage.slider(
+            "stiffness", "Spring stiffness", 0, -4, 2, 0.1, text=lambda power: f"{10**power:.2g} × learned"
+        )
+        part = list(_NAMES).index(stage.choice("part", "Part", _NAMES, on_change=self._let_go))
+        found = self._best(search, 10**power)
+        held = self._settings.numbers(_HELD, (0, 0)) if self._settings.texts(_HELD) else None
+        if held:
+            found = holding(found.level, search.model.springs.stiffened(10**power), part, np.array(held))
+        stage.buttons("", {"Let go": self._let_go if held else None})
+
+        def drag(gesture: Gesture) -> None:
+            point = np.clip((gesture.x, gesture.y), 0, np.subtract(search.photo.image.shape[1::-1], 1))
+            if gesture.phase == "down":
+                self._settings["part"] = list(_NAMES)[np.square(found.points - point).sum(axis=1).argmin()]
+                self._let_go()
+            elif gesture.phase == "move":
+                self._settings[_HELD] = point
+
+        score = f"Score {found.score:.1f}: parts {found.part_scores.sum():.1f}, springs −{found.spring_costs.sum():.1f}."
+        stage.show(
+            Picture(
+                key="springs",
+                title="With springs" + (f", the {PARTS[part]} held" if held else ""),
+                image=search.photo.image,
+                marks=_structure_marks(found, part),
+                caption=search.doubt + score + _error(found.points, search),
+                on_gesture=drag,
+            ),
+            Picture(
+                key="independent",
+                title="Without: each part on its own",
+                image=search.photo.image,
+                marks=_part_marks(search.independent, part, "warm"),
+                caption=_strays(search) + _error(search.independent, search),
+            ),
+            share=1.9,
+        )
+        weights, scores = self._pictures(search, found.level, part)
+        here = found.level.from_photo(found.points[part])
+        stage.show(
+            Picture(key="filter", title=f"Edges that the {PARTS[part]}'s filter seeks", image=weights),
+            Picture(
+                key="scores",
+                title="Its score everywhere, at this scale",
+                image=scores,
+                marks=[Lines(rectangle(*here - WINDOW / 2, *here + WINDOW / 2), "bright", 1.5)],
+            ),
+        )
+        stage.export("Part positions (CSV)", "parts.csv", lambda: _table(found, search.independent))
+
+    def _let_go(self) -> None:
+        self._settings.forget(_HELD)
+
+
+def _part_pictures(search: Search, level: Level, part: int) -> tuple[Array, Array]:
+    return filter_picture(search.model.filters[part]), score_picture(level.scores[part])
+
+
+def _part_marks(points: Array, part: int, colour: Colour) -> list[Mark]:
+    return [Dots(points[[part]], "pale", 14), Dots(points, "pale", 8), Dots(points, colour, 6)]
+
+
+def _structure_marks(found: Detection, part: int) -> list[Mark]:
+    cell, point = found.scale / EYE_DISTANCE, found.points[part]
+    marks: list[Mark] = [Lines(rectangle(*point - cell * WINDOW / 2, *point + cell * WINDOW / 2), "pale", 1)]
+    for (parent, child), cost in zip(found.edges, found.spring_costs, strict=True):
+        spring = coil(found.points[parent], found.points[child], 0.3 * cell)
+        marks.append(Lines(spring, "warm" if cost > _STRAINED else "bright", 1.5))
+    return marks + _part_marks(found.points, part, "cool")
+
+
+def _strays(search: Search) -> str:
+    strays = np.hypot(*(search.independent - search.best.points).T) > search.best.scale / 2
+    return f"{strays.sum()} of {len(PARTS)} parts stray by over half an eye distance."
+
+
+def _error(points: Array, search: Search) -> str:
+    truth = search.photo.truth
+    return "" if truth is None else f" Eyes and mouth within {worst_error(points, truth):.2f} eye distances."
+
+
+def _table(found: Detection, independent: Array) -> bytes:
+    numbers = np.column_stack([found.points, found.part_scores, independent]).round(2).tolist()
+    header = ("part", "x", "y", "score", "x without springs", "y without springs")
+    return encode_csv(header, [(name, *row) for name, row in zip(PARTS, numbers, strict=True)])

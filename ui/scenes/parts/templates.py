@@ -1,0 +1,95 @@
+"""A template evolving on a magnified eye or mouth, with the fields that it feels."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.formats.tables import encode_csv
+from engine.shape.templates.descent import TemplateFit
+from engine.shape.templates.face import FEATURES, Feature
+from engine.shape.templates.fields import FIELDS
+from ui.charts import curve_chart, strokes
+from ui.scenes.parts.photos import Search
+from ui.stage.panels import Lines, Picture
+from ui.stage.request import Gesture
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+_NAMES = {name.replace(" ", "-"): name.capitalize() for name in FEATURES}
+_SHIFT, _STEP = "hand.start", "hand.step"
+_ZOOM = 6
+_LAST = 10_000  # a step beyond any run
+
+
+class TemplatesTab:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._feature = lru_cache(3)(_cut)
+        self._fit = lru_cache(1)(Feature.fit)
+
+    def draw(self, stage: Stage, search: Search) -> None:
+        stage.hint = "Press play. Then drag the dashed start away, and see how far the valleys reach."
+        name = stage.choice("feature", "Template", _NAMES, buttons=True, on_change=self._restart)
+        feature, magnified, fields = self._feature(search, name.replace("-", " "))
+        shift = self._settings.numbers(_SHIFT, (0, 0), -100, 100)
+        stage.buttons("", {"Start from the part model": self._restart if any(shift) else None})
+        fit = self._fit(feature, shift)
+        last = len(fit.history) - 1
+        step = stage.player(_STEP, "Step", _LAST, last, 8, text=lambda step: f"{step} of {last}")
+
+        def drag(gesture: Gesture) -> None:
+            point = (np.array([gesture.x, gesture.y]) + 0.5) / _ZOOM - 0.5
+            inside = np.clip(point, 0, np.subtract(feature.template.shape[::-1], 1))
+            self._settings[_SHIFT] = (inside - feature.template.start()[:2]).round(1)
+            self._settings.forget(_STEP)
+            stage.playback.stop()
+
+        outline, start = strokes(fit.outline(step)), strokes(fit.outline(0))
+        epochs, epoch = fit.template.epochs, fit.epochs[step]
+        ending = f" Stopped: {fit.stop_reason}." if step == last else ""
+        marks = [
+            Lines((start + 0.5) * _ZOOM - 0.5, "pale", 1.2, dashed=True),
+            Lines((outline + 0.5) * _ZOOM - 0.5, "bright", 3),
+        ]
+        stage.show(
+            Picture(
+                key="template",
+                title=_NAMES[name],
+                image=magnified,
+                marks=marks,
+                caption=f"{search.doubt}Epoch {epoch + 1} of {len(epochs)}: {epochs[epoch].name}.{ending}",
+                on_gesture=drag,
+                share=1.6,
+            ),
+            curve_chart(
+                {"energy": ("method", np.column_stack([np.arange(last + 1), fit.energies]))},
+                "step",
+                at=step,
+                key="energy",
+                title="Energy",
+                caption="It jumps where an epoch changes the terms.",
+            ),
+            share=2.3,
+        )
+        stage.show(
+            *(
+                Picture(key=key, title=key.capitalize(), image=field, marks=[Lines(outline, "bright", 1.2)])
+                for key, field in zip(FIELDS, fields, strict=True)
+            )
+        )
+        stage.export("Outline in the photo (CSV)", "template.csv", lambda: _table(feature, fit, step))
+
+    def _restart(self) -> None:
+        self._settings.forget(_SHIFT, _STEP)
+
+
+def _cut(search: Search, name: str) -> tuple[Feature, Array, list[Array]]:
+    feature = Feature.of(search.photo.image, search.best.points, name)
+    return feature, feature.patch(_ZOOM), list(feature.fields)
+
+
+def _table(feature: Feature, fit: TemplateFit, step: int) -> bytes:
+    curves = [feature.to_photo(curve).round(2).tolist() for curve in fit.outline(step)]
+    rows = [(number, *point) for number, curve in enumerate(curves, 1) for point in curve]
+    return encode_csv(("curve", "x", "y"), rows)
