@@ -49,6 +49,7 @@ SECTIONS = {
             "Parts and templates",
             "Find a face as parts on springs, then outline its eyes and mouth.",
         ),
+        Entry("optical-flow", "Optical flow", "Lucas-Kanade in one window, then at every pixel, coarse to fine."),
     ),
     "Deformable": (
         Entry(

@@ -16,6 +16,7 @@ from engine.progress import report
 SMOOTHNESS = 1.5
 MAX_FLOW_PIXELS = 36_000_000
 _COARSEST_SIDE = 12
+_WARPS = 3
 _REPORTED_PIXELS = 1_000_000
 
 
@@ -56,6 +57,20 @@ def flow_levels(first: Array, second: Array, *, smoothness: float = SMOOTHNESS) 
         if pixels > _REPORTED_PIXELS:
             report("Finding the flow", one.size / pixels)
     return tuple(levels)
+
+
+def smooth_flow(first: Array, second: Array, smoothness: float, depth: int = 3) -> Array:
+    """Flow between (h, w) float32 images in [0, 1] by the variational sweeps alone, over `depth` halvings.
+
+    For pictures that only resemble each other, such as two faces, where a patch would jump to a false match.
+    """
+    if depth and min(first.shape) >= 2 * PATCH:
+        flow = enlarge(smooth_flow(_halved(first), _halved(second), smoothness, depth - 1), first.shape)
+    else:
+        flow = np.zeros((*first.shape, 2), np.float32)
+    for _ in range(_WARPS):
+        flow = variational(first, second, flow, smoothness)
+    return flow
 
 
 def grey_pair(first: Array, second: Array) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.alignment.flow import optical_flow
+from engine.alignment.flow import smooth_flow
 from engine.alignment.flow_fields import compose, gradients, inverse, pull_back
 from engine.arrays import Array
 from engine.blas import one_blas_thread
@@ -22,8 +22,8 @@ from engine.pixels import is_colour, to_float, to_grey
 from engine.progress import tracked
 
 MAX_MODEL_PIXELS = 50_000_000
-_SMOOTHNESS = 6.0  # two faces differ by more than motion
-_SHAPE_BLUR = 0.02  # of the width; keeps a flow from folding
+_SMOOTHNESS = 3.0  # two faces differ by more than motion
+_SHAPE_BLUR = 0.015  # of the width; keeps a flow from folding
 _FITTING_STEPS = 2
 
 
@@ -128,7 +128,7 @@ def _match(shape: Modes, texture: Modes, images: Array, index: int) -> Array:
     fitted = shape.at(scores)
     warped = pull_back(image, fitted)
     likeness = texture.at(texture.basis @ (warped - texture.mean).ravel() / texture.deviations)
-    remaining = optical_flow(likeness, warped, smoothness=_SMOOTHNESS)
+    remaining = smooth_flow(likeness, warped, _SMOOTHNESS)
     blurred = [gaussian(remaining[..., axis], _SHAPE_BLUR * image.shape[1]) for axis in range(2)]
     return compose(np.stack(blurred, axis=-1), fitted)
 
@@ -139,9 +139,9 @@ def _summary(textures: Array, components: int) -> Round:
 
 def _checked(images: Array, rounds: int) -> Array:
     images = np.asarray(images)
-    if images.ndim != 3 + is_colour(images) or len(images) < 2:
+    if images.ndim != 3 + is_colour(images) or len(images) < 2 or min(images.shape[1:3]) < 8:
         raise InputError(
-            f"An array of shape {images.shape} is not a set of faces. Give two or more, as (n, h, w[, 3])."
+            f"An array of shape {images.shape} is not a set of faces. Give two or more, 8 pixels a side or larger, as (n, h, w[, 3])."
         )
     if np.prod(images.shape[:3]) > MAX_MODEL_PIXELS:
         raise InputError(

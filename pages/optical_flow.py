@@ -1,0 +1,37 @@
+import streamlit as st
+
+from ui.page import method_fold, stage_page
+from ui.scenes.optical_flow import FlowScene
+from ui.uploads import file_uploader, files_uploader
+
+with stage_page("optical-flow", FlowScene) as page:
+    with st.expander("Your own images"):
+        st.markdown(
+            "Give **two images** of one size, which are taken in the order of their names, or a **video**: MP4, GIF, "
+            "a TIFF stack, a DICOM cine, or its frames. A Middlebury **.flo** file then gives the true flow of the "
+            "pair on screen. Nothing is written to disk or shown to anyone else."
+        )
+        left, right = st.columns(2)
+        with left:
+            files_uploader(page.visit, "frames", "Two images, or a video", page.scene.receive_frames)
+        with right:
+            file_uploader(page.visit, "truth", "The true flow, if you have it", page.scene.receive_truth)
+    method_fold(r"""
+If a point keeps its brightness as it moves by $(d_x, d_y)$, then to first order $I_x d_x + I_y d_y + I_t = 0$. That is
+one line of possible motions for each pixel. Lucas and Kanade let a window share one motion, and take least squares:
+
+$$
+\begin{pmatrix} \sum I_x^2 & \sum I_x I_y \\ \sum I_x I_y & \sum I_y^2 \end{pmatrix}
+\begin{pmatrix} d_x \\ d_y \end{pmatrix} = -\begin{pmatrix} \sum I_x I_t \\ \sum I_y I_t \end{pmatrix}
+$$
+
+The window is moved by the answer, and the step is repeated. The inverse of the matrix gives the **uncertainty**: the
+ellipse holds the shifts that would change the window by under 4% of the range of tones. The first-order picture holds
+only for a few pixels, so **dense flow** begins on a much reduced pair. On each level, 8 x 8 patches try their
+neighbours' motions and take robust Lucas-Kanade steps; a weighted median sharpens motion edges; and variational
+sweeps fill in what the patches cannot see.
+
+B. Lucas and T. Kanade, *An iterative image registration technique*, 1981. T. Kroeger et al., *Fast optical flow using
+dense inverse search*, 2016. T. Brox et al., *High accuracy optical flow estimation based on a theory for warping*,
+2004. D. Sun, S. Roth and M. Black, *Secrets of optical flow estimation and their principles*, 2010.
+""")

@@ -1,0 +1,203 @@
+"""The tab in which Lucas-Kanade works in one window that the visitor drags."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+
+from engine.alignment.flow import SMOOTHNESS
+from engine.alignment.flow_fields import enlarge, lengths
+from engine.alignment.lucas_kanade import Structure, WindowTrack, mismatch_map, track_window, typical_places
+from engine.arrays import Array
+from ui.charts import rectangle, strokes
+from ui.scenes.optical_flow.marks import arrows, heat
+from ui.scenes.optical_flow.study import Study
+from ui.stage.panels import Dots, Lines, Mark, Picture, Table
+from ui.stage.request import Gesture
+from ui.stage.stage import Stage
+
+_WORDS = {
+    "flat": "Flat: little in the window changes when it moves, so the motion is poorly known in every direction.",
+    "edge": "An edge: sliding along it changes nothing, so only the motion across it is known. "
+    "This is the aperture problem.",
+    "corner": "A corner or texture: gradients point in several directions, so their lines cross at one motion.",
+}
+_REACH, _ZOOM = 10, 16  # of the map of shifts: pixels each way, and its own pixels to one of those
+_NOISE = 0.04
+_LINES = 24
+_CATCH = 4  # pixels that one window usually recovers
+_HEAD_START_LEVEL = 2  # halvings
+
+
+def draw_window(stage: Stage, study: Study) -> None:
+    settings, (height, width) = stage.settings, study.first.shape
+
+    def move_to(place: Array) -> None:
+        settings["window"] = np.clip(np.rint(place), 0, (width - 1, height - 1))
+        restart()
+
+    def restart() -> None:
+        stage.playback.stop()
+        settings.forget("step")
+
+    def drag(gesture: Gesture) -> None:
+        move_to(np.array([gesture.x, gesture.y]))
+
+    def visit(kind: Structure) -> None:
+        move_to(_places(study, radius, helped)[kind])
+
+    kinds: tuple[Structure, ...] = ("flat", "edge", "corner")
+    stage.buttons("Go to", {kind.capitalize(): partial(visit, kind) for kind in kinds})
+    radius = stage.count(
+        "radius", "Window", 12, 2, 30, text=lambda half: f"{2 * half + 1} px", on_change=restart
+    )
+    helped = stage.toggle(
+        "helped", "Start from a coarser level", study.first_window is None, on_change=restart
+    )
+    opening = study.first_window or _opening(study)
+    centre = np.minimum(settings.numbers("window", opening, 0, max(width, height)), (width - 1, height - 1))
+    pixel = int(centre[1]), int(centre[0])
+    track = track_window(
+        study.first, study.second, centre, radius, _head_start(study)[pixel] if helped else None
+    )
+    last = len(track.shifts) - 1
+    step = stage.player(
+        "step",
+        "Step",
+        last,
+        last,
+        3,
+        text=lambda at: f"{at} of {last}" + (f", {track.stop_reason}" if at == last else ""),
+    )
+    stage.note(_WORDS[track.structure])
+    stage.hint = "Drag the window onto a flat patch, an edge and a corner, and watch the ellipse."
+    shift = track.shifts[step]
+    truth = (
+        None
+        if study.pair.truth is None or np.isnan(study.pair.truth[pixel]).any()
+        else study.pair.truth[pixel]
+    )
+    box = rectangle(*(centre - radius - 0.5), *(centre + radius + 0.5))
+    marks = [
+        Lines(box + shift, "bright", 1.5, dashed=True),
+        Lines(box, "bright", 2.5),
+        Lines(arrows(centre[None], shift[None], 4), "bright"),
+    ]
+    caption = f"Found {_pair(shift)} px" + ("" if truth is None else f"; true {_pair(truth)}")
+    stage.show(
+        Picture(
+            key="image",
+            title="The first image",
+            caption=caption,
+            image=study.pictures[0],
+            marks=marks,
+            on_gesture=drag,
+            share=1.4,
+        ),
+        _shift_map(study, centre, track, step, truth),
+        share=2.3,
+    )
+    difference = track.views[step] - track.template
+    stage.show(
+        Picture(key="template", title="Window", image=_blocks(track.template)),
+        Picture(key="moved", title="Second image", image=_blocks(track.views[step])),
+        Picture(
+            key="difference",
+            title=f"Difference, {np.sqrt(np.mean(difference**2)):.1%}",
+            image=_blocks(0.5 + difference),
+        ),
+        _equations(track, step),
+    )
+
+
+def _shift_map(study: Study, centre: Array, track: WindowTrack, step: int, truth: Array | None) -> Picture:
+    """The mismatch of every shift near the start, under the lines along which single pixels are satisfied."""
+    origin, side = np.rint(track.shifts[0]), 2 * _REACH * _ZOOM + 1
+    mismatch = mismatch_map(track.template, study.second, centre + origin, _REACH)
+    smooth = enlarge(mismatch, (side, side), _ZOOM) / _ZOOM
+
+    def placed(shifts: Array) -> Array:
+        return np.clip((shifts - origin + _REACH) * _ZOOM, 0, side - 1)
+
+    shift = track.shifts[step]
+    marks: list[Mark] = [Lines(placed(line), "pale", 0.7) for line in _constraint_lines(track, step, origin)]
+    marks += [
+        Lines(placed(shift + track.ellipse(_NOISE)), "cool", 2.5, fill=0.2),
+        Lines(placed(track.shifts[: step + 1]), "bright", 2),
+        Dots(placed(track.shifts[: step + 1]), "bright", 7),
+    ]
+    if truth is not None and np.abs(truth - origin).max() < _REACH:
+        marks.append(
+            Lines(
+                placed(
+                    truth
+                    + strokes([np.array([[-0.6, -0.6], [0.6, 0.6]]), np.array([[-0.6, 0.6], [0.6, -0.6]])])
+                ),
+                "warm",
+                2.5,
+            )
+        )
+    return Picture(
+        key="shifts",
+        title="Every shift: dark fits best",
+        caption="Pixels' lines, steps, uncertainty" + ("" if truth is None else "; the cross is true"),
+        image=heat(smooth / max(1.3 * float(mismatch.max()), 0.15)),
+        marks=marks,
+    )
+
+
+def _constraint_lines(track: WindowTrack, step: int, origin: Array) -> list[Array]:
+    """For pixels drawn in proportion to their weight, the shifts with `g . (d - shift) + I_t = 0`."""
+    weights = np.cumsum(np.square(track.slopes).sum(axis=1))
+    if weights[-1] == 0:
+        return []
+    chosen = np.unique(np.searchsorted(weights, (np.arange(_LINES) + 0.5) / _LINES * weights[-1]))
+    slopes, changes = track.slopes[chosen], (track.views[step] - track.template).ravel()[chosen]
+    normals = slopes / lengths(slopes)[:, None]
+    distances = normals @ (track.shifts[step] - origin) - changes / lengths(slopes)
+    return [
+        origin
+        + distance * normal
+        + np.outer((-1, 1), (-normal[1], normal[0])) * np.sqrt(_REACH**2 - distance**2)
+        for normal, distance in zip(normals, distances, strict=True)
+        if abs(distance) < _REACH
+    ]
+
+
+def _equations(track: WindowTrack, step: int) -> Table:
+    weak, strong = np.linalg.eigvalsh(track.matrix)
+    return Table(
+        key="equations",
+        title="The normal equations for the next step",
+        caption=f"Eigenvalues {strong:.3f} and {abs(weak):.3f}: {track.structure}",
+        header=("", "Σ · Ix", "Σ · Iy", "-Σ · It"),
+        rows=[
+            (name, f"{row[0]:.3f} dx", f"{row[1]:+.3f} dy", f"= {right:z.3f}")
+            for name, row, right in zip(("Ix", "Iy"), track.matrix, track.right_side(step), strict=True)
+        ],
+        share=2.6,
+    )
+
+
+def _pair(shift: Array) -> str:
+    return f"({shift[0]:z.2f}, {shift[1]:z.2f})"
+
+
+def _blocks(patch: Array) -> Array:
+    factor = 200 // len(patch)
+    return patch.repeat(factor, axis=0).repeat(factor, axis=1)
+
+
+def _head_start(study: Study) -> Array:
+    flows = study.flows(SMOOTHNESS)
+    return flows[max(len(flows) - 1 - _HEAD_START_LEVEL, 0)]
+
+
+def _places(study: Study, radius: int, helped: bool) -> dict[Structure, Array]:
+    """Where the motion is within one window's reach, if it is anywhere."""
+    near = lengths(study.flows(SMOOTHNESS)[-1] - helped * _head_start(study)) < _CATCH
+    return typical_places(study.first, radius, near if near.mean() > 0.05 else np.ones_like(near))
+
+
+@lru_cache(2)
+def _opening(study: Study) -> Array:
+    return _places(study, 12, helped=True)["corner"]
