@@ -30,11 +30,11 @@ from engine.shape.shape_model import ShapeModel
 
 _KIND = "active shape model"
 _REACH = (3, 2)  # samples tried to each side, along the normal and along the outline
-_STEPS_PER_LEVEL = 4
+_STEPS_PER_LEVEL = 6
 _SETTLED = 0.15  # the mean move, in samples, that ends a level
-_TEMPERATURE = 0.3
-_NOISE = 1.5
-_SPREAD = 0.3
+_TEMPERATURE = 0.4  # a candidate this much farther, in distance per feature, is e times less likely
+_LEAST_VARIANCE = 0.3  # of a landmark's place, in squared samples
+_NOISE = 2.0  # neighbouring profiles overlap and err together, so their errors count this many times over
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,11 +76,11 @@ class ActiveShapeModel:
         with one_blas_thread():
             shape_model = ShapeModel.fit([shape for _, shape in examples], variance)
             neighbours = neighbours_along(paths, shape_model.mean)
-            profiles = [
+            profiles = (
                 _true_profiles(image, shape, neighbours)
                 for image, shape in tracked("Learning profiles", examples, len(examples))
-            ]
-            return cls(shape_model, ProfileModel.fit(np.concatenate(profiles, axis=2)), neighbours)
+            )
+            return cls(shape_model, ProfileModel.fit(profiles), neighbours)
 
     def search(self, image: Array, start: Array | Sequence[float]) -> ProfileSearch:
         """Find the landmarks from (k, 2) points, or from the mean shape in a box (left, top, right, bottom)."""
@@ -155,13 +155,16 @@ class ActiveShapeModel:
 
 
 def _adjust_to_texture(points: Array, steps: Array, distances: Array) -> tuple[Array, Array]:
-    """Each landmark's best place (k, 2), and how sure it is of it: (k, 2, 2) inverse covariances."""
+    """Each landmark's best place (k, 2), and how sure it is of it: (k, 2, 2) inverse covariances.
+
+    The place is the mean of the candidates by likelihood, so a point on a plain edge is free to slide along it.
+    """
     likelihood = np.exp((distances.min(axis=1, keepdims=True) - distances) / _TEMPERATURE)
     likelihood /= likelihood.sum(axis=1, keepdims=True)
     moves = offsets(_REACH).ravel()
     best = likelihood @ moves
     spread = as_pairs((moves - best[:, None]) * (steps / abs(steps))[:, None])
-    covariance = (spread * likelihood[..., None]).swapaxes(1, 2) @ spread + _SPREAD * np.eye(2)
+    covariance = (spread * likelihood[..., None]).swapaxes(1, 2) @ spread + _LEAST_VARIANCE * np.eye(2)
     return points + as_pairs(best * steps), np.linalg.inv(covariance)
 
 

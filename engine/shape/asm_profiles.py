@@ -1,7 +1,8 @@
 """The local texture of an Active Shape Model: gradient profiles across the outline, and their statistics."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,17 +11,16 @@ from engine.alignment.warps import remap, warp_affine
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.filters import gaussian, normalised_grey
+from engine.progress import tracked
 from engine.shape.procrustes import as_complex, radius
 
-LEVELS = 3
+LEVELS = 4
 SAMPLES_PER_RADIUS = 40  # at the finest level; each level above has half as many
 LENGTH, WIDTH = 9, 5  # samples of a profile along the normal, and along the outline
 FEATURES = 2 * LENGTH * WIDTH
 COMPONENTS = 10
 _MARGIN = 1.2  # of the picture kept around the shape, in radii
-_FLOOR = 0.0
-_BLUR = 0.9
-_SQUASH = 1.0
+_BATCH = 32  # examples held at a time while training
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,16 +37,18 @@ class Pyramid:
         spacing = size / SAMPLES_PER_RADIUS
         low, high = points.min(axis=0) - _MARGIN * size, points.max(axis=0) + _MARGIN * size
         limits = np.array(image.shape[1::-1])
-        if (high < 0).any() or (low >= limits).any():
+        if (points.max(axis=0) < 0).any() or (points.min(axis=0) >= limits).any():
             raise InputError("The shape lies outside the picture. Move it onto the object.")
-        first, last = low.clip(0, limits - 1).astype(int), high.clip(0, limits).astype(int) + 1
+        first, last = low.clip(0, limits - 2).astype(int), high.clip(0, limits).astype(int) + 2
+        if spacing > limits.min() / 2:
+            raise InputError("The shape is far larger than the picture. Give it in the picture's pixels.")
         stride = max(int(spacing / 1.5), 1)  # so that the cost does not grow with the picture
         grey = normalised_grey(image[first[1] : last[1] : stride, first[0] : last[0] : stride])
         matrix = np.c_[np.eye(2) * stride, first - low] / spacing
         width, height = ((high - low) / spacing).astype(int) + 1
         levels = [warp_affine(gaussian(grey, 0.5 * spacing / stride), matrix, (height, width))]
         while len(levels) < LEVELS:
-            levels.append(gaussian(levels[-1], _BLUR)[::2, ::2].copy())
+            levels.append(gaussian(levels[-1], 1.0)[::2, ::2].copy())
         return cls(levels, complex(*low), spacing)
 
     def profiles(self, level: int, centres: Array, steps: Array, reach: tuple[int, int] = (0, 0)) -> Array:
@@ -60,7 +62,7 @@ class Pyramid:
         grey = remap(self.levels[level], places.real, places.imag)
         along, across = grey[..., 2:, 1:-1] - grey[..., :-2, 1:-1], grey[..., 1:-1, 2:] - grey[..., 1:-1, :-2]
         # Compressing strong edges keeps a shadow or the background from drowning the rest of the profile.
-        gain = (along**2 + across**2 + np.float32(1e-6)) ** np.float32(-0.25 * _SQUASH)
+        gain = (along**2 + across**2 + np.float32(1e-6)) ** np.float32(-0.25)
         gradients = np.stack([along * gain, across * gain], axis=-1).reshape(*along.shape[:-1], -1)
         windows = sliding_window_view(gradients, (LENGTH, 2 * WIDTH), axis=(-2, -1))[..., ::2, :, :]
         features = windows.reshape(*places.shape[:-2], -1, FEATURES)
@@ -81,13 +83,19 @@ class ProfileModel:
     residuals: Array  # (LEVELS, k)
 
     @classmethod
-    def fit(cls, profiles: Array) -> "ProfileModel":
-        """From (LEVELS, k, examples, FEATURES) profiles."""
-        means = profiles.mean(axis=2)
-        centred = profiles - means[:, :, None]
-        variances, vectors = np.linalg.eigh(centred.swapaxes(2, 3) @ centred / profiles.shape[2])
+    def fit(cls, examples: Iterator[Array]) -> "ProfileModel":
+        """From each image's (LEVELS, k, 1, FEATURES) profiles."""
+        count, sums, products = 0, np.zeros((), np.float32), np.zeros((), np.float32)
+        while batch := list(islice(examples, _BATCH)):
+            profiles = np.concatenate(batch, axis=2)
+            count, sums = count + len(batch), sums + profiles.sum(axis=2)
+            products = products + profiles.swapaxes(2, 3) @ profiles
+        means = sums / count
+        covariances = products / count - means[..., None] * means[..., None, :]
+        spectra = [np.linalg.eigh(level) for level in tracked("Modelling profiles", covariances, LEVELS)]
+        variances, vectors = (np.array(part) for part in zip(*spectra, strict=True))
         # A few examples underrate the variance, so some is added that fades as they grow in number.
-        variances += 1 / (FEATURES * profiles.shape[2])
+        variances += 1 / (FEATURES * count)
         residuals = variances[..., :-COMPONENTS].mean(axis=-1)
         lengths = np.sqrt(np.maximum(1 - residuals[..., None] / variances[..., -COMPONENTS:], 0))
         return cls(means, vectors[..., -COMPONENTS:] * lengths[:, :, None], residuals)

@@ -1,5 +1,6 @@
 """Generalised Procrustes analysis (Gower 1975): what is left of shapes without position, size and rotation."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from engine.arrays import Array
 from engine.errors import InputError
 
 MAX_LANDMARKS = 2000
+_ROUNDS = 10
 
 
 def as_complex(points: Array) -> Array:
@@ -46,12 +48,12 @@ def checked_shapes(shapes: Any) -> Array:
     return np.stack(rows)
 
 
-def procrustes(shapes: Array) -> tuple[Array, Array]:
+def procrustes(shapes: Array | Sequence[Array]) -> tuple[Array, Array]:
     """The (k, 2) mean of (n, k, 2) shapes, and the shapes aligned to it.
 
-    The mean is centred, has `radius` 1 and is turned as the shapes are on average. In the plane it needs no
-    iteration: it is the first singular vector of the shapes as complex vectors (Kent 1994). The aligned
-    shapes lie in the tangent space at the mean, where their variation is linear.
+    The mean is centred, has `radius` 1 and is turned as the shapes are on average. The aligned shapes lie in
+    the tangent space at the mean, where their variation is linear. Aligning and averaging alternate, from
+    the first singular vector of the shapes as complex vectors, which is all but the answer.
     """
     forms = as_complex(checked_shapes(shapes))
     forms -= forms.mean(axis=1, keepdims=True)
@@ -64,5 +66,9 @@ def procrustes(shapes: Array) -> tuple[Array, Array]:
             f"Shape {abs(likeness).argmin() + 1} is nothing like the others. "
             "Check that its landmarks are in the same order, and that it is not mirrored."
         )
+    for _ in range(_ROUNDS):
+        aligned = forms / (forms @ mean.conj())[:, None]
+        mean = aligned.mean(axis=0)
+        mean /= np.linalg.norm(mean)
     size = np.sqrt(len(mean))
-    return as_pairs(mean * size), as_pairs(forms / likeness[:, None] * size)
+    return as_pairs(mean * size), as_pairs(aligned * size)

@@ -8,7 +8,7 @@ import numpy as np
 from engine.alignment.warps import similarity, transform_points
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.shape.procrustes import as_complex, as_pairs, checked_shapes, procrustes
+from engine.shape.procrustes import as_complex, as_pairs, procrustes
 
 LIMIT = 3.0  # a plausible shape has every score within this many standard deviations
 _PLACED_NOISE = 1e-3  # of a point that the user has placed, in radii
@@ -29,8 +29,7 @@ class ShapeModel:
         """Align (n, k, 2) shapes and keep the fewest modes that hold this share of their `variance`."""
         if not 0 < variance <= 1:
             raise InputError(f"Cannot keep {variance} of the variance. Give a share above 0 and up to 1.")
-        aligned = procrustes(checked_shapes(shapes))[1]
-        mean = aligned.mean(axis=0)
+        mean, aligned = procrustes(shapes)
         _, values, modes = np.linalg.svd((aligned - mean).reshape(len(aligned), -1), full_matrices=False)
         energy = np.cumsum(values[values > 1e-7] ** 2)
         count = int(np.searchsorted(energy, variance * energy[-1])) + 1 if len(energy) else 0
