@@ -41,7 +41,7 @@ class Window:
         )
 
     def reduced(self, step: float) -> "Window":
-        if step <= self.step.max():
+        if step < 1.1 * self.step.max():
             return self
         size = np.array(self.pixels.shape[::-1])
         width, height = smaller = np.ceil(size * self.step / step).astype(int)

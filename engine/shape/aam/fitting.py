@@ -74,14 +74,18 @@ def _without_bias(texture: Array) -> Array:
 class Descent:
     """Steps on one level. The Hessian, which costs most, is renewed every `renewal` steps.
 
+    `stiffness` weighs the prior on the shape against the residual.
+
     Gauss-Newton linearises the image, and adds the step to s. Inverse composition (Matthews and Baker 2004)
     linearises the synthesised texture, whose dS/ds never changes, and composes the warp with the inverse of
     the step.
     """
 
-    def __init__(self, level: Level, method: Method, renewal: int = 4) -> None:
+    def __init__(
+        self, level: Level, method: Method, renewal: int = 4, stiffness: float = SHAPE_PRIOR
+    ) -> None:
         self._level, self._inverse, self._renewal = level, method is Method.INVERSE_COMPOSITIONAL, renewal
-        self._taken = 0
+        self._stiffness, self._taken = stiffness, 0
         self._motions, self._hessian = level.frame.motions, np.empty(0)
 
     def run(self, window: Window, shape: Array, steps: int) -> Iterator[Iterate]:
@@ -115,7 +119,7 @@ class Descent:
             self._hessian = self._level.hessian(slopes, self._motions)
         self._taken += 1
         jacobian = forces.ravel() @ self._motions.reshape(forces.size, -1)
-        prior = np.full(len(jacobian), SHAPE_PRIOR * float(residual @ residual) / frame.length)
+        prior = np.full(len(jacobian), self._stiffness * float(residual @ residual) / frame.length)
         prior[:POSE] = 0
         jacobian[POSE:] += prior[POSE:] * warps.scores(shape)
         return -np.linalg.solve(self._hessian + np.diag(prior + _DAMPING), jacobian)

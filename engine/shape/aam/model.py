@@ -1,7 +1,8 @@
 """Active appearance models (Cootes, Edwards and Taylor 1998; Matthews and Baker 2004)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +72,9 @@ class ActiveAppearanceModel:
                         )
             levels = tuple(
                 Level(warps, frame, Subspace.fit(np.array(textures), TEXTURE_MODES))
-                for frame, textures in zip(frames, samples, strict=True)
+                for frame, textures in tracked(
+                    "Finding modes", zip(frames, samples, strict=True), len(frames)
+                )
             )
             return cls(model, levels, ColourModel.fit(model, images, shapes))
 
@@ -160,19 +163,19 @@ def _frames(warps: Warps) -> list[Frame]:
 def coarse_to_fine(
     descents: Sequence[Descent], image: Array, shape: Array, steps: Sequence[int]
 ) -> list[tuple[Iterate, int]]:
-    """The start and every iterate, each with its level. `descents` and `steps` are finest first."""
+    """The start and every iterate, each with its level. `descents` and `steps` are finest first, and may stop short."""
     path: list[tuple[Iterate, int]] = []
-    for index, window in reversed(list(enumerate(_pyramid(image, shape)))):
+    for index, window in reversed(list(enumerate(islice(_pyramid(image, shape), len(descents))))):
         iterates = list(descents[index].run(window, shape, steps[index]))
         path += [(iterate, index) for iterate in iterates[1 if path else 0 :]]
         shape = iterates[-1].shape
     return path
 
 
-def _pyramid(image: Array, shape: Array) -> list[Window]:
+def _pyramid(image: Array, shape: Array) -> Iterator[Window]:
     """The surroundings of a (k,) complex shape at each level's resolution, finest first."""
     radius = float(np.std(shape))
-    windows = [Window.around(image, as_pairs(shape), _REACH * radius, radius / RADII[0])]
-    for pixels in RADII[1:]:
-        windows.append(windows[-1].reduced(radius / pixels))
-    return windows
+    window = Window.around(image, as_pairs(shape), _REACH * radius, radius / RADII[0])
+    for pixels in RADII:
+        window = window.reduced(radius / pixels)
+        yield window

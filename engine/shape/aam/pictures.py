@@ -21,6 +21,7 @@ SIZE = 256  # of every picture, in pixels
 BACKGROUND = 24
 _FILL = 0.72  # the share of a picture that the mean shape spans
 _MODES = 40
+_MOST_EXAMPLES = 400  # evenly spread; more would add memory and change these few modes little
 
 
 class Kind(StrEnum):
@@ -83,8 +84,10 @@ class ColourModel:
     @classmethod
     def fit(cls, model: ShapeModel, images: Sequence[Array] | Array, shapes: Array) -> "ColourModel":
         canvas = Canvas(model)
-        pairs = tracked("Learning colour", zip(images, shapes, strict=True), len(shapes))
-        samples = np.array([canvas.texture(as_rgb(image), shape) for image, shape in pairs])
+        chosen = range(0, len(shapes), -(-len(shapes) // _MOST_EXAMPLES))
+        shapes = shapes[chosen]
+        pairs = tracked("Learning colour", zip(chosen, shapes, strict=True), len(shapes))
+        samples = np.array([canvas.texture(as_rgb(images[index]), shape) for index, shape in pairs])
         textures = Subspace.fit(samples, _MODES)
         scores = np.c_[np.array([model.scores(shape) for shape in shapes]), textures.scores(samples)]
         return cls(model, canvas, textures, Subspace.fit(scores * _balance(model, textures), _MODES))

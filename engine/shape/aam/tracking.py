@@ -16,11 +16,15 @@ from engine.shape.aam.model import STEPS, ActiveAppearanceModel, coarse_to_fine
 from engine.shape.procrustes import as_complex, as_pairs
 from engine.shape.search import checked_image, start_points
 
-_FOLLOWING_STEPS = (1, 2, 2)  # on each level, finest first
-_RENEWAL = (12, 12, 4)  # steps that share a Hessian, which changes little from frame to frame
-_LEAST_LIKENESS = 0.4  # to the mean texture; the best fit to clutter stays below it
-_LOSS = 0.65  # a likeness under this share of the usual one is a loss
-_RECOVERY = 0.75  # and it takes this share to end one
+_FOLLOWING_STEPS = (2, 2)  # on the two finest levels
+_RENEWAL = (12, 6)  # steps that share a Hessian, which changes little from frame to frame
+_STIFFNESS = (
+    18.0  # less than a search's: from so near a start, the shape can be trusted to follow expressions
+)
+_SLIP = 0.85  # a likeness under this share of the last frame's calls for a full search
+# The likeness needed to keep the object and to find it: at least this, and this share of the usual one.
+_TO_KEEP = (0.25, 0.55)
+_TO_FIND = (0.36, 0.75)
 _MEMORY = 15  # good frames that define the usual likeness
 _SPACING = 0.3  # of the places tried after a loss, in radii
 _FURTHEST = 4  # they reach a radius further with each lost frame, up to this many
@@ -29,7 +33,7 @@ _FURTHEST = 4  # they reach a radius further with each lost frame, up to this ma
 @dataclass(frozen=True, eq=False)
 class Track:
     points: Array  # (t, k, 2); a lost frame keeps the last good place
-    residuals: Array  # (t,) the energy of the frame's best fit, as in `Search.energies`
+    residuals: Array  # (t,) the energy of the frame's fit, as in `Search.energies`
     likeness: Array  # (t,) that fit's correlation with the mean texture, which decides `lost`
     lost: Array  # (t,) bool
 
@@ -49,35 +53,43 @@ def track(
         raise InputError("There are no frames to track. Give at least one.")
     shape = as_complex(start_points(model.shape_model, start))
     following = [
-        Descent(level, Method.GAUSS_NEWTON, every)
-        for level, every in zip(model.levels, _RENEWAL, strict=True)
+        Descent(model.levels[index], Method.GAUSS_NEWTON, every, _STIFFNESS)
+        for index, every in enumerate(_RENEWAL)
     ]
-
-    def attempts(frame: Array, last: Array, held: bool, missed: int) -> Iterator[Iterate]:
-        """Ever more costly fits to one frame."""
-        if held:
-            yield coarse_to_fine(following, frame, last, _FOLLOWING_STEPS)[-1][0]
-        yield _afresh(model, frame, last)
-        found = find(frame) if find else None
-        if found is not None:
-            yield _afresh(model, frame, as_complex(start_points(model.shape_model, found)))
-        yield _afresh(model, frame, _best_nearby(model.levels[-1], frame, last, missed))
-
+    likeness = model.levels[0].likeness
     recent: deque[float] = deque(maxlen=_MEMORY)
+
+    def needed(least: float, share: float) -> float:
+        return max(least, share * median(recent or [0.0]))
+
+    def follow(frame: Array, last: Array) -> Iterate:
+        fit = coarse_to_fine(following, frame, last, _FOLLOWING_STEPS)[-1][0]
+        if likeness(fit.texture) >= _SLIP * recent[-1]:
+            return fit
+        return max(fit, _afresh(model, frame, last), key=lambda each: likeness(each.texture))
+
+    def starts(frame: Array, last: Array, missed: int) -> Iterator[Array]:
+        yield last
+        if find and (found := find(frame)) is not None:
+            yield as_complex(start_points(model.shape_model, found))
+        yield _best_nearby(model.levels[-1], frame, last, missed)
+
     rows, missed = [], 0
     for frame in tracked("Tracking", map(checked_image, frames), len(frames)):
-        needed = max(_LEAST_LIKENESS, (_RECOVERY if missed else _LOSS) * median(recent or [0.0]))
-        fits = []
-        for fit in attempts(frame, shape, bool(recent) and not missed, missed):
-            fits.append((model.levels[0].likeness(fit.texture), fit))
-            if fits[-1][0] >= needed:
-                break
-        likeness, fit = max(fits, key=lambda pair: pair[0])
-        missed = missed + 1 if likeness < needed else 0
-        if not missed:
+        held = False
+        if recent and not missed:
+            fit = follow(frame, shape)
+            held = likeness(fit.texture) >= needed(*_TO_KEEP)
+        if not held:
+            for place in starts(frame, shape, missed):
+                fit = _afresh(model, frame, place)
+                if held := likeness(fit.texture) >= needed(*_TO_FIND):
+                    break
+        score, missed = likeness(fit.texture), 0 if held else missed + 1
+        if held:
             shape = fit.shape
-            recent.append(likeness)
-        rows.append((as_pairs(shape), fit.energy, likeness, missed > 0))
+            recent.append(score)
+        rows.append((as_pairs(shape), fit.energy, score, not held))
     return Track(*map(np.array, zip(*rows, strict=True)))
 
 

@@ -14,7 +14,7 @@ from engine.shape.procrustes import as_complex, as_pairs
 from engine.shape.search import Search, checked_examples
 
 VIEWS = ("left", "frontal", "right")  # where the face points, in the picture
-_TURNED = 0.1  # asymmetry, in radii, from which a head counts as turned
+_TURNED = 0.2  # asymmetry, in radii, from which a head counts as turned
 _FEWEST = 3  # images that make a view
 
 
