@@ -13,6 +13,7 @@ from engine.alignment.thin_plate import warp_image
 from engine.arrays import Array
 from engine.data.annotated import AnnotatedSet
 from engine.data.landmark_sets import has_imm_hands, imm_faces_set, imm_hands_set, london_landmarks_set
+from engine.data.synthetic_hands import radiographs_set
 from engine.shape.asm import ActiveShapeModel
 
 SHOTS = ("neutral", "happy", "turned one way", "turned the other", "spot light", "free expression")
@@ -56,6 +57,7 @@ def searches() -> Iterator[tuple[object, ...]]:
     yield from score("IMM faces", faces, repeats=3, shots=SHOTS)
     yield from score("IMM faces, 3 training images", faces, training=3)
     yield from score("London", london_landmarks_set())
+    yield from score("Synthetic radiographs", radiographs_set())
     if has_imm_hands():
         yield from score("IMM hands", imm_hands_set(), repeats=3)
 
