@@ -31,6 +31,8 @@ DRAGS = [
     ("eigenfaces?data=london&tab=sum", "control", "terms"),
     ("eigenfaces?data=london&tab=photo", "panel", "photo"),
     ("eigenfaces?data=london&tab=misalignment", "control", "shift"),
+    ("optical-flow?tab=window", "panel", "image"),
+    ("optical-flow?tab=dense", "control", "level"),
     ("snakes?data=own", "panel", "image"),
     ("snakes?data=coins", "control", "snake.tension"),
     ("snakes?tab=tracking", "control", "track.frame"),

@@ -11,6 +11,7 @@ from ui.locations import ROOT
 
 SIZE = (1000, 400)
 SHOTS = {
+    "optical-flow": [("data=balloons", "image"), ("data=balloons", "flow")],
     "tensortextures": [
         (f"data={name}&shape={shape}&wipe=0", "render")
         for name, shape in (("pebbles", "torus"), ("coins", "sphere"))

@@ -141,7 +141,8 @@ def _checked(images: Array, rounds: int) -> Array:
     images = np.asarray(images)
     if images.ndim != 3 + is_colour(images) or len(images) < 2 or min(images.shape[1:3]) < 8:
         raise InputError(
-            f"An array of shape {images.shape} is not a set of faces. Give two or more, 8 pixels a side or larger, as (n, h, w[, 3])."
+            f"An array of shape {images.shape} is not a set of faces. Give two or more, "
+            "8 pixels a side or larger, as (n, h, w[, 3])."
         )
     if np.prod(images.shape[:3]) > MAX_MODEL_PIXELS:
         raise InputError(

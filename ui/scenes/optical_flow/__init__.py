@@ -16,7 +16,7 @@ from ui.sources import Source, SourceMenu
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 
-_BUILT_IN = {
+_BUILT_IN: dict[str, Source[Study | OwnFrames]] = {
     "balloons": Source(
         "Balloons",
         Once(lambda: Study(flow_pairs.layered_scene(), first_window=(392, 85))),
@@ -34,7 +34,7 @@ def _middlebury(name: str) -> Study:
     return Study(flow_pairs.middlebury(name))
 
 
-_MIDDLEBURY = {
+_MIDDLEBURY: dict[str, Source[Study | OwnFrames]] = {
     name: Source(f"Middlebury: {name}", Once(partial(_middlebury, name)), "Measured: Baker et al. 2011.")
     for name in flow_pairs.MIDDLEBURY
 }
@@ -71,14 +71,14 @@ class FlowScene:
             for name in self._absent
             if self.settings.holds("data", name)
         }
-        self.menu.sources = {**self._present, **linked}  # type: ignore[dict-item]
+        self.menu.sources = {**self._present, **linked}
         chosen = self.menu.choose(stage, "Images")
         if chosen is not None:
             study = chosen.choose(stage) if isinstance(chosen, OwnFrames) else chosen
             (draw_dense if tab == "dense" else draw_window)(stage, study)
 
 
-def _refuse() -> Study:
+def _refuse() -> Study | OwnFrames:
     raise InputError(
         "This Middlebury pair is not in the data folder. Copy the benchmark's other-data and other-gt-flow folders "
         "into a folder named middlebury there and reload, or choose other images."

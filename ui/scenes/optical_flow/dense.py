@@ -19,7 +19,8 @@ from ui.stage.panels import Lines, Mark, Panel, Picture
 from ui.stage.stage import Stage
 
 _WHEEL = to_bytes(colour_wheel(200))
-_ARROWS_ACROSS = 28
+_ARROWS_ACROSS = 24
+_ARROW_LENGTH = 1.2  # of the fastest motion, in spacings
 _WORST_ERROR, _WORST_MISMATCH = 3.0, 0.2  # the brightest of the heat scale, in pixels and in tone
 _BASELINE = -1  # in place of a level
 
@@ -47,12 +48,12 @@ def draw_dense(stage: Stage, study: Study) -> None:
         text=lambda step: _size(levels[step].scale, levels[step].first.shape),
     )
     stage.hint = (
-        "Press play: large motions are small on a coarse level, and each finer level only corrects the last."
+        "Press play. Large motions are small on a coarse level, and each finer level only corrects the last."
     )
     errors = _errors(study, smoothness)
     measure = "Mean error {:.2f} px" if known else "Mean mismatch {:.1f}%"
     scale = f"; brightest is {_WORST_ERROR:g} px" if known else f"; brightest is {_WORST_MISMATCH:.0%}"
-    caption = measure + (scale if view == "error" else "")
+    caption = measure + {"error": scale, "arrows": "; arrows not at true length"}.get(view, "")
 
     def picture(key: str, title: str, level: int) -> Picture:
         shown = _shown(study, SMOOTHNESS if level == _BASELINE else smoothness, level, view)
@@ -139,7 +140,7 @@ def _shown(study: Study, smoothness: float, level: int, view: str) -> _Shown:
         grid.ravel()
         for grid in np.mgrid[spacing // 2 : flow.shape[0] : spacing, spacing // 2 : flow.shape[1] : spacing]
     )
-    gain = max(1, spacing / study.fastest)
+    gain = _ARROW_LENGTH * spacing / study.fastest
     field = arrows(np.column_stack([columns, rows]), gain * flow[rows, columns], spacing / 4)
     return _Shown(study.pictures[0] // 2, (Lines(field, "bright", 1.3),))
 

@@ -1,4 +1,4 @@
-"""Arrows and the heat scale, which both tabs use."""
+"""Arrows and the heat scale."""
 
 import numpy as np
 

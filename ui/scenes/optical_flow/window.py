@@ -9,7 +9,7 @@ from engine.alignment.flow_fields import enlarge, lengths
 from engine.alignment.lucas_kanade import Structure, WindowTrack, mismatch_map, track_window, typical_places
 from engine.arrays import Array
 from ui.charts import rectangle, strokes
-from ui.scenes.optical_flow.marks import arrows, heat
+from ui.scenes.optical_flow.marks import arrows
 from ui.scenes.optical_flow.study import Study
 from ui.stage.panels import Dots, Lines, Mark, Picture, Table
 from ui.stage.request import Gesture
@@ -24,6 +24,7 @@ _WORDS = {
 _REACH, _ZOOM = 10, 16  # of the map of shifts: pixels each way, and its own pixels to one of those
 _NOISE = 0.04
 _LINES = 24
+_SLATE = np.array([0.36, 0.42, 0.56], np.float32)
 _CATCH = 4  # pixels that one window usually recovers
 _HEAD_START_LEVEL = 2  # halvings
 
@@ -69,6 +70,10 @@ def draw_window(stage: Stage, study: Study) -> None:
         text=lambda at: f"{at} of {last}" + (f", {track.stop_reason}" if at == last else ""),
     )
     stage.note(_WORDS[track.structure])
+    stage.note(
+        "On the map, each white line holds the shifts that satisfy one pixel. The dots are the steps, the ellipse is "
+        "the uncertainty, and a cross marks the truth where it is known."
+    )
     stage.hint = "Drag the window onto a flat patch, an edge and a corner, and watch the ellipse."
     shift = track.shifts[step]
     truth = (
@@ -98,11 +103,12 @@ def draw_window(stage: Stage, study: Study) -> None:
     )
     difference = track.views[step] - track.template
     stage.show(
-        Picture(key="template", title="Window", image=_blocks(track.template)),
-        Picture(key="moved", title="Second image", image=_blocks(track.views[step])),
+        Picture(key="template", title="Window", caption="First image", image=_blocks(track.template)),
+        Picture(key="moved", title="Moved", caption="Second image", image=_blocks(track.views[step])),
         Picture(
             key="difference",
-            title=f"Difference, {np.sqrt(np.mean(difference**2)):.1%}",
+            title="Change",
+            caption=f"{np.sqrt(np.mean(difference**2)):.1%} RMS",
             image=_blocks(0.5 + difference),
         ),
         _equations(track, step),
@@ -139,8 +145,8 @@ def _shift_map(study: Study, centre: Array, track: WindowTrack, step: int, truth
     return Picture(
         key="shifts",
         title="Every shift: dark fits best",
-        caption="Pixels' lines, steps, uncertainty" + ("" if truth is None else "; the cross is true"),
-        image=heat(smooth / max(1.3 * float(mismatch.max()), 0.15)),
+        caption=f"Up to {_REACH} px each way",
+        image=smooth[..., None] / max(float(mismatch.max()), 0.15) * _SLATE + 0.05,
         marks=marks,
     )
 
@@ -169,7 +175,7 @@ def _equations(track: WindowTrack, step: int) -> Table:
         key="equations",
         title="The normal equations for the next step",
         caption=f"Eigenvalues {strong:.3f} and {abs(weak):.3f}: {track.structure}",
-        header=("", "Σ · Ix", "Σ · Iy", "-Σ · It"),
+        header=("sum of", "times Ix", "times Iy", "times -It"),
         rows=[
             (name, f"{row[0]:.3f} dx", f"{row[1]:+.3f} dy", f"= {right:z.3f}")
             for name, row, right in zip(("Ix", "Iy"), track.matrix, track.right_side(step), strict=True)

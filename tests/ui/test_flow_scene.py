@@ -1,0 +1,80 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from engine.formats.files import NamedFile
+from engine.formats.flow_files import encode_flo, read_flo
+from engine.formats.images import encode_png
+from tests.scenes import Driver
+from ui.scenes.optical_flow import FlowScene, study
+
+
+def frames(count, shape=(80, 100)):
+    texture = 0.5 + 2 * ndimage.gaussian_filter(np.random.default_rng(0).normal(size=shape), 3, mode="wrap")
+    return [
+        NamedFile(f"frame{9 + at}.png", encode_png(np.roll(texture, 4 * at, axis=1))) for at in range(count)
+    ]
+
+
+def own(files):
+    driver = Driver(FlowScene)
+    return driver.post(driver.scene.receive_frames, files)
+
+
+def truth(shape=(80, 100)):
+    return NamedFile("true.flo", encode_flo(np.full((*shape, 2), (4.0, 0.0))))
+
+
+def error(driver, key="flow"):
+    return float(driver.panels[key].caption.split()[2])
+
+
+@pytest.mark.parametrize("link", ["tab=dense", "tab=window", "tab=window&data=motorcycle"])
+def test_every_control_works_and_the_link_restores(link):
+    Driver(FlowScene, link).sweep().assert_link_restores()
+
+
+def test_the_pyramid_beats_one_scale_and_its_own_coarsest_level():
+    driver = Driver(FlowScene, "data=motorcycle")
+    finest = error(driver)
+    assert finest < error(driver.press("reset")) < error(driver, "baseline")
+
+
+@pytest.mark.parametrize("kind", ["Flat", "Edge", "Corner"])
+def test_the_buttons_find_each_kind_of_window(kind):
+    assert Driver(FlowScene, "tab=window").press(kind).panels["equations"].caption.endswith(kind.lower())
+
+
+@pytest.mark.parametrize("shown_pixels", [600_000, 4_000])
+def test_own_images_are_measured_and_exported_at_full_size(monkeypatch, shown_pixels):
+    monkeypatch.setattr(study, "SHOWN_PIXELS", shown_pixels)
+    driver = own(frames(2)[::-1])
+    assert "mismatch" in driver.panels["flow"].caption
+    assert error(driver.post(driver.scene.receive_truth, truth())) < 0.15
+    flow = read_flo(NamedFile("flow.flo", driver.export("flow.flo")))
+    assert flow.shape == (80, 100, 2)
+    np.testing.assert_allclose(np.median(flow, axis=(0, 1)), (4, 0), atol=0.05)
+
+
+def test_a_truth_belongs_to_one_pair_of_a_video():
+    driver = own(frames(3))
+    assert "truth" in driver.post(driver.scene.receive_truth, truth()).panels
+    assert "truth" not in driver.change("frame", 2).panels
+
+
+def test_tiny_blank_images_work_in_both_tabs():
+    driver = own([NamedFile(f"{name}.png", encode_png(np.zeros((9, 12)))) for name in "ab"]).sweep()
+    assert driver.change("tab", "window").sweep().press("Edge").panels["equations"].caption.endswith("flat")
+
+
+def test_unusable_files_are_explained():
+    assert "two pictures" in own(frames(1)).frame.notices[0]
+    driver = own(frames(2))
+    assert "10 x 10" in driver.post(driver.scene.receive_truth, truth((10, 10))).frame.notices[0]
+
+
+def test_a_link_to_a_missing_pair_shows_no_other(monkeypatch, tmp_path):
+    monkeypatch.setenv("MORPHOSCOPE_DATA", str(tmp_path))
+    driver = Driver(FlowScene, "data=hydrangea")
+    assert "flow" not in driver.panels
+    assert "not in the data folder" in " ".join(driver.messages + driver.frame.notices)
