@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.data.annotated import Scheme
 
-_MAX_ASYMMETRY = 0.25  # of the shape's radius; real faces stay under 0.15, and shuffled points near 1
+_MAX_ASYMMETRY = 0.5  # of the shape's radius; turned faces reach about 0.3, and shuffled points near 1
 _FINGERTIPS, _WEBS = [17, 27, 37, 47], [12, 22, 32, 42]
 
 
@@ -74,7 +74,11 @@ def scheme_for(shapes: Array) -> Scheme:
     sample = np.asarray(shapes, float)[:: max(1, len(shapes) // 50)]
     count = sample.shape[1]
     for scheme in (IBUG68, IMM58, LONDON189):
-        if count == len(scheme.mirror) and _asymmetry(sample, scheme.mirror) < _MAX_ASYMMETRY:
+        if (
+            count == len(scheme.mirror)
+            and _asymmetry(sample, scheme.mirror) < _MAX_ASYMMETRY
+            and _loops_close(sample, scheme)
+        ):
             return scheme
     if count == len(IMM_HAND56.paths[0]) and _has_fingers(sample):
         return IMM_HAND56
@@ -88,6 +92,13 @@ def _asymmetry(shapes: Array, mirror: tuple[int, ...]) -> float:
     residuals = partners - centred @ (np.linalg.pinv(centred) @ partners)
     radii = np.linalg.norm(centred, axis=(1, 2))
     return float(np.median(np.linalg.norm(residuals, axis=(1, 2)) / radii)) if radii.all() else np.inf
+
+
+def _loops_close(shapes: Array, scheme: Scheme) -> bool:
+    """Whether the eyes and lips come back to where they start, which no stretch of a plain outline does."""
+    loops = [shapes[:, list(path)] for path in scheme.paths if path[0] == path[-1]]
+    reaches = [np.linalg.norm(loop - loop[:, :1], axis=2).mean(axis=0) for loop in loops]
+    return bool(sum(reach[-2] for reach in reaches) < 0.7 * sum(reach.max() for reach in reaches))
 
 
 def _has_fingers(shapes: Array) -> bool:

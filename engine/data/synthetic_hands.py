@@ -164,17 +164,17 @@ def _long_bone(bone: _Bone, grid: Array) -> tuple[Array, Array]:
     inner = np.maximum(outer - 0.45 - min(0.24 * bone.width, 2.2) * shaft, 0)
     chord, hollow = (np.sqrt(np.maximum(radius**2 - across**2, 0)) for radius in (outer + 0.2, inner))
     plate = 0.3 * np.exp(-np.abs(above_base) / 1.2) + 0.1 * np.exp(-np.abs(to_end))
-    return cover * (0.24 * (chord - hollow) + plate), cover * (0.12 + np.sqrt(hollow) * (0.15 - 0.14 * shaft))
+    return cover * (0.27 * (chord - hollow) + plate), cover * (0.12 + np.sqrt(hollow) * (0.15 - 0.19 * shaft))
 
 
 def _flesh(digits: list[list[_Bone]], grid: Array) -> Array:
     """Tapering capsules round the bones, melted together; worked out on every second pixel."""
     coarse = grid[::2, ::2]
-    limbs = [(4 + 70j, 2 + 5j, 27.0, 27.0), (2 + 5j, 2 - 35j, 25.0, 31.0), (-10 - 15j, -28 - 52j, 17.0, 10.0)]
+    limbs = [(4 + 70j, 2 + 5j, 27.0, 27.0), (2 + 5j, 2 - 35j, 25.0, 31.0), (-16 - 48j, -38 - 46j, 15.0, 9.0)]
     for bones in digits:
         limbs.append((bones[0].base, bones[0].tip + 6 * bones[1].heading, 14, 10.5))
         limbs += [
-            (bone.base, bone.tip - 2.5 * bone.heading, bone.width + 1.6, 0.85 * bone.width + 2)
+            (bone.base, bone.tip - 2.5 * bone.heading, bone.width + 2, 0.85 * bone.width + 2.6)
             for bone in bones[1:]
         ]
     melted = np.full(coarse.shape, 1e-20, np.float32)
@@ -183,5 +183,5 @@ def _flesh(digits: list[list[_Bone]], grid: Array) -> Array:
         depth = first + (last - first) * along - np.abs(coarse - start - along * (end - start))
         melted += np.exp(np.maximum(depth, -30) / 1.1)
     depth = gaussian((1.1 * np.log(melted)).repeat(2, axis=0).repeat(2, axis=1), 1.0)
-    bulk = np.interp(grid.imag, (-170, -90, -20, 30), (0.2, 0.27, 0.42, 0.46))
+    bulk = np.interp(grid.imag, (-170, -90, -20, 30), (0.34, 0.38, 0.5, 0.52))
     return bulk * np.sqrt(1 - np.exp(-np.maximum(depth, 0) / 8))

@@ -140,10 +140,11 @@ def _holds_landmarks(entry: Entry, named_as_image: bool) -> bool:
 
 def _nearest(candidates: list[int], photos: list[Entry], file: PurePosixPath, named: str) -> int:
     """Among photos of one stem, that which shares the most folders with the landmarks."""
-    wanted = {*file.parent.parts, *re.split(r"[/\\]", named)} - {""}
-    paths = [PurePosixPath(photos[index].name) for index in candidates]
-    scores = [(len(wanted & {*path.parts}), path.parent == file.parent) for path in paths]
-    best = [index for index, score in zip(candidates, scores, strict=True) if score == max(scores)]
+    wanted = {*file.parent.parts, file.stem, *re.split(r"[/\\]", named)} - {""}
+    paths = [photos[index].name.split("/") for index in candidates]
+    scores = [(len(wanted.intersection(parts)), -len(parts)) for parts in paths]
+    highest = max(scores)
+    best = [index for index, score in zip(candidates, scores, strict=True) if score == highest]
     if len(best) > 1:
         raise InputError(
             f"The landmarks in {file} could belong to {listed([photos[index].name for index in best])}. "
@@ -222,7 +223,7 @@ def _mend_swaps(shapes: Array, scheme: Scheme, files: Sequence[str]) -> list[str
         swapped = (1 - reflected < (1 - turned) / 2).mean(axis=1) >= 0.5
     if not swapped.any():
         return []
-    where = f"Left and right are swapped in {listed([files[index] for index in np.flatnonzero(swapped)])}"
+    where = f"Left and right are swapped in {listed([files[index] for index in np.flatnonzero(swapped).tolist()])}"
     if not scheme.mirror:
         return [f"{where}, compared with the others. Renumber those landmarks, or mirror the image."]
     shapes[swapped] = shapes[swapped][:, list(scheme.mirror)]

@@ -11,7 +11,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.images import IMAGE_SUFFIXES
-from engine.formats.points import numeric_columns
+from engine.formats.points import numeric_columns, plain_heading
 from engine.formats.tables import Row, Table, to_numbers
 
 _KEYWORD = re.compile(r"\s*([a-z]\w*)\s*=\s*(.*?)\s*$", re.IGNORECASE)
@@ -77,9 +77,11 @@ def tps_specimens(text: str, name: str) -> list[Specimen]:
 def table_specimens(table: Table) -> list[Specimen]:
     """From a row an image (name, x1, y1, x2, ...), a row a point (name, x, y), or one image's x and y."""
     for index, (_, cells) in enumerate(table.rows[:20]):
-        headings = [cell.casefold() for cell in cells]
+        headings = [plain_heading(cell) for cell in cells]
         body = [row for row in table.rows[index + 1 :] if row.cells != cells]
         if len(pairs := _coordinate_columns(headings)) >= 2:
+            if headings[pairs[0][0]].replace("x", "z") in headings:
+                raise InputError(f"{table.name} holds points in 3D. Give landmarks marked on pictures.")
             return _specimens(table, body, headings, [column for pair in pairs for column in pair])
         if "x" in headings and "y" in headings and _name_column(headings, body) is not None:
             return _specimens(table, body, headings, [headings.index("x"), headings.index("y")])
@@ -103,7 +105,7 @@ def _coordinate_columns(headings: list[str]) -> list[tuple[int, int]]:
 
 
 def _name_column(headings: list[str], body: list[Row]) -> int | None:
-    named = [column for column, row in enumerate(body[0].cells if body else ()) if _is_image_name(row)]
+    named = [column for column, cell in enumerate(body[0].cells if body else ()) if _is_image_name(cell)]
     named += [column for column, heading in enumerate(headings) if _NAME_HEADING.fullmatch(heading)]
     return named[0] if named else None
 

@@ -41,8 +41,13 @@ def numeric_columns(table: Table) -> tuple[Array, list[str]]:
     body = [
         _cells_at(table.name, row, columns, len(usual)) for row in rows[start:stop] if row.cells != header
     ]
-    headings = [_UNIT.sub("", header[column].casefold()) for column in columns] if header else []
+    headings = [plain_heading(header[column]) for column in columns] if header else []
     return to_numbers(table, body), headings
+
+
+def plain_heading(cell: str) -> str:
+    """In lower case and without its unit."""
+    return _UNIT.sub("", cell.casefold())
 
 
 def _header_and_start(
