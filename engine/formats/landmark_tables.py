@@ -13,6 +13,7 @@ from engine.errors import InputError
 from engine.formats.images import IMAGE_SUFFIXES
 from engine.formats.points import numeric_columns, plain_heading
 from engine.formats.tables import Row, Table, to_numbers
+from engine.formats.wording import listed, natural_key
 
 _KEYWORD = re.compile(r"\s*([a-z]\w*)\s*=\s*(.*?)\s*$", re.IGNORECASE)
 _COORDINATE = re.compile(r"([xy])[ _.]?(\d+)|(.+)[ _.]([xy])|(.*\d)([xy])")
@@ -79,7 +80,7 @@ def table_specimens(table: Table) -> list[Specimen]:
     for index, (_, cells) in enumerate(table.rows[:20]):
         headings = [plain_heading(cell) for cell in cells]
         body = [row for row in table.rows[index + 1 :] if row.cells != cells]
-        if len(pairs := _coordinate_columns(headings)) >= 2:
+        if len(pairs := _coordinate_columns(table.name, headings)) >= 2:
             if headings[pairs[0][0]].replace("x", "z") in headings:
                 raise InputError(f"{table.name} holds points in 3D. Give landmarks marked on pictures.")
             return _specimens(table, body, headings, [column for pair in pairs for column in pair])
@@ -95,13 +96,17 @@ def _is_image_name(cell: str) -> bool:
     return cell.lower().endswith(IMAGE_SUFFIXES)
 
 
-def _coordinate_columns(headings: list[str]) -> list[tuple[int, int]]:
-    """Pairs of columns headed like x1 and y1, or nose_x and nose_y."""
+def _coordinate_columns(name: str, headings: list[str]) -> list[tuple[int, int]]:
+    """Pairs of columns headed like x1 and y1, or nose_x and nose_y. Numbered ones are put in order."""
     found: defaultdict[str, dict[str, int]] = defaultdict(dict)
     for column, heading in enumerate(headings):
         if match := _COORDINATE.fullmatch(heading):
             found[match[2] or match[3] or match[5]][match[1] or match[4] or match[6]] = column
-    return [(axes["x"], axes["y"]) for axes in found.values() if len(axes) == 2]
+    labels = sorted(found, key=natural_key) if all(label[-1].isdigit() for label in found) else list(found)
+    pairs = [(found[label]["x"], found[label]["y"]) for label in labels if len(found[label]) == 2]
+    if len(pairs) >= 2 and (single := [label for label in labels if len(found[label]) == 1]):
+        raise InputError(f"{name} lacks the x or the y column of landmark {listed(single)}. Give both.")
+    return pairs
 
 
 def _name_column(headings: list[str], body: list[Row]) -> int | None:
