@@ -18,6 +18,9 @@ from tests.browsing import StagePage, chromium, running_app
 
 # A link, and the control or panel that is dragged on it.
 DRAGS = [
+    ("parts?tab=parts", "panel", "springs"),
+    ("parts?tab=parts", "control", "stiffness"),
+    ("parts?tab=templates", "panel", "template"),
     ("tensorfaces?data=lights", "control", "rank.light"),
     ("tensorfaces?data=yaleb", "control", "rank.light"),
     ("tensorfaces?data=yaleb", "control", "rank.person"),

@@ -11,6 +11,7 @@ from ui.locations import ROOT
 
 SIZE = (1000, 400)
 SHOTS = {
+    "parts": [("tab=templates", "template"), ("tab=templates&feature=mouth", "template")],
     "optical-flow": [("data=balloons", "image"), ("data=balloons", "flow")],
     "tensortextures": [
         (f"data={name}&shape={shape}&wipe=0", "render")

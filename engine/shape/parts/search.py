@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import maximum_filter
 
 from engine.arrays import Array
 from engine.errors import InputError
@@ -96,19 +97,20 @@ class ScorePyramid:
         return _detection(level, springs, totals, peak(totals[0]))
 
     def above(self, springs: Springs, threshold: float) -> list[Detection]:
-        """Best first; a placement whose root lies on a better face is dropped."""
+        """Best first; a placement centred on a better face is dropped."""
         solved = self._totals(springs)
         candidates = [
             (totals[0, y, x], index, x, y)
             for index, (_, totals) in enumerate(solved)
-            for y, x in np.argwhere(totals[0] > threshold)
+            for y, x in np.argwhere((totals[0] > threshold) & (totals[0] == maximum_filter(totals[0], 3)))
         ]
         faces: list[Detection] = []
         for _, index, x, y in sorted(candidates, reverse=True):
-            (level, totals), root = solved[index], np.array([x, y])
-            point = level.to_photo(root)
-            if all(np.hypot(*(point - face.points.mean(axis=0))) > 1.5 * face.scale for face in faces):
-                faces.append(_detection(level, springs, totals, root))
+            level, totals = solved[index]
+            found = _detection(level, springs, totals, np.array([x, y]))
+            apart = (np.hypot(*(found.points - face.points).mean(axis=0)) / face.scale for face in faces)
+            if all(distance > 1.5 for distance in apart):
+                faces.append(found)
         return faces
 
     def independent(self) -> Array:

@@ -29,14 +29,11 @@ _PARAMETERS = {
 }
 _TERMS = ("valley", "corners", "teeth", "lip edges", "dark lips", "prior")
 _PLACE = (("x",), ("y",), ("angle",))
-_ALL = {"valley": 0.7, "corners": 0.3, "teeth": 1.0, "lip edges": 0.5, "dark lips": 1.0, "prior": 1.0}
+_GAP = {"valley": 1.75, "corners": 0.75, "teeth": 2.5, "prior": 4.0}
+_ALL = _GAP | {"lip edges": 1.25, "dark lips": 1.2}
 _EPOCHS = (
-    Epoch("valleys pull the mouth", {"valley": 1.0, "corners": 0.3, "teeth": 1.0, "prior": 1.0}, _PLACE),
-    Epoch(
-        "valleys and peaks bend and part the lips",
-        {"valley": 1.0, "corners": 0.3, "teeth": 1.0, "prior": 1.0},
-        (*_PLACE, ("sag",), ("opening",)),
-    ),
+    Epoch("valleys pull the mouth", _GAP, _PLACE),
+    Epoch("valleys and peaks bend and part the lips", _GAP, (*_PLACE, ("sag",), ("opening",))),
     Epoch("edges thicken the lips", _ALL, (("upper",), ("lower",))),
     Epoch("everything settles", _ALL, tuple((name,) for name in _PARAMETERS)),
 )
@@ -74,7 +71,7 @@ def _energies(batch: Array, fields: Array) -> Array:
 
 def _fields(patch: Array) -> Array:
     lips, teeth = brightness_less_redness(patch, 10.0), brightness_less_redness(patch, 4.0)
-    fields = make_fields(to_grey(patch), lips, size=(11, 3), reach=2.0)
+    fields = make_fields(to_grey(patch), lips, size=(9, 3), reach=2.0)
     fields[PEAK] = make_fields(teeth, teeth, size=(27, 27), reach=1.0)[PEAK]  # teeth are wide, and not red
     return fields
 

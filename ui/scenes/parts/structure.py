@@ -50,36 +50,41 @@ class StructureTab:
             elif gesture.phase == "move":
                 self._settings[_HELD] = point
 
-        score = f"Score {found.score:.1f}: parts {found.part_scores.sum():.1f}, springs −{found.spring_costs.sum():.1f}."
+        weights, scores = self._pictures(search, found.level, part)
+        here = found.level.from_photo(found.points[part])
+        window = Lines(rectangle(*here - WINDOW / 2, *here + WINDOW / 2), "bright", 1.5)
+        terms = f"parts {found.part_scores.sum():.1f}, springs {-found.spring_costs.sum():.1f}"
         stage.show(
             Picture(
                 key="springs",
                 title="With springs" + (f", the {PARTS[part]} held" if held else ""),
                 image=search.photo.image,
                 marks=_structure_marks(found, part),
-                caption=search.doubt + score + _error(found.points, search),
+                caption=f"{search.doubt}Score {found.score:.1f}: {terms}.",
                 on_gesture=drag,
-            ),
+            )
+        )
+        stage.show(
             Picture(
                 key="independent",
-                title="Without: each part on its own",
+                title="Without springs",
                 image=search.photo.image,
                 marks=_part_marks(search.independent, part, "warm"),
-                caption=_strays(search) + _error(search.independent, search),
+                caption=_strays(search),
             ),
-            share=1.9,
+            share=1.7,
+            aside=True,
         )
-        weights, scores = self._pictures(search, found.level, part)
-        here = found.level.from_photo(found.points[part])
         stage.show(
-            Picture(key="filter", title=f"Edges that the {PARTS[part]}'s filter seeks", image=weights),
-            Picture(
-                key="scores",
-                title="Its score everywhere, at this scale",
-                image=scores,
-                marks=[Lines(rectangle(*here - WINDOW / 2, *here + WINDOW / 2), "bright", 1.5)],
-            ),
+            Picture(key="filter", title="Part's filter", image=weights),
+            Picture(key="scores", title="Part's score", image=scores, marks=[window]),
+            aside=True,
         )
+        if (truth := search.photo.truth) is not None:
+            stage.note(
+                f"Worst miss of eyes and mouth, in eye distances: {worst_error(found.points, truth):.2f} "
+                f"with springs, {worst_error(search.independent, truth):.2f} without."
+            )
         stage.export("Part positions (CSV)", "parts.csv", lambda: _table(found, search.independent))
 
     def _let_go(self) -> None:
@@ -99,18 +104,13 @@ def _structure_marks(found: Detection, part: int) -> list[Mark]:
     marks: list[Mark] = [Lines(rectangle(*point - cell * WINDOW / 2, *point + cell * WINDOW / 2), "pale", 1)]
     for (parent, child), cost in zip(found.edges, found.spring_costs, strict=True):
         spring = coil(found.points[parent], found.points[child], 0.3 * cell)
-        marks.append(Lines(spring, "warm" if cost > _STRAINED else "bright", 1.5))
+        marks.append(Lines(spring, "warm" if cost > _STRAINED else "bright", 2))
     return marks + _part_marks(found.points, part, "cool")
 
 
 def _strays(search: Search) -> str:
     strays = np.hypot(*(search.independent - search.best.points).T) > search.best.scale / 2
-    return f"{strays.sum()} of {len(PARTS)} parts stray by over half an eye distance."
-
-
-def _error(points: Array, search: Search) -> str:
-    truth = search.photo.truth
-    return "" if truth is None else f" Eyes and mouth within {worst_error(points, truth):.2f} eye distances."
+    return f"{strays.sum()} of {len(PARTS)} parts stray."
 
 
 def _table(found: Detection, independent: Array) -> bytes:
