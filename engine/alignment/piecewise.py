@@ -49,7 +49,7 @@ class PiecewiseAffine:
         """The (n, 2) points when the mesh has these vertices."""
         mesh = as_complex(vertices)
         moved = np.empty(len(self.offsets), complex)
-        _carry(mesh, self.corners, self.weights, self.offsets, self.regression @ mesh, moved)
+        _carry(mesh, self.corners, self.weights, self.offsets, complex(self.regression @ mesh), moved)
         return moved.view(np.float64).reshape(-1, 2)
 
 

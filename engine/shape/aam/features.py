@@ -117,7 +117,7 @@ def _normalise(cells: Array, totals: Array, floor: float) -> None:
         for channel in range(CHANNELS):
             total += cells[cell, channel]
         totals[cell] = total
-        overall += total
+        overall += float(total)
     faint = np.float32(floor * overall / len(cells) + 1e-30)
     for cell in range(len(cells)):
         gain = np.float32(1) / (totals[cell] + faint)

@@ -16,6 +16,8 @@ SHAPE_PRIOR = 50.0  # above 1, because neighbouring residuals are far from indep
 TEXTURE_PRIOR = 10.0
 SETTLED = 0.04  # a mean move of this many of the frame's pixels ends a level
 _LONGEST_MOVE = 2.0  # in the frame's pixels; the linearisation holds no further
+# Far from its place a shape tends to shrink onto a plain patch, so coarse frames damp changes of scale and turn.
+_COARSE, _CAUTION = 10, 5
 _DAMPING = 1e-3  # keeps the step defined on a blank image
 
 
@@ -57,7 +59,10 @@ class Level:
         """H_ij = sum of dI/ds_i dI/ds_j, less the part that the next estimate of t would absorb."""
         descent = (slopes @ motions).reshape(self.frame.length, -1)
         absorbed = self.textures.modes @ descent
-        return descent.T @ descent - (absorbed.T * self._trust) @ absorbed
+        hessian = descent.T @ descent - (absorbed.T * self._trust) @ absorbed
+        if self.frame.radius < _COARSE:
+            hessian[[0, 1], [0, 1]] *= _CAUTION
+        return hessian
 
     def likeness(self, texture: Array) -> float:
         """The correlation with the mean texture. Unlike the residual, it cannot flatter a blank wall."""

@@ -8,6 +8,7 @@ from statistics import median
 import numpy as np
 
 from engine.arrays import Array
+from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.progress import tracked
 from engine.shape.aam.features import Window
@@ -34,10 +35,16 @@ _FURTHEST = 4  # they reach a radius further with each lost frame, up to this ma
 class Track:
     points: Array  # (t, k, 2); a lost frame keeps the last good place
     residuals: Array  # (t,) the energy of the frame's fit, as in `Search.energies`
-    likeness: Array  # (t,) that fit's correlation with the mean texture, which decides `lost`
-    lost: Array  # (t,) bool
+    likeness: Array  # (t,) that fit's correlation with the mean texture
+    needed: Array  # (t,) the likeness below which the frame counts as lost
+
+    @property
+    def lost(self) -> Array:
+        """(t,) bool."""
+        return self.likeness < self.needed
 
 
+@one_blas_thread()
 def track(
     model: ActiveAppearanceModel,
     frames: Sequence[Array] | Array,
@@ -76,20 +83,21 @@ def track(
 
     rows, missed = [], 0
     for frame in tracked("Tracking", map(checked_image, frames), len(frames)):
-        held = False
+        score, bar = -1.0, needed(*_TO_KEEP)
         if recent and not missed:
             fit = follow(frame, shape)
-            held = likeness(fit.texture) >= needed(*_TO_KEEP)
-        if not held:
+            score = likeness(fit.texture)
+        if score < bar:
+            bar = needed(*_TO_FIND)
             for place in starts(frame, shape, missed):
                 fit = _afresh(model, frame, place)
-                if held := likeness(fit.texture) >= needed(*_TO_FIND):
+                if (score := likeness(fit.texture)) >= bar:
                     break
-        score, missed = likeness(fit.texture), 0 if held else missed + 1
-        if held:
+        missed = missed + 1 if score < bar else 0
+        if not missed:
             shape = fit.shape
             recent.append(score)
-        rows.append((as_pairs(shape), fit.energy, score, not held))
+        rows.append((as_pairs(shape), fit.energy, score, bar))
     return Track(*map(np.array, zip(*rows, strict=True)))
 
 

@@ -48,9 +48,9 @@ class ViewBasedModels:
         sides = np.sign(turns) * (abs(turns) > _TURNED)
         models = {}
         for side, view in enumerate(VIEWS, -1):
-            examples = [(images[index], shapes[index]) for index in np.flatnonzero(sides == side)]
+            examples = [(images[index], shapes[index]) for index in np.flatnonzero(sides == side).tolist()]
             if side and scheme.mirror:
-                for index in np.flatnonzero(sides == -side):
+                for index in np.flatnonzero(sides == -side).tolist():
                     reflected = images[index].shape[1] - 1 - as_complex(shapes[index]).conj()
                     examples.append((images[index][:, ::-1], as_pairs(reflected[list(scheme.mirror)])))
             if len(examples) >= _FEWEST:
