@@ -37,10 +37,12 @@ class Subspace:
     def instance(self, scores: Array) -> Array:
         """The sample with these scores, in standard deviations, on the first modes."""
         count = len(scores)
-        return self.mean + (scores * self.deviations[:count]).astype(np.float32) @ self.modes[:count]
+        weights = (scores * self.deviations[:count]).astype(np.float32)
+        # Not BLAS, here or in `scores`: on busy cores, waking its threads takes longer than the product.
+        return self.mean + np.einsum("m,md->d", weights, self.modes[:count])
 
     def scores(self, samples: Array) -> Array:
-        return (samples - self.mean) @ self.modes.T / self.deviations
+        return np.einsum("...d,md->...m", samples - self.mean, self.modes) / self.deviations
 
     def arrays(self, prefix: str) -> dict[str, Array]:
         return {f"{prefix}_{name}": array for name, array in vars(self).items()}
