@@ -21,8 +21,8 @@ def compare(name: str, pair: FlowPair) -> list[str]:
     as_bytes = to_bytes(first), to_bytes(second)
     search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
     optical_flow(first, second)
-    our_time, ours = best_time(lambda: optical_flow(first, second))
-    dis_time, dis = best_time(lambda: search.calc(*as_bytes, None))  # type: ignore[call-overload]
+    our_time, ours = best_time(lambda: optical_flow(first, second), 10)
+    dis_time, dis = best_time(lambda: search.calc(*as_bytes, None), 10)  # type: ignore[call-overload]
     ilk_time, ilk = best_time(lambda: optical_flow_ilk(first, second), 2, 2)
     total_variation = optical_flow_tvl1(first, second)
     flows = ours, dis, np.dstack(total_variation[::-1]), np.dstack(ilk[::-1])

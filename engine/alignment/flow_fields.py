@@ -10,8 +10,8 @@ _INVERSION_STEPS = 5
 
 def pull_back(image: Array, flow: Array) -> Array:
     """`image(x + flow(x))` as float32, for (h, w) or (h, w, channels). Bilinear; the edge is repeated."""
-    pixels = np.require(image, np.float32, "CW").reshape(*image.shape[:2], -1)
-    warped = _pull_back(pixels, np.require(flow, np.float32, "CW"))
+    pixels = np.require(image, np.float32, ["C", "W"]).reshape(*image.shape[:2], -1)
+    warped = _pull_back(pixels, np.require(flow, np.float32, ["C", "W"]), (0,) * pixels.shape[2])
     return warped if image.ndim == 3 else warped[..., 0]
 
 
@@ -60,7 +60,8 @@ def gradients(image: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _pull_back(pixels: Array, flow: Array) -> Array:
+def _pull_back(pixels: Array, flow: Array, channels: tuple[int, ...]) -> Array:
+    """Only the length of `channels` matters: as part of the type, it lets the compiler unroll the inner loop."""
     last_row, last_column = np.float32(pixels.shape[0] - 1), np.float32(pixels.shape[1] - 1)
     warped = np.empty((flow.shape[0], flow.shape[1], pixels.shape[2]), np.float32)
     zero, one = np.float32(0), np.float32(1)
@@ -72,7 +73,7 @@ def _pull_back(pixels: Array, flow: Array) -> Array:
             left, top = np.uint32(x), np.uint32(y)
             right, bottom = np.uint32(min(x + one, last_column)), np.uint32(min(y + one, last_row))
             across, down = x - np.float32(left), y - np.float32(top)
-            for channel in range(pixels.shape[2]):
+            for channel in range(len(channels)):
                 upper, lower = pixels[top, left, channel], pixels[bottom, left, channel]
                 upper += across * (pixels[top, right, channel] - upper)
                 lower += across * (pixels[bottom, right, channel] - lower)

@@ -1,10 +1,13 @@
 """What follows the patches on each level: variational sweeps, and a weighted median at motion edges."""
 
+from functools import partial
+
 import numpy as np
 
 from engine.alignment.flow_fields import gradients, pull_back
 from engine.arrays import Array
 from engine.jit import inline, kernel
+from engine.parallel import split_range
 
 _REWEIGHTINGS = 3
 _SWEEPS = 5
@@ -14,8 +17,9 @@ _FLAT = np.float32(0.01**2)  # squared slopes below this say little
 _ROUNDING = np.float32(0.02**2)  # of the absolute value's corner, in squared pixels
 _EDGE_STOP = np.float32(8)
 _MEDIAN_REACH, _MEDIAN_SPACING = 2, 3
-_MEDIAN_SAMPLES = (2 * _MEDIAN_REACH + 1) ** 2
-_MOTION_EDGE = 0.5  # pixels of flow
+_MEDIAN_SAMPLES = (2 * _MEDIAN_REACH + 1) ** 2 // 2 + 1  # the black squares of a chessboard
+_BISECTIONS = 8
+_MOTION_EDGE = 1.0  # pixels of flow
 _ALIKE = np.float32(0.04)  # grey levels
 
 
@@ -134,46 +138,63 @@ def edge_median(first: Array, second: Array, flow: Array) -> Array:
     A neighbour counts more if it looks like the pixel, and less if its own match is poor, as where it is hidden.
     """
     trust = 1 / (1 + np.square((pull_back(second, flow) - first) / _ALIKE))
-    return _edge_median(first, trust, flow)
-
-
-@inline
-def _median(values: Array, weights: Array) -> float:
-    """The value with the least weighted distance to the rest, which needs no sorting."""
-    best, least = values[0], np.float32(np.inf)
-    for candidate in range(_MEDIAN_SAMPLES):
-        distance = np.float32(0)
-        for other in range(len(values)):
-            distance += weights[other] * abs(values[other] - values[candidate])
-        if distance < least:
-            best, least = values[candidate], distance
-    return float(best)
+    result = flow.copy()
+    split_range(partial(_edge_median, first, trust, flow, result), len(flow))
+    return result
 
 
 @kernel
-def _edge_median(image: Array, trust: Array, flow: Array) -> Array:
+def _medians(values: Array, weights: Array, count: int) -> Array:
+    """The weighted median of each of the first `count` columns, by bisection, which runs on vectors as sorting cannot."""
+    low, high = np.full(count, np.inf, np.float32), np.full(count, -np.inf, np.float32)
+    middle, balance = np.empty(count, np.float32), np.empty(count, np.float32)
+    for sample in range(_MEDIAN_SAMPLES):
+        for at in range(count):
+            value = values[sample, at]
+            low[at] = value if value < low[at] else low[at]
+            high[at] = value if value > high[at] else high[at]
+    for _ in range(_BISECTIONS):
+        for at in range(count):
+            middle[at], balance[at] = np.float32(0.5) * (low[at] + high[at]), 0
+        for sample in range(_MEDIAN_SAMPLES):
+            for at in range(count):
+                weight = weights[sample, at]
+                balance[at] += weight if values[sample, at] > middle[at] else -weight
+        for at in range(count):
+            low[at], high[at] = (middle[at], high[at]) if balance[at] > 0 else (low[at], middle[at])
+    return middle
+
+
+@kernel
+def _edge_median(image: Array, trust: Array, flow: Array, result: Array, begin: int, end: int) -> None:
     height, width = image.shape
-    result = flow.copy()
-    # Padded with weightless samples to a whole number of vectors.
-    dx, dy, weights = np.zeros(32, np.float32), np.zeros(32, np.float32), np.zeros(32, np.float32)
-    for y in range(height):
-        above, below = max(y - _MEDIAN_SPACING, 0), min(y + _MEDIAN_SPACING, height - 1)
+    edges, tones = np.empty(width, np.int64), np.empty(width, np.float32)
+    shape = (_MEDIAN_SAMPLES, width)
+    dx, dy, weights = np.zeros(shape, np.float32), np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    for y in range(begin, end):
+        above, below, count = max(y - _MEDIAN_SPACING, 0), min(y + _MEDIAN_SPACING, height - 1), 0
         for x in range(width):
             left, right = max(x - _MEDIAN_SPACING, 0), min(x + _MEDIAN_SPACING, width - 1)
             jump = np.float32(0)
             for axis in range(2):
                 jump += abs(flow[y, right, axis] - flow[y, left, axis])
                 jump += abs(flow[below, x, axis] - flow[above, x, axis])
-            if jump < _MOTION_EDGE:
-                continue
-            sample = 0
-            for down in range(-_MEDIAN_REACH, _MEDIAN_REACH + 1):
-                row = np.uint64(min(max(y + down * _MEDIAN_SPACING, 0), height - 1))
-                for across in range(-_MEDIAN_REACH, _MEDIAN_REACH + 1):
-                    column = np.uint64(min(max(x + across * _MEDIAN_SPACING, 0), width - 1))
-                    unlike = (image[row, column] - image[y, x]) / _ALIKE
-                    weights[sample] = trust[row, column] / (np.float32(1) + unlike * unlike)
-                    dx[sample], dy[sample] = flow[row, column, 0], flow[row, column, 1]
-                    sample += 1
-            result[y, x, 0], result[y, x, 1] = _median(dx, weights), _median(dy, weights)
-    return result
+            if jump >= _MOTION_EDGE:
+                edges[count] = x
+                count += 1
+        for sample in range(_MEDIAN_SAMPLES):
+            down, across = divmod(2 * sample, 2 * _MEDIAN_REACH + 1)
+            row = np.uint64(min(max(y + (down - _MEDIAN_REACH) * _MEDIAN_SPACING, 0), height - 1))
+            for at in range(count):
+                column = np.uint64(
+                    min(max(edges[at] + (across - _MEDIAN_REACH) * _MEDIAN_SPACING, 0), width - 1)
+                )
+                tones[at] = (image[row, column] - image[y, np.uint64(edges[at])]) / _ALIKE
+                weights[sample, at] = trust[row, column]
+                dx[sample, at], dy[sample, at] = flow[row, column, 0], flow[row, column, 1]
+            for at in range(count):
+                weights[sample, at] /= np.float32(1) + tones[at] * tones[at]
+        whole_vectors = min(-(-count // 32) * 32, width)
+        median_x, median_y = _medians(dx, weights, whole_vectors), _medians(dy, weights, whole_vectors)
+        for at in range(count):
+            result[y, edges[at], 0], result[y, edges[at], 1] = median_x[at], median_y[at]

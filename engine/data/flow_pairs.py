@@ -71,7 +71,7 @@ def _layers(
     x, y = place.real, place.imag
 
     def grain(*widths: float) -> Array:
-        octaves = [gaussian(random.normal(size=x.shape), width) * width**1.5 for width in widths]
+        octaves = [gaussian(random.normal(size=(_HEIGHT, _WIDTH)), width) * width**1.5 for width in widths]
         total = np.sum(octaves, axis=0)
         return (total / total.std())[..., None]
 
@@ -99,7 +99,10 @@ def _layers(
         shade = (0.62 + 0.36 * np.cos(longitude + 0.5))[..., None] * (1 + 0.02 * grain(1))
         basket = (np.abs(across) < 0.15) & (np.abs(down - 1.42) < 0.13)
         envelope = (np.abs(across) < half_width) & (np.abs(down - 0.15) < 1.15)
-        colour = np.where(down[..., None] > 1.29, (0.4, 0.25, 0.12), mix(*cloth, gores[..., None])) * shade
+        colour = (
+            np.where(down[..., None] > 1.29, (0.4, 0.25, 0.12), mix(cloth[0], cloth[1], gores[..., None]))
+            * shade
+        )
         inside = 2 * ndimage.gaussian_filter((envelope | basket).astype(float), 0.8) - 1
         layers.append((colour, inside, centre, shift, factor))
     kite = (place - (392 + 85j)) * np.exp(0.3j)

@@ -24,6 +24,7 @@ from engine.progress import tracked
 MAX_MODEL_PIXELS = 50_000_000
 _SMOOTHNESS = 3.0  # two faces differ by more than motion
 _SHAPE_BLUR = 0.015  # of the width; keeps a flow from folding
+_TONE_BLUR = 0.05  # of the width
 _FITTING_STEPS = 2
 
 
@@ -85,7 +86,7 @@ class DenseModel:
                 # Never all the components: that model would reproduce each image's errors, and correct none.
                 components = -(-done * min(count // 2, 24) // max(rounds, 1))
                 match = partial(
-                    _match, Modes.fit(shapes, components), Modes.fit(to_grey(textures), components), images
+                    _match, Modes.fit(shapes, components), _broad_modes(to_grey(textures), components), images
                 )
                 task = f"Matching the faces, pass {done + 1} of {rounds + 1}"
                 shapes = np.stack(list(tracked(task, parallel_map(match, range(count)), count)))
@@ -110,6 +111,15 @@ class DenseModel:
 
 def _draw(shape: Array, texture: Array) -> Array:
     return np.clip(pull_back(texture, inverse(shape)), 0, 1)
+
+
+def _broad_modes(textures: Array, components: int) -> Modes:
+    """A sharp mean with blurred modes. Sharp modes would pass a misplaced feature off as texture, and leave it there."""
+    mean = textures.mean(axis=0)
+    return Modes.fit(
+        mean + np.stack([gaussian(texture - mean, _TONE_BLUR * mean.shape[1]) for texture in textures]),
+        components,
+    )
 
 
 def _match(shape: Modes, texture: Modes, images: Array, index: int) -> Array:
