@@ -6,9 +6,11 @@ from scipy.spatial.distance import cdist
 from benchmarks.imm_protocol import REPORTED_FOLDS, split
 from benchmarks.timing import best_time, print_table
 from engine.alignment.eyes import find_eyes
+from engine.arrays import Array
 from engine.data.landmark_sets import imm_faces_set, london_landmarks_set
 from engine.shape.parts.layout import part_positions, worst_error
 from engine.shape.parts.trained import fit_without, left_out, trained_model
+from engine.shape.templates.eye import EYE
 from engine.shape.templates.face import FEATURES, Feature
 
 GOOD = 0.2
@@ -60,6 +62,15 @@ def parts() -> None:
     )
 
 
+def _miss(feature: Feature, outline: list[Array], truth: Array) -> float:
+    """From the marked pupil to the iris's centre, or from the marked lip points to the outer parabolas."""
+    if feature.template is EYE:
+        drawn = outline[-1][:-1].mean(axis=0, keepdims=True)
+    else:
+        drawn = np.concatenate([outline[0], outline[-1]])
+    return float(cdist(truth, feature.to_photo(drawn)).min(axis=1).mean())
+
+
 def templates() -> None:
     faces, model = london_landmarks_set(), trained_model()
     groups = (faces.scheme.left_eye, faces.scheme.right_eye, faces.scheme.mouth)
@@ -69,11 +80,11 @@ def templates() -> None:
         for name, group in zip(FEATURES, groups, strict=True):
             feature = Feature.of(faces.images[index], points, name)
             seconds, fit = best_time(feature.fit, 1)
-            outlines = (feature.to_photo(np.concatenate(fit.outline(step))) for step in (0, -1))
-            misses = [cdist(faces.shapes[index, list(group)], line).min(axis=1).mean() for line in outlines]
+            truth = faces.shapes[index, list(group)]
+            misses = [_miss(feature, fit.outline(step), truth) for step in (0, -1)]
             results[name].append([*np.divide(misses, np.hypot(*points[1] - points[0])), seconds])
     print_table(
-        ("template", "landmarks to outline at the start, eye distances", "at the end", "seconds"),
+        ("template", "miss of pupil or lips at the start, in eye distances", "at the end", "seconds"),
         [(name, *(f"{value:.3f}" for value in np.median(rows, axis=0))) for name, rows in results.items()],
     )
 

@@ -50,15 +50,16 @@ def test_a_planted_mouth_is_recovered(sag, opening):
         x=75, y=42 - opening / 2, angle=1, half_width=45, sag=sag, opening=opening, upper=12, lower=16
     )
     top, upper, lower, bottom = MOUTH.outline(truth)
-    gap = inside(MOUTH, upper - (0, 1.2), lower + (0, 1.2))
-    teeth = inside(MOUTH, upper + (0, 1.2), lower - (0, 1.2)) & gap & (opening > 0)
-    teeth &= inside(MOUTH, upper, lower)
+    rim = np.array([0, 1.2])  # of shadow: along the line of closed lips, or within open ones
+    gap = inside(MOUTH, upper, lower) if opening else inside(MOUTH, upper - rim, lower + rim)
+    teeth = inside(MOUTH, upper, lower) & inside(MOUTH, upper + rim, lower - rim) & (opening > 0)
     image = painted(
         MOUTH, (inside(MOUTH, top, bottom), (0.65, 0.35, 0.33)), (gap, (0.2, 0.1, 0.1)), (teeth, 0.9)
     )
     eyes = np.array([(22.0, -60), (122, -60)])
     fit = Feature.of(image, np.vstack([eyes, (72, 42)]), "mouth").fit()
-    np.testing.assert_allclose(fit.history[-1], truth, atol=2.5)
+    # Beside bright teeth the valley lies within the lips, which widens an opening by about 3 pixels.
+    np.testing.assert_allclose(fit.history[-1], truth, atol=3.5 if opening else 2.5)
 
 
 def test_eyes_in_one_place_are_refused():

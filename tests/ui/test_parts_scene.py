@@ -30,7 +30,7 @@ def test_stiff_springs_follow_a_held_part_until_it_is_let_go():
 def test_a_template_dragged_a_little_comes_back():
     driver = Driver(PartsScene, "tab=templates")
     start, end = (mark.points for mark in driver.panels["template"].marks)
-    driver.drag("template", np.nanmean(start, axis=0) + (-30, 30))
+    driver.drag("template", np.nanmean(start, axis=0) + np.array([-30, 30]))
     moved, again = (mark.points for mark in driver.panels["template"].marks)
     assert np.nanmean(abs(moved - start)) > 20
     assert np.nanmean(abs(again - end)) < 5

@@ -16,7 +16,7 @@ class PartsScene:
         self._models = SourceMenu(
             settings, MODELS, "model", "Your own saved model", on_switch=self.photos.forget_hand
         )
-        self._tabs = {"parts": StructureTab(settings), "templates": TemplatesTab(settings)}
+        self._structure, self._templates = StructureTab(settings), TemplatesTab(settings)
 
     def receive_model(self, file: NamedFile) -> None:
         self._models.receive(Trained(PartModel.load(file), "synthetic"))
@@ -25,4 +25,4 @@ class PartsScene:
         tab = stage.tabs({"parts": "Parts on springs", "templates": "Eye and mouth templates"})
         trained = self._models.choose(stage, "Parts trained on")
         if trained and (search := self.photos.choose(stage, trained)):
-            self._tabs[tab].draw(stage, search)
+            (self._structure if tab == "parts" else self._templates).draw(stage, search)

@@ -76,7 +76,7 @@ class Search:
 
 @cache
 def _astronaut() -> Photo:
-    return Photo(data.astronaut()[:260, 94:354])
+    return Photo(data.astronaut()[:320, 64:384])
 
 
 @cache

@@ -53,7 +53,7 @@ class StructureTab:
         weights, scores = self._pictures(search, found.level, part)
         here = found.level.from_photo(found.points[part])
         window = Lines(rectangle(*here - WINDOW / 2, *here + WINDOW / 2), "bright", 1.5)
-        terms = f"parts {found.part_scores.sum():.1f}, springs {-found.spring_costs.sum():.1f}"
+        terms = f"parts {found.part_scores.sum():.1f}, less {found.spring_costs.sum():.1f} for the springs"
         stage.show(
             Picture(
                 key="springs",
