@@ -17,6 +17,7 @@ from engine.arrays import Array
 
 Structure = Literal["flat", "edge", "corner"]
 
+REACH = 10  # pixels; a window that runs further is taken to be lost
 _FLAT_SLOPE = 0.008  # root mean square, per pixel
 _EDGE_RATIO = 0.08  # of the eigenvalues
 _DAMPING = 1e-6  # per pixel of the window; keeps the step finite where the matrix is singular
@@ -65,6 +66,9 @@ def track_window(
     reason = f"not settled after {steps} steps"
     for _ in range(steps):
         step = -solver @ (views[-1] - template).ravel()
+        if np.abs(shifts[-1] + step - shifts[0]).max() > REACH:
+            reason = f"stopped: the next step leads over {REACH} px from the start"
+            break
         shifts.append(shifts[-1] + step)
         views.append(_window(second, centre + shifts[-1], radius))
         if np.hypot(*step) < _SETTLED:
@@ -73,9 +77,9 @@ def track_window(
     return WindowTrack(template, slopes, np.array(shifts), np.array(views), reason)
 
 
-def mismatch_map(template: Array, second: Array, centre: Array, reach: int) -> Array:
-    """The root mean square difference at each whole shift within `reach` of `centre`: what the steps descend."""
-    around = _window(second, centre, len(template) // 2 + reach)
+def mismatch_map(template: Array, second: Array, centre: Array) -> Array:
+    """The root mean square difference at each whole shift within `REACH` of `centre`: what the steps descend."""
+    around = _window(second, centre, len(template) // 2 + REACH)
     differences = sliding_window_view(around, template.shape) - template
     return np.sqrt(np.einsum("yxij,yxij->yx", differences, differences) / template.size)
 
@@ -83,13 +87,14 @@ def mismatch_map(template: Array, second: Array, centre: Array, reach: int) -> A
 def typical_places(image: Array, radius: int, allowed: Array) -> dict[Structure, Array]:
     """The (x, y) of the flattest window, the purest edge and the strongest corner, among `allowed` pixels."""
     xx, xy, yy = _mean_products(*gradients(image), radius)
+    xx_centre, _, yy_centre = _mean_products(*gradients(image), 1)  # the edge should cross the middle
     middle, gap = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy)
     weak, strong = middle - gap, middle + gap
     inside = np.zeros(image.shape, bool)
     inside[2 * radius : -2 * radius, 2 * radius : -2 * radius] = True
     merits: dict[Structure, Array] = {
         "flat": -strong,
-        "edge": strong / (weak + _FLAT_SLOPE**2),
+        "edge": strong / (weak + _FLAT_SLOPE**2) * (xx_centre + yy_centre > strong),
         "corner": weak,
     }
     return {

@@ -42,7 +42,9 @@ def test_the_pyramid_beats_one_scale_and_its_own_coarsest_level():
 
 @pytest.mark.parametrize("kind", ["Flat", "Edge", "Corner"])
 def test_the_buttons_find_each_kind_of_window(kind):
-    assert Driver(FlowScene, "tab=window").press(kind).panels["equations"].caption.endswith(kind.lower())
+    driver = Driver(FlowScene, "tab=window").press(kind)
+    assert driver.panels["equations"].caption.endswith(kind.lower())
+    assert "stopped" not in driver.controls["step"]["text"]
 
 
 @pytest.mark.parametrize("shown_pixels", [600_000, 4_000])

@@ -3,10 +3,18 @@
 from functools import lru_cache, partial
 
 import numpy as np
+from scipy import ndimage
 
 from engine.alignment.flow import SMOOTHNESS
 from engine.alignment.flow_fields import enlarge, lengths
-from engine.alignment.lucas_kanade import Structure, WindowTrack, mismatch_map, track_window, typical_places
+from engine.alignment.lucas_kanade import (
+    REACH,
+    Structure,
+    WindowTrack,
+    mismatch_map,
+    track_window,
+    typical_places,
+)
 from engine.arrays import Array
 from ui.charts import rectangle, strokes
 from ui.scenes.optical_flow.marks import arrows
@@ -21,7 +29,7 @@ _WORDS = {
     "This is the aperture problem.",
     "corner": "A corner or texture: gradients point in several directions, so their lines cross at one motion.",
 }
-_REACH, _ZOOM = 10, 16  # of the map of shifts: pixels each way, and its own pixels to one of those
+_ZOOM = 16  # pixels of the map of shifts to one pixel of shift
 _NOISE = 0.04
 _LINES = 24
 _SLATE = np.array([0.36, 0.42, 0.56], np.float32)
@@ -117,12 +125,12 @@ def draw_window(stage: Stage, study: Study) -> None:
 
 def _shift_map(study: Study, centre: Array, track: WindowTrack, step: int, truth: Array | None) -> Picture:
     """The mismatch of every shift near the start, under the lines along which single pixels are satisfied."""
-    origin, side = np.rint(track.shifts[0]), 2 * _REACH * _ZOOM + 1
-    mismatch = mismatch_map(track.template, study.second, centre + origin, _REACH)
+    origin, side = np.rint(track.shifts[0]), 2 * REACH * _ZOOM + 1
+    mismatch = mismatch_map(track.template, study.second, centre + origin)
     smooth = enlarge(mismatch, (side, side), _ZOOM) / _ZOOM
 
     def placed(shifts: Array) -> Array:
-        return np.clip((shifts - origin + _REACH) * _ZOOM, 0, side - 1)
+        return np.clip((shifts - origin + REACH) * _ZOOM, 0, side - 1)
 
     shift = track.shifts[step]
     marks: list[Mark] = [Lines(placed(line), "pale", 0.7) for line in _constraint_lines(track, step, origin)]
@@ -131,7 +139,7 @@ def _shift_map(study: Study, centre: Array, track: WindowTrack, step: int, truth
         Lines(placed(track.shifts[: step + 1]), "bright", 2),
         Dots(placed(track.shifts[: step + 1]), "bright", 7),
     ]
-    if truth is not None and np.abs(truth - origin).max() < _REACH:
+    if truth is not None and np.abs(truth - origin).max() < REACH:
         marks.append(
             Lines(
                 placed(
@@ -145,7 +153,7 @@ def _shift_map(study: Study, centre: Array, track: WindowTrack, step: int, truth
     return Picture(
         key="shifts",
         title="Every shift: dark fits best",
-        caption=f"Up to {_REACH} px each way",
+        caption=f"Up to {REACH} px each way",
         image=smooth[..., None] / max(float(mismatch.max()), 0.15) * _SLATE + 0.05,
         marks=marks,
     )
@@ -163,9 +171,9 @@ def _constraint_lines(track: WindowTrack, step: int, origin: Array) -> list[Arra
     return [
         origin
         + distance * normal
-        + np.outer((-1, 1), (-normal[1], normal[0])) * np.sqrt(_REACH**2 - distance**2)
+        + np.outer((-1, 1), (-normal[1], normal[0])) * np.sqrt(REACH**2 - distance**2)
         for normal, distance in zip(normals, distances, strict=True)
-        if abs(distance) < _REACH
+        if abs(distance) < REACH
     ]
 
 
@@ -199,8 +207,9 @@ def _head_start(study: Study) -> Array:
 
 
 def _places(study: Study, radius: int, helped: bool) -> dict[Structure, Array]:
-    """Where the motion is within one window's reach, if it is anywhere."""
+    """Where the whole window's motion is small enough to catch, if it is anywhere."""
     near = lengths(study.flows(SMOOTHNESS)[-1] - helped * _head_start(study)) < _CATCH
+    near = ndimage.minimum_filter(near, 2 * radius + 5)
     return typical_places(study.first, radius, near if near.mean() > 0.05 else np.ones_like(near))
 
 
