@@ -14,6 +14,7 @@ class Lighting:
     ambient: Array  # (3,)
     directed: Array  # (3,)
     direction: Array  # (3,) unit, towards the light: x to the picture's right, y up, z to the viewer
+    shine: float = 0.0  # the peak of the highlight, as a share of the directed light
 
 
 @dataclass(frozen=True, eq=False)
