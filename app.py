@@ -4,6 +4,7 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from ui.locations import ROOT
+from ui.page import apologise
 from ui.server.guard import SameSiteSockets
 from ui.server.routes import stage_routes
 from ui.server.startup import lifespan
@@ -13,4 +14,5 @@ app = st.App(
     routes=stage_routes(),
     middleware=[Middleware(SameSiteSockets)],
     lifespan=lifespan,
+    on_script_error=apologise,
 )

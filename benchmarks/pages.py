@@ -51,6 +51,11 @@ DRAGS = [
     ("tensortextures?shape=plane&wipe=0&tool=turn", "panel", "render"),
     ("tensortextures?shape=torus", "control", "rank.view"),
     ("tensortextures?tab=swatch", "panel", "truth"),
+    ("shape-models?tab=grids", "panel", "warped"),
+    ("shape-models?tab=modes", "panel", "shape"),
+    ("shape-models?tab=fit", "panel", "search"),
+    ("appearance-models?tab=fit", "panel", "search"),
+    ("appearance-models?tab=morph", "panel", "morph"),
 ]
 
 # One input a screen refresh for four seconds. An input's delay runs until the refresh after the first frame

@@ -49,7 +49,9 @@ SECTIONS = {
             "Parts and templates",
             "Find a face as parts on springs, then outline its eyes and mouth.",
         ),
-        Entry("optical-flow", "Optical flow", "Lucas-Kanade in one window, then at every pixel, coarse to fine."),
+        Entry(
+            "optical-flow", "Optical flow", "Lucas-Kanade in one window, then at every pixel, coarse to fine."
+        ),
     ),
     "Deformable": (
         Entry(

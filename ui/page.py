@@ -10,7 +10,7 @@ import streamlit as st
 from ui.contents import PAGES
 from ui.locations import ASSETS, stage_path
 from ui.stage.settings import Settings
-from ui.stage.visit import Scene, Visit
+from ui.stage.visit import FAULT, Scene, Visit
 
 SceneType = TypeVar("SceneType", bound=Scene)
 
@@ -39,6 +39,12 @@ def stage_page(path: str, scene: Callable[[Settings], SceneType]) -> Iterator[Pa
     data = {"path": stage_path(), "token": visit.token, "revision": visit.revision}
     with place:
         mount(key=f"stage-{path}", data=data, on_lost_change=lambda: None)
+
+
+def apologise(_error: Exception) -> bool:
+    """In place of Streamlit's own notice of a fault in a page; Streamlit has logged it."""
+    st.error(FAULT)
+    return True
 
 
 def method_fold(text: str) -> None:

@@ -21,13 +21,13 @@ function message() {
   return { root, update };
 }
 
-const KINDS = { picture: plane, chart: plane, space, table, message };
+const KINDS = { picture: plane, diagram: plane, chart: plane, space, table, message };
 
 function framed(panel, connection) {
   const body = KINDS[panel.kind](panel, connection);
   const [title, legend, caption] = [element("span"), element("span", "legend"), element("figcaption")];
   const figure = element("figure", "", element("div", "title", title, legend), body.root, caption);
-  const root = element("div", `panel ${panel.kind}`, figure);
+  const root = element("div", `panel ${panel.kind === "diagram" ? "picture diagram" : panel.kind}`, figure);
   root.dataset.panel = panel.key;
   const update = (latest) => {
     root.style.flexGrow = latest.share;

@@ -9,6 +9,7 @@ from ui.stage.request import Gesture
 
 Colour = Literal["method", "baseline", "third", "fourth", "muted", "ink", "bright", "warm", "cool", "pale"]
 Tick = tuple[float, str]
+Window = tuple[int, int, int, int]  # left, top, right and bottom
 Handler = Callable[[Gesture], object]
 
 
@@ -63,7 +64,7 @@ class Picture(Plane):
     """An image; marks and gestures are in its pixels. Showing the same array again costs nothing."""
 
     image: Array
-    window: tuple[int, int, int, int] | None = None  # left, top, right and bottom of the part to show
+    window: Window | None = None  # the part to show
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,6 +73,21 @@ class Chart(Plane):
     y_range: tuple[float, float]
     legend: Sequence[tuple[str, Colour]] = ()
     numbers: Callable[[], Sequence[Sequence[Any]]] | None = None  # a header and rows, for export
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagram(Plane):
+    """Marks to scale, with no image behind them; y runs down, as in a picture."""
+
+    x_range: tuple[float, float]
+    y_range: tuple[float, float]
+
+    @classmethod
+    def round(cls, points: Array, margin: float, **panel: Any) -> "Diagram":
+        """A square about (n, 2) points, larger than their box by the share `margin`."""
+        x, y = ((points.min(0) + points.max(0)) / 2).tolist()
+        reach = float((points.max(0) - points.min(0)).max()) * (1 + margin) / 2 or 1
+        return cls(x_range=(x - reach, x + reach), y_range=(y + reach, y - reach), **panel)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -21,11 +21,12 @@ from ui.scenes.segmenting import (
     offer_movie,
     offer_outlines,
 )
+from ui.scenes.sketch import window_round
 from ui.scenes.snakes.examples import OPENINGS, Opening
 from ui.scenes.snakes.hand import HINTS, TOOLS, Hand, Underhand
 from ui.scenes.snakes.physics import choose_physics
 from ui.scenes.snakes.snake import MOST_SNAKES, Snake, closed_curve, is_snake, outlines_of, summed_energies
-from ui.scenes.snakes.uncertainty import Uncertainty, window_round
+from ui.scenes.snakes.uncertainty import Uncertainty
 from ui.stage.drawing import Drawing
 from ui.stage.panels import Chart, Colour, Dots, Lines, Mark, Picture, Table
 from ui.stage.settings import Settings
@@ -110,6 +111,10 @@ class Still:
             settled = (
                 [] if stage.animating else [run for run in runs if run.stop_reason != StopReason.COLLAPSED]
             )
+            # A band is only a few pixels wide, so the view closes in.
+            window = (
+                window_round(np.concatenate([run.points for run in runs]), subject.shape) if runs else None
+            )
             self._uncertainty.show(
                 stage,
                 main,
@@ -117,7 +122,7 @@ class Still:
                 subject,
                 potential,
                 tuple(settled),
-                window_round(runs, subject.shape),
+                window,
                 material,
             )
             return

@@ -11,7 +11,7 @@ from engine.deformable.snake_model import Material
 from engine.deformable.snakes import Evolution
 from ui.charts import strokes
 from ui.scenes.segmenting import Outlines, Subject, units
-from ui.stage.panels import Lines, Mark, Picture
+from ui.stage.panels import Lines, Mark, Picture, Window
 from ui.stage.stage import Stage
 
 _SAMPLES, _SHOWN = 40, 5
@@ -35,7 +35,7 @@ class Uncertainty:
         subject: Subject,
         potential: Potential,
         runs: tuple[Evolution, ...],
-        window: tuple[int, int, int, int] | None,
+        window: Window | None,
         material: Material,
     ) -> None:
         panels = []
@@ -58,17 +58,6 @@ class Uncertainty:
             )
         stage.show(*panels)
         stage.hint = "raise the temperature. The band widens first where the edge is weak."
-
-
-def window_round(runs: Sequence[Evolution], shape: tuple[int, int]) -> tuple[int, int, int, int] | None:
-    """The part of the picture that holds the snakes: a band is only a few pixels wide."""
-    if not runs:
-        return None
-    points = np.concatenate([run.points for run in runs])
-    middle, reach = (points.min(0) + points.max(0)) / 2, 0.65 * np.ptp(points, axis=0).max() + 8
-    left, top = np.clip(middle - reach, 0, np.subtract(shape[::-1], 2)).astype(int).tolist()
-    right, bottom = np.clip(middle + reach, 2, shape[::-1]).astype(int).tolist()
-    return left, top, right, bottom
 
 
 def _sampled(

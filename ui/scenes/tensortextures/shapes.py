@@ -79,7 +79,7 @@ class Shapes:
             if method == "pca":
                 pca = material.pca()
                 return view.render_pca(pca, pca.terms_for(model.truncated(ranks).storage), light, columns)
-            if method == "samples":
+            if method == "samples" and material.samples:
                 return view.render_samples(material.samples, light, columns)
             return view.render(model, light, columns, ranks)
 

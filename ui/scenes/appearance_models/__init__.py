@@ -1,0 +1,136 @@
+"""The appearance models scene: modes, morphs, fitting, tracking and the dense model."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.shape.aam.fitting import Method
+from engine.shape.aam.model import ActiveAppearanceModel
+from engine.shape.search import Search
+from ui.scenes.appearance_models.dense import Dense
+from ui.scenes.appearance_models.exploring import Exploring
+from ui.scenes.appearance_models.following import Following
+from ui.scenes.landmarked.annotating import Annotating
+from ui.scenes.landmarked.collection import Collection, scheme_details
+from ui.scenes.landmarked.fitting import Fitting, progress_charts
+from ui.scenes.landmarked.library import Library, shape_marks
+from ui.stage.panels import Colour, Picture
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+_TABS = {
+    "fit": "Fit",
+    "modes": "Modes",
+    "morph": "Morph",
+    "track": "Track",
+    "dense": "Dense model",
+    "label": "Your landmarks",
+}
+_METHODS: dict[Method, tuple[str, Colour]] = {
+    Method.INVERSE_COMPOSITIONAL: ("Inverse", "method"),
+    Method.GAUSS_NEWTON: ("Gauss–Newton", "baseline"),
+}
+
+
+class AppearanceModelsScene:
+    def __init__(self, settings: Settings) -> None:
+        self.collection = Collection(settings, "heads", ActiveAppearanceModel)
+        self.dense, self.following = Dense(settings), Following(settings)
+        self._fitting, self._annotating = (
+            Fitting(settings, self.collection),
+            Annotating(settings, self.collection),
+        )
+        self._search = lru_cache(2)(
+            lambda library, attempt, method, by_view: _search(
+                library, method, by_view, attempt.item.image, attempt.start
+            )
+        )
+        exploring = Exploring()
+        self._views = {
+            "fit": self._draw_fit,
+            "modes": exploring.draw_modes,
+            "morph": exploring.draw_morph,
+            "track": self.following.draw,
+        }
+
+    def draw(self, stage: Stage) -> None:
+        tab = stage.tabs(_TABS)
+        if tab == "dense":
+            self.dense.draw(stage)
+        elif tab == "label":
+            self._annotating.draw(stage)
+        elif library := self.collection.menu.choose(stage, "Trained on"):
+            stage.export(
+                "The model",
+                "appearance-model.npz",
+                lambda: library.aam().to_bytes(scheme_details(library.scheme)),
+            )
+            self._views[tab](stage, library)
+
+    def _draw_fit(self, stage: Stage, library: Library) -> None:
+        attempt, drag = self._fitting.choose(stage, library)
+        to_end = self._fitting.to_end
+        method = Method(
+            stage.choice(
+                "method",
+                "Method",
+                {method.value: method.label for method in Method},
+                Method.GAUSS_NEWTON.value,
+                on_change=to_end,
+            )
+        )
+        by_view = bool(library.scheme.is_face and library.examples) and stage.toggle(
+            "views", "A model for each view", on_change=to_end
+        )
+        view, search = self._search(library, attempt, method, by_view)
+        last = len(search.history) - 1
+        step = stage.player("step", "Steps", last, last, 8, text=f"{{}} of {last}".format)
+        image, points = attempt.item.image, search.history[step]
+        synthesis, residual = (library.views().models[view] if view else library.aam()).explain(image, points)
+        picture = partial(Picture, window=attempt.window, on_gesture=drag)
+        marks = [
+            *shape_marks(library.scheme, attempt.start, "pale", 0.6),
+            *shape_marks(library.scheme, points, width=1.6),
+        ]
+        caption = (
+            search.stop_reason if step == last else f"Level {search.levels[step]}" if step else attempt.origin
+        )
+        stage.show(
+            picture(key="search", title="The picture", image=image, marks=marks, caption=caption),
+            picture(
+                key="synthesis",
+                title="As the model draws it",
+                image=synthesis,
+                caption=view and f"The {view} view's model fits best",
+            ),
+            picture(
+                key="residual", title="The difference, × 3", image=np.minimum(residual, 85) * np.uint8(3)
+            ),
+            share=2,
+        )
+        # The other method is left out while the hand moves the start.
+        methods = [method] if stage.moving and step == 0 else list(_METHODS)
+        searches = {
+            _METHODS[each][0]: (_METHODS[each][1], self._search(library, attempt, each, by_view)[1])
+            for each in methods
+        }
+        stage.show(*progress_charts(attempt.item, searches, step, "Residual"))
+
+        def search_another(image: Array, start: Array) -> Search:
+            return _search(library, method, by_view, image, start)[1]
+
+        self._fitting.offer_batch(stage, library, search_another, attempt.item, search.points)
+        stage.hint = (
+            "drag the shape aside and let go: the model redraws the face until the difference is least."
+        )
+
+
+def _search(
+    library: Library, method: Method, by_view: bool, image: Array, start: Array
+) -> tuple[str, Search]:
+    return (
+        library.views().search(image, start, method)
+        if by_view
+        else ("", library.aam().search(image, start, method))
+    )

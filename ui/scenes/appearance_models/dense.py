@@ -1,0 +1,114 @@
+"""Vetter, Jones and Poggio's morphable model, whose correspondences come from optical flow."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from engine.alignment.portraits import aligned_on_eyes
+from engine.arrays import Array
+from engine.data.real_faces import london_set
+from engine.data.synthetic_faces import crowd_set
+from engine.formats.files import NamedFile
+from engine.formats.images import reduced_shape, resize
+from engine.formats.photo_folder import read_photo_set
+from engine.shape.dense_model import DenseModel
+from ui.charts import curve_chart
+from ui.once import Once
+from ui.scenes.appearance_models.exploring import sweeper
+from ui.scenes.portrait import SYNTHETIC_HEADS
+from ui.sources import Source, SourceMenu
+from ui.stage.panels import Picture
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+_FACES, _PIXELS = 32, 144 * 120
+
+
+def _learned(images: Array) -> DenseModel:
+    shape = reduced_shape(images.shape[1:], _PIXELS)
+    return DenseModel.fit(np.stack([resize(image, shape) for image in images[:_FACES]]))
+
+
+_SOURCES = {
+    "heads": Source("Synthetic heads", Once(lambda: _learned(crowd_set().images)), SYNTHETIC_HEADS),
+    "london": Source("London portraits", Once(lambda: _learned(london_set().images)), download="london"),
+}
+
+
+class Dense:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._menu = SourceMenu(
+            settings,
+            _SOURCES,
+            "faces",
+            "Your own portraits",
+            "dense",
+            partial(settings.forget_under, "dense."),
+        )
+
+    def receive(self, files: Sequence[NamedFile]) -> None:
+        photos = aligned_on_eyes(read_photo_set(files))
+        self._menu.receive(_learned(photos.images[photos.present]))
+        self._settings["tab"] = "dense"
+
+    def draw(self, stage: Stage) -> None:
+        model = self._menu.choose(stage, "Faces, with no landmarks")
+        if model is None:
+            return
+        names, last, width = (
+            [str(number + 1) for number in range(len(model.shapes))],
+            len(model.history) - 1,
+            model.shapes.shape[2],
+        )
+        first, second = (
+            stage.level("dense.first", "Morph from", names),
+            stage.level("dense.second", "To", names, 1),
+        )
+        share = stage.slider("dense.share", "Share", 0.5, 0, 1, text="{:.0%}".format)
+        mode = stage.count("dense.mode", "Mode", 1, 1, max(len(model.shape.deviations), 1)) - 1
+        scores = [
+            np.append(
+                np.zeros(mode),
+                stage.slider(
+                    f"dense.{part}", part.capitalize(), default, -3, 3, 0.05, text="{:+.2f} SD".format
+                ),
+            )
+            for part, default in (("shape", 2), ("texture", 0))
+        ]
+        stages = [
+            "as given",
+            "after plain flow",
+            *(f"round {number} of {last - 1}" for number in range(1, last)),
+        ]
+        at = stage.player("dense.round", "Bootstrapping", last, last, 1.5, text=stages.__getitem__)
+        stage.show(
+            Picture(key="given", title="The plain mean", image=model.history[0].mean),
+            Picture(
+                key="mean",
+                title="In correspondence",
+                image=model.history[at].mean,
+                caption=stages[at].capitalize(),
+            ),
+            Picture(
+                key="dense-morph",
+                title="A morph",
+                image=model.morph(first, second, share),
+                on_gesture=sweeper(stage, "dense.share", 0, 1, width),
+            ),
+            Picture(
+                key="dense-mode",
+                title="Along a mode",
+                image=model.render(*scores),
+                on_gesture=sweeper(stage, "dense.shape", -3, 3, width),
+            ),
+            share=2.2,
+        )
+        errors = np.array([(number, 255 * done.error) for number, done in enumerate(model.history)])
+        title = "RMS difference of the warped faces from their mean, by round"
+        stage.show(curve_chart({"error": ("method", errors)}, "round", at=at, key="rounds", title=title))
+        stage.note(
+            f"It stops after {last - 1} rounds, in each of which the model guides the flow with more modes."
+        )
+        stage.hint = "press play: as the flow brings the faces into correspondence, their mean sharpens."

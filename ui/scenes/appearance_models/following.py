@@ -1,0 +1,120 @@
+"""Tracking in a video with an appearance model."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.synthetic_portraits import talking_clip
+from engine.folders import data_folder
+from engine.formats.clips import read_clip
+from engine.formats.files import NamedFile
+from engine.shape.aam.tracking import Track, track
+from ui.charts import curve_chart
+from ui.once import Once
+from ui.scenes.landmarked.fitting import offer_landmarks
+from ui.scenes.landmarked.library import Item, Library, shape_marks
+from ui.scenes.portrait import SYNTHETIC_HEADS
+from ui.scenes.segmenting import Outlines, Subject, offer_movie
+from ui.sources import Source, SourceMenu
+from ui.stage.panels import Colour, Picture
+from ui.stage.request import Gesture
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+_TALKING = Source("A synthetic talker", Once(lambda: Subject("talker", talking_clip()[0])), SYNTHETIC_HEADS)
+_CARPHONE = Source(
+    "Carphone",
+    Once(lambda: Subject("carphone", read_clip(data_folder() / "carphone" / "carphone_pristine.mp4"))),
+    "Measured: the Carphone test sequence.",
+)
+
+
+class Following:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        sources = {"talker": _TALKING} | (
+            {"carphone": _CARPHONE} if (data_folder() / "carphone").is_dir() else {}
+        )
+        self._menu = SourceMenu(
+            settings, sources, "video", "Your own video", "video", partial(settings.forget_under, "track.")
+        )
+        self._track = lru_cache(1)(_track)
+
+    def receive(self, file: NamedFile) -> None:
+        self._menu.receive(Subject.read([file]))
+        self._settings["tab"] = "track"
+
+    def draw(self, stage: Stage, library: Library) -> None:
+        trained_on = stage.credit
+        video = self._menu.choose(stage, "Video")
+        if video is None:
+            return
+        if stage.credit != trained_on:
+            stage.credit += f" The model's training pictures – {trained_on}"
+        last, rate = len(video.frames) - 1, min(video.clip.frame_rate or 20, 30)
+        pointed = self._settings.numbers("track.start", (-1, -1))
+        size = stage.slider("track.size", "Size of the start", 1, 0.3, 2.5, text="× {:.2f}".format)
+        tracked = self._track(library, video, pointed, size)
+        at = stage.player("track.frame", "Frame", 0, last, rate, text=lambda at: f"{at + 1} of {last + 1}")
+        lost, points, frame = tracked.lost[at], tracked.points[at], video.frames[at]
+
+        def point(gesture: Gesture) -> None:
+            if gesture.phase == "up":
+                self._settings["track.start"] = np.clip(np.rint((gesture.x, gesture.y)), 0, video.shape[::-1])
+
+        stage.show(
+            Picture(
+                key="frame",
+                title=f"Frame {at + 1}",
+                image=frame,
+                marks=shape_marks(library.scheme, points, "warm" if lost else "bright"),
+                caption="Lost: looking for it again"
+                if lost
+                else "Click it here, if the start misses" * (at == 0),
+                on_gesture=None if at else point,
+            ),
+            Picture(
+                key="synthesis",
+                title="As the model draws it",
+                image=frame if lost else library.aam().explain(frame, points)[0],
+            ),
+            share=2.4,
+        )
+        frames = np.arange(last + 1) + 1
+        curves: dict[str, tuple[Colour, Array]] = {
+            "likeness": ("method", np.column_stack([frames, tracked.likeness])),
+            "lost below": (
+                "baseline",
+                np.column_stack([frames, np.broadcast_to(tracked.needed, frames.shape)]),
+            ),
+        }
+        stage.show(curve_chart(curves, "frame", at=at + 1, key="residual", title="Likeness to the model"))
+        stage.note(
+            f"Held in {np.count_nonzero(~tracked.lost)} of {last + 1} frames. The exports leave out the others."
+        )
+        held = np.flatnonzero(~tracked.lost)
+        if len(held):
+            items = [Item(f"frame-{index + 1:05}", video.frames[index], video.shape) for index in held]
+            offer_landmarks(stage, library, items, lambda: list(tracked.points[held]))
+
+        def moment(index: int) -> tuple[Array, Outlines]:
+            paths = [
+                tracked.points[index][list(path)] for path in library.scheme.paths if not tracked.lost[index]
+            ]
+            return video.frames[index], Outlines(paths, False)
+
+        offer_movie(stage, "tracking", moment, last, rate)
+        stage.hint = (
+            "press play. When something hides the face, the likeness drops, and the tracker finds it again."
+        )
+
+
+def _track(library: Library, video: Subject, pointed: tuple[float, ...], size: float) -> Track:
+    def find(frame: Array) -> Array | None:
+        item = Item("", frame, video.shape)
+        return library.start(item)[0] if item.face is not None else None
+
+    start = library.start(Item("", video.frames[0], video.shape))[0]
+    start = (start - start.mean(0)) * size + (start.mean(0) if pointed[0] < 0 else pointed)
+    return track(library.aam(), video.frames, start, find if library.scheme.is_face else None)

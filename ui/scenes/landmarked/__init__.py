@@ -1,0 +1,1 @@
+"""What the shape and appearance pages share: landmarked pictures, fitting, and placing landmarks by hand."""

@@ -1,0 +1,121 @@
+"""The visitor's own pictures, their landmarks so far, and any model that they loaded."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.annotated import Scheme
+from engine.data.schemes import scheme_for
+from engine.errors import InputError
+from engine.formats.annotated import read_pictures
+from engine.formats.files import NamedFile
+from engine.shape.aam.model import ActiveAppearanceModel
+from engine.shape.asm import ActiveShapeModel
+from ui.scenes.landmarked.library import Item, Library, items_of, library_sources
+from ui.sources import OWN, SourceMenu
+from ui.stage.settings import Settings
+
+
+class Collection:
+    def __init__(
+        self, settings: Settings, first: str, kind: type[ActiveShapeModel | ActiveAppearanceModel]
+    ) -> None:
+        self._settings, self._kind = settings, kind
+        self.menu = SourceMenu(settings, library_sources(first), "landmarked", "Your own landmarks")
+        self.items: list[Item] = []
+        self.notes: Sequence[str] = ()
+        self._earlier: deque[list[Item]] = deque(maxlen=100)
+
+    def receive(self, files: Sequence[NamedFile]) -> None:
+        """The upload replaces the last, but work done by hand on a picture of the same name and size is kept."""
+        annotated, bare = read_pictures(files)
+        items = [Item(picture.name, picture.image, picture.original_size) for picture in bare]
+        items += items_of(annotated) if annotated else []
+        counts = {len(item.points) for item in items if item.points is not None}
+        kept = {
+            (item.name, item.image.shape): item
+            for item in self.items
+            if item.by_hand and item.points is not None and counts <= {len(item.points)}
+        }
+        self.notes = annotated.notes if annotated else ()
+        self._become([kept.get((item.name, item.image.shape), item) for item in items])
+        if annotated and self.menu.own:
+            self.menu.receive(self.menu.own)
+        if bare:
+            self._show_own_pictures()
+
+    def receive_picture(self, file: NamedFile) -> None:
+        new = [
+            Item(picture.name, picture.image, picture.original_size) for picture in read_pictures([file])[1]
+        ]
+        self._earlier.append(self.items)
+        self.items = [*new, *self.items]
+        self._show_own_pictures()
+
+    def receive_model(self, file: NamedFile) -> None:
+        model, details = self._kind.from_bytes(file.data)
+        self.menu.receive(Library(_saved_scheme(details, model.shape_model.mean), (), loaded=model))
+
+    def label(self, index: int, points: Array) -> None:
+        counts = {
+            len(item.points) for at, item in enumerate(self.items) if item.points is not None and at != index
+        }
+        if counts - {len(points)}:
+            raise InputError(f"Your other pictures have {counts.pop()} landmarks, not {len(points)}.")
+        self._become(
+            [
+                replace(item, points=points, by_hand=True) if at == index else item
+                for at, item in enumerate(self.items)
+            ]
+        )
+
+    @property
+    def can_undo(self) -> bool:
+        return len(self._earlier) > 1
+
+    def undo(self) -> None:
+        if self.can_undo:
+            self._become(self._earlier.pop())
+            self._earlier.pop()
+
+    def _become(self, items: list[Item]) -> None:
+        self._earlier.append(self.items)
+        self.items = items
+        examples = [item for item in items if item.points is not None]
+        if examples:
+            scheme = scheme_for(np.array([item.points for item in examples]))
+            self.menu.own = Library(scheme, examples, [item for item in items if item.points is None])
+
+    def _show_own_pictures(self) -> None:
+        if not self._settings.is_linked("pictures", OWN):
+            self._settings.forget("picture", "start", "step")
+            self._settings["pictures"], self._settings["tab"] = OWN, "fit"
+
+
+def scheme_details(scheme: Scheme) -> dict[str, Any]:
+    return {"scheme": asdict(scheme)}
+
+
+def _saved_scheme(details: dict[str, Any], mean: Array) -> Scheme:
+    """A model saved by a script names no scheme, and its mean shape says which it is."""
+    if "scheme" not in details:
+        return scheme_for(mean[None])
+    landmarks = np.arange(len(mean))
+    try:
+        saved = details["scheme"]
+        paths, *groups = (
+            tuple(tuple(landmarks[path].tolist()) for path in saved["paths"]),
+            *(
+                tuple(landmarks[saved[name]].tolist())
+                for name in ("left_eye", "right_eye", "mouth", "mirror")
+            ),
+        )
+        return Scheme(str(saved["name"]), paths, *groups)
+    except (KeyError, TypeError, IndexError, AttributeError):
+        raise InputError(
+            "The landmarks described in this model do not fit it. Save the model again."
+        ) from None

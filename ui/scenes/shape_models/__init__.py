@@ -1,0 +1,93 @@
+"""The shape models scene: warps, modes, the active shape model's search, and placing landmarks."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from engine.shape.asm import ActiveShapeModel, ProfileSearch
+from ui.charts import strokes
+from ui.scenes.landmarked.annotating import Annotating
+from ui.scenes.landmarked.collection import Collection, scheme_details
+from ui.scenes.landmarked.fitting import Attempt, Fitting, progress_charts
+from ui.scenes.landmarked.library import Library, shape_marks
+from ui.scenes.shape_models.grids import Grids
+from ui.scenes.shape_models.modes import Modes
+from ui.stage.panels import Dots, Lines, Picture
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+_TABS = {
+    "grids": "Thompson's grids",
+    "modes": "Modes",
+    "fit": "Active shape model",
+    "label": "Your landmarks",
+}
+
+
+class ShapeModelsScene:
+    def __init__(self, settings: Settings) -> None:
+        self.collection = Collection(settings, "radiographs", ActiveShapeModel)
+        self._grids, self._modes = Grids(settings, self.collection), Modes(settings)
+        self._fitting, self._annotating = (
+            Fitting(settings, self.collection),
+            Annotating(settings, self.collection),
+        )
+        self._search = lru_cache(1)(_search)
+
+    def draw(self, stage: Stage) -> None:
+        tab = stage.tabs(_TABS)
+        if tab == "grids":
+            self._grids.draw(stage)
+        elif tab == "label":
+            self._annotating.draw(stage)
+        elif library := self.collection.menu.choose(stage, "Trained on"):
+            (self._modes.draw if tab == "modes" else self._draw_search)(stage, library)
+            stage.export(
+                "The model", "shape-model.npz", lambda: library.asm().to_bytes(scheme_details(library.scheme))
+            )
+
+    def _draw_search(self, stage: Stage, library: Library) -> None:
+        attempt, drag = self._fitting.choose(stage, library)
+        search = self._search(library, attempt)
+        last = 2 * len(search.targets)
+        half = stage.player("step", "Half steps", last, last, 7, text=f"{{}} of {last}".format)
+        step, points = half // 2, search.history[half // 2]
+        marks = [
+            *shape_marks(library.scheme, attempt.start, "pale", 0.6),
+            *shape_marks(library.scheme, points),
+        ]
+        if half % 2:
+            reach = np.stack([points - search.normals[step], points + search.normals[step]], 1)
+            marks += [Lines(strokes(list(reach)), "cool", 0.5), Dots(search.targets[step], "warm", 6)]
+            title, caption = "Adjust to texture", "Each point looks along its normal for its own profile"
+        elif half:
+            marks += [Dots(search.targets[step - 1], "warm", 4)] * (half < last)
+            title, caption = (
+                "Fit to shape",
+                search.stop_reason if half == last else "The nearest plausible shape",
+            )
+        else:
+            title, caption = "The start", attempt.origin
+        title += f", at level {search.levels[min(step + half % 2, len(search.levels) - 1)]}" * bool(half)
+        image = attempt.item.image
+        stage.show(
+            Picture(
+                key="search",
+                title=title,
+                image=image,
+                marks=marks,
+                caption=caption,
+                window=attempt.window,
+                on_gesture=drag,
+            )
+        )
+        for chart in progress_charts(
+            attempt.item, {"ASM": ("method", search)}, step, "Mismatch of the profiles"
+        ):
+            stage.show(chart, aside=True)
+        self._fitting.offer_batch(stage, library, library.asm().search, attempt.item, search.points)
+        stage.hint = "drag the shape aside and let go, or step through: red points follow the image, yellow lines the model."
+
+
+def _search(library: Library, attempt: Attempt) -> ProfileSearch:
+    return library.asm().search(attempt.item.image, attempt.start)
