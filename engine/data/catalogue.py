@@ -88,6 +88,14 @@ CATALOGUE = {
             terms="For education and research. Downloaded from a mirror.",
             address=f"{_GITHUB}/Nortrom1213/CS-194-26-Proj3/7fd940ac34edd277f4502268b27d371c8827fb92/DB/",
         ),
+        Download(
+            name="ict_facekit",
+            title="ICT-FaceKit head model",
+            content="A 3D head model made from scans: 50 modes of identity and 21 expressions, without colour.",
+            credit="USC Institute for Creative Technologies; Li et al. 2020.",
+            terms="MIT licence.",
+            address=f"{_GITHUB}/ICT-VGL/ICT-FaceKit/da5f95a607f5e6b37755b38d3385d7f2853732e5/",
+        ),
     )
 }
 

@@ -53,5 +53,20 @@ class FaceModel:
         )
 
 
+def eye_centre(vertices: Array, landmarks: Array) -> Array:
+    """(3,) the point between the eyes' centres."""
+    return vertices[landmarks[36:48]].mean(0)
+
+
+def random_face(model: FaceModel, seed: int) -> Face:
+    """A neutral face drawn from the model's Gaussians of identity and colour."""
+    random = np.random.default_rng(seed)
+    identity, colour = (
+        random.normal(size=len(modes)) for modes in (model.identity_modes, model.colour_modes)
+    )
+    # Reflectance is bounded, so the tails of its Gaussian hold no skin that anyone has.
+    return Face(identity, np.zeros(len(model.expression_modes)), np.clip(colour, -1.5, 1.5))
+
+
 def _sum(weights: Array, modes: Array) -> Array:
     return np.tensordot(np.asarray(weights, np.float32), modes[: len(weights)], 1)

@@ -1,0 +1,37 @@
+"""The face models that come with Morphoscope, or are one download away."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from engine.data.catalogue import is_installed
+from engine.shape.morphable.builtin import builtin_model
+from engine.shape.morphable.ict import DOWNLOAD, ict_model
+from engine.shape.morphable.model import FaceModel
+
+
+@dataclass(frozen=True)
+class Offer:
+    label: str
+    load: Callable[[], FaceModel]
+    credit: str
+    download: str | None = None  # its name in the catalogue
+
+
+MODELS = {
+    "ict": Offer(
+        "ICT-FaceKit",
+        ict_model,
+        "Shape from scans: ICT-FaceKit, Li et al. 2020. Its colours are not measured.",
+        DOWNLOAD,
+    ),
+    "builtin": Offer("Built-in head", builtin_model, "Synthetic: a sculpted head, not made from scans."),
+}
+
+
+def best_name() -> str:
+    """The key in MODELS of the scanned model if it is installed, and otherwise of the built-in one."""
+    return "ict" if is_installed(DOWNLOAD) else "builtin"
+
+
+def best_model() -> FaceModel:
+    return MODELS[best_name()].load()

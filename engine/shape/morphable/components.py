@@ -1,0 +1,25 @@
+"""Principal components of a few large examples."""
+
+import numpy as np
+
+from engine.arrays import Array
+
+_WEAKEST = 1e-7  # a share of the first variance below which a mode is rounding error
+
+
+def principal_modes(spread: Array, most: int) -> Array:
+    """Up to `most` orthogonal (n, 3) modes with the covariance `spread' spread` of (k, n, 3) displacements."""
+    rows = spread.reshape(len(spread), -1).astype(np.float64)
+    variances, mixtures = np.linalg.eigh(rows @ rows.T)
+    mixtures = mixtures[:, variances > max(_WEAKEST * variances[-1], 1e-12 * rows.shape[1])][:, ::-1][
+        :, :most
+    ]
+    # An eigenvector's sign is arbitrary, and a link must show the same face on every machine.
+    mixtures = mixtures * np.sign(np.cos(np.arange(len(rows))) @ mixtures + 1e-12)
+    return (mixtures.T @ rows).reshape(-1, *spread.shape[1:]).astype(np.float32)
+
+
+def mean_and_modes(examples: Array, most: int) -> tuple[Array, Array]:
+    """The mean of (k, n, 3) examples, and their principal modes, each one standard deviation long."""
+    mean = examples.mean(0, dtype=np.float64).astype(np.float32)
+    return mean, principal_modes((examples - mean) / np.float32(np.sqrt(len(examples) - 1)), most)
