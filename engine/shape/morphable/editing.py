@@ -1,0 +1,182 @@
+"""A fitted head drawn anew: alone, or back in its photo (Blanz and Vetter 1999, section 6)."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.jit import inline, kernel
+from engine.parallel import split_range
+from engine.pixels import to_bytes
+from engine.render.btf import BACKGROUND
+from engine.render.camera import Camera
+from engine.render.raster import Visibility, rasterise
+from engine.shape.morphable.model import Face, FaceModel
+from engine.shape.morphable.rendering import STUDIO
+from engine.shape.morphable.scene import Lighting, Shot
+from engine.shape.morphable.texture import DISPLAY, LINEAR, FaceTexture
+from engine.shape.morphable.texture_fill import ramp, spread
+from engine.shape.morphable.texture_view import HeadView, depth_map, unoccluded, view_head
+from engine.shape.morphable.unwrap import rasterise_flat
+
+_CELLS = 56  # along the photo's longer side, for the motion of hair and background
+_REACH = 7.0  # centimetres around the head that move with it
+# Columns of what is interpolated across the edited head.
+_SHIFT, _GAIN, _TRUST, _OLD_DEPTH, _REPAINT, _COLUMNS = 0, 2, 5, 6, 7, 8
+
+
+def render_head(
+    model: FaceModel, face: Face, texture: FaceTexture | None, camera: Camera, lighting: Lighting | None
+) -> Array:
+    """(h, w, 3) uint8 on a dark ground, in the model's colours if there is no texture."""
+    view = view_head(model, Shot(face, camera, lighting or STUDIO))
+    seen = rasterise(view.vertices, model.triangles, camera)
+    if texture is None:
+        return _draw(seen, view.light * model.colours(face), np.full((1, 1, 3), 255, np.uint8), None)
+    return _draw(seen, view.light, texture.image, texture.corner_uv)
+
+
+def edit_photo(photo: Array, model: FaceModel, shot: Shot, texture: FaceTexture, edited: Shot) -> Array:
+    """(h, w, 3) uint8: the photo that `shot` was fitted to, with the pose, face and light of `edited`.
+
+    Each pixel comes from where its point of the head was, times the ratio of new light to old. Both are
+    carried smoothly over hair and background. The texture fills in what the photo hid of the face.
+    """
+    old, depths, trust, mobility = _original(model, shot)
+    new = view_head(model, edited)
+    moved = old.projected + mobility[:, None] * (new.projected - old.projected)
+    seen = rasterise_flat(moved[:, :2], moved[:, 2], model.triangles, shot.camera.size)
+    floor = 0.15 * old.light.mean() + 1e-3  # a shadow holds too little to be brightened without limit
+    table = np.empty((len(moved), _COLUMNS), np.float32)
+    table[:, _SHIFT:_GAIN] = old.projected[:, :2] - moved[:, :2]
+    table[:, _GAIN:_TRUST] = (new.light + floor) / (old.light + floor) - 1
+    table[:, _TRUST], table[:, _OLD_DEPTH], table[:, _REPAINT] = trust, old.projected[:, 2], _inner(model)
+    surface = seen.interpolate(table)
+
+    stride = max(1, max(depths.shape) // _CELLS)
+    cells = surface[::stride, ::stride]
+    around = spread(cells[..., :_TRUST], cells[..., _TRUST], _REACH * old.scale / stride)
+    head = _draw(seen, new.light, texture.image, texture.corner_uv)
+    pixels = np.ascontiguousarray(to_bytes(photo if photo.ndim == 3 else np.dstack([photo] * 3)))
+    result = np.empty_like(head)
+    slack = 0.3 + 1 / old.scale
+    split_range(
+        lambda start, stop: _warp(
+            pixels, depths, slack, surface, around, stride, head, LINEAR, DISPLAY, start, stop, result
+        ),
+        len(result),
+    )
+    return result
+
+
+@lru_cache(4)
+def _original(model: FaceModel, shot: Shot) -> tuple[HeadView, Array, Array, Array]:
+    """The view and its depth map; how far each vertex's own motion is believed; and how freely it moves."""
+    view = view_head(model, shot)
+    depths = depth_map(model, view, shot.camera)
+    chin = model.mean[model.landmarks[8]]
+    # The neck twists, and the shoulders stay.
+    below_jaw = chin[1] + 0.5 * np.maximum(chin[2] - model.mean[:, 2] - 2, 0) - model.mean[:, 1]
+    mobility = np.where(model.face, 1, ramp(below_jaw, 5, 0)).astype(np.float32)
+    shown = unoccluded(view.projected, depths, view.scale) * ramp(view.facing, 0.1, 0.6)
+    return view, depths, np.maximum(shown, _inner(model)), mobility
+
+
+@lru_cache(4)
+def _inner(model: FaceModel) -> Array:
+    """(n,) one in the middle of the face, mouth included; zero at its sides, where hair may hang."""
+    points = model.mean[model.landmarks]
+    x, y, z = model.mean.T
+    half_width = np.ptp(points[17:27, 0]) / 2
+    within = ramp(np.abs(x), half_width + 0.5, half_width - 1.5) * ramp(z, points[0, 2] - 1, points[0, 2] + 1)
+    return within * ramp(y, points[19, 1] + 3, points[19, 1]) * ramp(y, points[8, 1] - 1, points[8, 1] + 1)
+
+
+def _draw(seen: Visibility, light: Array, image: Array, corner_uv: Array | None) -> Array:
+    uv = np.zeros((len(seen.triangles), 3, 2), np.float32) if corner_uv is None else corner_uv
+    picture = np.full((*seen.depth.shape, 3), BACKGROUND, np.uint8)
+    geometry = seen.triangles, seen.triangle_ids, seen.barycentrics
+    _paint(*geometry, light, image, uv, LINEAR, DISPLAY, picture)
+    return picture
+
+
+@inline
+def _cell(image: Array, x: float, y: float) -> tuple[int, int, int, int, float, float]:
+    last_row, last_column = image.shape[0] - 1, image.shape[1] - 1
+    x, y = min(x, last_column) if x > 0 else 0.0, min(y, last_row) if y > 0 else 0.0
+    left, top = int(x), int(y)
+    return top, min(top + 1, last_row), left, min(left + 1, last_column), y - top, x - left
+
+
+@inline
+def _bilinear(image: Array, cell: tuple[int, int, int, int, float, float], channel: int) -> float:
+    top, bottom, left, right, down, across = cell
+    upper = (1 - across) * image[top, left, channel] + across * image[top, right, channel]
+    lower = (1 - across) * image[bottom, left, channel] + across * image[bottom, right, channel]
+    return upper + down * (lower - upper)
+
+
+@inline
+def _relit(value: float, gain: float, linear: Array, display: Array) -> int:
+    radiance = linear[int(value + 0.5)] * gain
+    return display[int(min(radiance, 1.0) * 4095 + 0.5) if radiance > 0 else 0]
+
+
+@kernel
+def _paint(
+    triangles: Array,
+    ids: Array,
+    barycentrics: Array,
+    light: Array,
+    image: Array,
+    corner_uv: Array,
+    linear: Array,
+    display: Array,
+    picture: Array,
+) -> None:
+    for y in range(ids.shape[0]):
+        for x in range(ids.shape[1]):
+            triangle = ids[y, x]
+            if triangle < 0:
+                continue
+            u = v = red = green = blue = 0.0
+            for corner in range(3):
+                weight, vertex = barycentrics[y, x, corner], triangles[triangle, corner]
+                u += weight * corner_uv[triangle, corner, 0]
+                v += weight * corner_uv[triangle, corner, 1]
+                red += weight * light[vertex, 0]
+                green += weight * light[vertex, 1]
+                blue += weight * light[vertex, 2]
+            cell = _cell(image, u * image.shape[1] - 0.5, v * image.shape[0] - 0.5)
+            picture[y, x, 0] = _relit(_bilinear(image, cell, 0), red, linear, display)
+            picture[y, x, 1] = _relit(_bilinear(image, cell, 1), green, linear, display)
+            picture[y, x, 2] = _relit(_bilinear(image, cell, 2), blue, linear, display)
+
+
+@kernel
+def _warp(
+    photo: Array,
+    depths: Array,
+    slack: float,
+    surface: Array,
+    around: Array,
+    stride: int,
+    head: Array,
+    linear: Array,
+    display: Array,
+    start: int,
+    stop: int,
+    result: Array,
+) -> None:
+    change = np.empty(_TRUST)
+    for y in range(start, stop):
+        for x in range(result.shape[1]):
+            trust, cell = surface[y, x, _TRUST], _cell(around, x / stride, y / stride)
+            for column in range(_TRUST):
+                change[column] = trust * surface[y, x, column] + (1 - trust) * _bilinear(around, cell, column)
+            cell = _cell(photo, x + change[_SHIFT], y + change[_SHIFT + 1])
+            behind = surface[y, x, _OLD_DEPTH] - depths[cell[0] + (cell[4] > 0.5), cell[2] + (cell[5] > 0.5)]
+            hidden = surface[y, x, _REPAINT] * min(max(behind / slack - 1, 0.0), 1.0)
+            for channel in range(3):
+                value = _relit(_bilinear(photo, cell, channel), 1 + change[_GAIN + channel], linear, display)
+                result[y, x, channel] = (1 - hidden) * value + hidden * head[y, x, channel] + 0.5
