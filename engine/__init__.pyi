@@ -14,4 +14,5 @@ from .formats.points import read_points as read_points
 from .multilinear.tucker import tucker as tucker
 from .shape.aam.model import ActiveAppearanceModel as ActiveAppearanceModel
 from .shape.asm import ActiveShapeModel as ActiveShapeModel
+from .shape.morphable.fit import fit_face as fit_face
 from .shape.parts.model import PartModel as PartModel
