@@ -24,7 +24,7 @@ class Source(Generic[Data]):
     label: str
     load: Callable[[], Data]
     credit: str = ""
-    download: str | None = None  # its name in the catalogue, which then gives the credit
+    download: str | None = None  # its name in the catalogue, which gives the credit if there is none
 
     @property
     def is_ready(self) -> bool:
@@ -70,7 +70,8 @@ class SourceMenu(Generic[Data]):
         if source.download and not source.is_ready:
             _offer(stage, source.download)
             return None
-        stage.credit = f"Measured: {CATALOGUE[source.download].credit}" if source.download else source.credit
+        measured = f"Measured: {CATALOGUE[source.download].credit}" if source.download else ""
+        stage.credit = source.credit or measured
         return source.load()
 
     def _start_afresh(self) -> None:

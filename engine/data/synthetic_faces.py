@@ -13,6 +13,7 @@ from engine.parallel import parallel_map
 from engine.pixels import to_bytes
 from engine.progress import report, tracked
 from engine.render.camera import Camera, direction
+from engine.render.mesh import Mesh
 from engine.render.shading import MeshView, to_display
 from engine.render.shadows import lit_fraction
 from engine.shape.head.landmarks import LEFT_EYE, RIGHT_EYE
@@ -54,13 +55,32 @@ def lights_set() -> PhotoSet:
 
 def four_factor_set() -> PhotoSet:
     """28 people x 5 views x 4 lights x 3 expressions, 168 x 140, after the Weizmann set of the talk."""
-    angles, lightings = zip(*_FOUR_LIGHTS.values(), strict=True)
+
+    def build() -> dict[str, Array]:
+        report("Sculpting the head", 0.0)
+        return {"images": four_factor_photos(_sitter, head_model().landmarks)}
+
+    return four_factor_set_of(cached_arrays("faces-four-factor", build)["images"])
+
+
+def four_factor_photos(sitter: Callable[[int, str], Mesh], landmarks: Array) -> Array:
+    """The images of such a set, of any heads: `sitter` takes a person's number and a name in EXPRESSIONS."""
+    lightings = [lighting for _, lighting in _FOUR_LIGHTS.values()]
 
     def session(seed: int) -> Array:
-        return np.stack([_photograph(seed, VIEWS, lightings, (168, 140), name) for name in EXPRESSIONS], 2)
+        meshes = (sitter(seed, name) for name in EXPRESSIONS)
+        return np.stack(
+            [_photograph_mesh(mesh, landmarks, VIEWS, lightings, (168, 140)) for mesh in meshes], 2
+        )
 
+    return _sessions(28, session)
+
+
+def four_factor_set_of(images: Array) -> PhotoSet:
+    """`four_factor_photos` with their labels."""
+    angles = [angles for angles, _ in _FOUR_LIGHTS.values()]
     return _photo_set(
-        _photograph_all("four-factor", 28, session),
+        images,
         Factor(
             "view",
             tuple(direction_label(view, 0) for view in VIEWS),
@@ -93,10 +113,18 @@ def _photograph(
     size: tuple[int, int],
     expression: str = "neutral",
 ) -> Array:
+    return _photograph_mesh(_sitter(seed, expression), head_model().landmarks, views, lightings, size)
+
+
+def _sitter(seed: int, expression: str) -> Mesh:
+    return head_model().mesh(random_person(seed), expression)
+
+
+def _photograph_mesh(
+    mesh: Mesh, landmarks: Array, views: Sequence[float], lightings: Sequence[Lighting], size: tuple[int, int]
+) -> Array:
     """(views, lightings, h, w, 3) uint8."""
-    model = head_model()
-    mesh = model.mesh(random_person(seed), expression)
-    eyes = np.array([mesh.vertices[model.landmarks[eye]].mean(0) for eye in (LEFT_EYE, RIGHT_EYE)])
+    eyes = np.array([mesh.vertices[landmarks[eye]].mean(0) for eye in (LEFT_EYE, RIGHT_EYE)])
     lamps = {angles: direction(*angles) for lighting in lightings for angles, _ in lighting}
     lit = {
         angles: lit_fraction(mesh, lamp, mesh.vertices, mesh.normals, _SHADOW_RESOLUTION)
@@ -125,10 +153,14 @@ def _photograph_all(name: str, people: int, session: Callable[[int], Array]) -> 
     def build() -> dict[str, Array]:
         report("Sculpting the head", 0.0)
         head_model()
-        sessions = parallel_map(session, range(people))
-        return {"images": np.stack(list(tracked("Photographing synthetic people", sessions, people)))}
+        return {"images": _sessions(people, session)}
 
     return cached_arrays(f"faces-{name}", build)["images"]
+
+
+def _sessions(people: int, session: Callable[[int], Array]) -> Array:
+    sessions = parallel_map(session, range(people))
+    return np.stack(list(tracked("Photographing synthetic people", sessions, people)))
 
 
 def _photo_set(images: Array, *factors: Factor) -> PhotoSet:

@@ -1,5 +1,6 @@
 """The built-in head as a morphable model: bald, and on a coarser mesh. It is sculpted, not scanned."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -10,15 +11,17 @@ from engine.cache import cached_arrays
 from engine.progress import report
 from engine.shape.head import features, parts
 from engine.shape.head.anatomy import neckline
+from engine.shape.head.hair import MENS_STYLES
 from engine.shape.head.morphs import action_morphs, identity_morphs
 from engine.shape.head.paint import Painter
-from engine.shape.head.person import TRAITS, random_person
+from engine.shape.head.person import TRAITS, Person, random_person
 from engine.shape.head.skin import sculpt_skin
 from engine.shape.head.template import Template, sculpt_template, whole
 from engine.shape.morphable.components import mean_and_modes, principal_modes
 from engine.shape.morphable.model import FaceModel, eye_centre
 
 _PEOPLE, _COLOUR_MODES = 100, 24
+_BROWN = np.array([0.045, 0.026, 0.016])
 _FIRST_SEED = 5000  # nobody in the photo sets
 
 
@@ -65,7 +68,7 @@ def _build() -> dict[str, Array]:
     # A vertex takes the mean colour of those it stands for, so that thin lines fade rather than break up.
     blend = csr_array((1 / np.bincount(merged)[merged], (merged, template.source)), dtype=np.float32)
     painter = Painter(template)
-    colours = [blend @ painter.colours(random_person(_FIRST_SEED + seed)) for seed in range(_PEOPLE)]
+    colours = [blend @ painter.colours(_sitter(seed)) for seed in range(_PEOPLE)]
     mean_colour, colour_modes = mean_and_modes(np.stack(colours), _COLOUR_MODES)
 
     x, y, z = template.points[source].T
@@ -91,6 +94,12 @@ def _build() -> dict[str, Array]:
     }
 
 
+def _sitter(seed: int) -> Person:
+    """One hairline, and nearly one brown: a Gaussian over all of them would hold stripes, and blue hair."""
+    person = random_person(_FIRST_SEED + seed)
+    return replace(person, hair_colour=_BROWN + 0.2 * person.hair_colour, hairstyle=MENS_STYLES[0])
+
+
 def _stand_ins(template: Template) -> Array:
     """For each vertex, the one that replaces it: each grid keeps some of its rows and columns."""
     skin = sculpt_skin()
@@ -104,7 +113,13 @@ def _stand_ins(template: Template) -> Array:
         "skin": (
             rows,
             columns,
-            np.r_[: on_face[0] : 4, on_face[::2], on_face[-1] : rows : 3, slits],
+            np.r_[
+                : on_face[0] : 4,
+                np.flatnonzero((heights > -17) & (heights < -14.5)),
+                on_face[::2],
+                on_face[-1] : rows : 3,
+                slits,
+            ],
             np.r_[:columns:3, corners],
         ),
         "eye": (*parts.eye().shape[:2], np.r_[:49:3], np.r_[:29:2]),

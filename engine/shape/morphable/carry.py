@@ -7,14 +7,16 @@ from scipy.spatial import KDTree
 from engine.arrays import Array
 from engine.shape.morphable.builtin import bare_surface, builtin_model
 
-_NEIGHBOURS = 3
+_NEIGHBOURS = 8
+# The landmarks say nothing of the skull, so these points on it stay where they are.
+_SKULL = np.array([(0, 7, -0.5), (-6, 5.5, -4), (6, 5.5, -4), (0, 11, -8), (0, 2, -17)])
 _DEPTH_WEIGHT = 0.4  # features are matched as seen from the front, so depth counts for less
 
 
 def onto_builtin(vertices: Array, landmarks: Array) -> Array:
-    """(n, 3) vertices under the spline that takes their 68 `landmarks` to the built-in head's."""
+    """(n, 3) vertices in a model's frame, under the spline that takes their `landmarks` to the built-in head's."""
     head = builtin_model()
-    return warped(vertices, vertices[landmarks], head.mean[head.landmarks])
+    return warped(vertices, np.r_[vertices[landmarks], _SKULL], np.r_[head.mean[head.landmarks], _SKULL])
 
 
 def warped(points: Array, from_points: Array, to_points: Array) -> Array:
@@ -26,7 +28,7 @@ def colours_at(points: Array, among: Array | None = None) -> tuple[Array, Array]
     """The mean colour and the colour modes near (n, 3) points, `among` some of the built-in head's vertices."""
     head = builtin_model()
     distances, nearest = _neighbours(points, bare_surface() if among is None else among)
-    weights = 1 / (distances**2 + 1e-4)
+    weights = 1 / (distances**2 + 1e-3) ** 2
     weights = (weights / weights.sum(1, keepdims=True)).astype(np.float32)
     return (
         np.einsum("nk,nkc->nc", weights, head.mean_colour[nearest]),

@@ -11,7 +11,7 @@ def principal_modes(spread: Array, most: int) -> Array:
     """Up to `most` orthogonal (n, 3) modes with the covariance `spread' spread` of (k, n, 3) displacements."""
     rows = spread.reshape(len(spread), -1).astype(np.float64)
     variances, mixtures = np.linalg.eigh(rows @ rows.T)
-    mixtures = mixtures[:, variances > max(_WEAKEST * variances[-1], 1e-12 * rows.shape[1])][:, ::-1][
+    mixtures = mixtures[:, variances > max(_WEAKEST * variances[-1], 1e-10 * rows.shape[1])][:, ::-1][
         :, :most
     ]
     # An eigenvector's sign is arbitrary, and a link must show the same face on every machine.
@@ -22,4 +22,4 @@ def principal_modes(spread: Array, most: int) -> Array:
 def mean_and_modes(examples: Array, most: int) -> tuple[Array, Array]:
     """The mean of (k, n, 3) examples, and their principal modes, each one standard deviation long."""
     mean = examples.mean(0, dtype=np.float64).astype(np.float32)
-    return mean, principal_modes((examples - mean) / np.float32(np.sqrt(len(examples) - 1)), most)
+    return mean, principal_modes((examples - mean) / np.float32(np.sqrt(max(len(examples) - 1, 1))), most)

@@ -21,6 +21,7 @@ DOWNLOAD = "ict_facekit"
 _FACE, _MOUTH_SOCKET, _EYE_SOCKETS = slice(0, 6706), slice(11248, 13294), slice(13294, 14062)
 _TEETH, _EYEBALLS = slice(17039, 21451), (slice(21451, 22221), slice(23021, 23791))
 _TEETH_FRONT, _EYEBALL_FRONT, _EYEBALL_SEEN = 8.6, 8.0, 9.2  # z beyond which they are kept, or count as face
+_UNDER_JAW = 1.2  # centimetres; the kit's face runs on down the throat
 _INNER_COLOURS = (
     (_MOUTH_SOCKET, (0.1, 0.022, 0.02)),
     (_EYE_SOCKETS, (0.3, 0.12, 0.1)),
@@ -56,6 +57,8 @@ def _build(folder: Path) -> dict[str, Array]:
     shown[_TEETH] = neutral[_TEETH, 2] > _TEETH_FRONT
     for eyeball in _EYEBALLS:
         shown[eyeball], face[eyeball] = (neutral[eyeball, 2] > z for z in (_EYEBALL_FRONT, _EYEBALL_SEEN))
+    _, jaw_heights, jaw_depths = neutral[landmarks[:9]].T
+    face &= neutral[:, 1] > np.interp(neutral[:, 2], jaw_depths, jaw_heights) - _UNDER_JAW
     triangles = _triangles(text)
     triangles = triangles[shown[triangles].all(1)]
     kept, triangles = np.unique(triangles, return_inverse=True)
@@ -74,7 +77,7 @@ def _build(folder: Path) -> dict[str, Array]:
             for path in tracked("Reading ICT-FaceKit", paths, len(paths))
         ]
     )
-    mean_colour, colour_modes = _colours(neutral, landmarks)
+    mean_colour, colour_modes = _colours(neutral - eye_centre(neutral, landmarks), landmarks)
     return {
         "mean": neutral[kept] - eye_centre(neutral, landmarks),
         "identity_modes": modes[: len(identities)],

@@ -7,6 +7,9 @@ import numpy as np
 
 from engine.arrays import Array
 
+MAX_VERTICES = 250_000  # of a model that the user brings
+MAX_MODES = 80  # of its identity, and of its colour
+
 
 @dataclass(frozen=True, eq=False)
 class Face:

@@ -5,6 +5,7 @@ from functools import partial
 from engine.appearance.tensorfaces import TensorFaces
 from engine.data.photo_set import PhotoSet
 from engine.data.real_faces import yaleb_set
+from engine.data.scanned_faces import scanned_set
 from engine.data.synthetic_faces import four_factor_set, lights_set
 from engine.formats.set_details import described_set
 from ui.once import Once
@@ -22,6 +23,12 @@ _SOURCES = {
     "lights": Source("11 heads × 16 lights", Once(lambda: Faces.of(lights_set())), SYNTHETIC_HEADS),
     "four-factor": Source(
         "28 heads, four factors", Once(lambda: Faces.of(four_factor_set())), SYNTHETIC_HEADS
+    ),
+    "scanned": Source(
+        "28 scan-based heads",
+        Once(lambda: Faces.of(scanned_set())),
+        "Rendered, not photographed: shapes from ICT-FaceKit (Li et al. 2020), with synthetic colours.",
+        download="ict_facekit",
     ),
     "yaleb": Source("Yale B photographs", Once(lambda: Faces.of(yaleb_set())), download="yaleb"),
 }
