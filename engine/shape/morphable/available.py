@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from engine.data.catalogue import is_installed
 from engine.shape.morphable.builtin import builtin_model
 from engine.shape.morphable.ict import DOWNLOAD, ict_model
+from engine.shape.morphable.learned_colours import with_london_colours
 from engine.shape.morphable.model import FaceModel
 
 
@@ -17,11 +18,15 @@ class Offer:
     download: str | None = None  # its name in the catalogue
 
 
+def _coloured_ict() -> FaceModel:
+    return with_london_colours(ict_model()) if is_installed("london") else ict_model()
+
+
 MODELS = {
     "ict": Offer(
         "ICT-FaceKit",
-        ict_model,
-        "Shape from scans: ICT-FaceKit, Li et al. 2020. Its colours are not measured.",
+        _coloured_ict,
+        "Shape from scans: ICT-FaceKit, Li et al. 2020. Colours from the London portraits, if installed.",
         DOWNLOAD,
     ),
     "builtin": Offer("Built-in head", builtin_model, "Synthetic: a sculpted head, not made from scans."),

@@ -20,7 +20,7 @@ from engine.shape.morphable.texture_view import HeadView, depth_map, unoccluded,
 from engine.shape.morphable.unwrap import rasterise_flat
 
 _CELLS = 56  # along the photo's longer side, for the motion of hair and background
-_REACH = 7.0  # centimetres around the head that move with it
+_MOVED, _RELIT = 10.0, 4.0  # centimetres around the face that move with it, and that share its light
 # Columns of what is interpolated across the edited head.
 _SHIFT, _GAIN, _TRUST, _OLD_DEPTH, _REPAINT, _COLUMNS = 0, 2, 5, 6, 7, 8
 
@@ -55,7 +55,12 @@ def edit_photo(photo: Array, model: FaceModel, shot: Shot, texture: FaceTexture,
 
     stride = max(1, max(depths.shape) // _CELLS)
     cells = surface[::stride, ::stride]
-    around = spread(cells[..., :_TRUST], cells[..., _TRUST], _REACH * old.scale / stride)
+    around = np.dstack(
+        [
+            spread(cells[..., columns], cells[..., _TRUST], reach * old.scale / stride)
+            for columns, reach in ((slice(_SHIFT, _GAIN), _MOVED), (slice(_GAIN, _TRUST), _RELIT))
+        ]
+    )
     head = _draw(seen, new.light, texture.image, texture.corner_uv)
     pixels = np.ascontiguousarray(to_bytes(photo if photo.ndim == 3 else np.dstack([photo] * 3)))
     result = np.empty_like(head)
@@ -79,7 +84,9 @@ def _original(model: FaceModel, shot: Shot) -> tuple[HeadView, Array, Array, Arr
     below_jaw = chin[1] + 0.5 * np.maximum(chin[2] - model.mean[:, 2] - 2, 0) - model.mean[:, 1]
     mobility = np.where(model.face, 1, ramp(below_jaw, 5, 0)).astype(np.float32)
     shown = unoccluded(view.projected, depths, view.scale) * ramp(view.facing, 0.1, 0.6)
-    return view, depths, np.maximum(shown, _inner(model)), mobility
+    # Hair and ears are not where the model has them, so they only follow the face.
+    modelled = np.maximum(model.face, 0.3 * (1 - mobility))
+    return view, depths, np.maximum(shown * modelled, _inner(model)), mobility
 
 
 @lru_cache(4)
@@ -89,7 +96,7 @@ def _inner(model: FaceModel) -> Array:
     x, y, z = model.mean.T
     half_width = np.ptp(points[17:27, 0]) / 2
     within = ramp(np.abs(x), half_width + 0.5, half_width - 1.5) * ramp(z, points[0, 2] - 1, points[0, 2] + 1)
-    return within * ramp(y, points[19, 1] + 3, points[19, 1]) * ramp(y, points[8, 1] - 1, points[8, 1] + 1)
+    return within * ramp(y, points[19, 1] + 3, points[19, 1]) * ramp(y, points[8, 1] + 0.5, points[8, 1] + 2)
 
 
 def _draw(seen: Visibility, light: Array, image: Array, corner_uv: Array | None) -> Array:

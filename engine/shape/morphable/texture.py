@@ -15,6 +15,7 @@ from engine.pixels import to_bytes
 from engine.render.shading import to_display, to_linear
 from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.scene import Shot
+from engine.shape.morphable.texture_corners import below_chin, inside_mouth, paint_corners
 from engine.shape.morphable.texture_fill import ramp, spread
 from engine.shape.morphable.texture_view import depth_map, unoccluded, view_head
 from engine.shape.morphable.unwrap import Unwrapping, unwrap
@@ -59,18 +60,23 @@ def photo_texture(
         shares += share
         trust = np.maximum(trust, weight)
     image, tint = _complete(total / shares[..., None], np.asarray(trust), base)
-    vertex_colours = np.where(chart.buried[:, None], colours * tint, remap(image, *chart.at_vertices()))
-    return FaceTexture(_encoded(image), chart.corner_uv, np.clip(vertex_colours, 0, 1))
+    vertex_colours = remap(image, *chart.at_vertices())
+    covered = (chart.buried & ~model.face) | (below_chin(model) > 0)
+    vertex_colours[covered] = (colours * remap(tint, *coarse.at_vertices()))[covered]
+    mouth = inside_mouth(model, chart)
+    vertex_colours[mouth] = colours[mouth] * tint.mean() ** 0.5
+    return _finished(model, chart, image, np.clip(vertex_colours, 0, 1))
 
 
 def model_texture(model: FaceModel, face: Face, size: int = 768) -> FaceTexture:
     """The model's own colours for a face, as a texture."""
     chart, colours = unwrap(model, model.vertices(face), size), model.colours(face)
-    return FaceTexture(_encoded(_painted(chart, colours)), chart.corner_uv, colours)
+    return _finished(model, chart, _painted(chart, colours), colours)
 
 
-def _encoded(linear: Array) -> Array:
-    return DISPLAY[(np.clip(linear, 0, 1) * 4095 + 0.5).astype(np.uint16)]
+def _finished(model: FaceModel, chart: Unwrapping, image: Array, colours: Array) -> FaceTexture:
+    corner_uv = paint_corners(model, chart, colours, image)
+    return FaceTexture(DISPLAY[(np.clip(image, 0, 1) * 4095 + 0.5).astype(np.uint16)], corner_uv, colours)
 
 
 def _painted(chart: Unwrapping, colours: Array) -> Array:
@@ -100,6 +106,7 @@ def _extract(
     x, y = view.projected[:, :2].T / stride + 1
     inside = ramp(remap(inset.astype(np.float32), x, y) * stride / view.scale, 0.2, 0.9)
     shown = inside * ramp(view.facing, 0.1, 0.4) * unoccluded(view.projected, depths, view.scale)
+    shown *= ramp(below_chin(model), -0.5, -1.5)
 
     features = _features(model, coarse)
     seen = coarse.texels.interpolate(shown)
@@ -120,7 +127,7 @@ def _features(model: FaceModel, coarse: Unwrapping) -> Array:
     rows, columns = np.mgrid[:_GRID, :_GRID]
     top, chin = y[17:27].min(), y[8]
     half_width = np.interp(rows, [y[36], y[48], chin], np.array([1, 0.85, 0.4]) * np.ptp(x[17:27]) / 2)
-    beyond = np.maximum(np.abs(columns - x[27]) - half_width, np.maximum(top - 1 - rows, rows - chin + 2))
+    beyond = np.maximum(np.abs(columns - x[27]) - half_width, np.maximum(top + 1 - rows, rows - chin + 2))
     return ramp(beyond.astype(np.float32), 4, 0)
 
 
@@ -134,14 +141,14 @@ def _skin_likeness(reflectance: Array, sure: Array) -> Array:
 
 
 def _complete(seen: Array, trust: Array, base: Array) -> tuple[Array, Array]:
-    """The whole texture, and the (3,) factor from the model's colours to the photo's.
+    """The whole texture, and the coarse map of the factor from the model's colours to the photo's.
 
     Each source is tinted by a smooth field that meets the photo where that ends, so no seam shows.
     """
     grid, shape = (_GRID, _GRID), trust.shape
     weight = resize(trust, grid)
     if weight.max() <= 0.5:
-        return base, np.ones(3, np.float32)
+        return base, np.ones((*grid, 3), np.float32)
     weighted = seen * trust[..., None]
     ratio = np.log(
         (resize(weighted, grid).clip(0) + 1e-6) / (resize(base * trust[..., None], grid).clip(0) + 1e-6)
@@ -164,4 +171,4 @@ def _complete(seen: Array, trust: Array, base: Array) -> tuple[Array, Array]:
     image *= 1 - trust[:, ::-1, None]
     image += weighted[:, ::-1] * field(balance)
     image *= 1 - trust[..., None]
-    return image + weighted, np.exp(usual)
+    return image + weighted, np.exp(tint + usual)

@@ -34,6 +34,9 @@ def unwrap(model: FaceModel, vertices: Array, size: int) -> Unwrapping:
     """The map of one face's (n, 3) vertices, so that teeth have texels when its mouth is open."""
     offsets = vertices - _CENTRE
     distance = np.linalg.norm(offsets, axis=1)
+    # A bust flares, and would fold over the neck unless drawn in.
+    below_chin = np.maximum(vertices[model.landmarks[8], 1] - 1 - vertices[:, 1], 0)
+    offsets[:, ::2] *= np.exp(-below_chin / 6)[:, None]
     across = np.maximum(np.hypot(offsets[:, 0], offsets[:, 1]), 1e-6)
     angle = np.arctan2(across, offsets[:, 2])
     # The face, within about a radian, gets most of the texels.
