@@ -1,7 +1,10 @@
 """Find the face on a mesh that has no landmarks, and bring a model into the common frame."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial import KDTree
+from scipy.spatial.transform import Rotation
 from trimesh.registration import procrustes
 from trimesh.transformations import transform_points
 
@@ -16,7 +19,8 @@ from engine.shape.morphable.model import FaceModel, eye_centre
 _NOSE_TIP = 30
 _RADII = (5.0, 6.3, 8.0, 10.0, 12.5, 15.5)  # of the mesh in centimetres: from a bare mask to a bust
 _DIRECTIONS, _ROLLS, _STARTS = 120, 12, 24
-_WORST_GAP = 0.3  # centimetres between the built-in face and anything that is taken for a face
+_NOISE, _STIFFNESS = 0.15, 8.0  # gaps well over this many centimetres count less; the weight of the prior
+_WORST_GAP = 0.28  # centimetres between the built-in face and anything that is taken for a face
 
 
 def similarity_between(from_points: Array, to_points: Array) -> Array:
@@ -37,40 +41,61 @@ def find_landmarks(vertices: Array, triangles: Array) -> Array:
     """The 68 vertices nearest to the built-in head's, once its face is laid on a mesh of any pose and unit.
 
     Every outermost point is tried as the nose's tip, at several rolls and sizes. The best starts are refined
-    by iterated closest points (Besl and McKay 1992), and the closest fit wins.
+    by iterated closest planes (Chen and Medioni 1992), at last with the identity free, and the closest wins.
     """
     head = builtin_model()
     tip = head.mean[head.landmarks[_NOSE_TIP]]
     central = head.face & (np.abs(head.mean[:, 0]) < 5.5) & (head.mean[:, 1] < 3.5)
-    probes = head.mean[np.random.default_rng(0).permutation(np.flatnonzero(central))[:400]] - tip
-    surface = _scattered(vertices, triangles, 30_000)
+    chosen = np.random.default_rng(0).permutation(np.flatnonzero(central))[:600]
+    probes, modes = head.mean[chosen] - tip, head.identity_modes[:, chosen]
+    surface, normals = _scattered(vertices, triangles, 30_000)
     tree = KDTree(surface)
 
-    def refined(matrix: Array, points: Array, steps: int) -> tuple[float, Array]:
+    def refined(matrix: Array, count: int, steps: int, flexible: bool) -> tuple[float, Array, Array]:
+        """The mean gap in centimetres, the placement, and the identity if the face is `flexible`."""
+        identity, used = np.zeros(len(modes)), modes[:, :count] * flexible
         for _ in range(steps):
-            gaps, nearest = tree.query(transform_points(points, matrix))
-            matrix = similarity_between(points, surface[nearest])
-        return float(np.mean(gaps) / np.linalg.norm(matrix[:3, 0])), matrix
+            points, scale = probes[:count] + np.tensordot(identity, used, 1), np.linalg.norm(matrix[:3, 0])
+            distances, nearest = tree.query(transform_points(points, matrix))
+            gaps, turn = distances / scale, matrix[:3, :3] / scale
+            normal = normals[nearest] @ turn
+            offsets = ((surface[nearest] - matrix[:3, 3]) @ turn / scale - points) * normal
+            weights = 1 / np.hypot(gaps, _NOISE)
+            slopes = np.c_[
+                np.cross(points, normal), normal, (points * normal).sum(1), (used * normal).sum(2).T
+            ]
+            slopes *= weights[:, None]
+            prior = np.full(7 + len(modes), _STIFFNESS)
+            pull = slopes.T @ (weights * offsets.sum(1)) - prior * np.r_[np.zeros(7), identity]
+            step = np.linalg.solve(slopes.T @ slopes + np.diag(prior), pull)
+            move = np.eye(4)
+            move[:3] = np.c_[np.exp(step[6]) * Rotation.from_rotvec(step[:3]).as_matrix(), step[3:6]]
+            matrix, identity = matrix @ move, identity + step[7:]
+        return float(gaps.mean()), matrix, identity
 
     starts = tracked("Looking for the face", _starts(surface[:1500], surface, probes[:32]), _STARTS)
-    fits = sorted((refined(start, probes[:100], 20) for start in starts), key=lambda fit: fit[0])
-    gap, matrix = min((refined(fit[1], probes, 50) for fit in fits[:3]), key=lambda fit: fit[0])
+    fits = sorted((refined(start, 120, 15, False) for start in starts), key=lambda fit: fit[0])
+    gap, matrix, identity = min((refined(fit[1], 600, 20, True) for fit in fits[:4]), key=lambda fit: fit[0])
+    points = head.vertices(replace(head.average, identity=identity))[head.landmarks] - tip
     if not gap < _WORST_GAP:
         raise InputError(
             "No face was found on this shape. Add a text or JSON file that lists the vertices of the 68 iBUG "
             "landmarks, counted from 0."
         )
-    return np.asarray(KDTree(vertices).query(transform_points(head.mean[head.landmarks] - tip, matrix))[1])
+    return np.asarray(KDTree(vertices).query(transform_points(points, matrix))[1])
 
 
-def _scattered(vertices: Array, triangles: Array, count: int) -> Array:
-    """Points spread evenly over the surface, whatever the density of its vertices."""
+def _scattered(vertices: Array, triangles: Array, count: int) -> tuple[Array, Array]:
+    """Points and their normals, spread evenly over the surface whatever the density of its vertices."""
     random, corners = np.random.default_rng(0), vertices[triangles].astype(float)
-    areas = np.linalg.norm(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]), axis=1)
+    normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    areas = np.linalg.norm(normals, axis=1)
     if not areas.sum() > 0:
         raise InputError("The triangles of this shape have no area. Export it again, as a surface.")
-    chosen = corners[random.choice(len(areas), count, p=areas / areas.sum())]
-    return np.einsum("nk,nkc->nc", random.dirichlet(np.ones(3), count), chosen)
+    chosen = random.choice(len(areas), count, p=areas / areas.sum())
+    return np.einsum("nk,nkc->nc", random.dirichlet(np.ones(3), count), corners[chosen]), normals[
+        chosen
+    ] / areas[chosen, None]
 
 
 def _starts(sparse: Array, surface: Array, probes: Array) -> Array:
