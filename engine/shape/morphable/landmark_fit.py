@@ -54,7 +54,7 @@ def fit_landmarks(
         damping = _DAMPING
         for _ in range(_STEPS):
             damped = hessian + np.diag(damping * hessian.diagonal() + _DAMPING)
-            step = _bounded_step(damped, gradient, cost.low - values, cost.high - values)
+            step = bounded_step(damped, gradient, cost.low - values, cost.high - values)
             if abs(step @ (2 * gradient + hessian @ step)) < _SETTLED:
                 break
             step *= _LONGEST_TURN / max(abs(step[cost.turns]).max(), _LONGEST_TURN)
@@ -114,7 +114,7 @@ class _Cost:
         return float(energy), gradient, hessian
 
 
-def _bounded_step(hessian: Array, gradient: Array, low: Array, high: Array) -> Array:
+def bounded_step(hessian: Array, gradient: Array, low: Array, high: Array) -> Array:
     """Newton's step, with each entry that would pass a bound held there and the rest solved again."""
     step = np.zeros(len(gradient))
     held = ((low >= 0) & (gradient > 0)) | ((high <= 0) & (gradient < 0))
