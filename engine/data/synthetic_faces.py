@@ -49,7 +49,10 @@ def lights_set() -> PhotoSet:
     lightings = [[(light, 1.0)] for light in LIGHTS]
     images = _photograph_all("lights", 11, lambda seed: _photograph(seed, [0], lightings, (288, 240))[0])
     return _photo_set(
-        images, Factor("light", tuple(direction_label(*light) for light in LIGHTS), np.array(LIGHTS, float))
+        images,
+        Factor(
+            "light", tuple(direction_label(*map(round, light)) for light in LIGHTS), np.array(LIGHTS, float)
+        ),
     )
 
 
