@@ -39,7 +39,7 @@ class FaceFit(Refinement):
 
     @cached_property
     def mesh(self) -> "Trimesh":
-        """The head, textured from all the photos."""
+        """The head in metres, textured from all the photos."""
         from engine.shape.morphable.export import textured_mesh
         from engine.shape.morphable.texture import photo_texture
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Array
-from engine.pixels import is_colour, to_bytes
+from engine.pixels import LUMINANCE, is_colour, to_bytes
 from engine.render.camera import Camera
 from engine.render.mesh import Mesh, normalised
 from engine.render.raster import rasterise
@@ -60,12 +60,14 @@ def render_over(
 ) -> tuple[Array, Array]:
     """The shot drawn over a photo of its camera's size: (h, w, 3) uint8, and (h, w) bool where it was drawn.
 
-    `face_only` leaves the photo's own scalp, ears and neck.
+    `face_only` leaves the photo's own scalp, ears and neck. Over a grey photo the face is grey.
     """
     vertices = model.vertices(shot.face)
     seen = rasterise(vertices, model.triangles, shot.camera)
     drawn = seen.interpolate(model.face) > 0.5 if face_only else seen.covered
-    picture = np.array(to_bytes(photo) if is_colour(photo) else np.dstack([to_bytes(photo)] * 3), order="C")
-    displayed = seen.interpolate(to_display(shade(model, shot, vertices, colours)))
-    np.copyto(picture, to_bytes(displayed), where=drawn[..., None])
+    displayed = to_display(shade(model, shot, vertices, colours))
+    if not is_colour(photo):
+        displayed, photo = displayed @ LUMINANCE[:, None], np.dstack([photo] * 3)
+    picture = to_bytes(photo).copy()
+    np.copyto(picture, to_bytes(seen.interpolate(displayed)), where=drawn[..., None])
     return picture, drawn

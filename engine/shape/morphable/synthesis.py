@@ -13,7 +13,7 @@ from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.parallel import parallel_map
 from engine.progress import report
-from engine.shape.morphable.landmark_fit import _bounded_step as bounded_step
+from engine.shape.morphable.landmark_fit import bounded_step
 from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.pose import POSE
 from engine.shape.morphable.scene import Shot
@@ -22,11 +22,11 @@ from engine.shape.morphable.synthesis_view import LocalCost, Stage, View
 
 STAGES = (
     Stage(steps=4, blur=2.0, stride=3, evidence=300, reach=6, shape=False),
-    Stage(steps=6, blur=2.0, stride=3, evidence=300, reach=6),
-    Stage(steps=8, blur=1.0, stride=2, evidence=600, reach=4),
-    Stage(steps=8, blur=0.6, stride=1, evidence=1000, reach=3),
+    Stage(steps=8, blur=2.0, stride=3, evidence=300, reach=6),
+    Stage(steps=10, blur=1.0, stride=2, evidence=600, reach=4),
+    Stage(steps=16, blur=0.6, stride=1, evidence=1000, reach=3),
 )
-_SETTLED = 0.05  # a step that lowers E by less ends its stage
+_SETTLED = 0.3  # a step that lowers E by less ends its stage
 _DAMPING = 1e-4
 _TRIES = 5
 _TASK = "Matching the face to the photo"

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Array
+from engine.errors import InputError
 from engine.render.camera import direction
 from engine.render.mesh import Mesh, normalised
 from engine.render.raster import rasterise
@@ -42,6 +43,8 @@ class View:
     """A photo and its landmarks, whose noise is judged by how well `shot` could fit them."""
 
     def __init__(self, model: FaceModel, photo: Array, landmarks: Array, shot: Shot) -> None:
+        if not ((landmarks >= 0) & (landmarks < photo.shape[1::-1])).all(1).any():
+            raise InputError("The landmarks lie outside the photo. Give them as (x, y) in its pixels.")
         self.model, self.window = model, Window.around(photo, model, shot)
         misses = LandmarkTerm(model, photo.shape, landmarks).linearised(shot)[0]
         noise = np.clip(1.25 * NOISE * np.sqrt(np.mean(misses**2)), *_LANDMARK_NOISE)
