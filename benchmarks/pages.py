@@ -56,6 +56,9 @@ DRAGS = [
     ("shape-models?tab=fit", "panel", "search"),
     ("appearance-models?tab=fit", "panel", "search"),
     ("appearance-models?tab=morph", "panel", "morph"),
+    ("morphable-faces?tab=fit", "panel", "photo"),
+    ("morphable-faces?tab=edit", "panel", "edited"),
+    ("morphable-faces?tab=explore", "control", "explore.caricature"),
 ]
 
 # One input a screen refresh for four seconds. An input's delay runs until the refresh after the first frame

@@ -11,6 +11,7 @@ from ui.locations import ROOT
 
 SIZE = (1000, 400)
 SHOTS = {
+    "morphable-faces": [("tab=fit", "overlay"), ("tab=edit", "head")],
     "shape-models": [("tab=grids", "form"), ("tab=grids", "warped"), ("tab=fit", "search")],
     "appearance-models": [("tab=fit", "search"), ("tab=fit", "synthesis"), ("tab=modes&mesh=1", "face")],
     "parts": [("tab=templates", "template"), ("tab=templates&feature=mouth", "template")],

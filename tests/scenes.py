@@ -48,7 +48,8 @@ class Driver:
 
     @property
     def panels(self):
-        return {panel.key: panel for panel in self.frame.stage.panels}
+        covers = [panel.cover for panel in self.frame.stage.panels if getattr(panel, "cover", None)]
+        return {panel.key: panel for panel in [*self.frame.stage.panels, *covers]}
 
     @property
     def controls(self):
@@ -67,6 +68,10 @@ class Driver:
         assert other.panels.keys() == self.panels.keys()
         for key, panel in self.panels.items():
             assert other.panels[key].caption == panel.caption
+            for mine, theirs in zip(
+                *(getattr(each, "traces", ()) for each in (panel, other.panels[key])), strict=True
+            ):
+                np.testing.assert_array_equal(mine["x"], theirs["x"])
             if isinstance(panel, Picture):
                 np.testing.assert_array_equal(other.image(key), panel.image)
                 for mine, theirs in zip(panel.marks, other.panels[key].marks, strict=True):

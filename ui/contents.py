@@ -52,6 +52,11 @@ SECTIONS = {
         Entry(
             "optical-flow", "Optical flow", "Lucas-Kanade in one window, then at every pixel, coarse to fine."
         ),
+        Entry(
+            "morphable-faces",
+            "Morphable faces",
+            "From one photograph to a 3D head that you can turn and relight.",
+        ),
     ),
     "Deformable": (
         Entry(

@@ -3,12 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 
 _DEGREES_A_PIXEL = 0.4  # of the screen
 ZOOMS = (0.5, 4.0)
+
+
+def dragged_angles(angles: ArrayLike, last: tuple[float, float], gesture: Gesture) -> tuple[float, float]:
+    """A camera's azimuth and elevation once the pointer has gone from `last` to the gesture."""
+    across, down = np.subtract((gesture.x, gesture.y), last) * _DEGREES_A_PIXEL / gesture.pixel
+    azimuth, elevation = np.add(angles, (-across, down))
+    return (azimuth + 180) % 360 - 180, np.clip(elevation, -85, 85)
 
 
 @dataclass
@@ -32,10 +40,9 @@ class Orbit:
 
     def turn(self, gesture: Gesture) -> None:
         if gesture.phase != "down":
-            across, down = np.subtract((gesture.x, gesture.y), self._last) * _DEGREES_A_PIXEL / gesture.pixel
-            azimuth, elevation = self.angles()
-            turned = ((azimuth - across + 180) % 360 - 180, np.clip(elevation + down, -85, 85))
-            self.settings[f"{self.prefix}orbit"] = np.round(turned, 1)
+            self.settings[f"{self.prefix}orbit"] = np.round(
+                dragged_angles(self.angles(), self._last, gesture), 1
+            )
         self._last = (gesture.x, gesture.y)
 
     def magnify(self, factor: float) -> None:

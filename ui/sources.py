@@ -19,6 +19,12 @@ OWN_CREDIT = "Your own data. It stays in this server's memory for your visit, an
 _seen_installed: set[str] = set()  # checking a set's files takes too long for every frame
 
 
+def is_ready(download: str) -> bool:
+    if download not in _seen_installed and is_installed(download):
+        _seen_installed.add(download)
+    return download in _seen_installed
+
+
 @dataclass(frozen=True)
 class Source(Generic[Data]):
     label: str
@@ -28,9 +34,7 @@ class Source(Generic[Data]):
 
     @property
     def is_ready(self) -> bool:
-        if self.download and self.download not in _seen_installed and is_installed(self.download):
-            _seen_installed.add(self.download)
-        return self.download is None or self.download in _seen_installed
+        return self.download is None or is_ready(self.download)
 
 
 @dataclass
@@ -63,7 +67,17 @@ class SourceMenu(Generic[Data]):
             name: source.label + ("" if source.is_ready else " (download)")
             for name, source in self.sources.items()
         }
-        name = stage.choice(self.key, label, options | {OWN: self.own_label}, on_change=self._start_afresh)
+        options[OWN] = self.own_label
+        named = self.settings.texts(self.key).get(self.key)
+        if named and named not in options and self.settings.is_linked(self.key, named):
+            options[named] = f"{named[:40]} (not here)"
+        name = stage.choice(self.key, label, options, on_change=self._start_afresh)
+        if name != OWN and name not in self.sources:
+            paragraphs = [
+                f"The link names data that this installation does not have: {name[:40]}. Choose other data."
+            ]
+            stage.show(Message(key="absent", paragraphs=paragraphs))
+            return None
         if name == OWN:
             return self._own(stage)
         source = self.sources[name]

@@ -1,5 +1,6 @@
 """A triangle mesh, and what its surface is made of."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -81,3 +82,22 @@ def _add_normals(vertices: Array, triangles: Array, normals: Array) -> None:
             normals[a, axis] += area
             normals[b, axis] += area
             normals[c, axis] += area
+
+
+def joined(meshes: Sequence[Mesh]) -> Mesh:
+    """Several meshes as one, each keeping its material."""
+    if len(meshes) == 1:
+        return meshes[0]
+    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
+
+    def per_vertex(name: str, *shape: int) -> Array:
+        return np.concatenate(
+            [np.broadcast_to(getattr(mesh, name), (len(mesh.vertices), *shape)) for mesh in meshes]
+        )
+
+    return Mesh(
+        per_vertex("vertices", 3),
+        np.concatenate([mesh.triangles + start for mesh, start in zip(meshes, starts, strict=False)]),
+        per_vertex("colours", 3),
+        *map(per_vertex, ("shine", "gloss", "translucency", "openness")),
+    )

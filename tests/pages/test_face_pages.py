@@ -122,13 +122,13 @@ def test_a_tensor_opens_and_a_bad_file_after_it_loses_nothing(visit):
 def test_the_3d_camera_is_in_the_link(visit):
     first = visit("/tensorfaces?tab=coefficients")
     start = first.settings["camera"]
-    first.panel("camera").locator("canvas").first.wait_for()
+    first.panel("camera").locator(".plot canvas").first.wait_for()
     first.page.wait_for_timeout(1000)
-    first.drag("camera", (0.5, 0.5), (0.7, 0.6))
+    first.drag(first.panel("camera").locator(".plot"), (0.5, 0.5), (0.7, 0.6))
     first.page.wait_for_url(lambda url: start not in url, timeout=20_000)
     second = visit(first.page.url)
-    second.panel("camera").locator("canvas").first.wait_for()
-    eye = second.panel("camera").locator(".area").evaluate("plot => plot.layout.scene.camera.eye.x")
+    second.panel("camera").locator(".plot canvas").first.wait_for()
+    eye = second.panel("camera").locator(".plot").evaluate("plot => plot.layout.scene.camera.eye.x")
     assert eye == float(first.settings["camera"].split("_")[0])
 
 

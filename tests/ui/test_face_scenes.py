@@ -176,3 +176,9 @@ def test_misalignment_raises_the_error():
         line.points[9, 1] for line in Driver(EigenfacesScene, "tab=misalignment").panels["errors"].marks
     )
     assert misaligned > given
+
+
+def test_a_link_to_unknown_data_shows_none_in_its_place():
+    driver = Driver(TensorFacesScene, "data=elsewhere")
+    assert list(driver.panels) == ["absent"] and "elsewhere" in driver.messages[0]
+    assert "original" in driver.change("data", "lights").panels

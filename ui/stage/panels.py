@@ -102,7 +102,8 @@ class Space(Panel):
 
     traces: Sequence[dict[str, Any]]
     camera: Sequence[float]  # eye, centre and up
-    axes: Sequence[str] = ()
+    axes: Sequence[str] = ()  # with none, the traces lie in the unit cube about zero, on a dark ground
+    cover: Picture | None = None  # shown in place of the traces, which Plotly is too slow to keep moving
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """What a scene draws on: one call declares a control, places it, puts it in the link and gives its value."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -78,7 +78,10 @@ class Stage:
         aside: put the row in a narrow column of its own, which leaves the whole height to one large picture.
         """
         self.rows.append(Row(panels, share, aside))
-        for panel in panels:
+        for panel in [
+            *panels,
+            *(panel.cover for panel in panels if isinstance(panel, Space) and panel.cover),
+        ]:
             if isinstance(panel, Plane) and panel.on_gesture:
                 self.on_gesture[panel.key] = panel.on_gesture
             if isinstance(panel, Plane) and panel.on_zoom:
@@ -165,7 +168,7 @@ class Stage:
         return self.count(key, label, default, 0, len(levels) - 1, text=lambda index: levels[index])
 
     def disc(
-        self, key: str, label: str, default: Sequence[float], samples: Array, text: Callable[[Array], str]
+        self, key: str, label: str, default: Iterable[float], samples: Array, text: Callable[[Array], str]
     ) -> Array:
         """A point of the unit disc, y up, with the (n, 2) `samples` marked."""
         point = np.array(self.settings.numbers(key, default, -1, 1))

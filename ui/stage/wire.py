@@ -11,7 +11,7 @@ from PIL import Image
 
 from engine.arrays import Array
 from engine.pixels import to_bytes
-from ui.stage.panels import Panel, Picture
+from ui.stage.panels import Panel, Picture, Space
 from ui.stage.visit import Frame
 
 _SERVER_ONLY = {"image", "on_gesture", "on_zoom", "numbers"}
@@ -37,8 +37,7 @@ class FrameEncoder:
         self._sent, self._blobs = {}, bytearray()
         lossless = lossless and not stage.animating
         rows = [
-            vars(row)
-            | {"panels": [self._panel(panel, before.get(panel.key), lossless) for panel in row.panels]}
+            vars(row) | {"panels": [self._panel(panel, before, lossless) for panel in row.panels]}
             for row in stage.rows
         ]
         header = {
@@ -56,7 +55,7 @@ class FrameEncoder:
         text = json.dumps(header, default=self._plain, separators=(",", ":")).encode()
         return struct.pack("<I", len(text)) + text + self._blobs
 
-    def _panel(self, panel: Panel, before: _Sent | None, lossless: bool) -> dict[str, Any]:
+    def _panel(self, panel: Panel, before: dict[str, _Sent], lossless: bool) -> dict[str, Any]:
         described = self._plain(panel) | {
             "handled": bool(getattr(panel, "on_gesture", None)),
             "zooms": bool(getattr(panel, "on_zoom", None)),
@@ -66,7 +65,9 @@ class FrameEncoder:
             described |= {"x_range": (left - 0.5, right - 0.5), "y_range": (bottom - 0.5, top - 0.5)}
             if panel.window:
                 panel = replace(panel, image=panel.image[top:bottom, left:right])
-            described["image"] = self._image(panel, before, lossless)
+            described["image"] = self._image(panel, before.get(panel.key), lossless)
+        if isinstance(panel, Space) and panel.cover:
+            described["cover"] = self._panel(panel.cover, before, lossless)
         return described
 
     def _image(self, picture: Picture, before: _Sent | None, lossless: bool) -> bytes | None:

@@ -94,7 +94,11 @@ class AppearanceModelsScene:
             *shape_marks(library.scheme, points, width=1.6),
         ]
         caption = (
-            search.stop_reason if step == last else f"Level {search.levels[step]}" if step else attempt.origin
+            f"Stopped: {search.stop_reason}"
+            if step == last
+            else f"Level {search.levels[step]}"
+            if step
+            else attempt.origin
         )
         stage.show(
             picture(key="search", title="The picture", image=image, marks=marks, caption=caption),

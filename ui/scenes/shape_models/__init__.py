@@ -86,7 +86,9 @@ class ShapeModelsScene:
         ):
             stage.show(chart, aside=True)
         self._fitting.offer_batch(stage, library, library.asm().search, attempt.item, search.points)
-        stage.hint = "drag the shape aside and let go, or step through: red points follow the image, yellow lines the model."
+        stage.hint = (
+            "drag the shape aside and let go, or step through. Red follows the image, and yellow the model."
+        )
 
 
 def _search(library: Library, attempt: Attempt) -> ProfileSearch:

@@ -1,0 +1,75 @@
+import io
+import json
+
+import numpy as np
+import pytest
+import trimesh
+from skimage import data
+
+from engine.formats.files import NamedFile
+from engine.formats.images import encode_png
+from engine.metrics import rmse
+from tests.scenes import Driver
+from ui.scenes.morphable_faces import MorphableFacesScene
+from ui.stage.request import Change, Gesture, Request
+
+FACE = data.astronaut()[:256, 96:352]
+
+
+def opened(link=""):
+    return Driver(MorphableFacesScene, f"data=builtin&{link}")
+
+
+@pytest.mark.parametrize("tab", ["edit", "explore"])
+def test_every_control_works_and_the_link_restores_the_result(tab):
+    driver = opened(f"tab={tab}").sweep(skip=("data", "photo"))
+    assert not driver.messages
+    driver.assert_link_restores()
+
+
+def test_the_fit_lowers_the_difference_follows_a_landmark_and_exports():
+    driver = opened()
+    final, start = (
+        float(each.panels["residual"].caption.split()[1]) for each in (driver, opened("fit.step=0"))
+    )
+    assert final < 0.8 * start
+    assert (
+        np.abs(
+            np.subtract(json.loads(driver.export("face.json"))["shots"][0]["camera"]["centre"], (225, 110))
+        ).max()
+        < 40
+    )
+    mesh = trimesh.load_scene(io.BytesIO(driver.export("face.glb")), "glb").to_mesh()
+    assert mesh.visual.material.baseColorTexture is not None
+    chin, before = driver.panels["photo"].marks[1].points[8], driver.image("overlay")
+    driver.send(Gesture("photo", "down", *chin), Gesture("photo", "move", *(chin + (0, 12))))
+    assert (
+        driver.panels["overlay"].caption == "From the landmarks alone"
+        and rmse(before, driver.image("overlay")) > 0.01
+    )
+    driver.send(Gesture("photo", "up", *(chin + (0, 12)))).press("play")
+    np.testing.assert_allclose(driver.panels["photo"].marks[1].points[8], chin + (0, 12), atol=0.13)
+    driver.assert_link_restores()
+
+
+def test_with_no_face_or_two_the_visitor_points():
+    driver = opened("tab=explore")
+    driver.post(driver.scene.photos.receive, [NamedFile("wall.png", encode_png(np.full((200, 200), 0.5)))])
+    assert driver.panels["choose"].title == "No face found"
+    driver.post(
+        driver.scene.photos.receive, [NamedFile("two.png", encode_png(np.hstack([FACE, FACE[:, ::-1]])))]
+    )
+    assert driver.panels["choose"].title.startswith("2 faces")
+    driver.drag("choose", (384, 115))
+    assert json.loads(driver.export("face.json"))["shots"][0]["camera"]["centre"][0] > 256
+
+
+def test_the_rasteriser_stands_in_for_plotly_only_in_motion():
+    driver = opened("tab=explore")
+    assert driver.panels["explore.camera"].traces and not driver.panels["explore.camera"].cover
+    moving = driver.visit.respond(Request([Change("explore.caricature", "2")], moving=True)).stage.panels[0]
+    assert moving.cover.image.std() > 10 and not moving.traces
+
+
+def test_a_turned_and_relit_head_is_recognised():
+    assert opened("tab=recognise").panels["probe"].caption.endswith("rightly")

@@ -1,0 +1,52 @@
+"""The space of faces: random ones, single modes, caricature and a morph."""
+
+import numpy as np
+
+from engine.shape.morphable.model import Face, FaceModel, random_face
+from ui.scenes.morphable_faces.heads import choose_expression, head_mesh, head_view, offer_head
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+_PREFIX = "explore."
+_IDENTITY_SLIDERS, _SEEDS = 8, 9999
+
+
+class Exploring:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._view = settings, head_view(settings, f"{_PREFIX}camera")
+
+    def draw(self, stage: Stage, model: FaceModel) -> None:
+        settings, key = self._settings, f"{_PREFIX}seed"
+        seed = settings.integer(key, 4, 0, _SEEDS)
+
+        def show(seed: int) -> None:
+            settings.forget_under(f"{_PREFIX}mode")
+            settings.forget(f"{_PREFIX}morph", f"{_PREFIX}caricature")
+            settings[key] = seed
+
+        stage.buttons("", {"A random face": lambda: show(seed % _SEEDS + 1), "The mean": lambda: show(0)})
+        first, second = random_face(model, seed) if seed else model.average, random_face(model, seed + _SEEDS)
+        share = stage.slider(f"{_PREFIX}morph", "Morph to another face", 0, 0, 1, text="{:.0%}".format)
+        gain = stage.slider(f"{_PREFIX}caricature", "Caricature", 1, -1, 3, 0.02, text="× {:.2f}".format)
+        identity = (1 - share) * first.identity + share * second.identity
+        for mode in range(min(_IDENTITY_SLIDERS, len(identity))):
+            with stage.placed("side" if mode < 2 else "More identity modes"):
+                identity[mode] += stage.slider(
+                    f"{_PREFIX}mode{mode + 1}",
+                    f"Identity mode {mode + 1}",
+                    0,
+                    -3,
+                    3,
+                    0.05,
+                    text="{:+.2f} SD".format,
+                )
+        expression = choose_expression(stage, model, f"{_PREFIX}expression", model.average.expression)
+        face = Face(gain * identity, expression, (1 - share) * first.colour + share * second.colour)
+        caption = f"{np.linalg.norm(face.identity):.1f} standard deviations from the mean face, over {len(identity)} modes"
+        stage.show(
+            self._view.panel(stage, [head_mesh(model, face)], title="A face of the model", caption=caption)
+        )
+        offer_head(stage, model, face)
+        stage.hint = (
+            "turn the head, draw a random face, and exaggerate it. Below zero it becomes its opposite."
+        )

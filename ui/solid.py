@@ -1,0 +1,151 @@
+"""Meshes in 3D: Plotly at rest, and our rasteriser from the same camera while anything moves."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.formats.images import encode_png
+from engine.pixels import to_bytes
+from engine.render.camera import Camera, direction
+from engine.render.mesh import Mesh, joined
+from engine.render.shading import MeshView, to_display, to_linear
+from ui.orbit import dragged_angles
+from ui.stage.panels import Dots, Handler, Lines, Mark, Picture, Space
+from ui.stage.request import Gesture
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+SIDE = 512  # of the rasterised picture
+_GROUND = to_linear(np.array([22, 22, 22]) / 255)  # the stylesheet gives Plotly the same
+_FIELD_OF_VIEW = np.pi / 4  # Plotly's
+_TO_PLOTLY = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])  # its turntable has z up, and our world y
+_LIGHT = np.array([-0.35, 0.5, 0.79])  # x to the right, y up, z to the viewer
+_DISTANCES = (0.3, 6.0)
+
+
+@dataclass
+class Solid:
+    """A view of the ball of `radius` about `centre`, with y up. Its camera is the setting named `key`."""
+
+    settings: Settings
+    key: str = "camera"
+    centre: Array = field(default_factory=lambda: np.zeros(3))
+    radius: float = 1.0
+    angles: tuple[float, float] = (20, 10)  # the opening azimuth and elevation
+    _last: tuple[float, float] = (0.0, 0.0)
+
+    @property
+    def _numbers(self) -> Array:
+        """Plotly's eye, centre and up, in units of its box's side, which is twice the ball's diameter."""
+        eye = _TO_PLOTLY @ direction(*self.angles) * 0.27 / np.tan(_FIELD_OF_VIEW / 2)
+        return np.reshape(self.settings.numbers(self.key, (*eye.round(3), 0, 0, 0, 0, 0, 1), -50, 50), (3, 3))
+
+    def camera(self, side: int = SIDE) -> Camera:
+        eye, target = self._numbers[:2] @ _TO_PLOTLY * 4 * self.radius
+        offset = eye - target + (0, 0, 1e-4 * self.radius)
+        extent = 2 * float(np.linalg.norm(offset)) * np.tan(_FIELD_OF_VIEW / 2)
+        return Camera.looking_at(self.centre + target, offset, extent, (side, side))
+
+    def turn(self, gesture: Gesture) -> None:
+        if gesture.phase != "down":
+            x, y, z = (self._numbers[0] - self._numbers[1]) @ _TO_PLOTLY
+            angles = np.degrees([np.arctan2(x, z), np.arctan2(y, np.hypot(x, z))])
+            self._place(
+                _TO_PLOTLY
+                @ direction(*dragged_angles(angles, self._last, gesture))
+                * np.linalg.norm((x, y, z))
+            )
+        self._last = (gesture.x, gesture.y)
+
+    def magnify(self, factor: float) -> None:
+        offset = self._numbers[0] - self._numbers[1]
+        distance = float(np.linalg.norm(offset)) or 1
+        self._place(offset * np.clip(distance / factor, *_DISTANCES) / distance)
+
+    def _place(self, offset: Array) -> None:
+        target = self._numbers[1]
+        self.settings[self.key] = np.concatenate(
+            [np.clip(target + offset, -50, 50), target, (0, 0, 1)]
+        ).round(3)
+
+    def picture(self, meshes: Sequence[Mesh], *, fine: bool = True, side: int = SIDE) -> Array:
+        """uint8 RGB. Only a `fine` one has antialiasing and shadows."""
+        camera, mesh = self.camera(side), joined(meshes)
+        view, light = MeshView(mesh, camera, 2 if fine else 1), (_LIGHT * (1, -1, -1)) @ camera.axes
+        lit = None if fine else np.ones(len(mesh.vertices), np.float32)
+        return to_bytes(to_display(view.ambient(0.2, _GROUND) + 0.85 * view.direct(light, lit)))
+
+    def panel(
+        self,
+        stage: Stage,
+        meshes: Sequence[Mesh],
+        *,
+        marks: Sequence[Lines | Dots] = (),
+        on_gesture: Handler | None = None,
+        render: Callable[[], Array] | None = None,
+        **panel: Any,
+    ) -> Space:
+        """Call it after the player. `marks` have (n, 3) points.
+
+        on_gesture: a tool that takes the pointer, in the pixels of `camera()`. The rasteriser then draws at rest too.
+        render: draws in place of `picture`.
+        """
+        moving = stage.moving or stage.animating
+        draw = render or (lambda: self.picture(meshes, fine=not moving))
+        stage.export(
+            f"{panel.get('title') or 'The view'} (PNG)", f"{self.key}.png", lambda: encode_png(draw())
+        )
+        cover, traces = None, []
+        if moving or on_gesture:
+            camera = self.camera()
+            flat: list[Mark] = [replace(mark, points=camera.project(mark.points)[:, :2]) for mark in marks]
+            cover = Picture(
+                key=f"{self.key}-cover",
+                image=draw(),
+                marks=flat,
+                on_gesture=on_gesture or self.turn,
+                on_zoom=self.magnify,
+            )
+        else:
+            traces = [*map(self._mesh_trace, meshes), *map(self._mark_trace, marks)]
+        return Space(key=self.key, traces=traces, camera=self._numbers.ravel().tolist(), cover=cover, **panel)
+
+    def _coordinates(self, points: Array) -> dict[str, Array]:
+        return dict(zip("xyz", _TO_PLOTLY @ (points - self.centre).T / (4 * self.radius), strict=True))
+
+    def _mesh_trace(self, mesh: Mesh) -> dict[str, Any]:
+        colours = to_bytes(to_display(np.broadcast_to(mesh.colours, mesh.vertices.shape)))
+        return {
+            "type": "mesh3d",
+            **self._coordinates(mesh.vertices),
+            **dict(zip("ijk", mesh.triangles.T, strict=True)),
+            "vertexcolor": colours,
+            "hoverinfo": "skip",
+            # Plotly's default epsilons flatten the normals of a mesh this fine.
+            "lighting": {
+                "ambient": 0.48,
+                "diffuse": 0.55,
+                "specular": 0.08,
+                "fresnel": 0.05,
+                "vertexnormalsepsilon": 1e-24,
+                "facenormalsepsilon": 1e-24,
+            },
+            "lightposition": {"x": -3e4, "y": 4e4, "z": 1e5},
+        }
+
+    def _mark_trace(self, mark: Lines | Dots) -> dict[str, Any]:
+        style = (
+            {"mode": "markers", "marker": {"size": mark.width / 2}}
+            if isinstance(mark, Dots)
+            else {"mode": "lines", "line": {"width": 2 * mark.width}}
+        )
+        return {
+            "type": "scatter3d",
+            **self._coordinates(mark.points),
+            **style,
+            "meta": mark.colour,
+            "hoverinfo": "skip",
+        }
