@@ -32,7 +32,7 @@ from engine.shape.morphable.rendering import TO_PICTURE, render_over
 from engine.shape.morphable.scene import Shot
 from engine.shape.morphable.scheme_maps import to_ibug68
 
-SEEDS, PEOPLE = range(1000, 1024), range(1, 16)  # the settings were chosen on others
+SEEDS, PEOPLE = range(1000, 1024), range(1, 16)  # the settings were chosen on others, and with james in view
 
 
 def rendered_case(model: FaceModel, seed: int) -> tuple[Array, Array, Array]:

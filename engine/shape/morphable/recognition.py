@@ -1,4 +1,4 @@
-"""Recognition across pose and light, by comparing fitted coefficients (Blanz and Vetter 2003, section 5)."""
+"""Recognition across pose and light, by comparing fitted coefficients (Blanz and Vetter 2003)."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""The picture that a face makes: Phong's model with cast shadows (Blanz and Vetter 2003, section 4.1)."""
+"""The picture that a face makes: Phong's model with cast shadows (Blanz and Vetter 2003)."""
 
 import numpy as np
 

@@ -35,7 +35,7 @@ _TASK = "Matching the face to the photo"
 @dataclass(frozen=True, eq=False)
 class Refinement:
     history: tuple[list[Shot], ...]  # a shot for each photo at each step, from the landmark fit on
-    energies: Array  # E at each step. Finer stages count more pixels, so it jumps where one begins
+    energies: Array  # E at each step. It jumps as the pixels gain weight, with finer stages
     stop_reason: str  # "converged" or "step limit"
 
     @property

@@ -1,4 +1,4 @@
-"""The pixel error at the centres of triangles, and its derivatives (Blanz and Vetter 2003, section 4.2).
+"""The pixel error at the centres of triangles, and its derivatives (Blanz and Vetter 2003).
 
 A shot's unknowns are, in order: pose, identity, expression, colour, ambient light (3),
 directed light (3), the light's direction (3) and shine. Those before colour are its geometry.

@@ -23,8 +23,9 @@ from engine.shape.morphable.synthesis_pixels import LIGHT, PixelError, patches_o
 
 _OUTLIER = 0.03  # sRGB: the scale of Cauchy's loss, past which a pixel's pull fades
 _OUTLINE_DEVIATION, _OUTLINE_OUTLIER = 1.5, 1.0  # window pixels; deviations
+_EXPLAINED = 0.025  # sRGB: the mean error up to which the pixels count in full
 _HIDDEN = 0.6  # centimetres behind the depth buffer
-_LANDMARK_NOISE = (0.1, 0.6)  # centimetres: the range of what is estimated
+_LANDMARK_NOISE = (0.3, 0.6)  # centimetres. Landmarks err together, so a close fit does not show them exact
 _TINT = 0.05  # the deviation of a light's channels from their mean
 _SHINE = 0.1  # the deviation of the shine
 
@@ -111,6 +112,9 @@ class LocalCost:
         self._lit = unshadowed(mesh, camera, shot.lighting or view.first_lighting(shot))[
             corners[visible]
         ].mean(1)
+        misfit = np.abs(self._pixels(shot, mesh.vertices).residuals).mean(1) @ self._weights
+        # What the model cannot draw (a beard, a second lamp) errs alike over whole regions, and counts less.
+        self._weights /= max(misfit / (_EXPLAINED * self._weights.sum() + 1e-12), 1) ** 2
         self._ties = outline_ties(model, mesh, camera, seen, self._image, stage.reach, _OUTLINE_DEVIATION)
 
     def energy(self, shot: Shot) -> float:
@@ -137,12 +141,15 @@ class LocalCost:
         hessian[geometry, geometry] += jacobian.T @ jacobian
         return energy, gradient, hessian
 
+    def _pixels(self, shot: Shot, vertices: Array) -> PixelError:
+        window = self._view.window
+        shot = replace(shot, camera=window.camera(shot.camera))
+        return PixelError(self._patches, vertices, shot, self._lit, self._image, window.mixing)
+
     def _evaluate(self, shot: Shot) -> tuple[float, Array, PixelError, Array, tuple[Array, Array]]:
         view, values = self._view, unknowns(shot)
         vertices, camera = view.model.vertices(shot.face), view.window.camera(shot.camera)
-        pixels = PixelError(
-            self._patches, vertices, replace(shot, camera=camera), self._lit, self._image, view.window.mixing
-        )
+        pixels = self._pixels(shot, vertices)
         gaps, landmarks = self._ties.residuals(vertices, camera), view.landmarks.linearised(shot)
         energy = (
             self._weights @ np.log1p(np.mean(pixels.residuals**2, 1) / _OUTLIER**2)
