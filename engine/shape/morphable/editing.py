@@ -15,6 +15,7 @@ from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.rendering import STUDIO
 from engine.shape.morphable.scene import Lighting, Shot
 from engine.shape.morphable.texture import DISPLAY, LINEAR, FaceTexture
+from engine.shape.morphable.texture_corners import behind_lips
 from engine.shape.morphable.texture_fill import ramp, spread
 from engine.shape.morphable.texture_view import HeadView, depth_map, unoccluded, view_head
 from engine.shape.morphable.unwrap import rasterise_flat
@@ -32,8 +33,11 @@ def render_head(
     view = view_head(model, Shot(face, camera, lighting or STUDIO))
     seen = rasterise(view.vertices, model.triangles, camera)
     if texture is None:
-        return _draw(seen, view.light * model.colours(face), np.full((1, 1, 3), 255, np.uint8), None)
-    return _draw(seen, view.light, texture.image, texture.corner_uv)
+        picture = _draw(seen, view.light * model.colours(face), np.full((1, 1, 3), 255, np.uint8), None)
+    else:
+        picture = _draw(seen, view.light, texture.image, texture.corner_uv)
+    _soften_outlines(picture.copy(), np.minimum(seen.depth, 1e6), 0.3 + 4 / view.scale, picture)
+    return picture
 
 
 def edit_photo(photo: Array, model: FaceModel, shot: Shot, texture: FaceTexture, edited: Shot) -> Array:
@@ -51,6 +55,7 @@ def edit_photo(photo: Array, model: FaceModel, shot: Shot, texture: FaceTexture,
     table[:, _SHIFT:_GAIN] = old.projected[:, :2] - moved[:, :2]
     table[:, _GAIN:_TRUST] = (new.light + floor) / (old.light + floor) - 1
     table[:, _TRUST], table[:, _OLD_DEPTH], table[:, _REPAINT] = trust, old.projected[:, 2], _inner(model)
+    _carry_mouth(model, old, new, table)
     surface = seen.interpolate(table)
 
     stride = max(1, max(depths.shape) // _CELLS)
@@ -61,6 +66,7 @@ def edit_photo(photo: Array, model: FaceModel, shot: Shot, texture: FaceTexture,
             for columns, reach in ((slice(_SHIFT, _GAIN), _MOVED), (slice(_GAIN, _TRUST), _RELIT))
         ]
     )
+    np.minimum(around[..., _GAIN:], 0.2, out=around[..., _GAIN:])  # a brightened background would glow
     head = _draw(seen, new.light, texture.image, texture.corner_uv)
     pixels = np.ascontiguousarray(to_bytes(photo if photo.ndim == 3 else np.dstack([photo] * 3)))
     result = np.empty_like(head)
@@ -72,6 +78,22 @@ def edit_photo(photo: Array, model: FaceModel, shot: Shot, texture: FaceTexture,
         len(result),
     )
     return result
+
+
+def _carry_mouth(model: FaceModel, old: HeadView, new: HeadView, table: Array) -> None:
+    """The photo's teeth are not where the model's are. Unless the mouth opens, they stay with the lips."""
+    lips, inside = model.landmarks[48:], behind_lips(model)
+    before, after = (
+        np.linalg.norm(np.subtract(*view.vertices[model.landmarks[[62, 66]]])) for view in (old, new)
+    )
+    kept = ramp(np.asarray(after - before), 0.4, 0.1)
+    places = new.projected[np.concatenate([lips, inside]), :2]
+    x, y = np.clip((places - places[: len(lips)].mean(0)) / new.scale, -4, 4).T
+    terms = np.column_stack([np.ones_like(x), x, y, x * x])
+    motion = np.linalg.lstsq(terms[: len(lips)], table[lips, :_GAIN])[0]
+    table[inside, :_GAIN] += kept * (terms[len(lips) :] @ motion - table[inside, :_GAIN])
+    table[inside, _GAIN:_TRUST] = table[lips, _GAIN:_TRUST].mean(0)
+    table[inside, _REPAINT] *= 1 - kept
 
 
 @lru_cache(4)
@@ -158,6 +180,20 @@ def _paint(
             picture[y, x, 0] = _relit(_bilinear(image, cell, 0), red, linear, display)
             picture[y, x, 1] = _relit(_bilinear(image, cell, 1), green, linear, display)
             picture[y, x, 2] = _relit(_bilinear(image, cell, 2), blue, linear, display)
+
+
+@kernel
+def _soften_outlines(sharp: Array, depths: Array, step: float, picture: Array) -> None:
+    """Blur only where the depth jumps by over `step`: smooth edges, for far less than supersampling costs."""
+    for y in range(1, depths.shape[0] - 1):
+        for x in range(1, depths.shape[1] - 1):
+            if max(abs(depths[y, x + 1] - depths[y, x - 1]), abs(depths[y + 1, x] - depths[y - 1, x])) > step:
+                for channel in range(3):
+                    total = 8
+                    for down in range(-1, 2):
+                        for right in range(-1, 2):
+                            total += (2 - abs(down)) * (2 - abs(right)) * sharp[y + down, x + right, channel]
+                    picture[y, x, channel] = total // 16
 
 
 @kernel

@@ -18,6 +18,7 @@ from engine.shape.morphable.model import FaceModel
 from engine.shape.morphable.scene import Lighting
 from engine.shape.morphable.scheme_maps import to_ibug68
 from engine.shape.morphable.texture import photo_texture
+from engine.shape.morphable.texture_corners import detached
 
 MODES = 30
 # One light for every sitter: fitting each one's own would take dark skin for dim light.
@@ -42,9 +43,14 @@ def with_london_colours(model: FaceModel) -> FaceModel:
 def learn_colours(model: FaceModel, photos: Sequence[Array], landmarks: Sequence[Array]) -> FaceModel:
     """PCA of the vertex colours of two or more evenly lit portraits, each with its (68, 2) landmarks."""
     colours = parallel_map(lambda pair: portrait_colours(model, *pair), zip(photos, landmarks, strict=True))
-    mean, modes = mean_and_modes(
-        np.stack(list(tracked("Learning skin colours", colours, len(photos)))), MODES
-    )
+    examples = np.stack(list(tracked("Learning skin colours", colours, len(photos))))
+    # Gazes differ and lids are fitted loosely, so averaged irises would blur. Only their brightness is learned.
+    eyes = model.face & detached(model)
+    if eyes.any():
+        own = model.mean_colour[eyes]
+        brightness = np.sqrt(examples[:, eyes].mean((1, 2)) / own.mean())
+        examples[:, eyes] = brightness[:, None, None] * own
+    mean, modes = mean_and_modes(examples, MODES)
     return replace(model, mean_colour=mean, colour_modes=modes)
 
 

@@ -15,7 +15,7 @@ from engine.pixels import to_bytes
 from engine.render.shading import to_display, to_linear
 from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.scene import Shot
-from engine.shape.morphable.texture_corners import below_chin, inside_mouth, paint_corners
+from engine.shape.morphable.texture_corners import below_chin, collar, inside_mouth, paint_corners
 from engine.shape.morphable.texture_fill import ramp, spread
 from engine.shape.morphable.texture_view import depth_map, unoccluded, view_head
 from engine.shape.morphable.unwrap import Unwrapping, unwrap
@@ -52,16 +52,21 @@ def photo_texture(
     colours = np.maximum(model.colours(face), _DARKEST)
     base = _painted(chart, colours)
 
-    total, shares, trust = np.zeros_like(base), np.full((size, size), 1e-12, np.float32), np.float32(0)
+    total, shares = np.zeros_like(base), np.full((size, size), 1e-12, np.float32)
+    trust = np.zeros_like(shares)
     for shot, photo in zip(shots, photos, strict=True):
         reflectance, weight, facing = _extract(model, shot, photo, chart, coarse)
         share = weight * np.square(np.square(facing))  # the squarest view prevails
         total += reflectance * share[..., None]
         shares += share
         trust = np.maximum(trust, weight)
-    image, tint = _complete(total / shares[..., None], np.asarray(trust), base)
+    image, tint = _complete(total / shares[..., None], trust, base)
+    red, green, blue = image.transpose(2, 0, 1)
+    image /= np.maximum(np.maximum(red, green), np.maximum(blue, 1))[
+        ..., None
+    ]  # clipping would change the hue
     vertex_colours = remap(image, *chart.at_vertices())
-    covered = (chart.buried & ~model.face) | (below_chin(model) > 0)
+    covered = (chart.buried & ~model.face) | collar(model) | chart.back | (below_chin(model) > 0)
     vertex_colours[covered] = (colours * remap(tint, *coarse.at_vertices()))[covered]
     mouth = inside_mouth(model, chart)
     vertex_colours[mouth] = colours[mouth] * tint.mean() ** 0.5

@@ -11,7 +11,7 @@ from engine.shape.morphable.model import FaceModel
 
 _CENTRE = np.array([0, -2.5, -8], np.float32)  # centimetres from between the eyes
 _RIM = 0.49
-_TORN = 0.2  # a longer edge crosses the map, from one side of the back of the head to the other
+_BACK, _TORN = 1.9, 2.5  # radians from the nose: where texels grow scarce, and where triangles cross the map
 _BURIED = 0.3  # centimetres below the outermost surface
 
 
@@ -20,9 +20,9 @@ class Unwrapping:
     """Coordinates run from 0 to 1, right and down. The face's plane of symmetry is the middle column."""
 
     vertex_uv: Array  # (n, 2)
-    corner_uv: Array  # (m, 3, 2); a torn triangle shrinks to one of its corners
     texels: Visibility  # the outermost surface at each texel
     buried: Array  # (n,) bool: under another layer, as teeth are, and so without a texel of their own
+    back: Array  # (n,) bool: too near the rim for the map to serve
 
     def at_vertices(self) -> tuple[Array, Array]:
         """Each vertex's x and y in texels."""
@@ -42,14 +42,11 @@ def unwrap(model: FaceModel, vertices: Array, size: int) -> Unwrapping:
     # The face, within about a radian, gets most of the texels.
     radius = _RIM * np.tanh(angle / 1.3) / np.tanh(np.pi / 1.3)
     uv = (0.5 + offsets[:, :2] * (1, -1) * (radius / across)[:, None]).astype(np.float32)
-    corners = uv[model.triangles]
-    torn = np.abs(corners - np.roll(corners, 1, 1)).reshape(-1, 6).max(1) > _TORN
-    torn &= angle[model.triangles[:, 0]] > np.pi / 2
-    corners[torn] = corners[torn, :1]
     depth = 1000 - distance
-    texels = rasterise_flat(uv * size - 0.5, depth, model.triangles[~torn], (size, size))
+    whole = (angle < _TORN)[model.triangles].all(1)
+    texels = rasterise_flat(uv * size - 0.5, depth, model.triangles[whole], (size, size))
     columns, rows = (uv * size).astype(int).T
-    return Unwrapping(uv, corners, texels, depth > texels.depth[rows, columns] + _BURIED)
+    return Unwrapping(uv, texels, depth > texels.depth[rows, columns] + _BURIED, angle > _BACK)
 
 
 def rasterise_flat(pixels: Array, depth: Array, triangles: Array, size: tuple[int, int]) -> Visibility:
