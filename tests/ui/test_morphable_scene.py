@@ -42,13 +42,14 @@ def test_the_fit_lowers_the_difference_follows_a_landmark_and_exports():
     mesh = trimesh.load_scene(io.BytesIO(driver.export("face.glb")), "glb").to_mesh()
     assert mesh.visual.material.baseColorTexture is not None
     chin, before = driver.panels["photo"].marks[1].points[8], driver.image("overlay")
-    driver.send(Gesture("photo", "down", *chin), Gesture("photo", "move", *(chin + (0, 12))))
+    lower = np.add(chin, (0, 12))
+    driver.send(Gesture("photo", "down", *chin), Gesture("photo", "move", *lower))
     assert (
         driver.panels["overlay"].caption == "From the landmarks alone"
         and rmse(before, driver.image("overlay")) > 0.01
     )
-    driver.send(Gesture("photo", "up", *(chin + (0, 12)))).press("play")
-    np.testing.assert_allclose(driver.panels["photo"].marks[1].points[8], chin + (0, 12), atol=0.13)
+    driver.send(Gesture("photo", "up", *lower)).press("play")
+    np.testing.assert_allclose(driver.panels["photo"].marks[1].points[8], lower, atol=0.13)
     driver.assert_link_restores()
 
 
