@@ -45,11 +45,10 @@ def face_at(image: Array, near: Sequence[float]) -> Array:
     for reach in [3 * near[2]] if len(near) == 3 else size.max() / np.array([1, 6, 18]):
         corners = point + max(reach, _LEAST_REACH) * np.array([[-1], [1]])
         (left, top), (right, bottom) = corners.clip(0, size).astype(int)
-        for face in _faces(model, image[top:bottom, left:right]):
-            if np.hypot(*(face.mean(axis=0) + (left, top) - point)) < _ON_FACE * np.hypot(
-                *(face[1] - face[0])
-            ):
-                return face + (left, top)
+        for found in _faces(model, image[top:bottom, left:right]):
+            face = np.add(found, (left, top))
+            if np.hypot(*(face.mean(axis=0) - point)) < _ON_FACE * np.hypot(*(face[1] - face[0])):
+                return face
     if len(near) == 3:
         return point + near[2] * _UPRIGHT
     held = (holding(level, model.springs, PARTS.index("nose"), point) for level in model.scores(image).levels)

@@ -36,7 +36,7 @@ class _Marks:
         self.modes = np.ascontiguousarray(modes.transpose(1, 2, 0), float)
 
     def placed(self, face: Face, camera: Camera) -> tuple[Array, Array]:
-        """The (68, 3) landmarks and their rows of `modes`. Each of the jaw's is the outermost of its line."""
+        """The (68, 3) landmarks and their rows of `modes`. The far jaw's are the outermost of their lines."""
         weights = np.zeros(self.modes.shape[2])
         weights[: len(face.identity)] = face.identity
         weights[self._identities :][: len(face.expression)] = face.expression
@@ -48,7 +48,9 @@ class _Marks:
             rays[..., 0] * ahead[0] + rays[..., 2] * ahead[2],
         )
         rows = self._fixed.copy()
-        rows[_JAW] = self._lines[_JAW, (bearings * np.sign(_JAW - 8)[:, None]).argmax(axis=1)]
+        sides = np.sign(_JAW - 8)
+        far = np.flatnonzero(sides * camera.position[0] < abs(points[rows[_JAW], 0]))
+        rows[far] = self._lines[far, (bearings * sides[:, None]).argmax(axis=1)[far]]
         return points[rows], rows
 
 

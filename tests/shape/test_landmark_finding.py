@@ -1,0 +1,78 @@
+import numpy as np
+import pytest
+from skimage import data
+
+from engine.data.annotated import rescaled
+from engine.data.landmark_sets import imm_faces_set, london_landmarks_set
+from engine.data.schemes import IBUG68
+from engine.data.synthetic_portraits import portraits_set, talking_clip
+from engine.errors import InputError
+from engine.formats.images import resize
+from engine.shape.face_finding import find_faces
+from engine.shape.morphable.finding import find_landmarks
+from engine.shape.morphable.scheme_maps import completed, to_ibug68
+from engine.shape.procrustes import procrustes
+from engine.shape.shape_model import ShapeModel
+
+EYES, MOUTH_CORNERS = [(203, 101), (247, 103)], [(202, 140), (245, 142)]  # the astronaut's, read by eye
+
+
+@pytest.fixture
+def offline(monkeypatch, tmp_path):
+    monkeypatch.setenv("MORPHOSCOPE_DATA", str(tmp_path))
+
+
+@pytest.mark.parametrize("side", [360, 512, 1500])
+def test_finds_the_astronaut_and_her_smile_at_any_size(offline, side):
+    points = rescaled(find_landmarks(resize(data.astronaut(), (side, side))), (side, side), (512, 512))
+    assert points[36:48].reshape(2, 6, 2).mean(axis=1) == pytest.approx(np.array(EYES), abs=3)
+    assert points[[48, 54]] == pytest.approx(np.array(MOUTH_CORNERS), abs=3.5)
+
+
+def test_pointing_chooses_among_faces(offline):
+    clip, truth = talking_clip()
+    pair = np.hstack([clip.frames[0], clip.frames[20]])
+    assert len(find_faces(pair)) == 2
+    for shape in (truth[0], np.add(truth[20], (200, 0))):
+        assert np.linalg.norm(find_landmarks(pair, near=shape[30]) - shape, axis=1).mean() < 2.5
+
+
+def test_pointing_finds_a_face_too_small_for_the_whole_search(offline):
+    wide = np.pad(data.astronaut(), ((700, 700), (900, 900), (0, 0)))
+    points = find_landmarks(wide, near=(1125, 820)) - (900, 700)
+    assert points[36:48].reshape(2, 6, 2).mean(axis=1) == pytest.approx(np.array(EYES), abs=3)
+
+
+@pytest.mark.parametrize("near", [(200, 250), (200, 250, 40)])
+def test_without_a_face_it_says_so_unless_pointed(offline, near):
+    with pytest.raises(InputError, match="No face"):
+        find_landmarks(data.brick())
+    assert find_landmarks(data.brick(), near).mean(axis=0) == pytest.approx(near[:2], abs=45)
+
+
+@pytest.mark.parametrize("near", [(600, 10), (np.nan, 10), (10, 10, 0)])
+def test_an_impossible_point_is_refused(offline, near):
+    with pytest.raises(InputError, match=r"not a point|cannot be"):
+        find_landmarks(data.brick(), near)
+
+
+def test_missing_landmarks_are_completed():
+    shapes = portraits_set().shapes
+    partial = shapes[1].copy()
+    partial[[0, 1, 27, 28, 29, 30]] = np.nan
+    assert completed(partial, ShapeModel.fit(shapes[3:], 0.997)) == pytest.approx(shapes[1], abs=3)
+
+
+def test_an_unknown_scheme_is_refused_by_its_count():
+    with pytest.raises(InputError, match="67 landmarks"):
+        to_ibug68(np.ones((67, 2)))
+
+
+@pytest.mark.parametrize(("name", "load"), [("imm_faces", imm_faces_set), ("london", london_landmarks_set)])
+def test_mapped_schemes_agree_with_the_mesh(real_data, name, load):
+    real_data(name)
+    mapped = np.array([to_ibug68(shape) for shape in load().shapes])
+    known = np.isfinite(mapped[0, :, 0])
+    assert np.array_equal(known, known[list(IBUG68.mirror)])
+    real, synthetic = (procrustes(shapes[:, known])[0] for shapes in (mapped, portraits_set().shapes))
+    assert np.linalg.norm(real - synthetic, axis=1).max() < 0.25
