@@ -23,7 +23,7 @@ from engine.shape.morphable.synthesis_pixels import LIGHT, PixelError, patches_o
 
 _OUTLIER = 0.03  # sRGB: the scale of Cauchy's loss, past which a pixel's pull fades
 _OUTLINE_DEVIATION, _OUTLINE_OUTLIER = 1.5, 1.0  # window pixels; deviations
-_EXPLAINED = 0.025  # sRGB: the mean error up to which the pixels count in full
+_EXPLAINED = 0.025  # sRGB: the median error up to which the pixels count in full
 _HIDDEN = 0.6  # centimetres behind the depth buffer
 _LANDMARK_NOISE = (0.3, 0.6)  # centimetres. Landmarks err together, so a close fit does not show them exact
 _TINT = 0.05  # the deviation of a light's channels from their mean
@@ -112,9 +112,9 @@ class LocalCost:
         self._lit = unshadowed(mesh, camera, shot.lighting or view.first_lighting(shot))[
             corners[visible]
         ].mean(1)
-        misfit = np.abs(self._pixels(shot, mesh.vertices).residuals).mean(1) @ self._weights
+        errors = np.abs(self._pixels(shot, mesh.vertices).residuals).mean(1)
         # What the model cannot draw (a beard, a second lamp) errs alike over whole regions, and counts less.
-        self._weights /= max(misfit / (_EXPLAINED * self._weights.sum() + 1e-12), 1) ** 2
+        self._weights /= max(np.median(errors) / _EXPLAINED, 1) ** 2 if len(errors) else 1
         self._ties = outline_ties(model, mesh, camera, seen, self._image, stage.reach, _OUTLINE_DEVIATION)
 
     def energy(self, shot: Shot) -> float:
