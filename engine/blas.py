@@ -1,14 +1,22 @@
 """BLAS's own threads spin while they wait, which makes many small products ten times slower on busy cores."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from threading import Lock
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 _lock = Lock()
 _limit = ExitStack()
 _users = 0
+
+
+@lru_cache(1)
+def _libraries(_module_count: int) -> ThreadpoolController:
+    """The search takes milliseconds, and only an import can bring another library."""
+    return ThreadpoolController()
 
 
 @contextmanager
@@ -17,7 +25,7 @@ def one_blas_thread() -> Iterator[None]:
     global _users
     with _lock:
         if not _users:
-            _limit.enter_context(threadpool_limits(1, "blas"))
+            _limit.enter_context(_libraries(len(sys.modules)).limit(limits=1, user_api="blas"))
         _users += 1
     try:
         yield

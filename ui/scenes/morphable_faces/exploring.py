@@ -8,6 +8,7 @@ from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 
 _PREFIX = "explore."
+_COLOUR_SPREAD = 0.6  # at full strength, learned colours look blotchy
 _IDENTITY_SLIDERS, _SEEDS = 8, 9999
 
 
@@ -41,7 +42,8 @@ class Exploring:
                     text="{:+.2f} SD".format,
                 )
         expression = choose_expression(stage, model, f"{_PREFIX}expression", model.average.expression)
-        face = Face(gain * identity, expression, (1 - share) * first.colour + share * second.colour)
+        colour = _COLOUR_SPREAD * ((1 - share) * first.colour + share * second.colour)
+        face = Face(gain * identity, expression, colour)
         caption = f"{np.linalg.norm(face.identity):.1f} standard deviations from the mean face, over {len(identity)} modes"
         stage.show(
             self._view.panel(stage, [head_mesh(model, face)], title="A face of the model", caption=caption)
