@@ -67,6 +67,16 @@ SECTIONS = {
         Entry(
             "topology", "Topology", "Contours that split and merge: T-snakes on their grid, and level sets."
         ),
+        Entry(
+            "deformable-surfaces",
+            "Deformable surfaces",
+            "Balloons and T-surfaces that find shapes in scans, points and photos.",
+        ),
+        Entry(
+            "elastic-bodies",
+            "Elastic bodies",
+            "A spring, cloth and a jelly, from three strain energies. Grab them.",
+        ),
     ),
 }
 PAGES = {entry.path: entry for entries in SECTIONS.values() for entry in entries}
