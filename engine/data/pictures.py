@@ -28,28 +28,28 @@ _U_SIDE = 384
 
 
 def coins() -> Clip:
-    return read_clip(_shipped("skimage", "data/coins.png"))
+    return read_clip(shipped_file("skimage", "data/coins.png"))
 
 
 def cell() -> Clip:
-    return Clip(read_clip(_shipped("skimage", "data/cell.png")).frames, (_CELL_PIXEL_MM, _CELL_PIXEL_MM))
+    return Clip(read_clip(shipped_file("skimage", "data/cell.png")).frames, (_CELL_PIXEL_MM, _CELL_PIXEL_MM))
 
 
 def retina() -> Clip:
-    return read_clip(_shipped("skimage", "data/retina.jpg"))
+    return read_clip(shipped_file("skimage", "data/retina.jpg"))
 
 
 def astronaut() -> Clip:
-    return read_clip(_shipped("skimage", "data/astronaut.png"))
+    return read_clip(shipped_file("skimage", "data/astronaut.png"))
 
 
 def vertebra() -> Clip:
-    return read_clip(_shipped("pydicom", "data/test_files/CT_small.dcm"))
+    return read_clip(shipped_file("pydicom", "data/test_files/CT_small.dcm"))
 
 
 def echocardiogram() -> Clip:
     """Grey, cut to the heart so that no burnt-in text shows, and with its dark tones lifted."""
-    clip = read_clip(_shipped("pydicom", "data/test_files/examples_ybr_color.dcm"))
+    clip = read_clip(shipped_file("pydicom", "data/test_files/examples_ybr_color.dcm"))
     sector = to_grey(clip.frames[:, 25:205, 75:255])
     lifted = (sector / sector.max()) ** _ECHO_GAMMA
     return Clip(to_bytes(lifted), (_ECHO_PIXEL_MM, _ECHO_PIXEL_MM), clip.frame_rate)
@@ -59,7 +59,7 @@ def brain_slice() -> Clip:
     """Through the lateral ventricles, the front at the top, enlarged twice."""
     import nibabel
 
-    path = _shipped("nilearn", "datasets/data/mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz")
+    path = shipped_file("nilearn", "datasets/data/mni_icbm152_t1_tal_nlin_sym_09a_converted.nii.gz")
     volume = nibabel.Nifti1Image.from_filename(path)  # 1 mm voxels towards the right, the front and the top
     level = round(_VENTRICLES_MM - volume.affine[2, 3])
     axial = np.rot90(np.asarray(volume.dataobj[:, :, level], np.float32))
@@ -88,7 +88,7 @@ def _distance_to_u() -> Array:
     return np.where(y > bend_y, to_bend, to_arm) - half_stroke
 
 
-def _shipped(package: str, file: str) -> Path:
+def shipped_file(package: str, file: str) -> Path:
     """Found without importing the package, which for nilearn takes seconds."""
     spec = find_spec(package)
     if spec is None or spec.origin is None:

@@ -37,6 +37,24 @@ def read_stack(file: NamedFile) -> Clip:
     return Clip(visible(decode_image(file)[0])[None])
 
 
+def slice_spacing(file: NamedFile) -> float | None:
+    """mm between the slices of a TIFF stack, as OME or ImageJ state it."""
+    import tifffile
+
+    if not file.data.startswith(TIFF_SIGNATURES):
+        return None
+    with refusing_damage(file.name), tifffile.TiffFile(BytesIO(file.data), _multifile=False) as tiff:
+        if (
+            tiff.is_ome
+            and (pixels := ElementTree.fromstring(str(tiff.ome_metadata)).find(".//{*}Pixels")) is not None
+        ):
+            size, unit = pixels.get("PhysicalSizeZ", 0), pixels.get("PhysicalSizeZUnit", "µm")
+        else:
+            details = tiff.imagej_metadata or {}
+            size, unit = details.get("spacing", 1), details.get("zunit", details.get("unit", ""))
+        return abs(float(size)) * _MILLIMETRES.get(unit, 0) or None
+
+
 def _read_animation(name: str, picture: Any) -> Clip:
     check_clip_size(name, picture.n_frames, picture.height, picture.width)
     durations = []

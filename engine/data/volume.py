@@ -1,0 +1,142 @@
+"""A scan on a regular grid, and upright pictures of its slices.
+
+Surfaces live in volume millimetres: a voxel's index times the spacing.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.pixels import to_bytes
+
+_MAX_PICTURE_SIDE = 1024
+_RANGE_SAMPLES = 2_000_000
+_OUTLYING_PERCENT = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Slice:
+    """A picture with square pixels. The subject's right, front and top are to the right or upwards."""
+
+    picture: Array  # (h, w) uint8
+    axis: int
+    position: float  # mm along `axis`
+    pixel_size: float  # mm
+    top_left: tuple[float, float]  # mm along `axes`, at the centre of that pixel
+
+    @property
+    def axes(self) -> list[int]:
+        """The volume's axes that run to the right and upwards."""
+        return [axis for axis in range(3) if axis != self.axis]
+
+    def to_pixels(self, points: Array) -> Array:
+        """(..., 3) volume millimetres to (..., 2) x and y, from the centre of the top-left pixel."""
+        return (np.asarray(points)[..., self.axes] - self.top_left) * (1, -1) / self.pixel_size
+
+    def to_volume(self, pixels: Array) -> Array:
+        """(..., 2) pixels to (..., 3) volume millimetres on the slice."""
+        across = np.asarray(pixels) * (1, -1) * self.pixel_size + self.top_left
+        return np.insert(across, self.axis, self.position, axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    """The axes run as nearly as they can to the subject's right, front and top (RAS)."""
+
+    values: Array = field(repr=False)  # (x, y, z) float32 in the file's units
+    affine: Array  # (4, 4): voxel index to the scanner's RAS millimetres
+    file_axes: tuple[int, ...] = (0, 1, 2)  # for each axis, the file's axis that it was
+    flipped: tuple[int, ...] = ()  # the axes that run against the file's
+    notes: tuple[str, ...] = ()
+    space_code: int = 1  # NIfTI's name for what `affine` leads to: 1 the scanner, 4 MNI, 0 unknown
+
+    @classmethod
+    def of(cls, values: Array, spacing: Array | tuple[float, ...] = (1.0, 1.0, 1.0)) -> "Volume":
+        """From an (x, y, z) array that is upright already."""
+        return cls.oriented(values, np.diag([*spacing, 1.0]))
+
+    @classmethod
+    def oriented(
+        cls, values: Array, affine: Array, notes: tuple[str, ...] = (), space_code: int = 1
+    ) -> "Volume":
+        """From an array in a file's order and its affine, without resampling."""
+        from nibabel.orientations import inv_ornt_aff, io_orientation
+
+        if values.ndim != 3 or min(values.shape) < 2:
+            raise InputError("A volume needs at least two slices along each of three axes. Give a 3D scan.")
+        if not np.isfinite(affine).all() or np.linalg.matrix_rank(affine[:3, :3]) < 3:
+            raise InputError("The volume's spacing or orientation is invalid. Export the scan again.")
+        turns = io_orientation(affine)  # type: ignore[no-untyped-call]
+        file_axes = tuple(np.argsort(turns[:, 0]).tolist())
+        flipped = tuple(axis for axis in range(3) if turns[file_axes[axis], 1] < 0)
+        upright = np.ascontiguousarray(np.flip(values.transpose(file_axes), flipped), np.float32)
+        if not (finite := np.isfinite(upright)).all():
+            upright = np.where(finite, upright, upright[finite].min() if finite.any() else np.float32(0))
+            notes = (*notes, "Voxels with no value took the lowest one.")
+        to_file = inv_ornt_aff(turns, values.shape)  # type: ignore[no-untyped-call]
+        return cls(upright, affine @ to_file, file_axes, flipped, notes, space_code)
+
+    @cached_property
+    def spacing(self) -> Array:
+        """(3,) mm between voxels."""
+        return np.linalg.norm(self.affine[:3, :3], axis=0)
+
+    @property
+    def extent(self) -> Array:
+        """(3,) volume millimetres of the last voxel's centre."""
+        return (np.array(self.values.shape) - 1) * self.spacing
+
+    @cached_property
+    def window(self) -> tuple[float, float]:
+        """The values that `unit` maps to 0 and 1: the range without a few outliers, such as metal."""
+        step = max(1, round((self.values.size / _RANGE_SAMPLES) ** (1 / 3)))
+        sample = self.values[::step, ::step, ::step]
+        low = float(np.percentile(sample, _OUTLYING_PERCENT))
+        above = sample[sample > low]  # a small object in an empty volume is no outlier
+        if above.size:
+            return low, float(np.percentile(above, 100 - _OUTLYING_PERCENT))
+        low, high = float(self.values.min()), float(self.values.max())
+        return low, high if high > low else low + max(1.0, abs(low))
+
+    @cached_property
+    def unit(self) -> Array:
+        """(x, y, z) float32 in [0, 1]."""
+        return self._windowed(self.values)
+
+    def to_scanner(self, points: Array) -> Array:
+        """(..., 3) volume millimetres to the scanner's."""
+        return (np.asarray(points) / self.spacing) @ self.affine[:3, :3].T + self.affine[:3, 3]
+
+    def in_file_order(self, voxels: Array) -> tuple[Array, Array]:
+        """An array shaped like `values`, laid out as the file was; and the file's affine."""
+        affine = self.affine.copy()
+        for axis in self.flipped:
+            affine[:, 3] += affine[:, axis] * (self.values.shape[axis] - 1)
+            affine[:, axis] *= -1
+        order = np.argsort(self.file_axes).tolist()
+        return np.flip(voxels, self.flipped).transpose(order), affine[:, [*order, 3]]
+
+    def slice(self, axis: int, index: int) -> Slice:
+        """Sagittal (0), coronal (1) or axial (2), to scale; an index past either end gives that end."""
+        index = int(np.clip(index, 0, self.values.shape[axis] - 1))
+        plane = self.values[(*[np.s_[:]] * axis, index)]
+        steps = np.delete(self.spacing, axis)
+        sides = steps * plane.shape
+        pixel = float(max(self.spacing.min(), sides.max() / _MAX_PICTURE_SIDE))
+        width, height = np.maximum(np.floor(sides / pixel + 1e-6), 1).astype(int).tolist()
+        covered = np.minimum(np.array([width, height]) * pixel / steps, plane.shape)
+        picture = Image.fromarray(to_bytes(self._windowed(np.rot90(plane)))).resize(
+            (width, height), Image.Resampling.BILINEAR, (0, 0, covered[0], covered[1])
+        )
+        top_left = float(pixel - steps[0]) / 2, float(sides[1] - (steps[1] + pixel) / 2)
+        return Slice(np.asarray(picture), axis, float(index * self.spacing[axis]), pixel, top_left)
+
+    def _windowed(self, values: Array) -> Array:
+        low, high = self.window
+        scaled = np.subtract(values, low, dtype=np.float32, order="C")
+        scaled /= high - low
+        return np.clip(scaled, 0, 1, out=scaled)

@@ -1,0 +1,1 @@
+"""Deformable surfaces in three dimensions."""
