@@ -5,6 +5,7 @@ from .appearance.tensorfaces import TensorFaces as TensorFaces
 from .appearance.tensortexture import TensorTexture as TensorTexture
 from .deformable.level_sets import level_set as level_set
 from .deformable.snakes import snake as snake
+from .deformable.surfaces.t_surface import t_surface as t_surface
 from .deformable.t_snake import t_snake as t_snake
 from .deformable.vessels import segment_vessels as segment_vessels
 from .errors import InputError as InputError
