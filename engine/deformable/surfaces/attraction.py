@@ -1,0 +1,118 @@
+"""What draws a dynamic surface: the edges of a volume, or a cloud of points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from engine.arrays import Array
+from engine.data.volume import Volume
+from engine.errors import InputError
+from engine.jit import kernel
+
+_REACH = 1 / 64  # of the target's longest side
+_EDGE_CELLS = (32, 56, 96)  # along the longest side, from coarse to fine
+_EDGE_BLUR = 1.1  # cells
+_CLEAR_EDGE_PERCENTILE = 99.5
+_CLOUD_CELLS = 72
+_CLOUD_MARGIN = 0.15  # of the longest side
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    """A force and its potential on a grid. A clear edge, or a distant point, pulls with a force of 1."""
+
+    samples: Array  # (x, y, z, 4) float32: the force, then the potential in force times reach
+    origin: Array  # (3,)
+    cell: Array  # (3,)
+
+    def at(self, points: Array) -> Array:
+        """(n, 4), interpolated; outside the grid, as at its border."""
+        found = np.zeros((len(points), 4))
+        _interpolate(self.samples, np.nan_to_num((points - self.origin) / self.cell), found)
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    fields: tuple[Field, ...]  # from coarse to fine
+    low: Array  # (3,) corners of the box that the surface is kept in
+    high: Array
+    reach: float  # the length that makes forces independent of the target's size
+
+    @classmethod
+    def of(cls, data: Volume | Array) -> "Target":
+        """From a volume, in volume millimetres; or from (n, 3) points, in their own units."""
+        if not isinstance(data, Volume):
+            return _cloud_target(np.asarray(data, np.float64))
+        values, fields = data.unit, []
+        for cells in reversed(_EDGE_CELLS):
+            shape = np.rint(data.extent / data.extent.max() * (cells - 1)).astype(int) + 1
+            values = _resampled(values, np.maximum(shape, 4))
+            fields.append(_edge_field(values, data.extent / (np.array(values.shape) - 1), data.extent.max()))
+        return cls(tuple(reversed(fields)), np.zeros(3), data.extent, _REACH * float(data.extent.max()))
+
+
+def _resampled(values: Array, shape: Array) -> Array:
+    """With the corners kept in place, through a tent as wide as the coarser of the two grids' cells."""
+    for count in shape:
+        old = len(values)
+        places = np.linspace(0, old - 1, count)
+        weights = np.maximum(1 - np.abs(np.arange(old) - places[:, None]) / max(1, places[1]), 0)
+        weights /= weights.sum(axis=1, keepdims=True)
+        values = np.tensordot(values, weights.astype(np.float32), (0, 1))  # moves the axis to the end
+    return values
+
+
+def _edge_field(values: Array, cell: Array, size: float) -> Field:
+    """The potential is -|grad(G * I)|, scaled to the volume's own clear edges."""
+    steps = cell.tolist()
+    slopes = np.gradient(ndimage.gaussian_filter(values, _EDGE_BLUR), *steps)
+    edges = np.sqrt(sum(slope**2 for slope in slopes))
+    force = np.gradient(edges, *steps)
+    strength = np.sqrt(sum(part**2 for part in force))
+    # The floors serve a small object in an empty volume, and a volume that is flat but for rounding.
+    clear = max(
+        np.percentile(strength[::2, ::2, ::2], _CLEAR_EDGE_PERCENTILE), strength.max() / 2, 1 / size**2
+    )
+    limit = np.maximum(strength, np.float32(clear))
+    parts = [*(part / limit for part in force), edges / np.float32(-clear * _REACH * size)]
+    return Field(np.stack(parts, axis=-1), np.zeros(3), cell)
+
+
+def _cloud_target(points: Array) -> Target:
+    """A spring to the nearest data, whose force stops growing at the length `reach`."""
+    if points.ndim != 2 or points.shape[1] != 3 or len(points) < 3 or not np.isfinite(points).all():
+        raise InputError("A point cloud needs at least three points, each with finite x, y and z.")
+    if not (size := float(np.ptp(points, axis=0).max())):
+        raise InputError("All the points are in one place. Check the columns of x, y and z.")
+    low, high = points.min(axis=0) - _CLOUD_MARGIN * size, points.max(axis=0) + _CLOUD_MARGIN * size
+    cell, reach = float((high - low).max()) / _CLOUD_CELLS, _REACH * size
+    shape = tuple(np.ceil((high - low) / cell).astype(int) + 1)
+    places = (points - low) / cell
+    homes = np.ravel_multi_index(tuple(np.rint(places).astype(int).T), shape)
+    counts = np.bincount(homes, minlength=int(np.prod(shape)))
+    sums = np.stack([np.bincount(homes, along, len(counts)) for along in places.T], axis=1)
+    empty = counts.reshape(shape) == 0
+    nearest = np.ravel_multi_index(
+        tuple(ndimage.distance_transform_edt(empty, return_distances=False, return_indices=True)), shape
+    )
+    centres = sums[nearest] / counts[nearest][..., None]
+    offsets = (centres - np.moveaxis(np.indices(shape), 0, -1)) * (cell / reach)
+    distance = np.linalg.norm(offsets, axis=-1, keepdims=True)
+    potential = np.where(distance < 1, distance**2 / 2, distance - 0.5)
+    samples = np.concatenate([offsets / np.maximum(distance, 1), potential], axis=-1).astype(np.float32)
+    return Target((Field(np.ascontiguousarray(samples), low, np.full(3, cell)),), low, high, reach)
+
+
+@kernel
+def _interpolate(samples: Array, places: Array, found: Array) -> None:
+    for index in range(len(places)):
+        x = min(max(places[index, 0], 0.0), samples.shape[0] - 1.001)
+        y = min(max(places[index, 1], 0.0), samples.shape[1] - 1.001)
+        z = min(max(places[index, 2], 0.0), samples.shape[2] - 1.001)
+        for corner in range(8):
+            i, j, k = int(x) + (corner >> 2), int(y) + (corner >> 1 & 1), int(z) + (corner & 1)
+            weight = (1 - abs(x - i)) * (1 - abs(y - j)) * (1 - abs(z - k))
+            for channel in range(4):
+                found[index, channel] += weight * samples[i, j, k, channel]

@@ -1,0 +1,55 @@
+"""Points in space, from meshes, scans and tables."""
+
+from io import BytesIO
+from pathlib import PurePath
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.formats.files import Source, name_of, read_bytes
+from engine.formats.points import numeric_columns
+from engine.formats.tables import read_table
+
+MAX_BYTES = 200_000_000
+
+
+def read_point_cloud(source: Source) -> Array:
+    """(n, 3) float64: a PLY's or OBJ's vertices, or a table's columns x, y and z, or else its first three.
+
+    Vertices that are not finite, with which scanners mark a miss, are left out.
+    """
+    name = name_of(source)
+    reader = {".ply": _ply_vertices, ".obj": _obj_vertices}.get(PurePath(name).suffix.lower())
+    if reader is None:
+        numbers, headings = numeric_columns(read_table(source))
+        points = numbers[
+            :, [headings.index(axis) for axis in "xyz"] if set("xyz") <= set(headings) else slice(3)
+        ]
+    else:
+        data = read_bytes(source, MAX_BYTES)
+        try:
+            points = reader(data)
+        except Exception as error:  # trimesh has no error of its own for a damaged file
+            raise InputError(f"{name} is damaged or cut short. Export it again.") from error
+    points = points[np.isfinite(points).all(axis=1)]
+    if points.shape[1] < 3 or len(points) < 3:
+        raise InputError(
+            f"{name} does not hold three or more points with x, y and z. Use PLY, OBJ, CSV or XYZ."
+        )
+    return points
+
+
+def _ply_vertices(data: bytes) -> Array:
+    from trimesh.exchange.ply import load_ply
+
+    loaded = load_ply(BytesIO(data), fix_texture=False, skip_materials=True)
+    return np.array(loaded.get("vertices", ()), np.float64).reshape(-1, 3)
+
+
+def _obj_vertices(data: bytes) -> Array:
+    """Every `v` line once: a mesh reader would drop the points that no face uses, and split seams."""
+    lines = (line.split() for line in data.removeprefix(b"\xef\xbb\xbf").splitlines())
+    return np.array(
+        [(words[1], words[2], words[3]) for words in lines if words[:1] == [b"v"]], np.float64
+    ).reshape(-1, 3)
