@@ -1,0 +1,123 @@
+"""The superquadrics tab: a shape of fifteen parameters, and then its local displacements, fitted to points."""
+
+from functools import cache, lru_cache, partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.superquadric_clouds import Cloud, banana, block, pepper
+from engine.deformable.surfaces.superquadric_shape import Superquadric
+from engine.deformable.surfaces.superquadrics import SuperquadricFit, fit_superquadric, usable_points
+from engine.formats.files import NamedFile
+from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
+from engine.formats.point_clouds import read_point_cloud
+from engine.render.mesh import Mesh
+from ui.charts import curve_chart
+from ui.solid import Solid
+from ui.sources import Source, SourceMenu
+from ui.stage.panels import Colour, Dots, Table
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+_CREDIT = "Synthetic: 2,000 noisy points on a superquadric of known parameters"
+_CLOUDS = {
+    "pepper": Source("A ribbed pepper", cache(pepper), f"{_CREDIT}, with ribs added."),
+    "banana": Source("A banana", cache(banana), f"{_CREDIT}."),
+    "block": Source("A tapered block", cache(block), f"{_CREDIT}."),
+}
+_SHOWN_POINTS = 700
+_PLAIN, _RAISED, _SUNK = np.array([[0.62, 0.55, 0.42], [0.9, 0.2, 0.03], [0.05, 0.25, 0.7]])
+_FULL_COLOUR = 0.12  # the displacement that has it
+
+
+class Superquadrics:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._clouds = SourceMenu(
+            settings, _CLOUDS, "points", "Your own points", "quadric.data", self._forget
+        )
+        self._solid = Solid(settings, "quadric.camera")
+        self._fit = lru_cache(8)(lambda cloud, stiffness: fit_superquadric(cloud.points, stiffness))
+
+    def receive(self, file: NamedFile) -> None:
+        self._clouds.receive(Cloud(usable_points(read_point_cloud(file))))
+        self._settings["tab"] = "superquadrics"
+
+    def draw(self, stage: Stage) -> None:
+        cloud = self._clouds.choose(stage, "Points")
+        if cloud is None:
+            return
+        stage.hint = (
+            "Press play: an ellipsoid turns, squares, tapers and bends, and then its skin takes the detail."
+        )
+        stiffness = None
+        if stage.toggle("quadric.local", "Local displacements", True, on_change=self._to_end):
+            stiffness = 10 ** stage.slider(
+                "quadric.stiffness",
+                "Stiffness of the skin",
+                -2.5,
+                -3.5,
+                0.5,
+                0.25,
+                text=lambda power: f"{10**power:.2g}",
+                on_change=self._to_end,
+            )
+        shown = stage.toggle("quadric.points", "Show the points", True)
+        fit = self._fit(cloud, stiffness)
+        last = len(fit.shapes) - 1
+        step = stage.player("quadric.step", "Steps", last, last, 6, text=f"{{}} of {last}".format)
+        vertices, points = fit.vertices(step), cloud.points[:: -(-len(cloud.points) // _SHOWN_POINTS)]
+        # The view is of unit size about zero, since single precision cannot hold a small object far away.
+        middle = (points.min(0) + points.max(0)) / 2
+        radius = 1.1 * np.linalg.norm(points - middle, axis=1).max()
+        mesh = Mesh((vertices - middle) / radius, fit.triangles, _colours(fit.displacements[step]))
+        caption = f"{fit.distances[step]:.2g} from the points (root mean square)."
+        stage.show(
+            self._solid.panel(
+                stage,
+                [mesh],
+                marks=[Dots((points - middle) / radius, "pale", 3)] if shown else [],
+                title="Global shape"
+                if step <= fit.global_steps
+                else "Displaced outwards (red) and inwards (blue)",
+                caption=f"{caption} {fit.stop_reason}" if step == last else caption,
+            )
+        )
+        stage.show(_parameters(fit.shapes[step], fit.shape, cloud.planted), share=0, aside=True)
+        chart = curve_chart(_energies(fit), "step", at=step, key="quadric.energy", title="Energy (log₁₀)")
+        stage.show(chart, aside=True)
+        for format in MESH_FORMATS:
+            make = partial(encode_mesh, vertices, fit.triangles, format)
+            stage.export(f"The surface ({format.upper()})", f"superquadric.{format}", make)
+
+    def _forget(self) -> None:
+        self._settings.forget("quadric.step", "quadric.camera")
+
+    def _to_end(self) -> None:
+        self._settings.forget("quadric.step")
+
+
+def _colours(displacements: Array) -> Array:
+    share = np.clip(displacements / _FULL_COLOUR, -1, 1)[:, None]
+    return np.asarray(_PLAIN + np.abs(share) * (np.where(share > 0, _RAISED, _SUNK) - _PLAIN))
+
+
+def _energies(fit: SuperquadricFit) -> dict[str, tuple[Colour, Array]]:
+    curve = np.column_stack([np.arange(len(fit.energies)), np.log10(fit.energies.sum(1) + 1e-16)])
+    return {"energy": ("method", curve)}
+
+
+def _parameters(shape: Superquadric, final: Superquadric, planted: Superquadric | None) -> Table:
+    columns = [shape.named_like(planted), planted] if planted else [shape]
+    decimals = int(np.clip(2 - np.floor(np.log10(final.sizes.max())), 0, 12))
+    places = {"sizes": decimals, "squareness": 2, "taper": 2, "bend": decimals, "centre": decimals}
+    rows = [
+        [name.capitalize(), *(_numbers(getattr(each, name), digits) for each in columns)]
+        for name, digits in places.items()
+    ]
+    rows.append(["Axis", *(_numbers(each.rotation[:, 2], 2) for each in columns)])
+    return Table(key="quadric.parameters", header=["", "Fitted", "Planted"][: 1 + len(columns)], rows=rows)
+
+
+def _numbers(values: Array, decimals: int) -> str:
+    return ", ".join(f"{value:.{decimals}f}" for value in values.round(decimals) + 0.0)

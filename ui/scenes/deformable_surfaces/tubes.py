@@ -1,0 +1,207 @@
+"""The photos tab: a symmetry-seeking tube inflates from a drawn spine to an object's outline."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache, partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.still_lifes import StillLife, eth80_pear, eth80_pears, pear, squash
+from engine.deformable.contours import contours_of, perimeter
+from engine.deformable.surfaces.symmetry_seeking import TubeFit, fit_tube
+from engine.deformable.surfaces.symmetry_views import View
+from engine.errors import InputError
+from engine.formats.files import NamedFile
+from engine.formats.images import decode_image
+from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
+from engine.metrics import dice
+from engine.pixels import to_bytes
+from engine.render.mesh import Mesh
+from engine.render.shading import to_display
+from ui.charts import curve_chart, strokes
+from ui.scenes.sketch import Sketch
+from ui.solid import Solid
+from ui.sources import Source, SourceMenu
+from ui.stage.drawing import Drawing
+from ui.stage.panels import Lines, Mark, Message, Picture
+from ui.stage.request import Gesture
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+from ui.stage.strokes import Stroke
+
+MOST_PHOTOS = 8
+_PIXELS = 512 * 512
+_SYNTHETIC = "Synthetic: rendered by Morphoscope."
+_ETH80 = "Measured: ETH-80, by Leibe and Schiele (2003). Its mask is used for the score only."
+_EXAMPLES = {
+    "squash": Source("A squash, from three sides", cache(squash), _SYNTHETIC),
+    "pear": Source("A pear, from one side", cache(pear), _SYNTHETIC),
+}
+
+
+class Tubes:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._sketch = settings, Sketch()
+        measured = {
+            f"eth80-{path.stem.split('-')[0]}": Source(
+                f"A real pear (ETH-80, {number})", cache(partial(eth80_pear, path)), _ETH80
+            )
+            for number, path in enumerate(eth80_pears(), 1)
+        }
+        self._photos = SourceMenu(
+            settings, _EXAMPLES | measured, "views", "Your own photos", "tube.data", self._forget
+        )
+        self._drawing = Drawing(settings, "tube.spine", "tube.step", 1)
+        self._solid = Solid(settings, "tube.camera", angles=(35, 15))
+        self._fit, self._frame = lru_cache(8)(_fit), lru_cache(2)(_frame)
+        self._pictures = lru_cache(1)(lambda life: [to_bytes(view.image) for view in life.views])
+
+    def receive(self, files: Sequence[NamedFile]) -> None:
+        if not 1 <= len(files) <= MOST_PHOTOS:
+            raise InputError(f"There are {len(files)} photos. Choose between 1 and {MOST_PHOTOS}.")
+        files = sorted(files, key=lambda file: (len(file.name), file.name))
+        images = [decode_image(file, _PIXELS)[0] for file in files]
+        for file, image in zip(files, images, strict=True):
+            if image.shape[:2] != images[0].shape[:2]:
+                raise InputError(
+                    f"{file.name} differs in size from {files[0].name}. Take all photos with one camera, held one way."
+                )
+        azimuths = tuple(round(180 * index / len(files)) for index in range(len(files)))
+        self._photos.receive(StillLife(tuple(map(View, images)), azimuths))
+        self._settings["tab"] = "photos"
+
+    def draw(self, stage: Stage) -> None:
+        life = self._photos.choose(stage, "Photos")
+        if life is None:
+            return
+        stage.hint = (
+            "Draw a line along the middle of the object in the first photo, and a tube inflates from it."
+        )
+        ready = [] if life.spine is None else [Stroke(life.spine)]
+        spines = self._drawing.strokes(ready, lambda stroke: perimeter(stroke.points, closed=False) >= 2)
+        azimuths, forces = self._azimuths(stage, life), self._forces(stage)
+        stage.buttons("", {"Undo": self._drawing.undo if self._drawing.can_undo else None})
+        photos = self._pictures(life)
+        first = partial(
+            Picture, key="tube.photo", image=photos[0], on_gesture=partial(self._follow, stage, life)
+        )
+        if not spines:
+            advice = "Draw a line along the middle of the object, and stop a little short of its ends."
+            stage.show(first(marks=self._sketch.marks), Message(key="tube.advice", paragraphs=[advice]))
+            return
+        fit = self._fit(life, spines[0], azimuths, *forces)
+        last = len(fit.tubes) - 1
+        step = stage.player("tube.step", "Inflation", last, last, 12, text=f"{{}} of {last}".format)
+        mesh, shown, silhouettes, marks = self._frame(fit, step)
+        scores = [f"Dice {dice(*pair):.3f}" for pair in zip(silhouettes, life.masks, strict=False)]
+        scores += [""] * len(photos)
+        stage.show(
+            first(marks=self._sketch.marks or marks[0], title="The spine and the outline", caption=scores[0]),
+            self._solid.panel(
+                stage,
+                [shown],
+                title="The tube, in the photo's colours",
+                caption=fit.stop_reason * (step == last),
+            ),
+            share=1.7,
+        )
+        further = [
+            Picture(
+                key=f"tube.photo{at}",
+                image=photos[at],
+                marks=marks[at],
+                title=f"From {azimuths[at]:g}°",
+                caption=scores[at],
+            )
+            for at in range(1, len(azimuths))
+        ]
+        curve = np.column_stack([np.arange(last + 1), fit.energies])
+        chart = curve_chart(
+            {"energy": ("method", curve)},
+            "step",
+            at=step,
+            key="tube.energy",
+            title="Image energy along the outline",
+            share=2,
+        )
+        stage.show(*further, chart)
+        for format in MESH_FORMATS:
+            stage.export(f"The tube ({format.upper()})", f"tube.{format}", partial(_encoded, mesh, format))
+
+    def _azimuths(self, stage: Stage, life: StillLife) -> tuple[float, ...]:
+        count = len(life.views)
+        if count > 1:
+            count = stage.count("tube.views", "Photos used", count, 1, count, on_change=self._to_end)
+        further = [
+            stage.slider(
+                f"tube.azimuth{at + 1}",
+                f"Photo {at + 1}, from the right by",
+                life.azimuths[at],
+                -180,
+                180,
+                1,
+                text="{:g}°".format,
+                on_change=self._to_end,
+            )
+            for at in range(1, count)
+        ]
+        return 0, *further
+
+    def _forces(self, stage: Stage) -> tuple[float, float, float]:
+        slider = partial(stage.slider, on_change=self._to_end)
+        expansion = slider("tube.expansion", "Expansion", 0.15, 0, 0.4)
+        with stage.placed("The tube's material"):
+            stiffness = slider("tube.stiffness", "Stiffness", 2, 0.5, 50, 0.5)
+            return expansion, stiffness, slider("tube.symmetry", "Symmetry", 1, 0.1, 10, 0.1)
+
+    def _follow(self, stage: Stage, life: StillLife, gesture: Gesture) -> None:
+        path = self._sketch.follow(gesture, life.views[0].image.shape)
+        if path is not None and perimeter(path, closed=False) >= 4:
+            self._drawing.replace([Stroke(path)])
+            self._settings["tube.step"] = 0
+            stage.playback.start()
+
+    def _forget(self) -> None:
+        self._drawing.forget()
+        self._settings.forget_under("tube.azimuth")
+        self._settings.forget("tube.views", "tube.camera")
+
+    def _to_end(self) -> None:
+        self._settings.forget("tube.step")
+
+
+def _fit(
+    life: StillLife,
+    spine: Stroke,
+    azimuths: tuple[float, ...],
+    expansion: float,
+    stiffness: float,
+    symmetry: float,
+) -> TubeFit:
+    views = [view.turned_to(azimuth) for view, azimuth in zip(life.views, azimuths, strict=False)]
+    return fit_tube(views, spine.points, expansion=expansion, stiffness=stiffness, symmetry=symmetry)
+
+
+def _frame(fit: TubeFit, step: int) -> tuple[Mesh, Mesh, list[Array], list[list[Mark]]]:
+    """The mesh, the same within the unit ball, and each view's silhouette and marks."""
+    mesh, final = fit.mesh(step), fit.tubes[-1].reshape(-1, 3)
+    middle = (final.min(0) + final.max(0)) / 2
+    radius = np.linalg.norm(final - middle, axis=1).max()
+    shown = Mesh((mesh.vertices - middle) / radius, mesh.triangles, mesh.colours, mesh.shine)
+    silhouettes = fit.silhouettes(step)
+    marks: list[list[Mark]] = [
+        [
+            *(
+                [Lines(strokes([np.vstack([each, each[:1]]) for each in contours_of(mask)]), "bright")]
+                if mask.any()
+                else []
+            ),
+            Lines(view.project(fit.spines[step]), "cool", 3),
+        ]
+        for view, mask in zip(fit.views, silhouettes, strict=True)
+    ]
+    return mesh, shown, silhouettes, marks
+
+
+def _encoded(mesh: Mesh, format: str) -> bytes:
+    return encode_mesh(mesh.vertices, mesh.triangles, format, to_display(mesh.colours))
