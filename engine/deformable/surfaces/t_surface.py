@@ -26,7 +26,7 @@ def t_surface(
     shrink: bool = False,
     band: tuple[float, float] | None = None,
     cell: float | None = None,
-    smoothness: float = 0.2,
+    smoothness: float = 0.1,
 ) -> TSurfaceResult:
     """Inflate a surface through a band of intensities, or shrink it onto whatever lies in that band.
 

@@ -5,27 +5,68 @@ from typing import Any
 
 import numpy as np
 from scipy import ndimage
-from skimage.filters import threshold_otsu
 
+from engine.arrays import Array
 from engine.data.volume import Volume
+from engine.deformable.surfaces.acid import CORNERS
 from engine.deformable.surfaces.t_surface_seeds import checked_seeds
 
-_SAMPLES = 150_000
-_REACH = 16  # voxels around a seed, at first
+_SAMPLES = 400_000
+_LEVELS = np.linspace(0, 1, 101)
+# A peak of the histogram is a tissue if it stands this many times above its valleys.
+_PROMINENCE = 1.25
+# Added to every bin, so that chance makes no peaks among a few voxels.
+_FLOOR = 30
+# The outliers that `Volume.unit` piles up at each end of the range are no tissue.
+_CLIPPED = 0.001
+_CROSS = np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])
 
 
 def suggest_band(volume: Volume, seeds: Any = None, shrink: bool = False) -> tuple[float, float]:
-    """The object's intensities on `volume.unit`."""
+    """The object's intensities on `volume.unit`. Each peak of the histogram is taken for a tissue.
+
+    Growing, the band reaches halfway from the seeds' tissue to the next on either side. Shrinking, it holds
+    all that lies more than halfway from the tissue on the start's outline to the next.
+    """
     seeds = checked_seeds(volume, seeds, shrink)
-    unit = volume.unit
-    stride = ceil((unit.size / _SAMPLES) ** (1 / 3))
-    coarse = unit[::stride, ::stride, ::stride]
-    level = float(threshold_otsu(coarse.ravel()))
+    stride = ceil((volume.unit.size / _SAMPLES) ** (1 / 3))
+    # Means of eight voxels, so that noise does not merge the peaks.
+    views = (volume.unit[x : x - 1 or None, y : y - 1 or None, z : z - 1 or None] for x, y, z in CORNERS)
+    coarse = np.mean([view[::stride, ::stride, ::stride] for view in views], axis=0)
     if shrink:
-        return (level, 1.0) if np.median(coarse[0]) < level else (0.0, level)
-    own = (
-        unit[seeds]
-        if seeds.dtype == bool
-        else ndimage.map_coordinates(unit, (seeds / volume.spacing).T, order=1)
-    )
-    return (level, 1.0) if np.median(own) > level else (0.0, level)
+        start = (
+            seeds[:-1:stride, :-1:stride, :-1:stride] if seeds.dtype == bool else np.ones(coarse.shape, bool)
+        )
+        outline = start & ~ndimage.binary_erosion(start)
+        level = np.median(coarse[outline] if outline.any() else volume.unit[seeds])
+    elif seeds.dtype == bool:
+        level = np.median(volume.unit[seeds])
+    else:
+        voxels = np.rint(seeds / volume.spacing)[:, None] + _CROSS
+        level = np.median(ndimage.map_coordinates(volume.unit, voxels.T, order=0, mode="nearest"))
+    darker, own, brighter = _tissues_around(coarse, float(level))
+    if not len(darker) and not len(brighter):
+        # What differs is too small to make a peak.
+        darker, brighter = ([], [1.0]) if own < 0.5 else ([0.0], [])
+    low = round((own + darker[-1]) / 2, 3) if darker else 0.0
+    high = round((own + brighter[0]) / 2, 3) if brighter else 1.0
+    if shrink:
+        return (high, 1.0) if brighter and (own < 0.5 or not darker) else (0.0, low)
+    return low, high
+
+
+def _tissues_around(values: Array, level: float) -> tuple[list[float], float, list[float]]:
+    """In rising order: the darker tissues' intensities, that of the one holding `level`, and the brighter."""
+    from scipy.signal import find_peaks
+
+    last = len(_LEVELS) - 1
+    counts = np.bincount(np.rint(values.ravel() * last).astype(int), minlength=last + 1)
+    counts[[0, -1]] = np.maximum(counts[[0, -1]] - _CLIPPED * values.size, 0)
+    heights = ndimage.gaussian_filter1d(counts + float(_FLOOR), 1.5)
+    padded = np.log(np.pad(heights, 1, constant_values=_FLOOR))
+    peaks = find_peaks(padded, prominence=np.log(_PROMINENCE))[0] - 1
+    tissues = _LEVELS[peaks].tolist()
+    own = min(tissues, key=lambda tissue: abs(tissue - level), default=level)
+    if abs(own - level) > 0.1 and heights[round(level * last)] < 0.02 * heights[round(own * last)]:
+        own = level  # a small object, far out on another tissue's tail
+    return [tissue for tissue in tissues if tissue < own], own, [tissue for tissue in tissues if tissue > own]

@@ -19,7 +19,7 @@ from engine.jit import inline, kernel
 _STILL = 0.08
 _PATIENCE = 8
 # Inflation is at full strength this far inside the band, as a share of the intensity range.
-_RAMP = 0.01
+_RAMP = 0.001
 
 
 class Forces(NamedTuple):
