@@ -20,6 +20,7 @@ SHOTS = {
         (f"data={name}&shape={shape}&wipe=0", "render")
         for name, shape in (("pebbles", "torus"), ("coins", "sphere"))
     ],
+    "surface-reconstruction": [("data=steps", "map"), ("data=motorcycle", "map")],
     "snakes": [("data=cell", "image"), ("data=u-shape", "potential")],
     "topology": [("data=retina", "image"), ("data=brain", "image"), ("data=coins", "image")],
     "eigenfaces": [("tab=sum&terms=0", "sum"), ("mode=5", "eigenimage"), ("tab=sum&face=2", "original")],

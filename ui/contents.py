@@ -68,6 +68,11 @@ SECTIONS = {
             "topology", "Topology", "Contours that split and merge: T-snakes on their grid, and level sets."
         ),
         Entry(
+            "surface-reconstruction",
+            "Surface reconstruction",
+            "A thin plate through scattered heights, which may fold and tear.",
+        ),
+        Entry(
             "deformable-surfaces",
             "Deformable surfaces",
             "Balloons and T-surfaces that find shapes in scans, points and photos.",

@@ -1,0 +1,32 @@
+import streamlit as st
+
+from ui.page import method_fold, stage_page
+from ui.scenes.surface_reconstruction import SurfaceScene
+from ui.uploads import file_uploader
+
+with stage_page("surface-reconstruction", SurfaceScene) as page:
+    with st.expander("Your own points or depths"):
+        st.markdown(
+            "A **table** (CSV, XYZ or text) has x, y and a height in each row, in any units. A **depth image** is a "
+            "grey PNG or TIFF, 16-bit or float too, or a NumPy or MATLAB array. Its holes are NaN, transparent or "
+            "the TIFF's no-data value; if there are none of these, they are the zeros. Exports keep your units. "
+            "Nothing is written to disk or shown to anyone else."
+        )
+        file_uploader(page.visit, "heights", "A table of points, or a depth image", page.scene.receive)
+    method_fold(r"""
+Springs tie a surface $f(x, y)$ to the points, and it settles where their energy and its own are least:
+
+$$
+E(f) = \frac12 \iint \rho \left[ \tau \,(f_x^2 + f_y^2) + (1 - \tau)\,(f_{xx}^2 + 2 f_{xy}^2 + f_{yy}^2) \right] dx\, dy
+$$
+
+With tension $\tau = 1$ it is a **membrane**, and with $\tau = 0$ a thin **plate**. Both $\tau$ and the rigidity $\rho$
+may vary from place to place: the surface folds along a **crease**, where $\tau = 1$, and tears along a **jump**, where
+$\rho = 0$. They are detected where the planes that fit neighbouring points meet at an angle, or pass each other.
+
+Relaxing one node at a time removes only wrinkles, so **multigrid** settles the broad shape on coarse grids and hands it
+to finer ones. Cycles through all the grids, steered by conjugate gradients, then remove what is left of the residual.
+
+D. Terzopoulos, *Multilevel computational processes for visual surface reconstruction*, 1983, and *The computation of
+visible-surface representations*, 1988.
+""")

@@ -1,0 +1,86 @@
+from io import BytesIO
+
+import numpy as np
+import pytest
+import tifffile
+import trimesh
+from PIL import Image
+
+from engine.formats.files import NamedFile
+from tests.scenes import Driver
+from ui.scenes.surface_reconstruction import SurfaceScene
+
+
+def surface(driver):
+    return tifffile.imread(BytesIO(driver.export("surface.tif")))
+
+
+def with_file(name, data):
+    driver = Driver(SurfaceScene)
+    return driver.post(driver.scene.receive, NamedFile(name, data))
+
+
+@pytest.mark.parametrize("data", ["steps", "few"])
+def test_every_control_and_the_link(data):
+    Driver(SurfaceScene, f"data={data}").sweep().assert_link_restores()
+
+
+def test_detection_lowers_the_mean_error():
+    panels = Driver(SurfaceScene).panels
+    broken, smooth = (float(panels[key].caption.split()[1].rstrip(",")) for key in ("error", "smooth"))
+    assert broken < 0.8 * smooth
+
+
+def test_points_are_lifted_moved_added_erased_and_undone():
+    driver = Driver(SurfaceScene, "data=few")
+    start = surface(driver)
+    assert surface(driver.drag("map", (36, 30), (36, 20), (36, 15), pixel=0.2))[30, 36] == pytest.approx(
+        45, abs=0.1
+    )
+    driver.change("tool", "move").drag("map", (36, 30), (50, 35), pixel=0.2)
+    assert surface(driver)[35, 50] == pytest.approx(45, abs=0.1)
+    assert driver.drag("map", (100, 50), pixel=0.2).panels["map"].caption.startswith("13 ")
+    assert (
+        driver.change("tool", "erase").drag("map", (8, 8), pixel=0.2).panels["map"].caption.startswith("12 ")
+    )
+    driver.assert_link_restores()
+    for _ in range(4):
+        driver.press("Undo")
+    np.testing.assert_array_equal(surface(driver), start)
+
+
+def test_a_painted_jump_tears_the_surface():
+    driver = Driver(SurfaceScene, "data=few&tool=jump")
+    assert np.abs(np.diff(surface(driver))).max() < 1.5
+    assert np.abs(np.diff(surface(driver.drag("map", (50, -5), (50, 200), pixel=0.2)))).max() > 10
+
+
+def test_a_table_comes_back_in_its_own_units():
+    places = np.random.default_rng(0).random((40, 2)) * (900, 500)
+    rows = [f"{n};{4e6 + y};{5e5 + x};{100 + 0.1 * x - 0.2 * y}" for n, (x, y) in enumerate(places)]
+    driver = with_file("site.csv", "\n".join(["Site", "id;y;x;height", "", *rows]).replace(".", ",").encode())
+    x, y, z = np.loadtxt(BytesIO(driver.export("surface.csv")), delimiter=",", skiprows=1, encoding="utf-8").T
+    np.testing.assert_allclose(z, 100 + 0.1 * (x - 5e5) - 0.2 * (y - 4e6), atol=0.05)
+    mesh = trimesh.load(BytesIO(driver.export("surface.ply")), "ply", process=False)
+    assert len(mesh.vertices) == len(z) and mesh.face_normals[:, 2].min() > 0.9
+
+
+@pytest.mark.parametrize("name", ["depth.png", "depth.tif"])
+def test_holes_in_a_depth_image_are_filled(name):
+    truth = 2000 + np.add.outer(3 * np.arange(40), 7 * np.arange(50))
+    holed, file = truth.astype(np.uint16 if name == "depth.png" else np.float32), BytesIO()
+    holed[10:25, 20:35] = 0 if name == "depth.png" else -9999
+    if name == "depth.png":
+        Image.fromarray(holed).save(file, "PNG")
+    else:
+        tifffile.imwrite(file, holed, extratags=[(42113, "s", 0, "-9999")])
+    np.testing.assert_allclose(surface(with_file(name, file.getvalue())), truth, atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [("a.csv", b"1,2\n3,4", "a height"), ("a.xyz", b"1 2 3", "no ground"), ("a.png", b"no", "not an image")],
+)
+def test_useless_files_are_named(name, data, message):
+    driver = with_file(name, data)
+    assert message in driver.frame.notices[0] and "map" in driver.panels
