@@ -58,7 +58,7 @@ def t_surface(
         high if high < 1 else 2.0,
         sign=-1.0 if shrink else 1.0,
         tension=0.8 * float(smoothness),
-        time_steps=4 + round(16 * smoothness**2),
+        time_steps=4 + round(8 * smoothness**2),
     )
     places = None
     if earlier and (earlier.volume, earlier.cell, earlier.shrink) == (volume, cell, shrink):

@@ -16,9 +16,10 @@ _LEVELS = np.linspace(0, 1, 101)
 # A peak of the histogram is a tissue if it stands this many times above its valleys.
 _PROMINENCE = 1.25
 # Added to every bin, so that chance makes no peaks among a few voxels.
-_FLOOR = 30
+_FLOOR = 100
 # The outliers that `Volume.unit` piles up at each end of the range are no tissue.
 _CLIPPED = 0.001
+_EDGE = 0.15
 _CROSS = np.vstack([np.zeros(3), np.eye(3), -np.eye(3)])
 
 
@@ -32,7 +33,8 @@ def suggest_band(volume: Volume, seeds: Any = None, shrink: bool = False) -> tup
     stride = ceil((volume.unit.size / _SAMPLES) ** (1 / 3))
     # Means of eight voxels, so that noise does not merge the peaks.
     views = (volume.unit[x : x - 1 or None, y : y - 1 or None, z : z - 1 or None] for x, y, z in CORNERS)
-    coarse = np.mean([view[::stride, ::stride, ::stride] for view in views], axis=0)
+    blocks = np.stack([view[::stride, ::stride, ::stride] for view in views])
+    coarse, spread = blocks.mean(axis=0), np.ptp(blocks, axis=0)
     if shrink:
         start = (
             seeds[:-1:stride, :-1:stride, :-1:stride] if seeds.dtype == bool else np.ones(coarse.shape, bool)
@@ -44,7 +46,9 @@ def suggest_band(volume: Volume, seeds: Any = None, shrink: bool = False) -> tup
     else:
         voxels = np.rint(seeds / volume.spacing)[:, None] + _CROSS
         level = np.median(ndimage.map_coordinates(volume.unit, voxels.T, order=0, mode="nearest"))
-    darker, own, brighter = _tissues_around(coarse, float(level))
+    # Blocks on an edge mix two tissues, and would make false peaks between them.
+    flat = spread <= max(2 * np.median(spread), _EDGE)
+    darker, own, brighter = _tissues_around(coarse[flat], float(level))
     if not len(darker) and not len(brighter):
         # What differs is too small to make a peak.
         darker, brighter = ([], [1.0]) if own < 0.5 else ([0.0], [])

@@ -26,7 +26,7 @@ class Example:
 
 # By the volume's name in `engine.data.volumes.CREDITS`.
 EXAMPLES = {
-    "mni_brain": Example(((70, 120, 100),), (0.82, 1.0), 3.3, wider_band=(0.65, 1.0)),
+    "mni_brain": Example(((70, 120, 100),), (0.82, 1.0), 3.3, wider_band=(0.64, 1.0)),
     "vessel_phantom": Example((VESSEL_ROOT,), (0.54, 1.0), 1.0, smoothness=0.2),
     "holed_object": Example((), (0.54, 1.0), 1.5, smoothness=0.2, shrink=True),
     "vessel_ct": Example(((49, 81, 9),), (0.3, 1.0), 1.5, smoothness=0.05),
