@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from engine.errors import InputError
 
 RANGES = {
-    "stretch": (-1.0, 1.0),
+    "stretch": (-0.5, 1.0),
     "bend": (-1.0, 2.0),
     "twist": (-0.5, 1.5),
     "damping": (0.0, 10.0),
     "gravity": (0.0, 20.0),
-    "wind": (0.0, 12.0),
+    "wind": (0.0, 10.0),
     "friction": (0.0, 1.5),
 }
 _COMMON = ("stretch", "damping", "gravity", "wind", "friction")

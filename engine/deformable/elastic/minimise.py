@@ -17,15 +17,17 @@ def minimise(
 ) -> tuple[Array, float]:
     """Positions at which the objective is no higher than at `start`, and its value there.
 
-    `start` holds (n, 3) positions, their value and their gradient. `matrix`, a definite stand-in for the Hessian
-    laid out by `body.banded`, is overwritten. Only coordinates where the (n, 3) `free` is 1 move.
+    `start` holds (n, 3) positions, their value and their gradient. `matrix` is a definite stand-in for the Hessian
+    laid out by `body.banded`. Only coordinates where the (n, 3) `free` is 1 move.
     """
     positions, value, gradient = start
-    _factorise(matrix)
+    factors = _factorised(matrix)
     moves, changes = np.empty((2, iterations, positions.size))
     kept, mask = 0, free.ravel()
     for _ in range(iterations):
-        direction = _direction(matrix, gradient.ravel(), mask, moves[:kept], changes[:kept]).reshape(-1, 3)
+        direction = _direction(
+            factors, matrix.shape[1], gradient.ravel(), mask, moves[:kept], changes[:kept]
+        ).reshape(-1, 3)
         slope, length = _inner(direction.ravel(), gradient.ravel()), 1.0
         if not slope < -1e-12:
             break
@@ -59,22 +61,42 @@ def _subtract(target: Array, weight: float, source: Array) -> None:
 
 
 @kernel
-def _factorise(matrix: Array) -> None:
-    """L D Lᵀ in place: D in the first column and L in the others."""
+def _factorised(matrix: Array) -> Array:
+    """L D Lᵀ, with D in the first column and L in the others.
+
+    Each column takes four earlier ones at a time. Zero padding spares those loops their ragged ends, and
+    unsigned indices let them vectorise.
+    """
     size, width = matrix.shape
-    for i in range(size):
-        matrix[i, 0] = max(matrix[i, 0], 1e-9)  # rounding may eat a pivot where a curve is pulled straight
-        inverse = 1 / matrix[i, 0]
-        for below in range(1, min(width, size - i)):
-            _subtract(matrix[i + below], matrix[i, below] * inverse, matrix[i, below:])
-        for below in range(1, width):
-            matrix[i, below] *= inverse
+    lead = width + 4
+    factors, column = np.zeros((lead + size, width + 20)), np.zeros(width + 16)
+    for i in range(lead, lead + size):
+        for d in range(width):
+            column[d] = matrix[i - lead, d]
+        for k in range(1, width, 4):
+            a, b, c, e = np.uint64(i - k), np.uint64(i - k - 1), np.uint64(i - k - 2), np.uint64(i - k - 3)
+            by_a, by_b = factors[a, k] * factors[a, 0], factors[b, k + 1] * factors[b, 0]
+            by_c, by_e = factors[c, k + 2] * factors[c, 0], factors[e, k + 3] * factors[e, 0]
+            for d in range((width - k + 15) // 16 * 16):
+                column[np.uint64(d)] -= (
+                    by_a * factors[a, np.uint64(k + d)]
+                    + by_b * factors[b, np.uint64(k + d + 1)]
+                    + by_c * factors[c, np.uint64(k + d + 2)]
+                    + by_e * factors[e, np.uint64(k + d + 3)]
+                )
+        pivot = max(column[0], 1e-9)  # rounding may eat it where a curve is pulled straight
+        for d in range(width):
+            factors[i, d] = column[d] / pivot
+        factors[i, 0] = pivot
+    return factors[lead:]
 
 
 @kernel
-def _direction(factors: Array, gradient: Array, free: Array, moves: Array, changes: Array) -> Array:
+def _direction(
+    factors: Array, width: int, gradient: Array, free: Array, moves: Array, changes: Array
+) -> Array:
     """The two-loop recursion around a solve with the factors."""
-    size, width = factors.shape
+    size, reach = len(factors), (width + 14) // 16 * 16
     axes = len(gradient) // size
     direction, shares, curvatures = np.zeros(len(gradient)), np.empty(len(moves)), np.empty(len(moves))
     _subtract(direction, 1.0, gradient)
@@ -82,14 +104,19 @@ def _direction(factors: Array, gradient: Array, free: Array, moves: Array, chang
         curvatures[k] = _inner(moves[k], changes[k])
         shares[k] = _inner(moves[k], direction) / curvatures[k]
         _subtract(direction, shares[k], changes[k])
-    solved = np.zeros((axes, size + width))
+    solved = np.zeros((axes, size + reach + 1))
     for i in range(size):
         for axis in range(axes):
             solved[axis, i] += direction[i * axes + axis] * free[i * axes + axis]
-            _subtract(solved[axis, i + 1 :], solved[axis, i], factors[i, 1:])
+            known = solved[axis, i]
+            for d in range(reach):
+                solved[axis, np.uint64(i + d + 1)] -= known * factors[i, np.uint64(d + 1)]
     for i in range(size - 1, -1, -1):
         for axis in range(axes):
-            solved[axis, i] = solved[axis, i] / factors[i, 0] - _inner(factors[i, 1:], solved[axis, i + 1 :])
+            total = 0.0
+            for d in range(reach):
+                total += factors[i, np.uint64(d + 1)] * solved[axis, np.uint64(i + d + 1)]
+            solved[axis, i] = solved[axis, i] / factors[i, 0] - total
             direction[i * axes + axis] = solved[axis, i] * free[i * axes + axis]
     for k in range(len(moves)):
         _subtract(direction, _inner(changes[k], direction) / curvatures[k] - shares[k], moves[k])

@@ -16,7 +16,7 @@ from engine.errors import InputError
 
 TIME_STEP = 1 / 60
 _ITERATIONS = 8
-_REACH = 0.12  # metres that a hand gains on its vertex in one step
+_REACH = 0.06  # metres that a hand gains on its vertex in one step
 # Springs, as multiples of the inertia, mass / step², of a mean vertex or (the grab) of the whole body.
 _CONTACT, _SELF_CONTACT, _GRAB = 60.0, 15.0, 0.5
 

@@ -58,17 +58,18 @@ def spring() -> World:
 
 def flag(rows: int = 33, columns: int = 48) -> World:
     grid, up, along = _panel(rows, columns)
-    rest = np.column_stack([0.04 + 1.5 * along, 1.0 + up, np.zeros_like(up)])
-    colours = np.where((np.floor(up * 6.999) % 2 == 0)[:, None], _RED, _CREAM)
-    colours[along < 0.8 * (0.5 - np.abs(up - 0.5)) + 0.04] = _BLUE
+    ripple = 0.004 * along * np.sin(9 * along + 5 * up)  # a perfect plane has nowhere to buckle
+    rest = np.column_stack([0.04 + 1.5 * along, 1.0 + up, ripple])
+    colours = np.where((np.floor(up * 6.999) % 2 == 0)[:, None], (0.02, 0.32, 0.42), _CREAM)
+    colours[along < 0.16] = _GOLD
     pole = np.array([[0, 0, 0, 0, 2.06, 0, 0.024], [0, 2.09, 0, 0, 2.09, 0, 0.045]])
     return World(
         Cloth(rest, grid, stretch=120.0, bend=2e-5),
         colours,
-        Conditions(wind=7.0),
+        Conditions(wind=5.5),
         np.array([0.6, 1.2, 0]),
         radius=1.25,
-        opening_step=80,
+        opening_step=45,
         props=[floor(np.zeros(3), 0.6), capsule(pole[0], _STEEL), capsule(pole[1], _GOLD)],
         pins=grid[:, 0],
         obstacles=pole,
@@ -112,7 +113,7 @@ def robe() -> World:
     colours[np.cos(angles) > 0.99] = _GOLD
     middle = [[0, 1.69, 0.01, 0, 1.66, 0.015, 0.095], [0, 1.6, 0, 0, 1.4, 0, 0.05]]
     middle += [[-0.17, 1.39, 0, 0.17, 1.39, 0, 0.07], [0, 1.3, 0.01, 0, 0.95, 0, 0.145]]
-    limbs = np.array([[0.19, 1.37, 0, 0.27, 0.9, 0.04, 0.055], [0.08, 0.92, 0, 0.1, 0.07, 0, 0.06]])
+    limbs = np.array([[0.19, 1.37, 0, 0.185, 0.92, 0.02, 0.065], [0.08, 0.92, 0, 0.1, 0.07, 0, 0.06]])
     limbs = np.vstack([limbs, [0.1, 0.045, 0, 0.13, 0.045, 0.14, 0.045]])
     figure = np.vstack([middle, limbs, limbs * [-1, 1, 1, -1, 1, 1, 1]])
     centre = np.array([0, 0.9, 0])
@@ -142,12 +143,12 @@ def jelly() -> World:
     layers = np.array([[215, 25, 60], [235, 50, 50], [250, 150, 40], [250, 215, 80]]) / 255
     centre = np.array([0, 0.45, 0])
     return World(
-        Solid(lattice, stretch=14000.0),
+        Solid(lattice, stretch=9000.0),
         ramp(layers, up.ravel()),
         Conditions(damping=0.0, friction=0.9),
         centre,
         radius=0.85,
-        opening_step=24,
+        opening_step=30,
         props=[floor(centre, 0.9)],
         clearance=0.004,
         strain_scale=0.3,

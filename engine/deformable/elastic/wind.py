@@ -9,7 +9,7 @@ from engine.deformable.elastic.world import State
 from engine.render.mesh import vertex_normals
 
 # Per metre: deceleration over speed squared.
-_FACE_ON, _EDGE_ON, _BLUFF = 2.5, 0.55, 0.06
+_FACE_ON, _EDGE_ON, _BLUFF = 2.5, 0.45, 0.03
 
 
 def blown(body: Body, state: State, wind: float, duration: float) -> Array:
@@ -34,8 +34,8 @@ def _air(positions: Array, time: float, wind: float) -> Array | float:
     if not wind:
         return 0.0
     x, y, z = positions.T.astype(np.float32)
-    drift = x - 0.4 * wind * time
+    drift = x - 0.3 * wind * time
     along = 1 + 0.15 * np.sin(1.1 * drift + 1.3 * y)
     upward = 0.08 + 0.1 * np.sin(2.3 * drift + 2 * z)
-    sideways = 0.3 * np.sin(7.3 * drift - 3.1 * y) + 0.16 * np.sin(12.7 * drift + 4.3 * y)
+    sideways = 0.7 * np.sin(10.3 * drift + 4.1 * y) + 0.45 * np.sin(17.7 * drift + 7.3 * y)
     return wind * np.column_stack([along, upward, sideways + 0.12 * np.sin(1.7 * drift)])
