@@ -15,7 +15,6 @@ from engine.deformable.surfaces.grids import Kind, Surface, start_surface
 
 # Each hill is x, y, height and width.
 _HILLS = ((-20, 16, 34, 14), (22, 22, 22, 12), (16, -20, 16, 15), (-22, -24, -10, 12), (2, 2, -6, 9))
-_SUPPLE = Material(tension=0.001, rigidity=0.00001, damping=1.5)
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ EXAMPLES: dict[Kind, Example] = {
         vase_points,
         (0, 0, 0),
         (76, 76, 100),
-        _SUPPLE,
+        Material(tension=0.001, rigidity=0.00001, damping=1.5),
     ),
     "sheet": Example(
         "sheet",
@@ -84,6 +83,6 @@ EXAMPLES: dict[Kind, Example] = {
         hill_points,
         (0, 0, 42),
         (100, 100, 100),
-        _SUPPLE,
+        Material(rigidity=0.00001, damping=1.5),
     ),
 }
