@@ -61,6 +61,10 @@ DRAGS = [
     ("morphable-faces?tab=fit", "panel", "photo"),
     ("morphable-faces?tab=edit", "panel", "edited"),
     ("morphable-faces?tab=explore", "control", "explore.caricature"),
+    ("deformable-surfaces?data=brain", "control", "flow.step"),
+    ("deformable-surfaces?tab=dynamic&dynamic.tool=pull", "panel", "dynamic.camera"),
+    ("elastic-bodies?scene=sheet", "panel", "camera"),
+    ("elastic-bodies?scene=jelly", "panel", "camera"),
 ]
 
 # One input a screen refresh for four seconds. An input's delay runs until the refresh after the first frame

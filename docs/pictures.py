@@ -1,6 +1,7 @@
-"""Remake the gallery's pictures and the README's from the running app: `python -m docs.pictures`."""
+"""Remake the gallery's pictures and the README's from the running app: `python -m docs.pictures [PAGE ...]`."""
 
 import io
+import sys
 from tempfile import TemporaryDirectory
 
 from PIL import Image, ImageOps
@@ -11,6 +12,8 @@ from ui.locations import ROOT
 
 SIZE = (1000, 400)
 SHOTS = {
+    "deformable-surfaces": [("data=brain", "flow.camera"), ("data=vessels", "flow.camera")],
+    "elastic-bodies": [("scene=flag", "camera"), ("scene=robe", "camera"), ("scene=jelly", "camera")],
     "morphable-faces": [("tab=fit", "overlay"), ("tab=edit", "head")],
     "shape-models": [("tab=grids", "form"), ("tab=grids", "warped"), ("tab=fit", "search")],
     "appearance-models": [("tab=fit", "search"), ("tab=fit", "synthesis"), ("tab=modes&mesh=1", "face")],
@@ -36,9 +39,15 @@ def main() -> None:
     with TemporaryDirectory() as empty, running_app(MORPHOSCOPE_DATA=empty) as address, chromium() as browser:
         visitor = StagePage(browser, device_scale_factor=1.5)
         for path, shots in SHOTS.items():
+            if path not in (sys.argv[1:] or SHOTS):
+                continue
             card, width = Image.new("RGB", SIZE), -(-SIZE[0] // len(shots))
             for index, (query, panel) in enumerate(shots):
-                shot = visitor.open(f"{address}/{path}?{query}").panel(panel).locator(".area").screenshot()
+                target = visitor.open(f"{address}/{path}?{query}").panel(panel).locator(".solid, .area").first
+                if target.locator(".veil[hidden]").count():
+                    target.locator(".plot canvas").first.wait_for()
+                    visitor.page.wait_for_timeout(2500)  # Plotly draws after the frame
+                shot = target.screenshot()
                 inner = ImageOps.crop(Image.open(io.BytesIO(shot)), 6)
                 card.paste(ImageOps.fit(inner, (width, SIZE[1])), (index * width, 0))
             card.save(PAGES[path].picture, quality=88)

@@ -79,8 +79,8 @@ def curve_chart(
         marks=[*marks, *more],
         x_range=x_range,
         y_range=y_range,
-        x_ticks=round_ticks(*x_range, 8, whole=True),
-        y_ticks=round_ticks(*y_range, 4),
+        x_ticks=round_ticks(*x_range, 6, whole=not (points[:, 0] % 1).any()),
+        y_ticks=round_ticks(*y_range, 5),
         legend=[(name, colour) for name, (colour, _) in curves.items()] if len(curves) > 1 else [],
         numbers=lambda: [
             ("curve", across, "value"),

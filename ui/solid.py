@@ -23,7 +23,21 @@ _GROUND = to_linear(np.array([22, 22, 22]) / 255)  # the stylesheet gives Plotly
 _FIELD_OF_VIEW = np.pi / 4  # Plotly's
 _TO_PLOTLY = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])  # its turntable has z up, and our world y
 _LIGHT = np.array([-0.35, 0.5, 0.79])  # x to the right, y up, z to the viewer
+_REACH = 22  # screen pixels
 _DISTANCES = (0.3, 6.0)
+
+
+@dataclass(frozen=True)
+class Grip:
+    """A vertex in the hand, which moves it across the picture at the depth it was taken at."""
+
+    vertex: int
+    depth: float
+    camera: Camera
+
+    def anchor(self, gesture: Gesture) -> Array:
+        across = (np.clip((gesture.x, gesture.y), 0, SIDE) - self.camera.centre) / self.camera.focal
+        return self.camera.position + self.depth * np.append(across, 1) @ self.camera.axes
 
 
 @dataclass
@@ -60,6 +74,18 @@ class Solid:
             )
         self._last = (gesture.x, gesture.y)
 
+    def grip(self, vertices: Array, gesture: Gesture) -> Grip | None:
+        """Of the vertices under the pointer, the nearest to it on the side that faces the camera."""
+        camera = self.camera()
+        x, y, depth = camera.project(vertices).T
+        distances = np.hypot(x - gesture.x, y - gesture.y) / gesture.pixel
+        near = np.flatnonzero((distances < _REACH) & (depth > 0))
+        if not len(near):
+            return None
+        front = near[depth[near] < depth[near].min() + 0.15 * self.radius]
+        vertex = int(front[distances[front].argmin()])
+        return Grip(vertex, float(depth[vertex]), camera)
+
     def magnify(self, factor: float) -> None:
         offset = self._numbers[0] - self._numbers[1]
         distance = float(np.linalg.norm(offset)) or 1
@@ -95,9 +121,7 @@ class Solid:
         """
         moving = stage.moving or stage.animating
         draw = render or (lambda: self.picture(meshes, fine=not moving))
-        stage.export(
-            f"{panel.get('title') or 'The view'} (PNG)", f"{self.key}.png", lambda: encode_png(draw())
-        )
+        stage.export("The 3D view (PNG)", f"{self.key}.png", lambda: encode_png(draw()))
         cover, traces = None, []
         if moving or on_gesture:
             camera = self.camera()

@@ -191,12 +191,22 @@ class Stage:
         self._control("note", f"note:{len(self.controls)}", text)
 
     def player(
-        self, key: str, label: str, default: int, last: int, rate: float, *, text: Callable[[int], str]
+        self,
+        key: str,
+        label: str,
+        default: int,
+        last: int,
+        rate: float,
+        *,
+        text: Callable[[int], str],
+        most: int | None = None,
     ) -> int:
-        """Play, pause, step, scrub and reset through steps 0 to `last`, at `rate` steps a second."""
-        step = min(
-            self.settings.integer(key, min(default, last), 0, last) + self.playback.steps_due(rate), last
-        )
+        """Play, pause, step, scrub and reset through steps 0 to `last`, at `rate` steps a second.
+
+        most: steps in one frame, where each has to be computed. Time then slows down instead of the frames.
+        """
+        due = min(self.playback.steps_due(rate), most or last)
+        step = min(self.settings.integer(key, min(default, last), 0, last) + due, last)
         self.settings[key] = step
         if step == last:
             self.playback.stop()

@@ -1,0 +1,43 @@
+import io
+
+import numpy as np
+import pytest
+import trimesh
+
+from engine.deformable.elastic.scenes import scene
+from engine.formats.clips import read_clip
+from engine.formats.files import NamedFile
+from tests.scenes import Driver
+from ui.scenes.elastic_bodies import ElasticBodiesScene
+from ui.scenes.elastic_bodies.timeline import GRAB, Deed, encode_log
+from ui.stage.request import Gesture
+
+
+def vertices(driver):
+    return trimesh.load_mesh(io.BytesIO(driver.export("elastic-body.ply")), "ply", process=False).vertices
+
+
+@pytest.mark.parametrize("name", ["spring", "flag", "jelly"])
+def test_every_control_works_and_the_link_replays_the_run(name):
+    driver = Driver(ElasticBodiesScene, f"scene={name}&step=3").sweep(skip=("scene", "step"))
+    driver.change("step", 12)
+    assert not driver.messages
+    driver.assert_link_restores()
+
+
+def test_a_grabbed_flag_follows_the_hand_and_the_past_stays():
+    driver = Driver(ElasticBodiesScene, "scene=flag&step=5")
+    before, camera = vertices(driver), driver.scene._view(scene("flag")).camera()
+    corner = int(before[:, 0].argmax())
+    x, y, _ = camera.project(before[[corner]])[0].tolist()
+    driver.send(Gesture("camera-cover", "down", x, y), Gesture("camera-cover", "move", x - 60, y - 40))
+    pulled = camera.project(vertices(driver.change("step", 40)))[:, :2]
+    assert np.hypot(*(pulled[corner] - (x - 60, y - 40))) < 12
+    driver.assert_link_restores()
+    np.testing.assert_array_equal(vertices(driver.change("step", 5)), before)
+    assert len(read_clip(NamedFile("run.mp4", driver.export("elastic-body.mp4"))).frames) == 3
+
+
+def test_a_log_that_names_no_vertex_is_refused():
+    link = f"step=1&log={encode_log([Deed(0, GRAB, 10**6)])}"
+    assert "log=" in Driver(ElasticBodiesScene, link).frame.notices[0]

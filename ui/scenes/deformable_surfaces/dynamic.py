@@ -1,0 +1,227 @@
+"""A dynamic sheet, tube or balloon, drawn to a volume or to points, and pulled by hand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.volume import Volume
+from engine.deformable.surfaces import grids
+from engine.deformable.surfaces.attraction import Target
+from engine.deformable.surfaces.dynamic import Material, SurfaceFit, fit_surface, step
+from engine.deformable.surfaces.dynamic_examples import EXAMPLES, Example
+from engine.formats.files import NamedFile
+from engine.formats.point_clouds import read_point_cloud
+from ui.charts import curve_chart
+from ui.once import Once
+from ui.scenes.deformable_surfaces.slices import UPRIGHT, Slices, Surface
+from ui.solid import Grip, Solid
+from ui.sources import Source, SourceMenu
+from ui.stage.drawing import Drawing
+from ui.stage.panels import Dots
+from ui.stage.request import Gesture
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+from ui.stage.strokes import Stroke
+
+_PREFIX = "dynamic."
+_STEP = f"{_PREFIX}step"
+_LABELS = {
+    "balloon": "A balloon in a noisy organ",
+    "sheet": "A sheet on scattered heights",
+    "tube": "A tube on a vase's points",
+}
+_SHOWN_POINTS, _MOST_PULLS = 1200, 30
+_PARTS = 10_000  # of the data's size, in which a pull's place is stored
+_STEPS_A_FRAME = 4
+
+
+@dataclass(frozen=True, eq=False)
+class _Case:
+    data: Volume | Array
+    example: Example | None = None
+
+    @cached_property
+    def target(self) -> Target:
+        return Target.of(self.data)
+
+    @cached_property
+    def box(self) -> tuple[Array, Array]:
+        """Its lowest corner and its sides."""
+        if isinstance(self.data, Volume):
+            return np.zeros(3), self.data.extent
+        sides = np.ptp(self.data, axis=0)
+        return self.data.min(0), np.maximum(sides, 0.05 * sides.max())
+
+    def pull(self, stroke: Stroke) -> tuple[int, Array]:
+        return stroke.tags[0], self.box[0] + np.array(stroke.tags[1:]) * self.box[1].max() / _PARTS
+
+    def stroke(self, vertex: int, anchor: Array) -> Stroke:
+        return Stroke(
+            np.zeros((1, 2)),
+            (vertex, *np.rint((anchor - self.box[0]) * _PARTS / self.box[1].max()).astype(int).tolist()),
+        )
+
+
+def _source(example: Example) -> Source[_Case]:
+    return Source(_LABELS[example.kind], Once(lambda: _Case(example.load(), example)), example.credit)
+
+
+_SOURCES: dict[str, Source[_Case]] = {kind: _source(EXAMPLES[kind]) for kind in sorted(EXAMPLES)}
+
+
+@dataclass
+class _Pull:
+    grip: Grip
+    anchor: Array
+    surface: grids.Surface
+
+
+class Dynamic:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._slices = settings, Slices(settings, _PREFIX)
+        self._pulls = Drawing(settings, f"{_PREFIX}pulls", _STEP, _MOST_PULLS)
+        self._menu: SourceMenu[_Case] = SourceMenu(
+            settings, _SOURCES, "cloud", "Your own volume or points", "target", self._forget
+        )
+        self._start = lru_cache(1)(grids.start_surface)
+        self._fit = lru_cache(1)(_fit)
+        self._view = lru_cache(1)(partial(_view, settings))
+        self._pull: _Pull | None = None
+
+    def receive(self, data: Volume | Array) -> None:
+        self._menu.receive(_Case(data))
+
+    def receive_points(self, file: NamedFile) -> None:
+        self.receive(read_point_cloud(file))
+        self._settings["tab"] = "dynamic"
+
+    def _forget(self) -> None:
+        self._pull = None
+        self._pulls.forget()
+        self._settings.forget_under(_PREFIX)
+
+    def _slider(self, stage: Stage, key: str, label: str, default: float, low: float, high: float) -> float:
+        to_end = partial(self._settings.forget, _STEP)
+        return stage.slider(
+            _PREFIX + key,
+            label,
+            default,
+            low,
+            high,
+            (high - low) / 200,
+            text="{:.3g}".format,
+            on_change=to_end,
+        )
+
+    def _choose_start(self, stage: Stage, case: _Case) -> grids.Surface:
+        """An example has its own start. Otherwise the start is placed in shares of the data's box."""
+        if case.example:
+            return self._start(case.example.kind, case.example.centre, case.example.size)
+        kinds: dict[str, str] = {kind: kind.capitalize() for kind in grids.KINDS}
+        kind = stage.choice(
+            f"{_PREFIX}kind", "", kinds, "balloon", buttons=True, on_change=self._pulls.forget
+        )
+        with stage.placed("The start"):
+            size = self._slider(stage, "size", "Size", 0.3 if isinstance(case.data, Volume) else 1, 0.03, 1.5)
+            centre = [self._slider(stage, axis, f"Centre, {axis}", 0.5, 0, 1) for axis in "xyz"]
+            axis = "xyz".index(
+                stage.choice(
+                    f"{_PREFIX}axis",
+                    "Axis of a sheet or tube",
+                    {axis: axis for axis in "xyz"},
+                    "z",
+                    buttons=True,
+                )
+            )
+        return self._start(kind, tuple(case.box[0] + case.box[1] * centre), tuple(case.box[1] * size), axis)
+
+    def draw(self, stage: Stage) -> None:
+        case = self._menu.choose(stage, "Drawn to")
+        if case is None:
+            return
+        tool = stage.choice(f"{_PREFIX}tool", "", {"look": "Look around", "pull": "Pull"}, buttons=True)
+        start, usual = self._choose_start(stage, case), case.example.material if case.example else Material()
+        slider = partial(self._slider, stage)
+        tension, rigidity = (
+            slider("tension", "Tension", usual.tension, 0, 0.05),
+            slider("rigidity", "Rigidity", usual.rigidity, 0, 0.002),
+        )
+        pressure = slider("pressure", "Pressure", usual.pressure, -0.6, 0.6)
+        with stage.placed("Mass and damping"):
+            mass, damping = (
+                slider("mass", "Mass", usual.mass, 0, 5),
+                slider("damping", "Damping", usual.damping, 0.1, 3),
+            )
+        material = Material(tension, rigidity, mass, damping, pressure)
+        pulls = self._pulls.strokes(
+            [], lambda stroke: len(stroke.tags) == 4 and 0 <= stroke.tags[0] < len(start.vertices)
+        )
+        stage.buttons(
+            "",
+            {
+                "Undo": self._pulls.undo if self._pulls.can_undo else None,
+                "Let go of all": partial(self._pulls.replace, []) if pulls else None,
+            },
+        )
+        fit, view = self._fit(case, start, material, pulls), self._view(case)
+        last = len(fit.history) - 1
+        at = stage.player(_STEP, "Evolution", last, last, max(15, last / 4), text=f"{{}} of {last}".format)
+        vertices, springs = fit.history[at], [*map(case.pull, pulls)]
+        if pull := self._pull:
+            springs.append((pull.grip.vertex, pull.anchor))
+            for _ in range(_STEPS_A_FRAME):
+                pull.surface = step(case.target, pull.surface, material, springs)
+            vertices, stage.animating = pull.surface.vertices, True
+        surface = Surface(vertices, fit.triangles, closed=not start.grid.rim.any())
+
+        def drag(gesture: Gesture) -> None:
+            if gesture.phase == "down":
+                grip = view.grip(surface.mesh.vertices, gesture)
+                self._pull = _Pull(grip, vertices[grip.vertex], start.placed(vertices)) if grip else None
+                stage.playback.stop()
+            if self._pull is None:
+                view.turn(gesture)
+                return
+            self._pull.anchor = self._pull.grip.anchor(gesture) @ UPRIGHT
+            if gesture.phase == "up":
+                stroke, self._pull = case.stroke(self._pull.grip.vertex, self._pull.anchor), None
+                self._pulls.replace([*pulls, stroke])
+                self._settings.forget(_STEP)
+
+        volume = case.data if isinstance(case.data, Volume) else None
+        marks = [Dots(np.reshape([anchor for _, anchor in springs], (-1, 3)) @ UPRIGHT.T, "bright", 12)]
+        if not isinstance(case.data, Volume):
+            marks.append(Dots(case.data[:: -(-len(case.data) // _SHOWN_POINTS)] @ UPRIGHT.T, "cool", 2.5))
+        title = "Under your hand" if pull else f"Stopped: {fit.stop_reason}" if at == last else "On its way"
+        handler = drag if tool == "pull" else None
+        stage.show(
+            view.panel(
+                stage,
+                [surface.mesh],
+                marks=marks,
+                on_gesture=handler,
+                title=title,
+                caption=surface.describe(volume is not None),
+            )
+        )
+        energies = np.column_stack([np.arange(last + 1), fit.energies])
+        chart = curve_chart({"energy": ("method", energies)}, "step", at=at, key="energy", title="Energy")
+        if volume:
+            self._slices.show(stage, volume, surface, start.vertices.mean(0), chart)
+        else:
+            stage.show(chart, aside=True)
+        surface.offer(stage, volume)
+        stage.hint = "press play, or choose Pull and drag the surface: it stays held where you leave it."
+
+
+def _fit(case: _Case, start: grids.Surface, material: Material, pulls: Sequence[Stroke]) -> SurfaceFit:
+    return fit_surface(case.target, start, material, [*map(case.pull, pulls)])
+
+
+def _view(settings: Settings, case: _Case) -> Solid:
+    corner, sides = case.box
+    radius = float(sides.max()) * (0.45 if isinstance(case.data, Volume) else 0.65)
+    return Solid(settings, f"{_PREFIX}camera", UPRIGHT @ (corner + sides / 2), radius, (30, 28))

@@ -1,0 +1,230 @@
+"""T-surfaces: through the brain, along vessels, and round an object with holes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.volume import Volume
+from engine.data.volumes import CREDITS, holed_object, mni_brain, nifti_examples, vessel_phantom
+from engine.deformable.surfaces.t_surface import t_surface
+from engine.deformable.surfaces.t_surface_band import suggest_band
+from engine.deformable.surfaces.t_surface_evolution import TSurfaceResult
+from engine.deformable.surfaces.t_surface_examples import EXAMPLES
+from engine.formats.wording import counted
+from engine.shape.mesh_measures import genus, pieces
+from ui.charts import curve_chart
+from ui.once import Once
+from ui.scenes.deformable_surfaces.slices import UPRIGHT, Slices, Surface
+from ui.solid import Solid
+from ui.sources import Source, SourceMenu
+from ui.stage.drawing import Drawing
+from ui.stage.panels import Message
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+from ui.stage.strokes import Stroke
+
+_PREFIX = "flow."
+_STEP = f"{_PREFIX}step"
+_MOST_SEEDS = 100
+_CELLS_ACROSS = 110  # of the opening grid, for the visitor's own volume
+
+
+@dataclass(frozen=True, eq=False)
+class _Case:
+    volume: Volume
+    seeds: Array  # (n, 3) mm
+    shrink: bool = False
+    band: tuple[float, float] | None = None
+    cell: float | None = None
+    smoothness: float = 0.2
+    outer: float | None = None  # where the brain's wider band begins
+
+
+def _source(name: str, label: str, load: Callable[[], Volume]) -> Source[_Case]:
+    example = EXAMPLES[name]
+    outer = example.wider_band[0] if example.wider_band else None
+    case = partial(_Case, seeds=np.reshape(example.seeds, (-1, 3)), shrink=example.shrink, band=example.band)
+    return Source(
+        label,
+        Once(lambda: case(load(), cell=example.cell, smoothness=example.smoothness, outer=outer)),
+        CREDITS[name],
+    )
+
+
+_SOURCES = {
+    "brain": _source("mni_brain", "The MNI brain", mni_brain),
+    "vessels": _source("vessel_phantom", "A tree of vessels", vessel_phantom),
+    "rings": _source("holed_object", "An object with holes", holed_object),
+    "vessel-ct": _source("vessel_ct", "Vessels in CT", lambda: nifti_examples()["vessel_ct"]()),
+}
+
+
+def _sources() -> dict[str, Source[_Case]]:
+    return {
+        name: source
+        for name, source in _SOURCES.items()
+        if name != "vessel-ct" or "vessel_ct" in nifti_examples()
+    }
+
+
+class Flowing:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._seeds = Drawing(settings, f"{_PREFIX}seeds", _STEP, _MOST_SEEDS)
+        self._menu = SourceMenu(settings, _sources(), "volume", "Your own volume", "data", self._forget)
+        self._slices = Slices(settings, _PREFIX)
+        self._band = lru_cache(1)(
+            lambda case, seeds, shrink: suggest_band(case.volume, _points(seeds, shrink), shrink)
+        )
+        self._run = lru_cache(1)(_run)
+        self._continued = lru_cache(1)(_continued)
+        self._surface = lru_cache(1)(lambda run, step: Surface(*run.mesh_at(step)))
+        self._topology = lru_cache(1)(_topology)
+        self._view = lru_cache(1)(partial(_view, settings))
+
+    def receive(self, volume: Volume) -> None:
+        self._menu.receive(_Case(volume, np.empty((0, 3))))
+
+    def _forget(self) -> None:
+        self._seeds.forget()
+        self._settings.forget_under(_PREFIX)
+
+    def _to_end(self) -> None:
+        self._settings.forget(_STEP)
+
+    def _find_band_again(self) -> None:
+        self._settings.forget(_STEP, f"{_PREFIX}low", f"{_PREFIX}high")
+
+    def draw(self, stage: Stage) -> None:
+        case = self._menu.choose(stage, "Volume")
+        if case is None:
+            return
+        volume, to_end = case.volume, self._to_end
+        modes = {"grow": "Inflate", "shrink": "Shrink-wrap"}
+        usual = "shrink" if case.shrink else "grow"
+        shrink = (
+            stage.choice(f"{_PREFIX}mode", "", modes, usual, buttons=True, on_change=self._find_band_again)
+            == "shrink"
+        )
+        seeds = self._seeds.strokes(
+            [_stroke(seed) for seed in case.seeds], lambda stroke: len(stroke.points) == 2
+        )
+        seeding = not shrink and stage.toggle(
+            f"{_PREFIX}seeding", "A click on a slice adds a seed", not len(case.seeds)
+        )
+        if not shrink:
+            undo = self._seeds.undo if self._seeds.can_undo else None
+            stage.buttons("", {"Undo": undo, "Clear the seeds": partial(self._seeds.replace, [])})
+
+        def add_seed(point: Array) -> None:
+            self._seeds.replace([*seeds, _stroke(point)])
+            if not seeds:
+                self._find_band_again()
+            self._settings[_STEP] = 0
+            stage.playback.start()
+
+        middle = case.seeds[0] if len(case.seeds) and not case.outer else volume.extent * (0.42, 0.5, 0.5)
+        show_slices = partial(
+            self._slices.show,
+            stage,
+            volume,
+            dots=_points(seeds, shrink),
+            on_click=add_seed if seeding or not (seeds or shrink) else None,
+        )
+        if not seeds and not shrink:
+            stage.show(
+                Message(key="seed", paragraphs=["Scroll a slice to what you want, and click inside it."])
+            )
+            show_slices(None, middle, None)
+            return
+        low, high = (
+            case.band
+            if case.band and shrink == case.shrink and not self._seeds.can_undo
+            else self._band(case, seeds, shrink)
+        )
+        low = stage.slider(
+            f"{_PREFIX}low", "Darkest inside", round(max(low, 0), 3), 0, 1, 0.005, on_change=to_end
+        )
+        high = stage.slider(
+            f"{_PREFIX}high", "Brightest inside", round(min(high, 1), 3), 0, 1, 0.005, on_change=to_end
+        )
+        with stage.placed("Grid and smoothness"):
+            finest = round(float(volume.extent.max()) / 300, 2)
+            usual_cell = case.cell or max(
+                float(volume.extent.max()) / _CELLS_ACROSS, float(volume.spacing.min())
+            )
+            cell = stage.slider(
+                f"{_PREFIX}cell", "Cell, mm", round(usual_cell, 2), finest, 10 * finest, on_change=to_end
+            )
+            smoothness = stage.slider(
+                f"{_PREFIX}smoothness", "Smoothness", case.smoothness, 0, 1, on_change=to_end
+            )
+        runs = [self._run(case, seeds, shrink, (min(low, high - 0.005), high), cell, smoothness)]
+        if (
+            case.outer
+            and not shrink
+            and stage.toggle(f"{_PREFIX}outer", "Go on to the outer cortex", on_change=to_end)
+        ):
+            runs.append(self._continued(runs[0], min(case.outer, low), smoothness))
+
+        last = sum(run.steps for run in runs)
+        at = stage.player(_STEP, "Evolution", last, last, max(10, last / 7), text=f"{{}} of {last}".format)
+        run, step = (runs[0], at) if at <= runs[0].steps else (runs[1], at - runs[0].steps)
+        surface = self._surface(run, step)
+        if len(surface.triangles):
+            caption = (
+                "Measured once it rests"
+                if stage.moving or stage.animating
+                else f"{surface.describe()}. {self._topology(surface)}"
+            )
+            title = run.stop_reason if at == last else f"{run.moving[step]:,} nodes are moving"
+            stage.show(self._view(volume).panel(stage, [surface.mesh], title=title, caption=caption))
+            surface.offer(stage, volume)
+        else:
+            stage.show(Message(key="vanished", paragraphs=[run.stop_reason]))
+        volumes = np.concatenate([runs[0].volumes, *(run.volumes[1:] for run in runs[1:])]) / 1000
+        curve = np.column_stack([np.arange(last + 1), volumes])
+        show_slices(
+            surface,
+            middle,
+            curve_chart({"volume": ("method", curve)}, "step", at=at, key="volume", title="Volume, ml"),
+        )
+        stage.hint = "press play, turn the surface, and scroll the slices to see where it has stopped."
+
+
+def _stroke(point: Array) -> Stroke:
+    return Stroke(np.array([point[:2], (point[2], 0)]))
+
+
+def _points(seeds: tuple[Stroke, ...], shrink: bool) -> Array | None:
+    return None if shrink else np.reshape([stroke.points.ravel()[:3] for stroke in seeds], (-1, 3))
+
+
+def _run(
+    case: _Case,
+    seeds: tuple[Stroke, ...],
+    shrink: bool,
+    band: tuple[float, float],
+    cell: float,
+    smoothness: float,
+) -> TSurfaceResult:
+    return t_surface(
+        case.volume, _points(seeds, shrink), shrink=shrink, band=band, cell=cell, smoothness=smoothness
+    )
+
+
+def _continued(inner: TSurfaceResult, low: float, smoothness: float) -> TSurfaceResult:
+    return t_surface(inner.volume, inner, band=(low, inner.band[1]), cell=inner.cell, smoothness=smoothness)
+
+
+def _topology(surface: Surface) -> str:
+    return f"{counted(pieces(surface.triangles), 'piece')}, genus {genus(surface.triangles)}."
+
+
+def _view(settings: Settings, volume: Volume) -> Solid:
+    return Solid(
+        settings, f"{_PREFIX}camera", UPRIGHT @ volume.extent / 2, 0.44 * float(volume.extent.max()), (50, 25)
+    )
