@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter
+from scipy.spatial.transform import Rotation
 
 from engine.arrays import Array
 from engine.deformable.surfaces.lathe import lathe_triangles, lathe_vertices
@@ -33,23 +34,22 @@ class StillLife:
 
 def squash(azimuths: tuple[float, ...] = (0, 60, 120)) -> StillLife:
     """A bent, striped squash, whose neck also leans towards the first camera."""
-    girth = _profile((0, 0.25, 0.55, 0.8, 1), (170, 92, 43, 44, 85))
+    girth = _profile((0, 0.23, 0.55, 0.8, 1), (140, 96, 40, 42, 72))
     ribs = np.cos(10 * _ANGLE + 0.5 * _mottle(5, 0))
     stripes = np.clip(0.35 + 0.4 * ribs + 0.12 * _mottle(1, 1), 0, 1)[..., None]
     colours = (1 - stripes) * np.array([0.9, 0.52, 0.12]) + stripes * np.array([0.96, 0.74, 0.3])
-    sideways = -22 + 190 * (_ALONG - 0.25) ** 2 - 50 * (_ALONG - 0.25)
-    mesh = _fruit(girth * (1 + 0.012 * ribs), sideways, 32 * _ALONG**2 - 10, 320, colours)
+    mesh = _fruit(girth * (1 + 0.012 * ribs), 335, 1.0, colours)
     return _photographed(
-        mesh, azimuths, np.array([[180, 295], [176, 240], [182, 180], [200, 125], [222, 85]])
+        mesh, azimuths, np.array([[184, 290], [185, 235], [193, 180], [214, 130], [246, 92]])
     )
 
 
 def pear() -> StillLife:
-    girth = _profile((0, 0.3, 0.55, 0.75, 1), (185, 114, 80, 56, 80))
-    blush = np.clip(0.3 + 0.5 * np.cos(_ANGLE - 0.6) * np.sin(np.pi * _ALONG) + 0.07 * _mottle(1, 2), 0, 1)
+    girth = _profile((0, 0.3, 0.55, 0.75, 1), (152, 114, 80, 56, 80))
+    blush = np.clip(0.3 + 0.5 * np.cos(_ANGLE - 0.6) * np.sin(np.pi * _ALONG) + 0.04 * _mottle(0.6, 2), 0, 1)
     colours = np.array([0.7, 0.76, 0.22]) + blush[..., None] ** 2 * np.array([0.18, -0.3, -0.04])
-    mesh = _fruit(girth * (1 + 0.004 * _mottle(9, 3)), 26 * _ALONG**3 - 5, 0 * _ALONG, 310, colours)
-    return _photographed(mesh, (0,), np.array([[196, 275], [198, 180], [210, 90]]))
+    mesh = _fruit(girth * (1 + 0.004 * _mottle(9, 3)), 310, 0.3, colours)
+    return _photographed(mesh, (0,), np.array([[195, 270], [197, 180], [211, 95]]))
 
 
 def eth80_pears() -> list[Path]:
@@ -73,10 +73,13 @@ def _mottle(blur: float, seed: int) -> Array:
     return np.asarray(noise / noise.std())
 
 
-def _fruit(girth: Array, sideways: Array, depth: Array, height: float, colours: Array) -> Mesh:
-    """Level slices, stacked: not the tube's own form, whose rings are square to its spine."""
-    x, y, z = sideways + girth * np.sin(_ANGLE), (_ALONG - 0.5) * height, depth + girth * np.cos(_ANGLE)
-    vertices = lathe_vertices(np.dstack(np.broadcast_arrays(x, y, z)))
+def _fruit(girth: Array, length: float, bend: float, colours: Array) -> Mesh:
+    """Slices about a line that turns by `bend` radians, to the right and a little towards the first camera."""
+    lean = bend * _ALONG**2
+    line = np.cumsum(np.exp(1j * (np.pi / 2 - lean)) * np.gradient(_ALONG, axis=0), axis=0) * length
+    flat = line - 0.2 * line[-1].real - 0.5j * line[-1].imag + girth * np.sin(_ANGLE) * np.exp(-1j * lean)
+    vertices = lathe_vertices(np.dstack([flat.real, flat.imag, girth * np.cos(_ANGLE)]))
+    vertices = Rotation.from_euler("y", -25, degrees=True).apply(vertices)
     return Mesh(vertices, lathe_triangles(_RINGS, _AROUND), to_linear(lathe_vertices(colours)), shine=0.06)
 
 

@@ -59,3 +59,21 @@ def _posed(*parts: tuple[float, ...]) -> Superquadric:
     sizes, squareness, taper, bend, angles = (np.array(part, float) for part in parts)
     rotation = Rotation.from_euler("xyz", angles, degrees=True).as_matrix()
     return Superquadric(sizes, squareness, taper, bend, rotation=rotation)
+
+
+def parameter_error(fitted: Superquadric, planted: Superquadric) -> float:
+    """The worst parameter's: sizes and squareness relative to their own values, bend and centre to the mean
+    size, and taper and the axes' cosines, which are shares already, as they are."""
+    fitted, size = fitted.named_like(planted), planted.sizes.mean()
+    scales = {
+        "sizes": planted.sizes,
+        "squareness": planted.squareness,
+        "bend": size,
+        "centre": size,
+        "taper": 1,
+        "rotation": 1,
+    }
+    return max(
+        float(np.abs((getattr(fitted, name) - getattr(planted, name)) / scale).max())
+        for name, scale in scales.items()
+    )

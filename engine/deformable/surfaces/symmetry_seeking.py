@@ -23,6 +23,7 @@ _RINGS = _SPINE + 2 * _CAP
 _OWNER = np.clip(np.arange(_RINGS) - _CAP, 0, _SPINE - 1)  # each ring's node of the spine
 _TILT = ((np.arange(_RINGS) - _CAP - _OWNER) / _CAP * np.pi / 2)[:, None, None]
 _ANGLES = (np.arange(_AROUND) * 2 * np.pi / _AROUND)[:, None]
+_PRESSED = 0.4 + 0.6 * np.cos(_TILT[..., 0])  # less expansion at the poles, which would escape up a stalk
 _GRAZING = 0.15  # how far from edge-on the occluding contour reaches, as a cosine
 _TIME_STEP = 0.8  # in blur widths for a unit force
 _PHASES = ((1, 1.0, 500), (0, 0.0, 40))  # the potential's level, the share of expansion, the most steps
@@ -64,15 +65,15 @@ def fit_tube(
     views: Sequence[View],
     spine: Array,
     *,
-    expansion: float = 0.15,
+    expansion: float = 0.3,
     stiffness: float = 2.0,
-    symmetry: float = 1.0,
+    symmetry: float = 0.5,
 ) -> TubeFit:
     """Inflate a tube from `spine`, (n, 2) pixels inside the object in the first view, to its outline in all views.
 
-    expansion: the outward force, against about 0.3 for a clear edge. More passes over markings, or leaks (0 to 0.4).
+    expansion: the outward force, which edges must hold. More passes over markings, or leaks (0 to 0.6).
     stiffness: the tube's resistance to bending along its length. More bridges gaps in the outline (0.1 to 50).
-    symmetry: the pull towards round cross-sections. Less lets several views flatten them (0.1 to 10).
+    symmetry: the pull towards round cross-sections. Less lets several views flatten them (0.05 to 5).
     """
     line = _first_spine(views, spine)
     if not (0 <= expansion < np.inf and 0 < stiffness < np.inf and 0 < symmetry < np.inf):
@@ -94,7 +95,7 @@ def fit_tube(
                     energies.append(_image_energy(tube, views, contours))
                     if at_rest := step > 0 and _travel(tubes[-2], tube) < _AT_REST * blur:
                         break
-                forces = share * expansion + _image_forces(tube, spokes, views, contours, level)
+                forces = share * expansion * _PRESSED + _image_forces(tube, spokes, views, contours, level)
                 radii = tube_step(radii + _TIME_STEP * blur * forces)
                 moved = spine_step(line, radii, spokes)
                 radii = np.clip(radii - np.einsum("rc,rac->ra", (moved - line)[_OWNER], spokes), 0.5, largest)
@@ -177,7 +178,7 @@ class _TubeStep:
         first = np.diff(np.eye(_RINGS), axis=0)
         stretching, self._modes = np.linalg.eigh(first.T @ first)
         waves = np.arange(_AROUND // 2 + 1)
-        rounding = symmetry * (waves > 0) + 0.2 * waves**2 * np.maximum(waves - 2, 1)
+        rounding = symmetry * (waves > 0) + 0.2 * waves**2 * np.maximum(waves - 2, 0)
         self._kept = 1 / (1 + stiffness * stretching[:, None] ** 2 + rounding)
 
     def __call__(self, radii: Array) -> Array:

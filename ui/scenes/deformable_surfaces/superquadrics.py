@@ -83,7 +83,7 @@ class Superquadrics:
                 caption=f"{caption} {fit.stop_reason}" if step == last else caption,
             )
         )
-        stage.show(_parameters(fit.shapes[step], fit.shape, cloud.planted), share=0, aside=True)
+        stage.show(_parameters(fit.shapes[step], fit.shape, cloud.planted), share=1.1, aside=True)
         chart = curve_chart(_energies(fit), "step", at=step, key="quadric.energy", title="Energy (log₁₀)")
         stage.show(chart, aside=True)
         for format in MESH_FORMATS:

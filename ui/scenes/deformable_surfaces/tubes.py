@@ -103,7 +103,7 @@ class Tubes:
                 title="The tube, in the photo's colours",
                 caption=fit.stop_reason * (step == last),
             ),
-            share=1.7,
+            share=2.1,
         )
         further = [
             Picture(
@@ -149,10 +149,10 @@ class Tubes:
 
     def _forces(self, stage: Stage) -> tuple[float, float, float]:
         slider = partial(stage.slider, on_change=self._to_end)
-        expansion = slider("tube.expansion", "Expansion", 0.15, 0, 0.4)
+        expansion = slider("tube.expansion", "Expansion", 0.3, 0, 0.6)
         with stage.placed("The tube's material"):
             stiffness = slider("tube.stiffness", "Stiffness", 2, 0.5, 50, 0.5)
-            return expansion, stiffness, slider("tube.symmetry", "Symmetry", 1, 0.1, 10, 0.1)
+            return expansion, stiffness, slider("tube.symmetry", "Symmetry", 0.5, 0.05, 5, 0.05)
 
     def _follow(self, stage: Stage, life: StillLife, gesture: Gesture) -> None:
         path = self._sketch.follow(gesture, life.views[0].image.shape)

@@ -1,0 +1,45 @@
+import numpy as np
+
+from engine.data.still_lifes import squash
+from engine.data.superquadric_clouds import banana
+from engine.formats.files import NamedFile
+from engine.formats.images import encode_png
+from engine.formats.point_clouds import read_point_cloud
+from tests.scenes import Driver
+from ui.scenes.deformable_surfaces import DeformableSurfacesScene
+
+
+def test_superquadric_controls_and_link():
+    driver = Driver(DeformableSurfacesScene, "tab=superquadrics").sweep(skip=())
+    driver.change("quadric.data", "block")
+    _, fitted, planted = driver.panels["quadric.parameters"].rows[0]
+    assert fitted == planted
+    driver.change("quadric.step", 3).assert_link_restores()
+
+
+def test_own_points_are_exported_in_their_units():
+    points = banana().points * 50 + 1000
+    file = NamedFile("scan.xyz", "\n".join(" ".join(map(str, row)) for row in points).encode())
+    driver = Driver(DeformableSurfacesScene, "tab=photos")
+    driver.post(driver.scene.superquadrics.receive, file)
+    vertices = read_point_cloud(NamedFile("fit.ply", driver.export("superquadric.ply")))
+    np.testing.assert_allclose([vertices.min(0), vertices.max(0)], [points.min(0), points.max(0)], atol=2)
+
+
+def test_tube_controls_and_link():
+    driver = Driver(DeformableSurfacesScene, "tab=photos")
+    assert float(driver.panels["tube.photo"].caption.split()[1]) > 0.98
+    driver.sweep(skip=()).press("Undo").change("tube.step", 9).assert_link_restores()
+
+
+def test_own_photos_wait_for_a_spine():
+    life = squash((0, 90))
+    files = [NamedFile(f"{at}.png", encode_png(view.image)) for at, view in enumerate(life.views)]
+    driver = Driver(DeformableSurfacesScene, "tab=superquadrics")
+    driver.post(driver.scene.tubes.receive, files)
+    assert "Draw a line" in driver.messages[0]
+    driver.drag("tube.photo", *life.spine)
+    assert driver.frame.stage.animating
+    driver.change("tube.step", driver.controls["tube.step"]["high"])
+    vertices = read_point_cloud(NamedFile("tube.ply", driver.export("tube.ply")))
+    np.testing.assert_allclose(np.ptp(vertices, axis=0), np.ptp(life.truth.vertices, axis=0), rtol=0.05)
