@@ -24,7 +24,7 @@ from engine.shape.mesh_measures import is_watertight, pieces
 
 BRAIN = EXAMPLES["mni_brain"]
 # The grid in mm, and the iterations.
-PEER_RUNS = ((2, 400), (1, 1200 if "--full" in sys.argv else 400))
+PEER_RUNS = ((2, 400), (1, 1200 if "--full" in sys.argv else 250))
 
 
 def itk_threshold(unit: Array, box: tuple[slice, ...], stride: int, iterations: int) -> Array:
