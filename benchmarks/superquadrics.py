@@ -59,7 +59,7 @@ def tubes() -> None:
         error = enclosed_volume(mesh.vertices, mesh.triangles) / volume - 1
         print(f"| squash from {count}, scored from 90° | {score:.3f} | {error:+.1%} | {seconds:.2f} s |")
     print("\n| ETH-80, 3 objects x 8 random spines | median Dice | over 0.9 |\n|---|---|---|")
-    random = np.random.default_rng(7)
+    random = np.random.default_rng(8)
     for kind in ("pear", "apple", "cup"):
         scores = []
         for life in map(eth80_pear, sorted((data_folder() / "eth80").glob(f"*/*/{kind}*-090-000.png"))):

@@ -47,11 +47,11 @@ def pepper() -> Cloud:
 
 
 def banana() -> Cloud:
-    return sampled(_posed((0.36, 0.3, 1.6), (0.7, 0.85), (0.15, 0.15), (0.65, 0), (0, 90, 20)), 0.005)
+    return sampled(_posed((0.36, 0.3, 1.6), (0.7, 0.85), (0.15, 0.15), (0, -0.65), (0, 100, 20)), 0.005)
 
 
 def block() -> Cloud:
-    return sampled(_posed((0.8, 0.55, 1.1), (0.25, 0.3), (-0.35, -0.15), (0, 0.15), (-75, 25, 0)), 0.005)
+    return sampled(_posed((0.8, 0.55, 1.1), (0.25, 0.3), (-0.35, -0.15), (0, 0.15), (-80, -15, 0)), 0.005)
 
 
 def _posed(*parts: tuple[float, ...]) -> Superquadric:

@@ -20,8 +20,9 @@ def test_one_view_of_an_ellipse_gives_a_spheroid():
     fit = fit_tube([View(ellipse(40))], SPINE)
     mesh = fit.mesh()
     assert is_watertight(mesh.triangles)
+    # Evening the brightness moves an edge about half a pixel to its dark side, which is 3% of this volume.
     assert enclosed_volume(mesh.vertices, mesh.triangles) == pytest.approx(
-        4 / 3 * np.pi * 40**2 * 75, rel=0.03
+        4 / 3 * np.pi * 40**2 * 75, rel=0.04
     )
     assert np.abs(fit.spines[-1][:, 0]).max() < 1.5
     assert fit.energies[-1] < fit.energies[0] and "balance" in fit.stop_reason

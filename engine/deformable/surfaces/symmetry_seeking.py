@@ -5,7 +5,7 @@ closes the tube. The world is in the first photo's pixels, from its centre: x ri
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.interpolate import CubicSpline
@@ -27,6 +27,7 @@ _PRESSED = 0.4 + 0.6 * np.cos(_TILT[..., 0])  # less expansion at the poles, whi
 _GRAZING = 0.15  # how far from edge-on the occluding contour reaches, as a cosine
 _TIME_STEP = 0.8  # in blur widths for a unit force
 _PHASES = ((1, 1.0, 500), (0, 0.0, 40))  # the potential's level, the share of expansion, the most steps
+_RETRIES = (1, 0.7, 0.5)  # shares of the expansion, tried in turn while the tube leaks out of a photo
 _KEPT = 5  # every so many steps go into the history
 _AT_REST = 0.02  # blur widths moved between two kept steps
 
@@ -78,6 +79,17 @@ def fit_tube(
     line = _first_spine(views, spine)
     if not (0 <= expansion < np.inf and 0 < stiffness < np.inf and 0 < symmetry < np.inf):
         raise InputError("Give an expansion of zero or more, and a stiffness and a symmetry above zero.")
+    for share in _RETRIES:
+        fit = _inflate(views, line, share * expansion, stiffness, symmetry)
+        if all(view.contains(fit.tubes[-1]) for view in views):
+            note = f" It leaked, so the expansion was eased to {share * expansion:.2g}." if share < 1 else ""
+            return replace(fit, stop_reason=fit.stop_reason + note)
+    return replace(fit, stop_reason="It ran past the photo's edge: draw the spine inside the object.")
+
+
+def _inflate(
+    views: Sequence[View], line: Array, expansion: float, stiffness: float, symmetry: float
+) -> TubeFit:
     radii = np.full((_RINGS, _AROUND), 2 * views[0].potential.levels[0].blur)
     largest = max(views[0].image.shape) / 2
     spines, tubes, energies, rests = [], [], [], []
@@ -102,8 +114,6 @@ def fit_tube(
                 line, spokes = moved, _spokes(moved)
             rests.append(at_rest)
     reason = "The forces are in balance." if rests[0] else "It was still moving at the step limit."
-    if not all(view.contains(tubes[-1]) for view in views):
-        reason = "It ran past the photo's edge: lower the expansion, or draw the spine inside the object."
     return TubeFit(views, np.array(spines), np.array(tubes, np.float32), np.array(energies), reason)
 
 

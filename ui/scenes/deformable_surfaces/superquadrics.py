@@ -26,7 +26,7 @@ _CLOUDS = {
     "block": Source("A tapered block", cache(block), f"{_CREDIT}."),
 }
 _SHOWN_POINTS = 700
-_PLAIN, _RAISED, _SUNK = np.array([[0.62, 0.55, 0.42], [0.9, 0.2, 0.03], [0.05, 0.25, 0.7]])
+_PLAIN, _RAISED, _SUNK = np.array([[0.3, 0.33, 0.2], [0.9, 0.2, 0.03], [0.05, 0.25, 0.7]])
 _FULL_COLOUR = 0.12  # the displacement that has it
 
 
@@ -83,7 +83,8 @@ class Superquadrics:
                 caption=f"{caption} {fit.stop_reason}" if step == last else caption,
             )
         )
-        stage.show(_parameters(fit.shapes[step], fit.shape, cloud.planted), share=1.1, aside=True)
+        for table in _parameters(fit.shapes[step], fit.shape, cloud.planted):
+            stage.show(table, share=0, aside=True)
         chart = curve_chart(_energies(fit), "step", at=step, key="quadric.energy", title="Energy (log₁₀)")
         stage.show(chart, aside=True)
         for format in MESH_FORMATS:
@@ -107,7 +108,7 @@ def _energies(fit: SuperquadricFit) -> dict[str, tuple[Colour, Array]]:
     return {"energy": ("method", curve)}
 
 
-def _parameters(shape: Superquadric, final: Superquadric, planted: Superquadric | None) -> Table:
+def _parameters(shape: Superquadric, final: Superquadric, planted: Superquadric | None) -> list[Table]:
     columns = [shape.named_like(planted), planted] if planted else [shape]
     decimals = int(np.clip(2 - np.floor(np.log10(final.sizes.max())), 0, 12))
     places = {"sizes": decimals, "squareness": 2, "taper": 2, "bend": decimals, "centre": decimals}
@@ -116,7 +117,11 @@ def _parameters(shape: Superquadric, final: Superquadric, planted: Superquadric 
         for name, digits in places.items()
     ]
     rows.append(["Axis", *(_numbers(each.rotation[:, 2], 2) for each in columns)])
-    return Table(key="quadric.parameters", header=["", "Fitted", "Planted"][: 1 + len(columns)], rows=rows)
+    header = ["Fitted", "Planted"][: len(columns)]
+    return [
+        Table(key="quadric.parameters", header=["Shape", *header], rows=rows[:4]),
+        Table(key="quadric.pose", header=["Pose", *header], rows=rows[4:]),
+    ]
 
 
 def _numbers(values: Array, decimals: int) -> str:
