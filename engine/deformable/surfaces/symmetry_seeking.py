@@ -113,7 +113,11 @@ def _inflate(
                 radii = np.clip(radii - np.einsum("rc,rac->ra", (moved - line)[_OWNER], spokes), 0.5, largest)
                 line, spokes = moved, _spokes(moved)
             rests.append(at_rest)
-    reason = "The forces are in balance." if rests[0] else "It was still moving at the step limit."
+    reason = (
+        "The forces are in balance."
+        if rests[0]
+        else "It did not come to rest: is the spine along the middle?"
+    )
     return TubeFit(views, np.array(spines), np.array(tubes, np.float32), np.array(energies), reason)
 
 

@@ -91,7 +91,7 @@ class Tubes:
             return
         fit = self._fit(life, spines[0], azimuths, *forces)
         last = len(fit.tubes) - 1
-        step = stage.player("tube.step", "Inflation", last, last, 12, text=f"{{}} of {last}".format)
+        step = stage.player("tube.step", "Inflation", last, last, 18, text=f"{{}} of {last}".format)
         mesh, shown, silhouettes, marks = self._frame(fit, step)
         scores = [f"Dice {dice(*pair):.3f}" for pair in zip(silhouettes, life.masks, strict=False)]
         scores += [""] * len(photos)
