@@ -12,7 +12,7 @@ from ui.locations import ROOT
 
 SIZE = (1000, 400)
 SHOTS = {
-    "deformable-surfaces": [("data=brain", "flow.camera"), ("data=vessels", "flow.camera")],
+    "deformable-surfaces": [("data=rings", "flow.camera"), ("data=vessels", "flow.camera")],
     "elastic-bodies": [("scene=flag", "camera"), ("scene=robe", "camera"), ("scene=jelly", "camera")],
     "morphable-faces": [("tab=fit", "overlay"), ("tab=edit", "head")],
     "shape-models": [("tab=grids", "form"), ("tab=grids", "warped"), ("tab=fit", "search")],
@@ -23,9 +23,9 @@ SHOTS = {
         (f"data={name}&shape={shape}&wipe=0", "render")
         for name, shape in (("pebbles", "torus"), ("coins", "sphere"))
     ],
-    "surface-reconstruction": [("data=steps", "map"), ("data=motorcycle", "map")],
+    "surface-reconstruction": [("data=steps", "map"), ("data=steps", "camera")],
     "snakes": [("data=cell", "image"), ("data=u-shape", "potential")],
-    "topology": [("data=retina", "image"), ("data=brain", "image"), ("data=coins", "image")],
+    "topology": [("data=retina", "image"), ("data=coins", "image")],
     "eigenfaces": [("tab=sum&terms=0", "sum"), ("mode=5", "eigenimage"), ("tab=sum&face=2", "original")],
     "tensorfaces": [
         (f"tab=synthesise&person={person}&light.at={at}", "person-a")

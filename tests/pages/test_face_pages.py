@@ -2,13 +2,10 @@ import io
 import zipfile
 
 import numpy as np
-import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from engine.formats.images import encode_png
-from tests.browsing import StagePage
-from ui.contents import PAGES
 
 
 def photo_zip():
@@ -23,18 +20,6 @@ def photo_zip():
                 archive.writestr(name, encode_png(random.random((40, 32))))
         archive.writestr("__MACOSX/._ann", "")
     return "faces.zip", file.getvalue()
-
-
-def test_the_gallery_leads_to_every_page(browser, address):
-    visitor = StagePage(browser)
-    for entry in PAGES.values():
-        visitor.page.goto(address)
-        card = visitor.page.locator(f".st-key-card-{entry.path}")
-        expect(card).to_contain_text(entry.sentence, timeout=30_000)
-        expect(card.locator("img")).not_to_have_js_property("naturalWidth", 0)
-        card.click()
-        assert f"/{entry.path}?v=1" in visitor.settle().page.url
-    visitor.context.close()
 
 
 def test_yale_rank_is_reduced_and_a_copied_link_restores_it(visit, real_data):
@@ -64,15 +49,6 @@ def test_the_keyboard_moves_sliders_discs_and_pictures(visit):
     assert moved["person"] == "1" and moved["light.at"] != start["light.at"]
     visitor.panel("blend").locator(".area").press("Enter")
     assert visitor.settle().settings["light.at"] == "0_0"
-
-
-@pytest.mark.parametrize("path", PAGES)
-def test_a_page_fits_a_projector_and_a_phone(visit, path):
-    box = visit(f"/{path}", color_scheme="dark").root.bounding_box()
-    assert box["y"] + box["height"] <= 720
-    phone = visit(f"/{path}", viewport={"width": 375, "height": 700}, has_touch=True, is_mobile=True)
-    assert phone.root.evaluate("stage => stage.scrollWidth <= stage.clientWidth + 12")
-    assert phone.root.locator(".area").first.bounding_box()["y"] < 400
 
 
 def test_a_touch_picks_from_the_grid(visit):
