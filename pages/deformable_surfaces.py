@@ -13,7 +13,9 @@ with stage_page("deformable-surfaces", DeformableSurfacesScene) as page:
         left, right = st.columns(2)
         with left:
             files_uploader(page.visit, "volume", "A volume", page.scene.receive_volume)
-            file_uploader(page.visit, "cloud", "Points for a sheet, tube or balloon", page.scene.dynamic.receive_points)
+            file_uploader(
+                page.visit, "cloud", "Points for a sheet, tube or balloon", page.scene.dynamic.receive_points
+            )
         with right:
             file_uploader(page.visit, "points", "Points for a superquadric", page.scene.superquadrics.receive)
             files_uploader(page.visit, "views", "One or more photos of an object", page.scene.tubes.receive)
