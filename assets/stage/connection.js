@@ -1,5 +1,6 @@
 // The socket. One request is in flight and input gathers behind it, so lag cannot build up.
 
+const REFRESH_MS = 15;
 const SETTLE_MS = 140;
 const MAX_EVENTS = 2000;
 const REFUSED = 1008;
@@ -25,6 +26,7 @@ export class Connection {
   #wanted = false;
   #inFlight = false;
   #failures = 0;
+  #sentAt = 0;
   #timer;
 
   // `view` has draw(frame), progress(task, fraction), status(state), rerun() and isAlive().
@@ -72,6 +74,7 @@ export class Connection {
 
   #transmit(request) {
     this.#inFlight = true;
+    this.#sentAt = performance.now();
     this.view.status("waiting");
     this.#socket.send(JSON.stringify(request));
   }
@@ -108,9 +111,10 @@ export class Connection {
       this.#inFlight = false;
       this.request(moving);
     };
-    // An animation asks once a screen refresh, and input waits for that.
+    // An animation asks at most once a screen refresh, and input waits for that.
     if (frame.animating) {
       this.view.status("moving");
+      if (performance.now() - this.#sentAt > REFRESH_MS && !document.hidden) return next(true);
       const socket = this.#socket;
       return requestAnimationFrame(() => socket === this.#socket && next(true));
     }
