@@ -8,6 +8,7 @@ from .deformable.plate.spline import thin_plate as thin_plate
 from .deformable.snakes import snake as snake
 from .deformable.surfaces.t_surface import t_surface as t_surface
 from .deformable.t_snake import t_snake as t_snake
+from .deformable.ventricle.tracking import track_ventricle as track_ventricle
 from .deformable.vessels import segment_vessels as segment_vessels
 from .errors import InputError as InputError
 from .formats.images import read_image as read_image

@@ -1,0 +1,134 @@
+"""A snake whose nodes slide on rays from the cavity's centre, minimised by dynamic programming.
+
+After Amini, Weymouth and Jain (1990). Radii are spaced in logarithm and intensities are measured between those
+of muscle and blood, so no constant is in pixels or in a scanner's units.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import ConvexHull
+
+from engine.arrays import Array
+from engine.deformable.contours import resample
+from engine.jit import kernel
+
+NODES = 64
+_ANGLES = np.linspace(0, 2 * np.pi, NODES, endpoint=False)
+_RAYS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_STEP = 0.025  # between samples on a ray, in the logarithm of the radius
+_REACH = 24  # steps either side of the last outline
+_SCALES = np.exp(_STEP * np.arange(-2 * _REACH, _REACH + 1))
+_LONGEST_JUMP = 6
+_SMALLEST_RADIUS = 1.5
+# The outline lies where the intensity is this share of the way from muscle to blood.
+_LEVEL = 0.4
+_TENSION, _EDGE, _MEMORY = 0.1, 4.0, 0.002
+_HARMONICS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """An outline (NODES, 2) and its internal and image energy per node.
+
+    contrast: blood less muscle, in the image's units.
+    walled: the share of the outline with muscle outside it.
+    """
+
+    contour: Array
+    energies: tuple[float, float]
+    contrast: float
+    walled: float
+
+
+def centre_and_radii(contour: Array) -> tuple[Array, Array]:
+    """The centroid of any outline's area, and the distance to the outline along each ray (NODES,)."""
+    points = resample(contour, 4 * NODES)
+    following = np.roll(points, -1, axis=0)
+    areas = points[:, 0] * following[:, 1] - points[:, 1] * following[:, 0]
+    centre = areas @ (points + following) / (3 * areas.sum())
+    x, y = (points - centre).T
+    return centre, np.interp(_ANGLES, np.arctan2(y, x), np.hypot(x, y), period=2 * np.pi)
+
+
+def outline(centre: Array, radii: Array) -> Array:
+    """(NODES, 2) at even angles, clockwise on the screen from the +x direction."""
+    return np.asarray(centre + radii[:, None] * _RAYS)
+
+
+def find_cavity(image: Array, seed: Array) -> Array:
+    """A first outline, of any size: the ring round `seed` on which the intensity first falls most."""
+    radii = np.exp(np.arange(np.log(_SMALLEST_RADIUS), np.log(max(image.shape) / 2), 2 * _STEP))
+    centre = seed
+    for _ in range(6):
+        profiles = _sampled(image, centre, np.broadcast_to(radii, (NODES, len(radii))))
+        # The darkest value since a third of the radius: edges beyond the wall do not count.
+        darkest = ndimage.minimum_filter1d(profiles, 23, axis=1, origin=11, mode="nearest")
+        fall = np.maximum(-ndimage.gaussian_filter1d(darkest, 1.5, axis=1, order=1), 0)
+        cost = -np.sqrt(fall / (fall.max() or 1))
+        centre, found = _convex(outline(centre, radii[_cheapest_ring(cost, 0.01)]))
+    return outline(centre, found)
+
+
+def fit(image: Array, start: Array) -> Fit:
+    """The least-energy outline within a factor of 1.8 of `start`, made convex and smooth."""
+    centre, radii = centre_and_radii(start)
+    profiles = _sampled(image, centre, radii[:, None] * _SCALES)
+    blood = np.quantile(profiles[:, : 2 * _REACH - 6], 0.7)
+    wall = profiles[:, 2 * _REACH - 4 :].min(axis=1)
+    muscle = np.median(wall)
+    contrast = float(blood - muscle)
+    if contrast <= 0:
+        return Fit(outline(centre, radii), (0.0, 0.0), 0.0, 0.0)
+    bloodiness = (profiles[:, _REACH:] - muscle) / contrast
+    # Bright tissue beyond the wall earns little, so the snake does not jump the wall to reach it.
+    region = np.cumsum(np.clip(_LEVEL - bloodiness, -0.15, 0.4), axis=1)
+    edge = np.gradient(np.clip(bloodiness, 0, 2 * _LEVEL), axis=1)
+    image_energy = region + _EDGE * edge
+    memory = _MEMORY * np.arange(-_REACH, _REACH + 1) ** 2
+    ring = _cheapest_ring(image_energy + memory, _TENSION)
+    internal = _TENSION * (ring - np.roll(ring, 1)) ** 2 + memory[ring]
+    energies = float(internal.mean()), float(image_energy[np.arange(NODES), ring].mean())
+    contour = outline(*_convex(outline(centre, radii * _SCALES[_REACH + ring])))
+    return Fit(contour, energies, contrast, float(np.mean(wall < muscle + _LEVEL * contrast)))
+
+
+def _sampled(image: Array, centre: Array, radii: Array) -> Array:
+    x, y = centre[:, None, None] + radii * _RAYS.T[:, :, None]
+    return np.asarray(ndimage.map_coordinates(image, [y, x], np.float64, order=1, mode="nearest"))
+
+
+def _convex(contour: Array) -> tuple[Array, Array]:
+    """The hull takes in papillary muscles and trabeculae, as cardiologists do; its corners are then rounded."""
+    centre, radii = centre_and_radii(contour[ConvexHull(contour).vertices])
+    smooth = np.fft.irfft(np.fft.rfft(radii)[: _HARMONICS + 1], NODES)
+    return centre, np.maximum(smooth, _SMALLEST_RADIUS)
+
+
+@kernel
+def _cheapest_ring(cost: Array, tension: float) -> Array:
+    """The sample on each ray that minimises `cost` (rays, samples) plus tension x the squared jumps.
+
+    The path goes round twice and its middle is kept, which has forgotten the free ends and so closes.
+    """
+    rays, samples = cost.shape
+    total = np.zeros((2 * rays + 1, samples))
+    came_from = np.zeros((2 * rays, samples), np.int64)
+    for turn in range(2 * rays):
+        for sample in range(samples):
+            best = np.inf
+            for before in range(max(sample - _LONGEST_JUMP, 0), min(sample + _LONGEST_JUMP + 1, samples)):
+                energy = total[turn, before] + tension * (sample - before) ** 2
+                if energy < best:
+                    best, came_from[turn, sample] = energy, before
+            total[turn + 1, sample] = best + cost[turn % rays, sample]
+    ring = np.zeros(rays, np.int64)
+    last = 0
+    for sample in range(samples):
+        if total[-1, sample] < total[-1, last]:
+            last = sample
+    for turn in range(2 * rays - 1, rays // 2 - 1, -1):
+        ring[turn % rays] = last
+        last = came_from[turn, last]
+    return ring
