@@ -1,0 +1,118 @@
+"""Carrying a cell's outline through serial sections with snakes (after Carlbom, Terzopoulos and Harris, 1994).
+
+Neighbouring sections differ by more than a snake can reach without catching on the wrong membrane. So the last
+outline is moved by optical flow and fitted to the compartments under it, and the snake starts from there.
+"""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from engine.alignment.flow import optical_flow
+from engine.alignment.flow_fields import pull_back
+from engine.alignment.sections import SMALLEST_SIDE, as_sections
+from engine.arrays import Array
+from engine.deformable.contours import as_mask, contours_of, mask_of, signed_area
+from engine.deformable.potential import ImageEnergy, Potential
+from engine.deformable.sections.carrying_membranes import Membranes, grain_of
+from engine.deformable.snake_model import Curve, Material
+from engine.deformable.snakes import StopReason, evolve
+from engine.errors import InputError
+from engine.progress import tracked
+
+_FLOW_SMOOTHNESS = 3.0
+_SMALLEST_PIECE = 4.0  # square grains
+_MARGIN = 4.0  # grains of the picture that a snake sees round its start
+_SNAKE_BLUR = 0.3  # grains
+_SNAKE = Material(tension=0.005)
+_KEPT_PIXELS = 20_000_000
+
+
+class Tracer:
+    """Follows cells with dark membranes through registered (z, h, w) sections of any range.
+
+    Membranes and flows are found when first needed and kept, so tracing again after a correction is quick.
+    """
+
+    def __init__(self, sections: Array) -> None:
+        self.sections = as_sections(sections)
+        self._shape = self.sections.shape[1:]
+        self._grain = grain_of(self.sections)
+        self._step = max(1, min(round(self._grain / 2.5), min(self._shape) // SMALLEST_SIDE))
+        kept = max(2, _KEPT_PIXELS * self._step**2 // self.sections[0].size)
+        self._membranes = lru_cache(kept)(self._find_membranes)
+        self._flow = lru_cache(kept)(self._find_flow)
+
+    def settle(self, index: int, rough: Array | Sequence[float]) -> Array:
+        """The (h, w) bool mask of the cell at an (x, y) click, or under a rough mask or (n, 2) outline.
+
+        An outline that fits no compartment is left to the snake alone. The mask is empty if no snake holds.
+        """
+        membranes = self._membranes(self._checked(index))
+        if np.shape(rough) == (2,):
+            x, y = rough
+            if not (-0.5 <= x < self._shape[1] and -0.5 <= y < self._shape[0]):
+                raise InputError(f"The point ({x}, {y}) is off the section. Click inside a cell.")
+            return self._snapped(index, membranes.cell_at(int(x / self._step), int(y / self._step)))
+        drawn = as_mask(rough, self._shape)[:: self._step, :: self._step]
+        cell = membranes.cell_under(drawn)
+        return self._snapped(index, cell if cell.any() else drawn)
+
+    def trace(self, outlines: Mapping[int, Array]) -> Array:
+        """The (z, h, w) bool cell, from (h, w) masks of it in some sections, which are kept as given.
+
+        Each is carried forwards to the next given one, and the first backwards too. An empty mask ends the
+        cell. A blank section takes the mask before it.
+        """
+        cell = np.zeros(self.sections.shape, bool)
+        for index, mask in outlines.items():
+            if np.shape(mask) != self._shape:
+                raise InputError(f"An outline has shape {np.shape(mask)}. Give masks of shape {self._shape}.")
+            cell[self._checked(index)] = np.asarray(mask) > 0
+        if not outlines:
+            return cell
+        first = min(outlines)
+        for route in (range(first, len(cell)), range(first, -1, -1)):
+            source = first
+            for index in tracked("Carrying the outline", route, len(route)):
+                if index not in outlines and cell[source].any():
+                    if self._membranes(index).blank:
+                        cell[index] = cell[source]
+                        continue
+                    cell[index] = self._carried(cell[source], source, index)
+                source = index
+        return cell
+
+    def _checked(self, index: int) -> int:
+        if not 0 <= index < len(self.sections):
+            raise InputError(f"There is no section {index}. Give one from 0 to {len(self.sections) - 1}.")
+        return index
+
+    def _find_membranes(self, index: int) -> Membranes:
+        return Membranes(self.sections[index], self._grain, self._step)
+
+    def _find_flow(self, source: int, target: int) -> Array:
+        """Where each point of the target section lay in the source."""
+        pair = (np.clip(self._membranes(index).brightness, -2, 1.5) for index in (target, source))
+        return optical_flow(*pair, smoothness=_FLOW_SMOOTHNESS)
+
+    def _carried(self, mask: Array, source: int, target: int) -> Array:
+        moved = pull_back(mask[:: self._step, :: self._step], self._flow(source, target))
+        return self._snapped(target, self._membranes(target).cell_under(moved))
+
+    def _snapped(self, index: int, cell: Array) -> Array:
+        """One snake for each piece of a coarse mask, at rest on the membrane's inner edge."""
+        starts = (points * self._step for points in contours_of(self._membranes(index).interior(cell)))
+        least = _SMALLEST_PIECE * self._grain**2
+        rested = [self._rested(index, start) for start in starts if signed_area(start) >= least]
+        return mask_of([points for points in rested if points is not None], self._shape)
+
+    def _rested(self, index: int, start: Array) -> Array | None:
+        margin = _MARGIN * self._grain
+        corner = np.maximum(start.min(axis=0) - margin, 0).astype(int)
+        right, bottom = (start.max(axis=0) + margin).astype(int)
+        window = self.sections[index, corner[1] : bottom, corner[0] : right]
+        energy = ImageEnergy(smoothing=100 * _SNAKE_BLUR * self._grain / np.sqrt(window.size))
+        run = evolve(Potential(window, energy), Curve(start - corner), _SNAKE, coarse_to_fine=False)
+        return None if run.stop_reason is StopReason.COLLAPSED else run.points + corner

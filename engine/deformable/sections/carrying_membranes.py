@@ -1,0 +1,89 @@
+"""Where a section's membranes are, and which patches of cytoplasm they keep apart."""
+
+import numpy as np
+from scipy import ndimage, sparse
+from scipy.sparse.linalg import splu
+from skimage.segmentation import watershed
+
+from engine.arrays import Array
+from engine.filters import gaussian, normalised_grey
+
+# Lengths are in grains: see `grain_of`.
+_BLUR, _LIGHTING = 0.4, 12.0
+_OPACITY = 4.0  # a wall darker by one standard deviation conducts exp(-_OPACITY) times as well
+_REACH = 10.0  # how far belief spreads through cytoplasm of mean brightness
+_CLICK_REACH = 30.0
+_BRIGHTEST_WALL = 0.5
+_LARGEST_CELL = 0.4  # of the picture
+
+
+def grain_of(sections: Array) -> float:
+    """The distance in pixels over which the pictures' detail decorrelates: about a membrane's width."""
+    grains = []
+    for section in sections[:: -(-len(sections) // 5)]:
+        grey = normalised_grey(section)
+        detail = grey - gaussian(grey, np.sqrt(grey.size) / 20)
+        lags = np.arange(1, max(4, min(grey.shape) // 16))
+        rows = detail[:: max(1, len(detail) // 128)]
+        likeness = np.array([(rows[:, lag:] * rows[:, :-lag]).mean() for lag in lags])
+        # Measured from a lag of one, where white noise has already dropped out.
+        if likeness[0] > 0:
+            grains.append(np.interp(-likeness[0] / 2, -np.minimum.accumulate(likeness), lags))
+    return max(2.0, float(np.median(grains))) if grains else 2.0
+
+
+class Membranes:
+    """One section at every `step`-th pixel, cut into the watershed basins of its darkness.
+
+    Neighbouring basins conduct belief the better, the longer and paler the wall between them.
+    """
+
+    def __init__(self, section: Array, grain: float, step: int) -> None:
+        grey = gaussian(normalised_grey(section), _BLUR * grain)[::step, ::step]
+        self.grain = grain / step
+        detail = grey - gaussian(grey, _LIGHTING * self.grain)
+        self.blank = not detail.any()
+        self.brightness = detail / (detail.std() or 1)
+        self.basins = np.maximum(watershed(-self.brightness) - 1, 0)
+        self.areas = np.bincount(self.basins.ravel()).astype(float)
+        self.walls = self._walls()
+
+    def _walls(self) -> sparse.csr_array:
+        """The symmetric conductances between basins."""
+        sides = ((np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1]))
+        first, second = (np.concatenate([self.basins[side[end]].ravel() for side in sides]) for end in (0, 1))
+        tones = np.concatenate(
+            [np.minimum(*(self.brightness[end] for end in side)).ravel() for side in sides]
+        )
+        apart, count = first != second, len(self.areas)
+        conductance = np.exp(_OPACITY * np.minimum(tones[apart], _BRIGHTEST_WALL), dtype=float)
+        walls = sparse.csr_array((conductance, (first[apart], second[apart])), (count, count))
+        return walls + walls.T
+
+    def _spread(self, belief: Array, reach: float) -> Array:
+        """The random walker with a prior (Grady, 2005): (L + A) p = A belief, with A the basins' areas."""
+        holding = self.areas / (reach * self.grain) ** 2
+        system = sparse.diags_array(self.walls.sum(axis=1) + holding) - self.walls
+        return np.asarray(splu(system.tocsc()).solve(holding * belief))
+
+    def cell_under(self, rough: Array) -> Array:
+        """The bool mask of the compartments that mostly lie under a rough mask of values from 0 to 1."""
+        belief = np.bincount(self.basins.ravel(), rough.ravel()) / self.areas
+        return np.asarray(self._spread(belief, _REACH)[self.basins] > 0.5)
+
+    def cell_at(self, x: int, y: int) -> Array:
+        """The bool mask of the compartment about a pixel: of the sets that belief reaches first, the tightest."""
+        belief = np.zeros(len(self.areas))
+        belief[self.basins[y, x]] = 1
+        order = np.argsort(-self._spread(belief, _CLICK_REACH))
+        within = sparse.tril(self.walls[order][:, order]).sum(axis=1)
+        leaks = np.cumsum(self.walls.sum(axis=1)[order] - 2 * within)
+        areas = np.cumsum(self.areas[order])
+        looseness = np.where(areas <= _LARGEST_CELL * areas[-1], leaks / np.sqrt(areas), np.inf)
+        return np.isin(self.basins, order[: looseness.argmin() + 1])
+
+    def interior(self, cell: Array) -> Array:
+        """The cell with its organelles, but without its half of the membrane."""
+        cell = ndimage.binary_fill_holes(cell)
+        rim = cell & ~ndimage.binary_erosion(cell, iterations=max(1, round(self.grain)), border_value=1)
+        return np.asarray(cell & ~(rim & (self.brightness < -0.5)))
