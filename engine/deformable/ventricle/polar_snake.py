@@ -23,9 +23,14 @@ _SCALES = np.exp(_STEP * np.arange(-2 * _REACH, _REACH + 1))
 _LONGEST_JUMP = 6
 _SMALLEST_RADIUS = 1.5
 # The outline lies where the intensity is this share of the way from muscle to blood.
-_LEVEL = 0.4
-_TENSION, _EDGE, _MEMORY = 0.1, 4.0, 0.002
-_HARMONICS = 5
+# It is low because the trabeculae, which count as cavity, are mostly muscle.
+_LEVEL = 0.22
+_ABOVE_THIN_WALL = 0.12
+_MOST_EARNED, _MOST_PAID = 0.09, 0.12  # by one sample of blood, and of muscle, inside the outline
+_TENSION, _EDGE, _MEMORY = 0.2, 3.0, 0.008
+_HARMONICS = 4
+# Samples of a ray, whose sample 2 * _REACH lies on the last outline.
+_POOL, _WALL = slice(2 * _REACH - 6), slice(2 * _REACH - 4, 2 * _REACH + 10)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +62,23 @@ def outline(centre: Array, radii: Array) -> Array:
     return np.asarray(centre + radii[:, None] * _RAYS)
 
 
-def find_cavity(image: Array, seed: Array) -> Array:
-    """A first outline, of any size: the ring round `seed` on which the intensity first falls most."""
-    radii = np.exp(np.arange(np.log(_SMALLEST_RADIUS), np.log(max(image.shape) / 2), 2 * _STEP))
-    centre = seed
+def find_cavity(image: Array, click: Array) -> Array:
+    """The clearest ring that holds `click`. Starts round it rescue a click by the wall or on a papillary muscle."""
+    size = max(image.shape)
+    offsets = [np.zeros(2), *(0.03 * size * _RAYS[::16]), *(0.08 * size * _RAYS[8::16])]
+
+    def merit(contour: Array) -> tuple[bool, float]:
+        centre, radii = centre_and_radii(contour)
+        fitted = fit(image, contour)
+        holds_click = np.hypot(*(click - centre)) < 1.3 * radii.max()
+        return holds_click, -sum(fitted.energies) * fitted.contrast * fitted.walled
+
+    return max((first_ring(image, click + offset, size / 2) for offset in offsets), key=merit)
+
+
+def first_ring(image: Array, centre: Array, largest_radius: float) -> Array:
+    """The outline, of any size, on which the intensity first falls most, recentred until it surrounds a pool."""
+    radii = np.exp(np.arange(np.log(_SMALLEST_RADIUS), np.log(largest_radius), 2 * _STEP))
     for _ in range(6):
         profiles = _sampled(image, centre, np.broadcast_to(radii, (NODES, len(radii))))
         # The darkest value since a third of the radius: edges beyond the wall do not count.
@@ -75,23 +93,27 @@ def fit(image: Array, start: Array) -> Fit:
     """The least-energy outline within a factor of 1.8 of `start`, made convex and smooth."""
     centre, radii = centre_and_radii(start)
     profiles = _sampled(image, centre, radii[:, None] * _SCALES)
-    blood = np.quantile(profiles[:, : 2 * _REACH - 6], 0.7)
-    wall = profiles[:, 2 * _REACH - 4 :].min(axis=1)
+    blood = np.quantile(profiles[:, _POOL], 0.7)
+    wall = profiles[:, _WALL].min(axis=1)
     muscle = np.median(wall)
     contrast = float(blood - muscle)
     if contrast <= 0:
         return Fit(outline(centre, radii), (0.0, 0.0), 0.0, 0.0)
     bloodiness = (profiles[:, _REACH:] - muscle) / contrast
+    # A thin wall blurs with its neighbours and never gets as dark as muscle.
+    level = np.maximum(_LEVEL, (wall[:, None] - muscle) / contrast + _ABOVE_THIN_WALL)
     # Bright tissue beyond the wall earns little, so the snake does not jump the wall to reach it.
-    region = np.cumsum(np.clip(_LEVEL - bloodiness, -0.15, 0.4), axis=1)
+    region = np.cumsum(np.clip(level - bloodiness, -_MOST_EARNED, _MOST_PAID), axis=1)
     edge = np.gradient(np.clip(bloodiness, 0, 2 * _LEVEL), axis=1)
     image_energy = region + _EDGE * edge
     memory = _MEMORY * np.arange(-_REACH, _REACH + 1) ** 2
     ring = _cheapest_ring(image_energy + memory, _TENSION)
     internal = _TENSION * (ring - np.roll(ring, 1)) ** 2 + memory[ring]
     energies = float(internal.mean()), float(image_energy[np.arange(NODES), ring].mean())
-    contour = outline(*_convex(outline(centre, radii * _SCALES[_REACH + ring])))
-    return Fit(contour, energies, contrast, float(np.mean(wall < muscle + _LEVEL * contrast)))
+    centre, radii = _convex(outline(centre, radii * _SCALES[_REACH + ring]))
+    # The hull cuts across a papillary muscle in a chord, whereas the wall behind it is an arc.
+    contour = outline(*_convex(outline(centre, np.maximum(radii, np.median(radii)))))
+    return Fit(contour, energies, contrast, float(np.mean(wall < muscle + contrast / 2)))
 
 
 def _sampled(image: Array, centre: Array, radii: Array) -> Array:

@@ -9,11 +9,19 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.deformable.contours import mask_of, signed_area
-from engine.deformable.ventricle.polar_snake import NODES, Fit, centre_and_radii, find_cavity, fit, outline
+from engine.deformable.ventricle.polar_snake import (
+    NODES,
+    Fit,
+    centre_and_radii,
+    find_cavity,
+    first_ring,
+    fit,
+    outline,
+)
 from engine.errors import InputError
 from engine.progress import report
 
-_FIRST_PHASE_ROUNDS = 3
+_FIRST_PHASE_ROUNDS = 2
 _LEAST_WALLED = 0.6
 # A slice's contrast as a share of the clicked slice's, and its radius as a multiple of its neighbour's.
 _LEAST_CONTRAST, _MOST_GROWTH = 0.25, 1.6
@@ -69,7 +77,7 @@ def track_study(
 ) -> Array:
     """The contours (slices, t, n, 2) of a `study` (slices, t, h, w); NaN in slices beyond the cavity's ends.
 
-    `seed` is a click on slice `slice_index`; every other slice starts from its neighbour's outline.
+    `seed` is a click on slice `slice_index`; every other slice starts from its neighbour's centre.
     `corrections` are by (slice, phase), and a corrected slice always counts as holding the cavity.
     """
     study = _checked(study, "slices, phases, height, width")
@@ -91,7 +99,9 @@ def track_study(
             if not drawn[index]:
                 continue
             start = _as_drawn(drawn[index][min(drawn[index])])
-        fits = _follow(study[index], start, drawn[index])
+        centre, radii = centre_and_radii(start)
+        ring = first_ring(study[index, 0], centre, _MOST_GROWTH * radii.max() + 1)
+        fits = _follow(study[index], ring, drawn[index])
         if drawn[index] or _is_cavity(fits, start, clicked):
             contours[index] = [each.contour for each in fits]
     return contours
