@@ -4,6 +4,7 @@ from .appearance.eigenfaces import Eigenfaces as Eigenfaces
 from .appearance.tensorfaces import TensorFaces as TensorFaces
 from .appearance.tensortexture import TensorTexture as TensorTexture
 from .deformable.level_sets import level_set as level_set
+from .deformable.organism.plan import find_corpus_callosum as find_corpus_callosum
 from .deformable.plate.spline import thin_plate as thin_plate
 from .deformable.snakes import snake as snake
 from .deformable.surfaces.t_surface import t_surface as t_surface

@@ -1,0 +1,1 @@
+"""The corpus callosum organism of Hamarneh, McInerney and Terzopoulos (2001)."""

@@ -1,0 +1,59 @@
+"""The last behaviours: keep out of the fornix, let the skin settle, and measure across it."""
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from engine.arrays import Array
+from engine.deformable.contours import resample
+from engine.deformable.organism.body import ISTHMUS, as_places, as_points, upwards
+from engine.deformable.organism.senses import sample
+
+_EDGE_REACH = 0.6  # mm
+_SKIN_SMOOTHING = 1.5  # outline points
+
+
+def avoid_fornix(white: Array, nodes: Array, radii: Array) -> tuple[Array, Array, Array]:
+    """Where white matter goes on below, keep the upper edge and be no thicker than the trunk in front.
+
+    Returns the nodes, the radii and the places where the fornix was felt.
+    """
+    first, end = ISTHMUS
+    up = upwards(nodes)
+    below = nodes - up * (radii + 1.2)
+    touching = np.zeros(len(nodes), bool)
+    touching[first:end] = sample(white, below[first:end]) > 0.5
+    excess = touching * np.maximum(radii - radii[first - 2 : first].mean(), 0)
+    return nodes + up * excess, radii - excess, below[touching]
+
+
+def settle(white: Array, outline: Array, reach: float) -> tuple[Array, Array]:
+    """Move each point to the edge within `reach` mm; those that feel none follow their neighbours.
+
+    Returns the outline and which points felt an edge.
+    """
+    outwards = -1j * (np.roll(outline, -2) - np.roll(outline, 2))
+    outwards /= np.abs(outwards) + 1e-9
+    offsets = np.linspace(-reach, reach, 25)[:, None]
+    inside, outside = (
+        sample(white, outline + outwards * (offsets + side)) for side in (-_EDGE_REACH, _EDGE_REACH)
+    )
+    edges = gaussian_filter1d(inside - outside, 1.0, axis=1, mode="wrap") * (1 - 0.4 * (offsets / reach) ** 2)
+    strength = np.maximum(edges.max(axis=0), 0)
+    pull, weight = (
+        gaussian_filter1d(values * strength**2, _SKIN_SMOOTHING, mode="wrap")
+        for values in (offsets[edges.argmax(axis=0), 0], 1.0)
+    )
+    moved = gaussian_filter1d(
+        as_points(outline + outwards * pull / (weight + 0.02)), 0.8, axis=0, mode="wrap"
+    )
+    return as_places(resample(moved, len(outline))), strength > 0.25
+
+
+def measure_across(axis: Array, outline: Array) -> tuple[Array, Array]:
+    """The axis centred between the two sides of the outline, and the diameter of the disc that fits there."""
+    up = upwards(axis)
+    tried = axis + up * np.linspace(-1.5, 1.5, 13)[:, None]
+    shift = (np.abs(tried[..., None] - outline).min(axis=-1).argmax(axis=0) - 6) / 4
+    shift *= np.abs(axis[:, None] - outline).min(axis=1) > 1.5  # a thin tip must not jump outside
+    centred = as_places(resample(as_points(axis + up * gaussian_filter1d(shift, 2)), len(axis), closed=False))
+    return centred, 2 * np.abs(centred[:, None] - outline).min(axis=1)
