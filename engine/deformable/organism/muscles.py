@@ -116,7 +116,8 @@ def _climb(white: Array, nodes: Array, radii: Array, joints: Array, kinds: Array
             elif kind >= 4 and node == joint:  # thicken, about the axis or to one side
                 swollen[node] = max(radii[node] + 0.4 * size.real, 0.6)
                 moved[node] += (kind - 4) * 0.4 * size * size.real / _length(size)
-        if (fitness := _fitness(white, moved, swollen, axis, reach)) > best:
+        fitness = _fitness(white, moved, swollen, axis, reach)
+        if fitness > best:
             best = fitness
             for node in range(len(nodes)):
                 nodes[node], radii[node] = moved[node], swollen[node]
