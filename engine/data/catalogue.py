@@ -96,6 +96,14 @@ CATALOGUE = {
             terms="MIT licence.",
             address=f"{_GITHUB}/ICT-VGL/ICT-FaceKit/da5f95a607f5e6b37755b38d3385d7f2853732e5/",
         ),
+        Download(
+            name="sunnybrook",
+            title="Sunnybrook cardiac cine",
+            content="One short-axis MR study of a failing heart, 10 slices by 20 phases, with experts' contours.",
+            credit="Sunnybrook Cardiac Data; Radau et al. 2009.",
+            terms="CC0. Downloaded from a mirror.",
+            address=f"{_GITHUB}/kwu93/image-segmentation/932d305f5a4ebdf7f2873cc6723a4e5e919efad7/final_data/",
+        ),
     )
 }
 

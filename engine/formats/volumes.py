@@ -48,20 +48,28 @@ def read_volume(sources: Sources) -> Volume:
 
 def encode_mask_nifti(mask: Array, volume: Volume) -> bytes:
     """A .nii.gz of 0 and 1 that overlays the volume's own file, voxel for voxel."""
-    import nibabel
-
     if mask.shape != volume.values.shape:
         raise InputError(f"The mask has shape {mask.shape}, but the volume has {volume.values.shape}.")
     voxels, affine = volume.in_file_order((mask != 0).view(np.uint8))
+    return encode_nifti(voxels, affine, volume.space_code)
+
+
+def encode_nifti(voxels: Array, affine: Array, space_code: int) -> bytes:
+    """A .nii.gz with no text in its header."""
+    import nibabel
+
     image = nibabel.Nifti1Image(voxels, affine)
-    image.set_sform(affine, volume.space_code)
-    image.set_qform(affine, volume.space_code)
+    image.set_sform(affine, space_code)
+    image.set_qform(affine, space_code)
     image.header.set_xyzt_units("mm")
     return gzip.compress(image.to_bytes(), compresslevel=3, mtime=0)
 
 
-def _read_nifti(data: bytes) -> Volume:
-    """Inflates the header first, and then no more than the first volume that it describes."""
+def read_nifti_voxels(data: bytes, axes: int) -> tuple[Array, Array, int, int]:
+    """The voxels along the first `axes` axes, their affine in mm, its space code, and the file's count of volumes.
+
+    Inflates the header first, and then no more than is asked for.
+    """
     import nibabel
     from nibabel.spatialimages import HeaderDataError
 
@@ -71,7 +79,7 @@ def _read_nifti(data: bytes) -> Volume:
         kind = nibabel.Nifti2Header if head[4:7] == b"n+2" else nibabel.Nifti1Header
         header = kind(head[: kind.sizeof_hdr])
         shape, stored = header.get_data_shape(), header.get_data_dtype()
-        size = (*shape, 1, 1)[:3]
+        size = (*shape, 1, 1, 1)[:axes]
         if (count := math.prod(size)) > MAX_VOXELS:
             raise InputError(f"The volume has {count:,} voxels; the limit is {MAX_VOXELS:,}. Crop it first.")
         if min(shape) < 1 or not kind.sizeof_hdr <= header.get_data_offset() <= _MAX_HEADER_BYTES:
@@ -101,8 +109,13 @@ def _read_nifti(data: bytes) -> Volume:
     if slope is not None and (slope, intercept) != (1, 0):
         voxels = voxels.astype(np.float32) * np.float32(slope) + np.float32(intercept)
     affine[:3] *= _NIFTI_MILLIMETRES.get(int(header["xyzt_units"]) % 8, 1.0)
-    notes = [f"Took the first of {times:,} volumes."] if (times := math.prod(shape[3:])) > 1 else []
-    if not (space := int(header["sform_code"]) or int(header["qform_code"])):
+    return voxels, affine, int(header["sform_code"]) or int(header["qform_code"]), math.prod(shape[3:])
+
+
+def _read_nifti(data: bytes) -> Volume:
+    voxels, affine, space, times = read_nifti_voxels(data, 3)
+    notes = [f"Took the first of {times:,} volumes."] if times > 1 else []
+    if not space:
         notes.append("The file states no orientation, so left and right may be swapped.")
     return Volume.oriented(voxels, affine, tuple(notes), space)
 
@@ -126,10 +139,10 @@ def _read_dicom(scans: list[Entry]) -> Volume:
         notes.append("Slices are missing or unevenly spaced, so they were interpolated at even steps.")
     if planes[0].spacing is None:
         notes.append("The files state no pixel spacing; 1 mm was assumed.")
-    return Volume.oriented(values.T, _dicom_affine(planes[0], planes[-1], len(values)), tuple(notes))
+    return Volume.oriented(values.T, dicom_affine(planes[0], planes[-1], len(values)), tuple(notes))
 
 
-def _dicom_affine(first: Plane, last: Plane, count: int) -> Array:
+def dicom_affine(first: Plane, last: Plane, count: int) -> Array:
     """For (column, row, slice). The third axis joins the slices' corners, which honours a tilted gantry."""
     corners = np.array(
         [plane.numbers("ImagePositionPatient", "PlanePositionSequence") for plane in (first, last)], object

@@ -1,0 +1,142 @@
+"""A deformable surface through the outlines of all slices, each phase starting from the last.
+
+After McInerney and Terzopoulos (1995), "A dynamic finite element surface model for segmentation and tracking in
+multidimensional medical images with application to cardiac 4D image analysis"; here by finite differences, on a tube
+s(u, v) that closes at the apex. With K the membrane and thin-plate stiffness, and springs from the places S s
+where the surface cuts the slices to the outlines' points d, it comes to rest under
+
+    damping ds/dt + K s = S' (d - S s)
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from engine.arrays import Array
+from engine.data.cardiac_study import CardiacStudy
+from engine.deformable.contours import mask_of, resample, signed_area
+from engine.errors import InputError
+
+RINGS, SPOKES = 33, 48  # the last ring is the apex
+_TENSION, _RIGIDITY, _DAMPING = 0.002, 1.0, 0.01  # against springs of stiffness 1, with nodes one unit apart
+_APEX_SPRING = 30.0
+_AT_REST_MM, _MOST_STEPS = 0.005, 50
+# Rings crowd towards the apex, where the wall turns fastest.
+_DEPTHS = np.sin(np.linspace(0, np.pi / 2, RINGS))
+
+
+@dataclass(frozen=True, eq=False)
+class Ventricle:
+    vertices: Array  # (t, n, 3) mm: along the pictures' x and y, and past the first slice
+    triangles: Array  # (m, 3), anticlockwise from outside; the base is open
+    volumes: Array  # (t,) ml, as the sum of the outlines' discs
+    base_first: bool
+
+    @property
+    def end_diastole(self) -> int:
+        return int(self.volumes.argmax())
+
+    @property
+    def end_systole(self) -> int:
+        return int(self.volumes.argmin())
+
+    @cached_property
+    def wall_motion(self) -> Array:
+        """(t, n) mm that each vertex has come nearer to the long axis of the full ventricle."""
+        full = self.vertices[self.end_diastole, :, :2]
+        centres = full[:-1].reshape(-1, SPOKES, 2).mean(1).repeat(SPOKES, axis=0)
+        distances = np.linalg.norm(self.vertices[..., :2] - np.vstack([centres, full[-1]]), axis=-1)
+        return distances[self.end_diastole] - distances
+
+    def in_scanner(self, study: CardiacStudy, phase: int) -> tuple[Array, Array]:
+        """One phase's vertices in the scanner's RAS mm, and its triangles, still facing out."""
+        turn, shift = study.to_scanner[:3, :3], study.to_scanner[:3, 3]
+        vertices = self.vertices[phase] / (*study.spacing, 1) @ turn.T + shift
+        return vertices, self.triangles if np.linalg.det(turn) > 0 else self.triangles[:, ::-1]
+
+
+def fit_ventricle(study: CardiacStudy, contours: Array) -> Ventricle:
+    """From (slices, t, n, 2) outlines in pixels, NaN where a slice holds no cavity."""
+    found = np.asarray(np.isfinite(contours).all((2, 3)))
+    if not found.any(0).all():
+        raise InputError(
+            "No cavity was found in some phases. Click in the bright blood of the left ventricle."
+        )
+    areas = np.zeros(found.shape)
+    areas[found] = [abs(signed_area(contour)) for contour in contours[found]]
+    sizes = areas.sum(1)[found.any(1)]
+    base_first = bool(sizes @ np.linspace(1, -1, len(sizes)) >= 0)
+    heights, gap = study.positions - study.positions[0], float(np.median(np.diff(study.positions)))
+    order, towards_apex = (slice(None), gap) if base_first else (slice(None, None, -1), -gap)
+    stiffness, rings, vertices = _stiffness(), None, []
+    for phase in range(found.shape[1]):
+        cut = np.flatnonzero(found[:, phase])[order]
+        outlines = np.array([_on_spokes(contours[index, phase] * study.spacing) for index in cut])
+        base, apex = heights[cut[0]] - towards_apex / 2, heights[cut[-1]] + 0.75 * towards_apex
+        start = np.tile(outlines[0], (RINGS, 1)) if rings is None else rings
+        rings = _settled(start, outlines, (heights[cut] - base) / (apex - base), stiffness)
+        nodes = np.column_stack([rings, (base + (apex - base) * _DEPTHS).repeat(SPOKES)])
+        vertices.append(np.vstack([nodes[:-SPOKES], nodes[-SPOKES:].mean(0)]))
+    triangles = _triangles() if base_first else _triangles()[:, ::-1].copy()
+    return Ventricle(np.array(vertices), triangles, study.volumes(areas), base_first)
+
+
+def cavity_masks(study: CardiacStudy, contours: Array) -> Array:
+    """(slices, t, h, w) bool: the pixels within the outlines."""
+    masks = np.zeros(study.frames.shape, bool)
+    for index, phase in np.argwhere(np.isfinite(contours).all((2, 3))):
+        masks[index, phase] = mask_of([contours[index, phase]], masks.shape[2:])
+    return masks
+
+
+def _on_spokes(outline: Array) -> Array:
+    """(SPOKES, 2) at even angles about the outline's middle, so that rings and phases correspond."""
+    points = resample(outline, 4 * SPOKES)
+    middle = points.mean(0)
+    x, y = (points - middle).T
+    angles = np.linspace(0, 2 * np.pi, SPOKES, endpoint=False)
+    radii = np.interp(angles, np.arctan2(y, x), np.hypot(x, y), period=2 * np.pi)
+    return middle + radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+
+
+def _stiffness() -> Any:
+    """s . K s = tension (s_u^2 + s_v^2) + rigidity (s_uu^2 + 2 s_uv^2 + s_vv^2), summed over the nodes."""
+    along, around = np.eye(RINGS), np.eye(SPOKES)
+    step = np.roll(around, 1, axis=1) - around
+
+    def squared(u: int, v: int) -> Any:
+        parts = np.diff(along, u, axis=0), np.linalg.matrix_power(step, v)
+        derivative = sparse.kron(*map(sparse.csr_array, parts), format="csr")
+        return derivative.T @ derivative
+
+    membrane, plate = squared(1, 0) + squared(0, 1), squared(2, 0) + 2 * squared(1, 1) + squared(0, 2)
+    return _TENSION * membrane + _RIGIDITY * plate
+
+
+def _settled(rings: Array, outlines: Array, depths: Array, stiffness: Any) -> Array:
+    """Implicit steps of the (RINGS * SPOKES, 2) nodes, which keep their heights. `depths` run from 0 to 1."""
+    places = np.interp([*depths, 1], _DEPTHS, np.arange(RINGS))
+    shares = np.maximum(0, 1 - np.abs(places[:, None] - np.arange(RINGS)))
+    springs = np.append(np.ones(len(depths)), _APEX_SPRING)
+    anchors = np.concatenate([outlines, np.tile(outlines[-1].mean(0), (1, SPOKES, 1))])
+    pull = np.tensordot(shares.T * springs, anchors, 1).reshape(-1, 2)
+    held = sparse.csr_array(shares.T * springs @ shares + _DAMPING * np.eye(RINGS))
+    system = splu((stiffness + sparse.kron(held, sparse.identity(SPOKES), format="csr")).tocsc())
+    for _ in range(_MOST_STEPS):
+        rings, before = system.solve(_DAMPING * rings + pull), rings
+        if np.abs(rings - before).max() < _AT_REST_MM:
+            break
+    return rings
+
+
+def _triangles() -> Array:
+    apex = (RINGS - 1) * SPOKES
+    nodes = np.minimum(np.arange(RINGS * SPOKES), apex).reshape(RINGS, SPOKES)
+    beside = np.roll(nodes, -1, axis=1)
+    upper = np.stack([nodes[:-1], beside[:-1], nodes[1:]], axis=-1)
+    lower = np.stack([beside[:-2], beside[1:-1], nodes[1:-1]], axis=-1)
+    return np.concatenate([upper, lower]).reshape(-1, 3).astype(np.int32)

@@ -1,0 +1,33 @@
+import streamlit as st
+
+from ui.page import method_fold, stage_page
+from ui.scenes.heart import HeartScene
+from ui.uploads import copy_uploaders, files_uploader
+
+with stage_page("heart", HeartScene) as page:
+    with st.expander("Your own study"):
+        st.markdown(
+            "Give a short-axis cine with bright blood: **DICOM** files, loose or zipped, in any order and among "
+            "other series, or one **4D NIfTI** file. Nothing is written to disk, and no name or number of the "
+            "patient reaches a link or an export."
+        )
+        files_uploader(page.visit, "study", "A cardiac cine", page.scene.receive)
+        copy_uploaders(page.visit, "sunnybrook")
+    method_fold(r"""
+From your click, the cavity's outline is followed through the phases and from slice to slice. A deformable surface
+$\mathbf s(u, v, t)$, a tube closed at the apex, is tied to those outlines by springs $\mathbf f$. It has the energy of
+a membrane and a thin plate, and each phase starts from where the last came to rest:
+
+$$
+E = \tfrac12 \iint w_1 \big(|\mathbf s_u|^2 + |\mathbf s_v|^2\big)
++ w_2 \big(|\mathbf s_{uu}|^2 + 2 |\mathbf s_{uv}|^2 + |\mathbf s_{vv}|^2\big) \, du \, dv, \qquad
+\gamma \dot{\mathbf s} + \delta_{\mathbf s} E = \mathbf f
+$$
+
+**Wall motion** is how far a point has come towards the long axis since the ventricle was full. The **volume** is the
+sum of the outlines' areas times the distance between slices, and the **ejection fraction** is
+$(V_\text{max} - V_\text{min}) / V_\text{max}$.
+
+T. McInerney and D. Terzopoulos, *A dynamic finite element surface model for segmentation and tracking in
+multidimensional medical images with application to cardiac 4D image analysis*, 1995.
+""")
