@@ -24,11 +24,12 @@ _LONGEST_JUMP = 6
 _SMALLEST_RADIUS = 1.5
 # The outline lies where the intensity is this share of the way from muscle to blood.
 # It is low because the trabeculae, which count as cavity, are mostly muscle.
-_LEVEL = 0.22
+_LEVEL = 0.19
 _ABOVE_THIN_WALL = 0.12
 _MOST_EARNED, _MOST_PAID = 0.09, 0.12  # by one sample of blood, and of muscle, inside the outline
 _TENSION, _EDGE, _MEMORY = 0.2, 3.0, 0.008
 _HARMONICS = 4
+_WALL_SAMPLES = 12
 # Samples of a ray, whose sample 2 * _REACH lies on the last outline.
 _POOL, _WALL = slice(2 * _REACH - 6), slice(2 * _REACH - 4, 2 * _REACH + 10)
 
@@ -63,15 +64,18 @@ def outline(centre: Array, radii: Array) -> Array:
 
 
 def find_cavity(image: Array, click: Array) -> Array:
-    """The clearest ring that holds `click`. Starts round it rescue a click by the wall or on a papillary muscle."""
+    """The clearest round ring that holds `click`. Starts nearby rescue a click on a papillary muscle."""
     size = max(image.shape)
     offsets = [np.zeros(2), *(0.03 * size * _RAYS[::16]), *(0.08 * size * _RAYS[8::16])]
 
     def merit(contour: Array) -> tuple[bool, float]:
-        centre, radii = centre_and_radii(contour)
         fitted = fit(image, contour)
-        holds_click = np.hypot(*(click - centre)) < 1.3 * radii.max()
-        return holds_click, -sum(fitted.energies) * fitted.contrast * fitted.walled
+        centre, radii = centre_and_radii(contour)
+        ray = np.argmax(_RAYS @ (click - centre))
+        # Trabeculae may lie a little outside a first ring, but the next chamber lies further.
+        holds_click = np.hypot(*(click - centre)) < 1.3 * radii[ray]
+        roundness = radii.min() / radii.max()
+        return holds_click, -sum(fitted.energies) * fitted.contrast * fitted.walled * roundness
 
     return max((first_ring(image, click + offset, size / 2) for offset in offsets), key=merit)
 
@@ -95,7 +99,7 @@ def fit(image: Array, start: Array) -> Fit:
     profiles = _sampled(image, centre, radii[:, None] * _SCALES)
     blood = np.quantile(profiles[:, _POOL], 0.7)
     wall = profiles[:, _WALL].min(axis=1)
-    muscle = np.median(wall)
+    muscle = _muscle(profiles[:, _REACH:], (blood + np.median(wall)) / 2)
     contrast = float(blood - muscle)
     if contrast <= 0:
         return Fit(outline(centre, radii), (0.0, 0.0), 0.0, 0.0)
@@ -114,6 +118,16 @@ def fit(image: Array, start: Array) -> Fit:
     # The hull cuts across a papillary muscle in a chord, whereas the wall behind it is an arc.
     contour = outline(*_convex(outline(centre, np.maximum(radii, np.median(radii)))))
     return Fit(contour, energies, contrast, float(np.mean(wall < muscle + contrast / 2)))
+
+
+def _muscle(profiles: Array, halfway: float) -> float:
+    """The typical intensity just beyond the bright pool.
+
+    Measured from the outline instead, it would sink as the outline neared the lung, and draw it further out.
+    """
+    leaving = np.argmax(profiles <= halfway, axis=1)
+    beyond = np.minimum(leaving[:, None] + np.arange(_WALL_SAMPLES), profiles.shape[1] - 1)
+    return float(np.median(np.take_along_axis(profiles, beyond, axis=1).min(axis=1)))
 
 
 def _sampled(image: Array, centre: Array, radii: Array) -> Array:
