@@ -33,3 +33,10 @@ def test_a_stray_click_leaves_the_slice_on_screen():
     driver = Driver(HeartScene).drag("slice", (0, 0))
     assert "slice" in driver.panels
     assert "camera" in driver.press("Undo").panels
+
+
+def test_playing_wraps_round_to_the_next_beat():
+    driver = Driver(HeartScene).change("phase", 15).press("play")
+    driver.frame.stage.playback.since -= 1
+    assert driver.send().controls["phase"]["value"] < 15
+    assert driver.controls["phase"]["playing"]

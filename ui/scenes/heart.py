@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -23,15 +23,15 @@ from engine.render.mesh import Mesh
 from engine.render.shading import to_linear
 from ui.charts import curve_chart
 from ui.once import Once
-from ui.scenes.sketch import Sketch
+from ui.scenes.sketch import Sketch, window_round
 from ui.solid import Solid
 from ui.sources import Source, SourceMenu
 from ui.stage.drawing import Drawing
-from ui.stage.panels import Chart, Colour, Dots, Lines, Mark, Message, Picture, Space, Table
+from ui.stage.panels import Chart, Colour, Dots, Lines, Mark, Message, Picture, Space, Table, Window
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
-from ui.stage.strokes import Stroke
+from ui.stage.strokes import Stroke, encode_strokes
 
 _MOST_STROKES = 100
 _LEAST_AREA = 6  # square pixels, of a drawn outline
@@ -45,11 +45,18 @@ class _Case:
     opening: tuple[Stroke, ...] = ()
     true_volumes: Array | None = None
 
+    @cached_property
+    def opening_beat(self) -> "_Beat | str":
+        """Shared by all visitors."""
+        return _track(self.study, self.opening[0], ())
+
 
 @dataclass(frozen=True, eq=False)
 class _Beat:
     contours: Array
     ventricle: Ventricle
+    window: Window  # round the heart
+    white: float  # the tone shown as white there: the blood is often far darker than the fat
 
 
 def _click(index: int, x: float, y: float) -> Stroke:
@@ -79,7 +86,7 @@ class HeartScene:
         self._drawing = Drawing(settings, "strokes", "phase", _MOST_STROKES)
         self._solid = Solid(settings, angles=(50, 12))
         self._beat = lru_cache(4)(_beat)
-        self._picture = lru_cache(64)(lambda study, index, phase: to_bytes(study.frames[index, phase]))
+        self._picture = lru_cache(64)(_picture)
 
     def receive(self, files: Sequence[NamedFile]) -> None:
         self._menu.receive(_Case(read_study(list(files))))
@@ -97,10 +104,11 @@ class HeartScene:
         clicks = [stroke for stroke in strokes if len(stroke.tags) == 1]
         outlines = tuple(stroke for stroke in strokes if len(stroke.tags) == 2)
         beat = (
-            self._beat(study, clicks[0], outlines) if clicks else "Click in the cavity of the left ventricle."
+            self._beat(case, clicks[0], outlines) if clicks else "Click in the cavity of the left ventricle."
         )
         first = clicks[0].tags[0] if clicks else slices // 2
         index = stage.count("slice", "Slice", first + 1, 1, slices, text=f"{{}} of {slices}".format) - 1
+        close_up = stage.toggle("close", "Close-up", True)
         stage.buttons(
             "",
             {
@@ -129,10 +137,12 @@ class HeartScene:
             self._settings["slice"] = min(max(now + int(np.sign(factor - 1)), 1), slices)
 
         marks: list[Mark] = [Dots(click.points, "cool", 7) for click in clicks if click.tags == (index,)]
+        window, white = (beat.window, beat.white) if close_up and isinstance(beat, _Beat) else (None, 1.0)
         picture = partial(
             Picture,
             key="slice",
-            image=self._picture(study, index, phase),
+            image=self._picture(study, index, phase, white),
+            window=window,
             title=f"Slice {index + 1}",
             on_gesture=follow,
             on_zoom=leaf,
@@ -149,7 +159,7 @@ class HeartScene:
         stage.show(
             picture(marks=marks + self._sketch.marks, caption=caption),
             self._surface(stage, study, beat, index, phase),
-            share=2.1,
+            share=2.5,
         )
         stage.show(*_measures(beat.ventricle.volumes, case.true_volumes, phase))
         _offer(stage, study, beat, phase)
@@ -193,14 +203,27 @@ def _fits(study: CardiacStudy, stroke: Stroke) -> bool:
     )
 
 
-def _beat(study: CardiacStudy, click: Stroke, outlines: Sequence[Stroke]) -> _Beat | str:
+def _beat(case: _Case, click: Stroke, outlines: Sequence[Stroke]) -> _Beat | str:
+    is_opening = not outlines and encode_strokes([click]) == encode_strokes(case.opening)
+    return case.opening_beat if is_opening else _track(case.study, click, outlines)
+
+
+def _track(study: CardiacStudy, click: Stroke, outlines: Sequence[Stroke]) -> _Beat | str:
     """Or why there is none, so that the slice stays on screen for another click."""
     corrections = {(stroke.tags[0], stroke.tags[1]): stroke.points for stroke in outlines}
     try:
         contours = track_study(study.frames, click.tags[0], click.points[0], corrections=corrections)
-        return _Beat(contours, fit_ventricle(study, contours))
+        ventricle = fit_ventricle(study, contours)
     except InputError as error:
         return str(error)
+    points = contours[np.isfinite(contours)].reshape(-1, 2)
+    left, top, right, bottom = window = window_round(points, study.frames.shape[2:], 1.1)
+    white = 1.1 * float(np.percentile(study.frames[:, 0, top:bottom, left:right], 99))
+    return _Beat(contours, ventricle, window, white or 1.0)
+
+
+def _picture(study: CardiacStudy, index: int, phase: int, white: float) -> Array:
+    return to_bytes(np.minimum(study.frames[index, phase] / white, 1))
 
 
 def _closed(contour: Array) -> Array:
