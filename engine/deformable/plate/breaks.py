@@ -17,6 +17,7 @@ from engine.progress import tracked
 
 _NEIGHBOURS = 10
 _CLEARANCE = 12  # how many times their own misfit two planes must differ by, to make a crease
+_SHARPNESS = 3  # and how many times the turning of the surface around them
 _CHUNK = 50_000
 
 
@@ -35,8 +36,8 @@ def find_breaks(
 ) -> Breaks:
     """Takes samples as `thin_plate` does. With ten points or fewer there is no telling, and none are found.
 
-    least: the smallest jump, as a share of the range of the values. A crease must turn the surface by half
-        of this over the mean spacing of the points.
+    least: the smallest jump, as a share of the range of the values. A crease must turn the surface by
+        as much over the mean spacing of the points.
     """
     points, values = checked_samples(points, values, shape)
     jumps, creases = np.zeros((2, *shape), bool)
@@ -44,14 +45,19 @@ def find_breaks(
         return Breaks(jumps, creases)
     values = (values - values.mean()) / (np.ptp(values) or 1)
     tree, planes = KDTree(points, balanced_tree=False), np.zeros((len(points), 4))
-    starts = range(0, len(points), _CHUNK)
+    starts, neighbours = range(0, len(points), _CHUNK), np.empty((len(points), _NEIGHBOURS + 1), np.int32)
     for start in tracked("Finding jumps and creases", starts, len(starts)):
-        neighbours = tree.query(points[start : start + _CHUNK], _NEIGHBOURS + 1)[1]
-        _fit_planes(points, values, neighbours, start, planes)
+        chunk = slice(start, start + _CHUNK)
+        neighbours[chunk] = tree.query(points[chunk], _NEIGHBOURS + 1)[1]
+        _fit_planes(points, values, neighbours[chunk], start, planes)
+    planes = _borrow_planes(points, values, neighbours, planes)
+    # How much the slope changes anyway near each point, as on a smooth hill. A crease must stand out from that.
+    turns = np.hypot(*(planes[neighbours[:, 1:], axis] - planes[:, None, axis] for axis in (0, 1)))
+    curving = np.partition(turns, 3, axis=1)[:, 3]
     nodes = np.indices(shape)[::-1].reshape(2, -1).T
     distances, owners = (found.reshape(shape) for found in tree.query(nodes))
     spacing = max(1.0, float(np.sqrt(jumps.size / len(points))))
-    _mark(points, values, planes, owners, distances, float(least), spacing, jumps, creases)
+    _mark(points, values, planes, curving, owners, distances, float(least), spacing, jumps, creases)
     return Breaks(jumps, creases & ~jumps)
 
 
@@ -92,10 +98,29 @@ def _fit_planes(points: Array, values: Array, neighbours: Array, start: int, pla
 
 
 @kernel
+def _borrow_planes(points: Array, values: Array, neighbours: Array, planes: Array) -> Array:
+    """A point with most of its neighbours across a jump has no good plane, and takes one that passes through it."""
+    better = planes.copy()
+    for point in range(len(points)):
+        best = planes[point, 3] / _CLEARANCE
+        for other in neighbours[point]:
+            height = (
+                planes[other, 2] + planes[other, 0] * points[point, 0] + planes[other, 1] * points[point, 1]
+            )
+            misfit = max(planes[other, 3], abs(height - values[point]))
+            if misfit < best:
+                for part in range(3):
+                    better[point, part] = planes[other, part]
+                best = misfit
+    return better
+
+
+@kernel
 def _mark(
     points: Array,
     values: Array,
     planes: Array,
+    curving: Array,
     owners: Array,
     distances: Array,
     least: float,
@@ -123,7 +148,9 @@ def _mark(
                     else:
                         jumps[row, column] = True
                 elif here * there <= 0 and turn * spacing > max(
-                    least / 2, _CLEARANCE * (planes[one, 3] + planes[other, 3])
+                    least,
+                    _CLEARANCE * (planes[one, 3] + planes[other, 3]),
+                    _SHARPNESS * spacing * min(curving[one], curving[other]),
                 ):
                     # The node nearest to the line where the planes meet, and the next ones along it.
                     away = (offset + turn_x * x + turn_y * y) / turn**2

@@ -175,7 +175,7 @@ def _solved(
 
 
 def _tension(stiffness: float) -> str:
-    return {0: "membrane", 1: "plate"}.get(stiffness, f"tension {(1 - stiffness) ** 3:.2g}")
+    return {0.0: "membrane", 1.0: "plate"}.get(stiffness, f"tension {(1 - stiffness) ** 3:.2g}")
 
 
 def _step_name(result: PlateResult, step: int) -> str:
