@@ -12,6 +12,9 @@ from ui.locations import ROOT
 
 SIZE = (1000, 400)
 SHOTS = {
+    "heart": [("", "slice"), ("", "camera")],
+    "sections": [("", "section"), ("", "camera")],
+    "organisms": [("", "organism")],
     "deformable-surfaces": [("data=rings", "flow.camera"), ("data=vessels", "flow.camera")],
     "elastic-bodies": [("scene=flag", "camera"), ("scene=robe", "camera"), ("scene=jelly", "camera")],
     "morphable-faces": [("tab=fit", "overlay"), ("tab=edit", "head")],

@@ -83,5 +83,14 @@ SECTIONS = {
             "A spring, cloth and a jelly, from three strain energies. Grab them.",
         ),
     ),
+    "Medical": (
+        Entry("heart", "The heart", "One click, and the left ventricle is followed through its beat."),
+        Entry(
+            "sections", "Serial sections", "Trace a cell from section to section, and see the dendrite in 3D."
+        ),
+        Entry(
+            "organisms", "Deformable organisms", "A model that senses, decides and finds the corpus callosum."
+        ),
+    ),
 }
 PAGES = {entry.path: entry for entries in SECTIONS.values() for entry in entries}

@@ -1,0 +1,36 @@
+import streamlit as st
+
+from ui.page import method_fold, stage_page
+from ui.scenes.organisms import OrganismsScene
+from ui.uploads import files_uploader
+
+with stage_page("organisms", OrganismsScene) as page:
+    with st.expander("Your own scans"):
+        st.markdown(
+            "T1 MRI, as upright mid-sagittal **slices** (PNG, JPEG, TIFF, DICOM) or as **volumes**, of which the middle "
+            "is found. Exports number the scans in the order given and name none. Nothing is written to disk."
+        )
+        left, right = st.columns(2)
+        with left:
+            files_uploader(
+                page.visit,
+                "scans",
+                "One file a scan: slices, NIfTI or zipped series",
+                page.scene.receive_scans,
+            )
+        with right:
+            files_uploader(page.visit, "series", "The DICOM files of one series", page.scene.receive_series)
+    method_fold(r"""
+A **deformable organism** has a body, muscles, sensors and a plan. The body is a medial axis $\mathbf m_i$ with a
+thickness to each side, and its muscles change the length $L_i$, the bend $\theta_i$ and the thicknesses $T_i$:
+
+$$
+\mathbf m_{i+1} = \mathbf m_i + L_i (\cos \theta_i, \sin \theta_i), \qquad
+\mathbf x_i^\pm = \mathbf m_i \pm T_i^\pm \, (-\sin \theta_i, \cos \theta_i)
+$$
+
+A snake only slides downhill. The organism looks for one landmark after another, and knows what each should be like.
+
+T. McInerney, G. Hamarneh, M. Shenton and D. Terzopoulos, *Deformable organisms for automatic medical image
+analysis*, 2002.
+""")

@@ -1,0 +1,266 @@
+"""The corpus callosum organism, behaviour by behaviour, beside a plain snake."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.volume import Volume
+from engine.data.volumes import CREDITS, mni_brain
+from engine.deformable.organism.midline import mid_sagittal
+from engine.deformable.organism.plan import CorpusCallosum, find_corpus_callosum
+from engine.deformable.snakes import snake
+from engine.errors import InputError
+from engine.folders import data_folder
+from engine.formats.clip import Clip
+from engine.formats.clips import read_clip
+from engine.formats.files import NamedFile
+from engine.formats.images import read_image
+from engine.formats.tables import encode_csv
+from engine.formats.volumes import read_volume
+from engine.pixels import to_grey
+from engine.progress import tracked
+from ui.charts import curve_chart
+from ui.once import Once
+from ui.scenes.segmenting import (
+    Outlines,
+    Subject,
+    figure,
+    measure_names,
+    measures,
+    offer_mask,
+    offer_movie,
+    offer_outlines,
+    units,
+)
+from ui.scenes.sketch import Sketch, window_round
+from ui.sources import Source, SourceMenu
+from ui.stage.drawing import Drawing
+from ui.stage.panels import Dots, Lines, Mark, Picture, Table
+from ui.stage.request import Gesture
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+from ui.stage.strokes import Stroke
+
+MOST_SCANS = 300
+_PROFILE_POINTS = 21
+
+
+def _middle_of(name: str, volume: Volume) -> Subject:
+    cut = mid_sagittal(volume)
+    return Subject(name, Clip(cut.picture[None], (cut.pixel_size, cut.pixel_size)))
+
+
+def _abide() -> list[Subject]:
+    """The slices are stored upside down."""
+    folder = data_folder() / "abide_cc"
+
+    def subject(path: Path) -> Subject:
+        mask = read_image(folder / "mask" / path.name.replace("_msp", "_cc"))
+        image = np.ascontiguousarray(read_image(path)[::-1])
+        return Subject(path.name.partition("_")[0], Clip(image[None]), to_grey(mask)[::-1] > 0.5)
+
+    return [*map(subject, sorted((folder / "image").glob("*.jpg")))]
+
+
+_MNI = Source("The MNI brain", Once(lambda: [_middle_of("MNI152", mni_brain())]), CREDITS["mni_brain"])
+_ABIDE = Source(
+    "ABIDE slices",
+    Once(_abide),
+    "Measured: mid-sagittal MRI slices of ABIDE, with the masks that come with them.",
+)
+
+
+@dataclass(frozen=True, eq=False)
+class _Case:
+    subject: Subject
+    near: tuple[float, float] | None  # where the visitor pointed
+
+    @cached_property
+    def found(self) -> CorpusCallosum:
+        return find_corpus_callosum(self.subject.frames[0], near=self.near)
+
+    @cached_property
+    def by_snake(self) -> Outlines:
+        """From the organism's first body, which is more help than a plain snake usually gets."""
+        start = next(step.outline for step in self.found.steps if len(step.outline))
+        return Outlines([snake(self.subject.frames[0], start).points])
+
+    @property
+    def profile(self) -> Array:
+        """The thickness at even steps from rostrum to splenium, in the subject's units."""
+        along = np.concatenate([[0], np.hypot(*np.diff(self.found.axis, axis=0).T).cumsum()])
+        scale = float(np.mean(self.subject.clip.spacing or 1))
+        return scale * np.interp(np.linspace(0, along[-1], _PROFILE_POINTS), along, self.found.thickness)
+
+
+class OrganismsScene:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._sketch = settings, Sketch()
+        self._corrections = Drawing(settings, "corrections", "step", MOST_SCANS)
+        sources = {"mni": _MNI} | ({"abide": _ABIDE} if (data_folder() / "abide_cc").is_dir() else {})
+        self._menu = SourceMenu(settings, sources, "scans", "Your own scans", on_switch=self._forget)
+        self._case = lru_cache(MOST_SCANS)(_Case)
+
+    def receive_scans(self, files: Sequence[NamedFile]) -> None:
+        if len(files) > MOST_SCANS:
+            raise InputError(
+                f"That is {len(files)} scans, and {MOST_SCANS} is the most. Bring them in parts."
+            )
+        self._menu.receive([*tracked("Reading", map(_read, files), len(files))])
+
+    def receive_series(self, files: Sequence[NamedFile]) -> None:
+        self._menu.receive([_middle_of("The series", read_volume(files))])
+
+    def _forget(self) -> None:
+        self._corrections.forget()
+        self._settings.keep_only("data")
+
+    def draw(self, stage: Stage) -> None:
+        subjects = self._menu.choose(stage, "Scans")
+        if subjects is None:
+            return
+        stage.credit += " For research and teaching, not for diagnosis."
+        index, to_end = 0, partial(self._settings.forget, "step")
+        if len(subjects) > 1:
+            index = stage.count(
+                "scan",
+                "Scan",
+                0,
+                0,
+                len(subjects) - 1,
+                text=lambda at: f"{at + 1}: {subjects[at].name}",
+                on_change=to_end,
+            )
+        subject, image = subjects[index], subjects[index].frames[0]
+        strokes = self._corrections.strokes(
+            [], lambda stroke: len(stroke.tags) == 1 and len(stroke.points) != 2
+        )
+        others = [stroke for stroke in strokes if stroke.tags != (index,)]
+        undo = self._corrections.undo if self._corrections.can_undo else None
+        stage.buttons(
+            "",
+            {
+                "Undo": undo,
+                "No correction": partial(self._corrections.replace, others)
+                if len(others) < len(strokes)
+                else None,
+            },
+        )
+        stage.export(
+            "Areas and thicknesses of all (CSV)",
+            "corpus-callosum.csv",
+            partial(self._table, subjects, strokes),
+        )
+        stage.hint = "press play to see what it senses and decides. If it errs, click the right place, or draw the outline."
+
+        def correct(gesture: Gesture) -> None:
+            if (path := self._sketch.follow(gesture, image.shape)) is not None:
+                self._corrections.replace([*others, Stroke(path, (index,))])
+                to_end()
+
+        picture = partial(Picture, key="organism", image=image, on_gesture=correct)
+        case, drawn = self._corrected(subjects, index, strokes)
+        try:
+            found = case.found
+        except InputError as error:  # the picture stays, for a click or an outline
+            marks: list[Mark] = [*([drawn.lines()] if drawn else []), *self._sketch.marks]
+            stage.show(
+                picture(title="Not found: click it, or draw its outline", marks=marks, caption=str(error))
+            )
+            return
+        last = len(found.steps) - 1
+        at = stage.player("step", "Behaviours", last, last, 2.5, text=f"{{}} of {last}".format)
+        step, result = found.steps[at], drawn or Outlines([found.contour])
+        outline = result if at == last else Outlines([step.outline])
+        marks = [
+            outline.lines(width=2),
+            Lines(step.axis, "cool", 1.2),
+            Dots(step.sensors, "warm", 3.5),
+            *self._sketch.marks,
+        ]
+        window = window_round(found.contour, image.shape, 0.8)
+        close = stage.toggle("close", "Look closely", True) and len(step.outline) > 0
+        title = "Your outline" if drawn and at == last else step.behaviour[:1].upper() + step.behaviour[1:]
+        stage.show(picture(title=title, marks=marks, window=window if close else None))
+        stage.note(step.decision + f" {found.stop_reason}" * (at == last))
+
+        plain = Picture(
+            key="snake",
+            title="A plain snake",
+            image=image,
+            marks=[case.by_snake.lines(width=1.5)],
+            window=window,
+        )
+        scores = np.array([(number, each.score) for number, each in enumerate(found.steps)])
+        stage.show(
+            plain,
+            curve_chart({"score": ("method", scores)}, "step", at=at, key="score", title="Its own score"),
+            share=1.3,
+            aside=True,
+        )
+        profile = np.column_stack([np.linspace(0, 100, _PROFILE_POINTS), case.profile])
+        title = f"Thickness, {units(subject)}, from rostrum to splenium"
+        stage.show(
+            curve_chart({"thickness": ("method", profile)}, "percent", key="thickness", title=title),
+            aside=True,
+        )
+        rows = [
+            [name, *measures(each, subject, subject.truth)]
+            for name, each in (("Yours" if drawn else "Organism", result), ("Snake", case.by_snake))
+        ]
+        stage.show(
+            Table(key="measures", header=["", *measure_names(subject, subject.truth)], rows=rows),
+            share=0,
+            aside=True,
+        )
+        offer_outlines(stage, "corpus-callosum-outline", result, subject)
+        offer_mask(stage, "corpus-callosum", result, subject)
+        offer_movie(stage, "organism", lambda at: (image, Outlines([found.steps[at].outline])), last, 3)
+
+    def _corrected(
+        self, subjects: Sequence[Subject], index: int, strokes: Sequence[Stroke]
+    ) -> tuple[_Case, Outlines | None]:
+        """A click tells the organism where to look; a drawn loop takes the place of its outline."""
+        path = next((stroke.points for stroke in strokes if stroke.tags == (index,)), np.empty((0, 2)))
+        near = (float(path[0, 0]), float(path[0, 1])) if len(path) == 1 else None
+        return self._case(subjects[index], near), Outlines([path]) if len(path) > 2 else None
+
+    def _table(self, subjects: Sequence[Subject], strokes: Sequence[Stroke]) -> bytes:
+        """Scans go by their number: a file's name may be a patient's."""
+
+        def row(index: int) -> list[object]:
+            (case, drawn), subject = self._corrected(subjects, index, strokes), subjects[index]
+            if drawn:
+                return [index + 1, "by hand", units(subject), figure(drawn.area(subject))]
+            try:
+                return [
+                    index + 1,
+                    "organism",
+                    units(subject),
+                    figure(Outlines([case.found.contour]).area(subject)),
+                    *case.profile.round(2),
+                ]
+            except InputError:
+                return [index + 1, "not found"]
+
+        header = [
+            "scan",
+            "outlined by",
+            "unit",
+            "area",
+            *(f"thickness at {share:.0%}" for share in np.linspace(0, 1, _PROFILE_POINTS)),
+        ]
+        rows = tracked("Measuring", map(row, range(len(subjects))), len(subjects))
+        return encode_csv(header, [[*cells, *[""] * (len(header) - len(cells))] for cells in rows])
+
+
+def _read(file: NamedFile) -> Subject:
+    if not file.name.lower().endswith((".nii", ".nii.gz")):
+        clip = read_clip(file)
+        if len(clip.frames) == 1:
+            return Subject(file.name, clip)
+    return _middle_of(file.name, read_volume(file))
