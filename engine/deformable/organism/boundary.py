@@ -5,10 +5,11 @@ from scipy.ndimage import gaussian_filter1d
 
 from engine.arrays import Array
 from engine.deformable.contours import resample
-from engine.deformable.organism.body import ISTHMUS, as_places, as_points, upwards
+from engine.deformable.organism.body import ISTHMUS, RIBS_PER_NODE, TO_RIBS, as_places, as_points, upwards
 from engine.deformable.organism.senses import sample
 
 _EDGE_REACH = 0.6  # mm
+_FORNIX_REACH = 5.5  # mm
 _SKIN_SMOOTHING = 1.5  # outline points
 
 
@@ -18,18 +19,24 @@ def avoid_fornix(white: Array, nodes: Array, radii: Array) -> tuple[Array, Array
     Returns the nodes, the radii and the places where the fornix was felt.
     """
     first, end = ISTHMUS
-    up = upwards(nodes)
-    below = nodes - up * (radii + 1.2)
-    touching = np.zeros(len(nodes), bool)
-    touching[first:end] = sample(white, below[first:end]) > 0.5
-    excess = touching * np.maximum(radii - radii[first - 2 : first].mean(), 0)
-    return nodes + up * excess, radii - excess, below[touching]
+    axis = TO_RIBS @ nodes
+    below = axis - upwards(axis) * (TO_RIBS @ radii + 1.5)
+    below = below[(first - 1) * RIBS_PER_NODE : end * RIBS_PER_NODE - 1]
+    fornix = below[sample(white, below) > 0.5]
+    excess = np.zeros(len(nodes))
+    excess[first:end] = np.maximum(radii[first:end] - radii[first - 2 : first].mean(), 0)
+    excess *= _beside(nodes, fornix, 2 * _FORNIX_REACH)
+    return nodes + upwards(nodes) * excess, radii - excess, fornix
 
 
-def settle(white: Array, outline: Array, reach: float) -> tuple[Array, Array]:
+def _beside(places: Array, fornix: Array, reach: float) -> Array:
+    return np.asarray((np.abs(places[:, None] - fornix) < reach).any(axis=1))
+
+
+def settle(white: Array, outline: Array, fornix: Array, reach: float) -> tuple[Array, Array]:
     """Move each point to the edge within `reach` mm; those that feel none follow their neighbours.
 
-    Returns the outline and which points felt an edge.
+    The underside ignores edges beside the `fornix`. Returns the outline and which points felt an edge.
     """
     outwards = -1j * (np.roll(outline, -2) - np.roll(outline, 2))
     outwards /= np.abs(outwards) + 1e-9
@@ -39,6 +46,7 @@ def settle(white: Array, outline: Array, reach: float) -> tuple[Array, Array]:
     )
     edges = gaussian_filter1d(inside - outside, 1.0, axis=1, mode="wrap") * (1 - 0.4 * (offsets / reach) ** 2)
     strength = np.maximum(edges.max(axis=0), 0)
+    strength[_beside(outline, fornix, _FORNIX_REACH) & (outwards.imag > 0)] = 0
     pull, weight = (
         gaussian_filter1d(values * strength**2, _SKIN_SMOOTHING, mode="wrap")
         for values in (offsets[edges.argmax(axis=0), 0], 1.0)

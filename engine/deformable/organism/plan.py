@@ -18,7 +18,8 @@ from engine.pixels import to_grey
 
 _ARCHES_EACH_WAY = 3
 _BRAINSTEM_WEIGHT = 0.3
-_GOOD_FITNESS = 0.4
+_GOOD_FITNESS = 0.75
+_GOOD_EDGE_SHARE = 0.65
 _MAX_SIDE = 4096
 _NOWHERE = np.zeros((0, 2))
 _SEARCHES = (
@@ -38,7 +39,7 @@ class Step:
     axis: Array  # (m, 2)
     outline: Array  # (n, 2)
     sensors: Array  # (k, 2)
-    score: float  # the muscles' fitness: edges felt, less strain; about 0.7 when all is well
+    score: float  # the muscles' fitness: edges felt, less strain; about 1.1 when all is well
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,13 +96,13 @@ def find_corpus_callosum(image: Array, *, near: tuple[float, float] | None = Non
     decision = (
         "White matter goes on below the body: took it for the fornix, and kept no thicker than the body in front."
         if len(fornix)
-        else "The lower edge is clear: the fornix does not touch the body here."
+        else "Felt no white matter below the body, so left its thickness as it was."
     )
     steps.append(organism.step("Avoid the fornix", decision, fornix))
 
     outline = body.skin(organism.nodes, organism.radii)
     for reach in (2.0, 1.5, 1.0):
-        outline, felt = settle(organism.white, outline, reach)
+        outline, felt = settle(organism.white, outline, fornix, reach)
         decision = f"{felt.mean():.0%} of the skin felt an edge and moved to it; the rest followed."
         steps.append(organism.step("Settle on the boundary", decision, outline[felt][::3], outline))
 
@@ -114,7 +115,7 @@ def find_corpus_callosum(image: Array, *, near: tuple[float, float] | None = Non
         thickness * view.scale,
         signed_area(contour),
         "Settled on the boundary."
-        if organism.fitness > _GOOD_FITNESS
+        if organism.fitness > _GOOD_FITNESS and felt.mean() > _GOOD_EDGE_SHARE
         else "The fit is poor: check that this is an upright mid-sagittal T1 slice, or point at the body.",
         tuple(steps),
     )
