@@ -40,3 +40,10 @@ def test_playing_wraps_round_to_the_next_beat():
     driver.frame.stage.playback.since -= 1
     assert driver.send().controls["phase"]["value"] < 15
     assert driver.controls["phase"]["playing"]
+
+
+def test_slices_can_be_left_out():
+    driver = Driver(HeartScene).change("from", 5)
+    tracked, true = (float(row[1].removesuffix(" ml")) for row in driver.panels["measures"].rows)
+    assert 0.2 * true < tracked < 0.5 * true
+    assert "Widen" in driver.change("to", 2).messages[0]

@@ -1,7 +1,7 @@
 """The heart page: one click tracks the left ventricle, and a surface beats through its outlines."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
@@ -85,7 +85,7 @@ class HeartScene:
         self._menu = SourceMenu(settings, _SOURCES, "study", "Your own study", on_switch=self._forget)
         self._drawing = Drawing(settings, "strokes", "phase", _MOST_STROKES)
         self._solid = Solid(settings, angles=(50, 12))
-        self._beat = lru_cache(4)(_beat)
+        self._beat, self._trimmed = lru_cache(4)(_beat), lru_cache(4)(_trimmed)
         self._picture = lru_cache(64)(_picture)
 
     def receive(self, files: Sequence[NamedFile]) -> None:
@@ -116,6 +116,13 @@ class HeartScene:
                 "Drop corrections": partial(self._drawing.replace, clicks) if outlines else None,
             },
         )
+        if isinstance(beat, _Beat):
+            with stage.placed("Slices that count"):
+                low, high = (
+                    stage.count("from", "From", 1, 1, slices),
+                    stage.count("to", "To", slices, 1, slices),
+                )
+            beat = self._trimmed(study, beat, low - 1, high)
         for note in (*study.notes, "For research and teaching, not for diagnosis."):
             stage.note(note)
         phase = self._phase(stage, phases, 0 if isinstance(beat, str) else beat.ventricle.end_systole)
@@ -150,7 +157,7 @@ class HeartScene:
         if isinstance(beat, str):
             stage.show(picture(marks=marks + self._sketch.marks), Message(key="advice", paragraphs=[beat]))
             return
-        contour, caption = beat.contours[index, phase], "No cavity here"
+        contour, caption = beat.contours[index, phase], "No cavity is counted here"
         if np.isfinite(contour).all():
             by_hand = any(stroke.tags == (index, phase) for stroke in outlines)
             marks.append(Lines(_closed(contour), "warm" if by_hand else "bright", 2.5))
@@ -220,6 +227,18 @@ def _track(study: CardiacStudy, click: Stroke, outlines: Sequence[Stroke]) -> _B
     left, top, right, bottom = window = window_round(points, study.frames.shape[2:], 1.1)
     white = 1.1 * float(np.percentile(study.frames[:, 0, top:bottom, left:right], 99))
     return _Beat(contours, ventricle, window, white or 1.0)
+
+
+def _trimmed(study: CardiacStudy, beat: _Beat, start: int, stop: int) -> _Beat | str:
+    """Without the other slices, which may lie in the atrium."""
+    if (start, stop) == (0, len(study.frames)):
+        return beat
+    contours = np.full_like(beat.contours, np.nan)
+    contours[start:stop] = beat.contours[start:stop]
+    try:
+        return replace(beat, contours=contours, ventricle=fit_ventricle(study, contours))
+    except InputError:
+        return "The slices that count hold no cavity. Widen their range."
 
 
 def _picture(study: CardiacStudy, index: int, phase: int, white: float) -> Array:
