@@ -149,7 +149,7 @@ def _searched(fixed: Array, moving: Array) -> Array:
     # Partly whitened, so that many membranes outvote one large dark body.
     scores = fft.irfft2(spectra / np.sqrt(np.abs(spectra) + 1e-6), padded)[:, down][:, :, across]
     turn, row, column = np.unravel_index(scores.argmax(), scores.shape)
-    return _pose(_TURNS[turn], np.array([across[column], down[row]]), shape)
+    return _pose(float(_TURNS[turn]), np.array([across[column], down[row]]), shape)
 
 
 def _refined(fixed: Array, moving: Array, pose: Array) -> Array:

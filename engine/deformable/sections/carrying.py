@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
+from scipy import ndimage
 
 from engine.alignment.flow import optical_flow
 from engine.alignment.flow_fields import pull_back
@@ -103,7 +104,17 @@ class Tracer:
 
     def _snapped(self, index: int, cell: Array) -> Array:
         """One snake for each piece of a coarse mask, at rest on the membrane's inner edge."""
-        starts = (points * self._step for points in contours_of(self._membranes(index).interior(cell)))
+        membranes = self._membranes(index)
+        interior = membranes.interior(cell)
+        mask = self._enclosed(index, interior)
+        # A snake that pinches at a fork keeps one lobe, so the other gets a snake of its own.
+        left = interior & ~mask[:: self._step, :: self._step]
+        if left.sum() * self._step**2 >= _SMALLEST_PIECE * self._grain**2:
+            mask |= self._enclosed(index, ndimage.binary_opening(left, iterations=round(membranes.grain)))
+        return mask
+
+    def _enclosed(self, index: int, pieces: Array) -> Array:
+        starts = (points * self._step for points in contours_of(pieces))
         least = _SMALLEST_PIECE * self._grain**2
         rested = [self._rested(index, start) for start in starts if signed_area(start) >= least]
         return mask_of([points for points in rested if points is not None], self._shape)

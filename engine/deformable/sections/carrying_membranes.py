@@ -8,13 +8,13 @@ from skimage.segmentation import watershed
 from engine.arrays import Array
 from engine.filters import gaussian, normalised_grey
 
-# Lengths are in grains: see `grain_of`.
+# Lengths are in grains (see `grain_of`), and tones in standard deviations about the local mean.
 _BLUR, _LIGHTING = 0.4, 12.0
-_OPACITY = 4.0  # a wall darker by one standard deviation conducts exp(-_OPACITY) times as well
-_REACH = 10.0  # how far belief spreads through cytoplasm of mean brightness
-_CLICK_REACH = 30.0
-_BRIGHTEST_WALL = 0.5
-_LARGEST_CELL = 0.4  # of the picture
+_DARK = -0.5
+_OPACITY = 5.0  # a wall one unit darker than the mean conducts exp(-_OPACITY) times as well as cytoplasm
+_REACH = 7.0  # how far belief spreads through cytoplasm
+_CUT, _LEAST_BELIEF = 0.6, 0.3
+_LARGEST_CELL = 0.4  # of the picture, for a click
 
 
 def grain_of(sections: Array) -> float:
@@ -43,10 +43,16 @@ class Membranes:
         self.grain = grain / step
         detail = grey - gaussian(grey, _LIGHTING * self.grain)
         self.blank = not detail.any()
-        self.brightness = detail / (detail.std() or 1)
+        self.brightness = detail / np.sqrt(
+            gaussian(detail**2, _LIGHTING * self.grain) + 0.1 * (detail.var() or 1)
+        )
         self.basins = np.maximum(watershed(-self.brightness) - 1, 0)
         self.areas = np.bincount(self.basins.ravel()).astype(float)
         self.walls = self._walls()
+        self._holding = self.areas / (_REACH * self.grain) ** 2
+        self._factors = splu(
+            (sparse.diags_array(self.walls.sum(axis=1) + self._holding) - self.walls).tocsc()
+        )
 
     def _walls(self) -> sparse.csr_array:
         """The symmetric conductances between basins."""
@@ -56,34 +62,41 @@ class Membranes:
             [np.minimum(*(self.brightness[end] for end in side)).ravel() for side in sides]
         )
         apart, count = first != second, len(self.areas)
-        conductance = np.exp(_OPACITY * np.minimum(tones[apart], _BRIGHTEST_WALL), dtype=float)
+        conductance = np.exp(_OPACITY * np.minimum(tones[apart], 0), dtype=float)
         walls = sparse.csr_array((conductance, (first[apart], second[apart])), (count, count))
         return walls + walls.T
 
-    def _spread(self, belief: Array, reach: float) -> Array:
-        """The random walker with a prior (Grady, 2005): (L + A) p = A belief, with A the basins' areas."""
-        holding = self.areas / (reach * self.grain) ** 2
-        system = sparse.diags_array(self.walls.sum(axis=1) + holding) - self.walls
-        return np.asarray(splu(system.tocsc()).solve(holding * belief))
+    def _spread(self, belief: Array) -> Array:
+        """The random walker with a prior (Grady, 2005): (L + A) p = A belief, A in proportion to area."""
+        return np.asarray(self._factors.solve(self._holding * belief))
 
     def cell_under(self, rough: Array) -> Array:
         """The bool mask of the compartments that mostly lie under a rough mask of values from 0 to 1."""
         belief = np.bincount(self.basins.ravel(), rough.ravel()) / self.areas
-        return np.asarray(self._spread(belief, _REACH)[self.basins] > 0.5)
+        spread = self._spread(belief)[self.basins]
+        # Belief leaks most from a small cell, so the cut is relative to what has stayed under the mask.
+        stayed = (spread * rough).sum() / max(rough.sum(), 1)
+        return np.asarray(spread > max(_CUT * stayed, _LEAST_BELIEF))
 
     def cell_at(self, x: int, y: int) -> Array:
         """The bool mask of the compartment about a pixel: of the sets that belief reaches first, the tightest."""
         belief = np.zeros(len(self.areas))
         belief[self.basins[y, x]] = 1
-        order = np.argsort(-self._spread(belief, _CLICK_REACH))
+        spread = np.maximum(self._spread(belief), 1e-12)
+        order = np.argsort(-spread)
         within = sparse.tril(self.walls[order][:, order]).sum(axis=1)
         leaks = np.cumsum(self.walls.sum(axis=1)[order] - 2 * within)
         areas = np.cumsum(self.areas[order])
-        looseness = np.where(areas <= _LARGEST_CELL * areas[-1], leaks / np.sqrt(areas), np.inf)
+        # A true wall lets little through, and belief falls steeply across it.
+        falls = np.append(spread[order[1:]] / spread[order[:-1]], 1)
+        looseness = np.where(areas <= _LARGEST_CELL * areas[-1], leaks * falls, np.inf)
         return np.isin(self.basins, order[: looseness.argmin() + 1])
 
     def interior(self, cell: Array) -> Array:
         """The cell with its organelles, but without its half of the membrane."""
-        cell = ndimage.binary_fill_holes(cell)
+        outside, count = ndimage.label(~cell)
+        hole = np.ones(count + 1, bool)
+        hole[np.concatenate([outside[0], outside[-1], outside[:, 0], outside[:, -1]])] = False
+        cell = cell | hole[outside]
         rim = cell & ~ndimage.binary_erosion(cell, iterations=max(1, round(self.grain)), border_value=1)
-        return np.asarray(cell & ~(rim & (self.brightness < -0.5)))
+        return np.asarray(cell & ~(rim & (self.brightness < _DARK)))
