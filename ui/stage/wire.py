@@ -44,7 +44,7 @@ class FrameEncoder:
             "rows": rows,
             "controls": stage.controls,
             "exports": [(key, export.label) for key, export in stage.exports.items()],
-            "hint": stage.hint,
+            "hint": stage.hint[:1].lower() + stage.hint[1:],  # it follows "Try:"
             "credit": stage.credit,
             "animating": stage.animating,
             "rough": not all(sent.lossless for sent in self._sent.values()),
