@@ -58,9 +58,12 @@ def main() -> None:
         ["Registration", "Difference as given", "Rigid", "Elastic"],
         [[f"{seconds:.2f} s", *(f"{error:.1f}" for error in registration.errors)]],
     )
+    runs = {name: best_time(partial(scores, images, cells, starts), 1) for name, starts in STARTS.items()}
+    times, results = zip(*runs.values(), strict=True)
+    runs["5 to 14"] = sum(times[1:]), np.concatenate(results[1:])
+    runs["All"] = sum(times), np.concatenate(results)
     rows = []
-    for name, starts in STARTS.items():
-        seconds, found = best_time(partial(scores, images, cells, starts), repeats=1)
+    for name, (seconds, found) in runs.items():
         traced, copied = np.median(found, axis=0)
         each = f"{1000 * seconds / len(found) / AHEAD:.0f}"
         rows.append([name, len(found), f"{traced:.3f}", f"{found[:, 0].mean():.3f}", f"{copied:.3f}", each])

@@ -10,7 +10,8 @@ from engine.filters import gaussian, normalised_grey
 
 # Lengths are in grains (see `grain_of`), and tones in standard deviations about the local mean.
 _BLUR, _LIGHTING = 0.4, 12.0
-_DARK = -0.5
+_DARK, _WALL = -0.5, -0.3  # tones below which the rim is membrane, and a line walls off a room
+_SLIVER_DEPTH, _SLIVER_SHARE = 3.0, 0.15  # from the rim; of the largest room in the same piece
 _OPACITY = 5.0  # a wall one unit darker than the mean conducts exp(-_OPACITY) times as well as cytoplasm
 _REACH = 7.0  # how far belief spreads through cytoplasm
 _CUT, _LEAST_BELIEF = 0.6, 0.3
@@ -76,7 +77,26 @@ class Membranes:
         spread = self._spread(belief)[self.basins]
         # Belief leaks most from a small cell, so the cut is relative to what has stayed under the mask.
         stayed = (spread * rough).sum() / max(rough.sum(), 1)
-        return np.asarray(spread > max(_CUT * stayed, _LEAST_BELIEF))
+        return self._without_slivers(spread > max(_CUT * stayed, _LEAST_BELIEF))
+
+    def _without_slivers(self, cell: Array) -> Array:
+        """Drop small pale rooms walled off at the rim: neighbours that begin here, and would grow if adopted."""
+        rooms, count = ndimage.label(cell & (self.brightness > _WALL))
+        pieces = ndimage.label(cell)[0]
+        sizes = np.bincount(rooms.ravel())
+        piece_of = np.zeros(count + 1, int)
+        piece_of[rooms] = pieces
+        largest = np.zeros(pieces.max() + 1)
+        np.maximum.at(largest, piece_of[1:], sizes[1:])
+        deep = ndimage.minimum_filter(cell, 2 * round(_SLIVER_DEPTH * self.grain) + 1)
+        sliver = (sizes < _SLIVER_SHARE * largest[piece_of]) & (
+            np.bincount(rooms[deep], minlength=count + 1) == 0
+        )
+        sliver[0] = False
+        kept = (rooms > 0) & ~sliver[rooms]
+        return np.asarray(
+            cell & ~np.isin(self.basins, np.setdiff1d(self.basins[sliver[rooms]], self.basins[kept]))
+        )
 
     def cell_at(self, x: int, y: int) -> Array:
         """The bool mask of the compartment about a pixel: of the sets that belief reaches first, the tightest."""
