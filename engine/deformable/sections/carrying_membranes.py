@@ -12,6 +12,7 @@ from engine.filters import gaussian, normalised_grey
 _BLUR, _LIGHTING = 0.4, 12.0
 _DARK, _WALL = -0.5, -0.3  # tones below which the rim is membrane, and a line walls off a room
 _SLIVER_DEPTH, _SLIVER_SHARE = 3.0, 0.15  # from the rim; of the largest room in the same piece
+_CLEAR = 0.6  # the share of a piece that its largest room must fill
 _OPACITY = 5.0  # a wall one unit darker than the mean conducts exp(-_OPACITY) times as well as cytoplasm
 _REACH = 7.0  # how far belief spreads through cytoplasm
 _CUT, _LEAST_BELIEF = 0.6, 0.3
@@ -92,6 +93,8 @@ class Membranes:
         sliver = (sizes < _SLIVER_SHARE * largest[piece_of]) & (
             np.bincount(rooms[deep], minlength=count + 1) == 0
         )
+        # Clear cytoplasm falls into one room; among many, a small one means nothing.
+        sliver &= (largest > _CLEAR * np.bincount(pieces.ravel()))[piece_of]
         sliver[0] = False
         kept = (rooms > 0) & ~sliver[rooms]
         return np.asarray(
