@@ -17,7 +17,7 @@ from engine.metrics import dice
 
 SECTIONS, AHEAD, LARGE = 20, 5, 5000
 # The constants were chosen on sections 0 to 9, in both directions.
-STARTS = {"0 to 4 (tuned on)": range(5), "5 to 9": range(5, 10), "10 to 14 (unseen)": range(10, 15)}
+STARTS = {"0 to 4 (tuned on)": range(5), "5 to 9": range(5, 10), "10 to 14": range(10, 15)}
 
 
 def load(folder: Path) -> tuple[Array, Array]:

@@ -16,7 +16,12 @@ from engine.progress import report
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Fast-math without the flags that assume away NaN and infinity, which mark missing and far values here.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"}}
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"},
+}
+_compile: Callable[..., Any] = numba.njit  # its stubs lack some of the options
 _configuring = Lock()
 
 
@@ -32,7 +37,7 @@ def kernel(function: Function) -> Function:
         settings = vars(numba.config)
         previous, settings["CACHE_DIR"] = settings["CACHE_DIR"], str(folder)
         try:
-            return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+            return cast(Function, _compile(cache=True, **_OPTIONS)(function))
         finally:
             settings["CACHE_DIR"] = previous
 
@@ -41,7 +46,7 @@ def inline(function: Function) -> Function:
     """A small helper that is only called from kernels, and is compiled into them."""
     return cast(
         Function,
-        numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function),
+        _compile(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function),
     )
 
 

@@ -38,7 +38,7 @@ class Survey:
 
     def table(self, surface: Array) -> Array:
         """(h, w, 3): x, y and height of each node, in the user's units."""
-        return np.dstack([np.dstack(np.indices(self.shape)[::-1]) * self.step + self.origin, surface])
+        return np.dstack([np.dstack([*np.indices(self.shape)[::-1]]) * self.step + self.origin, surface])
 
 
 def sampled(truth: Array, share: float, seed: int = 0) -> Survey:

@@ -70,14 +70,14 @@ class Volume:
             raise InputError("A volume needs at least two slices along each of three axes. Give a 3D scan.")
         if not np.isfinite(affine).all() or np.linalg.matrix_rank(affine[:3, :3]) < 3:
             raise InputError("The volume's spacing or orientation is invalid. Export the scan again.")
-        turns = io_orientation(affine)  # type: ignore[no-untyped-call]
+        turns = io_orientation(affine)
         file_axes = tuple(np.argsort(turns[:, 0]).tolist())
         flipped = tuple(axis for axis in range(3) if turns[file_axes[axis], 1] < 0)
         upright = np.ascontiguousarray(np.flip(values.transpose(file_axes), flipped), np.float32)
         if not (finite := np.isfinite(upright)).all():
             upright = np.where(finite, upright, upright[finite].min() if finite.any() else np.float32(0))
             notes = (*notes, "Voxels with no value took the lowest one.")
-        to_file = inv_ornt_aff(turns, values.shape)  # type: ignore[no-untyped-call]
+        to_file = inv_ornt_aff(turns, values.shape)
         return cls(upright, affine @ to_file, file_axes, flipped, notes, space_code)
 
     @cached_property
@@ -123,7 +123,7 @@ class Volume:
     def slice(self, axis: int, index: int) -> Slice:
         """Sagittal (0), coronal (1) or axial (2), to scale; an index past either end gives that end."""
         index = int(np.clip(index, 0, self.values.shape[axis] - 1))
-        plane = self.values[(*[np.s_[:]] * axis, index)]
+        plane = np.moveaxis(self.values, axis, 0)[index]
         steps = np.delete(self.spacing, axis)
         sides = steps * plane.shape
         pixel = float(max(self.spacing.min(), sides.max() / _MAX_PICTURE_SIDE))

@@ -72,7 +72,7 @@ def _carry(nodes: Array, marks: Array, closed: bool, anchors: Array) -> None:
     """Bring each held node to its anchor, and its neighbours part of the way."""
     count = len(nodes)
     for spring in range(len(anchors)):
-        held = np.argmax(marks & (GRIP << spring))
+        held = int(np.argmax(marks & (GRIP << spring)))
         pull = anchors[spring] - nodes[held]
         nodes[held] += pull
         for direction in (-1, 1):
@@ -124,9 +124,9 @@ def advance(
             # Only the part across the curve changes its shape; the rest would bunch the nodes.
             push = felt[node, 0] * across[node].real + felt[node, 1] * across[node].imag
             move[node] = times(push, across[node]) + times(inertia / blur, velocity[node]) - move[node]
-        for node in corners:
-            along = 1j * across[node]
-            move[node] += along * dot(complex(felt[node, 0], felt[node, 1]), along)
+        for corner in corners:
+            along = 1j * across[corner]
+            move[corner] += along * dot(complex(felt[corner, 0], felt[corner, 1]), along)
         if pressure != 0:
             # Easing off in the potential's valleys keeps an inflated snake on its edge, not just past it.
             for node in range(count):

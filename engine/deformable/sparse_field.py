@@ -5,7 +5,7 @@ neighbours (the ring) are one further from zero; all others are ±FAR. Arrays ar
 pixel in which the field is NaN.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -178,12 +178,12 @@ def _at(values: Array, pixel: int) -> float:
 
 
 @inline
-def _or_else(value: float, fallback: float) -> float:
+def _or_else(value: Any, fallback: Any) -> Any:
     return fallback if np.isnan(value) else value
 
 
 @inline
-def _corner(value: float, first: float, second: float) -> float:
+def _corner(value: Any, first: Any, second: Any) -> Any:
     """A diagonal neighbour; if it is beyond the ring, one further than the nearer of the two pixels between."""
     if value == FAR:
         return min(first, second) + np.float32(1)
@@ -191,7 +191,7 @@ def _corner(value: float, first: float, second: float) -> float:
 
 
 @inline
-def _derivatives(field: Array, pixel: int, stride: int) -> tuple[float, float, float]:
+def _derivatives(field: Array, pixel: int, stride: int) -> tuple[Any, Any, Any]:
     """The gradient, and the second derivative along the contour, which is -curvature * |gradient|."""
     here, half, tiny = field[pixel], np.float32(0.5), np.float32(0.01)
     left, right = _or_else(_at(field, pixel - 1), here), _or_else(_at(field, pixel + 1), here)

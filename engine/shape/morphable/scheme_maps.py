@@ -56,7 +56,7 @@ def to_ibug68(points: Array) -> Array:
 
 def completed(points: Array, shapes: ShapeModel) -> Array:
     """(k, 2) with each NaN point where the model expects it, moved as the known points near it are."""
-    known = np.isfinite(points).all(axis=1)
+    known = np.asarray(np.isfinite(points).all(axis=1))
     filled = np.where(known[:, None], points, 0)
     expected = shapes.closest(filled, known.astype(float), noise=_NOISE)
     nearness = (np.linalg.norm(expected[~known, None] - expected[known], axis=2) + 1e-9) ** -4

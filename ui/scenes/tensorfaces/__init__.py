@@ -5,7 +5,6 @@ from functools import partial
 from engine.appearance.tensorfaces import TensorFaces
 from engine.data.photo_set import PhotoSet
 from engine.data.real_faces import yaleb_set
-from engine.data.scanned_faces import scanned_set
 from engine.data.synthetic_faces import four_factor_set, lights_set
 from engine.formats.set_details import described_set
 from ui.once import Once
@@ -19,6 +18,14 @@ from ui.sources import Source, SourceMenu
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 
+
+def _scanned() -> Faces:
+    # Imported here: the 3D face models would add most of a second to every start.
+    from engine.data.scanned_faces import scanned_set
+
+    return Faces.of(scanned_set())
+
+
 _SOURCES = {
     "lights": Source("11 heads × 16 lights", Once(lambda: Faces.of(lights_set())), SYNTHETIC_HEADS),
     "four-factor": Source(
@@ -26,7 +33,7 @@ _SOURCES = {
     ),
     "scanned": Source(
         "28 scan-based heads",
-        Once(lambda: Faces.of(scanned_set())),
+        Once(_scanned),
         "Rendered, not photographed: shapes from ICT-FaceKit (Li et al. 2020), with synthetic colours.",
         download="ict_facekit",
     ),
