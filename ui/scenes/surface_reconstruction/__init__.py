@@ -53,7 +53,7 @@ class SurfaceScene:
         self._menu = SourceMenu(
             settings, _SOURCES, "heights", "Your own points or depths", on_switch=self._forget
         )
-        self._solid = Solid(settings, angles=(-22, 36), radius=0.92)
+        self._solid = Solid(settings, angles=(-18, 46), radius=0.82)
         self._sampled, self._edited = lru_cache(1)(_sampled), lru_cache(1)(edited)
         self._found, self._breaks = lru_cache(1)(_found), lru_cache(1)(_breaks)
         self._solved, self._smooth = lru_cache(1)(_solved), lru_cache(1)(_solved)
@@ -144,7 +144,7 @@ class SurfaceScene:
             smooth = self._smooth(survey, None, *physics).surface
             errors = [
                 _error_panel("error", "Error", surface - given.truth, spread),
-                _error_panel("smooth", "Error with no jumps or creases", smooth - given.truth, spread),
+                _error_panel("smooth", "If unbroken", smooth - given.truth, spread),
             ]
         stage.show(*errors, _residual_chart(result, step))
         views.offer_exports(stage, survey, surface)
