@@ -37,7 +37,7 @@ def _rough(x: float, y: float, across: float, down: float | None = None) -> Arra
 
 
 OPENINGS = {
-    "coins": Opening((_rough(205, 126, 29), _rough(274, 196, 33), _rough(270, 119, 17))),
+    "coins": Opening((_rough(205, 126, 29), _rough(213, 193, 30), _rough(270, 119, 17))),
     "cell": Opening((_rough(430, 378, 72),)),
     "vertebra": Opening((_rough(58, 26, 21, 22),)),
     "astronaut": Opening((_rough(222, 100, 92, 98),)),
