@@ -26,10 +26,6 @@ class Sketch:
     def __init__(self) -> None:
         self._path: list[Array] = []
 
-    @property
-    def is_open(self) -> bool:
-        return bool(self._path)
-
     def follow(self, gesture: Gesture, shape: tuple[int, ...]) -> Array | None:
         """Once the pointer is up: one point for a click, or else the path in even steps."""
         if gesture.phase == "down":

@@ -18,9 +18,9 @@ from engine.data.materials.patterns import (
     paint,
     patch,
     scattered,
-    step,
     warped,
 )
+from engine.ramps import ramp
 from engine.render.relief import Relief
 
 _STONES = "a39c90 8b8a88 c9bfae 6c6e72 b39a7c dcd6ca 97735c 55565a a8a397 bfa98a 85857a 9a9ca0"
@@ -51,8 +51,8 @@ def pebbles() -> Relief:
             + layering * np.sin(across * random.uniform(0.5, 1.2)),
         )
         if random.random() < 0.2:
-            colour = mixed(colour, paint("e2ddd2"), 0.7 * step(np.abs(across - 0.3 * radius), 1.5, 0.2))
-        colour = mixed(colour, paint("7d6f5c"), 0.5 * step(dome, 0.6, 0.1))
+            colour = mixed(colour, paint("e2ddd2"), 0.7 * ramp(np.abs(across - 0.3 * radius), 1.5, 0.2))
+        colour = mixed(colour, paint("7d6f5c"), 0.5 * ramp(dome, 0.6, 0.1))
         shown = (distance < 1) & (top > height[cells])
         height[cells] = np.where(shown, top, height[cells])
         albedo[cells] = np.where(shown[..., None], colour, albedo[cells])
@@ -74,9 +74,9 @@ def coins() -> Relief:
             inward = radius - np.hypot(x, y)
             top = base + random.uniform(3, 4) + random.uniform(0.03, 0.13) * x
             # What lies under the coin is pressed down round it, so that no two seem to melt together.
-            height[cells] -= step(inward, -2.5, -0.5) * np.clip(height[cells] + 1.5 - top, 0, 1.5)
-            dirt[cells] += 0.45 * step(inward, -2.5, 0)
-            cover = step(inward, -0.7, 0.7)
+            height[cells] -= ramp(inward, -2.5, -0.5) * np.clip(height[cells] + 1.5 - top, 0, 1.5)
+            dirt[cells] += 0.45 * ramp(inward, -2.5, 0)
+            cover = ramp(inward, -0.7, 0.7)
             recesses = np.maximum(blurred(stamp, 1.5) - stamp, 0)
             tarnish = random.uniform(0, 0.25) + 0.06 * stains[cells] + 2.2 * recesses - 0.12 * stamp
             height[cells] += cover * (top + 1.1 * stamp - height[cells])
@@ -90,12 +90,12 @@ def coins() -> Relief:
 def _coin_face(random: Generator, x: Array, y: Array, engraving: Array) -> Array:
     """Raised parts, from 0 to 1, of a coin of radius 1: a rim, a legend, and a head, star or shield."""
     radius, angle = np.hypot(x, y), np.arctan2(y, x)
-    letters = step(np.sin(24 * angle) + 0.7 * engraving, -0.3, 0.6) * step(np.abs(radius - 0.72), 0.1, 0.05)
+    letters = ramp(np.sin(24 * angle) + 0.7 * engraving, -0.3, 0.6) * ramp(np.abs(radius - 0.72), 0.1, 0.05)
     head = np.minimum(np.hypot(x / 0.33, (y - 0.13) / 0.37), np.hypot((x + 0.05) / 0.36, (y + 0.37) / 0.16))
     star = radius / (0.37 + 0.14 * np.cos(random.integers(5, 9) * angle))
     shield = np.maximum(np.abs(y) / 0.45, np.abs(x) / (0.38 - np.minimum(y, 0) ** 2))
-    emblem = step((head, head, star, shield)[random.integers(4)], 1.1, 0.8) * (0.9 + 0.22 * engraving)
-    return step(radius, 0.85, 0.92) + 0.6 * letters + emblem
+    emblem = ramp((head, head, star, shield)[random.integers(4)], 1.1, 0.8) * (0.9 + 0.22 * engraving)
+    return ramp(radius, 0.85, 0.92) + 0.6 * letters + emblem
 
 
 def weave() -> Relief:
@@ -105,8 +105,8 @@ def weave() -> Relief:
     weft_height, weft_colour = _yarns(random, "d6c7a8 cbb996 ddd2b8 c4ae88", over=1)
     warp_height, warp_colour = warp_height.T, warp_colour.swapaxes(0, 1)
     height = np.maximum(warp_height, weft_height)
-    albedo = mixed(weft_colour, warp_colour, step(warp_height - weft_height, -0.4, 0.4))
-    albedo = mottled(albedo, 0.05 * noise(random, 20, 100) - 1.5 * step(height, 0, -3))
+    albedo = mixed(weft_colour, warp_colour, ramp(warp_height - weft_height, -0.4, 0.4))
+    albedo = mottled(albedo, 0.05 * noise(random, 20, 100) - 1.5 * ramp(height, 0, -3))
     down, right = 1.1 * noise(random, 35, 110), 1.1 * noise(random, 35, 110)
     albedo = np.stack([warped(albedo[..., channel], down, right) for channel in range(3)], axis=-1)
     return Relief(warped(height, down, right) + 0.5 * noise(random, 50, 100), albedo, 0.02, 0.75)

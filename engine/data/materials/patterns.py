@@ -32,12 +32,6 @@ def warped(field: Array, down: Array, right: Array) -> Array:
     return ndimage.map_coordinates(field, (ROWS + down, COLUMNS + right), order=1, mode="grid-wrap")
 
 
-def step(field: Array, start: float, end: float) -> Array:
-    """Rises smoothly from 0 at `start` to 1 at `end`."""
-    share = np.clip((field - start) / (end - start), 0, 1)
-    return share * share * (3 - 2 * share)
-
-
 def paint(code: str) -> Array:
     """The linear reflectance of a colour written as six hexadecimal digits."""
     return (np.array(list(bytes.fromhex(code))) / 255) ** GAMMA

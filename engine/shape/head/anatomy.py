@@ -3,7 +3,8 @@
 import numpy as np
 
 from engine.arrays import Array
-from engine.shape.head.sculpting import bell, ellipsoid, intersection, mix, profile, ramp, union
+from engine.ramps import ramp
+from engine.shape.head.sculpting import bell, ellipsoid, intersection, mix, profile, union
 
 CROWN = 11.0
 _DOME_BASE = 3.0  # above this height the cross-sections shrink to the crown

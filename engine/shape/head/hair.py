@@ -10,9 +10,10 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from engine.arrays import Array
+from engine.ramps import ramp
 from engine.render.mesh import grid_triangles, normalised
 from engine.shape.head.anatomy import bust
-from engine.shape.head.sculpting import bell, cast, mix, profile, ramp
+from engine.shape.head.sculpting import bell, cast, mix, profile
 
 LOCKS, STRANDS, JOINTS = 200, 8, 15
 _CENTRE_HEIGHT, _EQUATOR, _LONGEST = 2.5, 14.0, 36

@@ -3,9 +3,10 @@
 import numpy as np
 
 from engine.arrays import Array
+from engine.ramps import ramp
 from engine.shape.head import features
 from engine.shape.head.features import MOUTH_CORNER, MOUTH_HEIGHT, PUPIL
-from engine.shape.head.sculpting import bell, mix, ramp
+from engine.shape.head.sculpting import bell, mix
 from engine.shape.head.template import Template
 
 Move = tuple[Array, Array | float, Array | float, Array | float]  # where, and by how much in x, y and z

@@ -3,13 +3,14 @@
 import numpy as np
 
 from engine.arrays import Array
+from engine.ramps import ramp
 from engine.shape.head import features
 from engine.shape.head.anatomy import neckline, nostril
 from engine.shape.head.features import EYE_CORNERS, IRIS_RADIUS, MOUTH_HEIGHT, PUPIL
 from engine.shape.head.hair import hairline, on_map
 from engine.shape.head.parts import TOOTH_GAPS
 from engine.shape.head.person import Person
-from engine.shape.head.sculpting import bell, mix, profile, ramp
+from engine.shape.head.sculpting import bell, mix, profile
 from engine.shape.head.template import Template
 
 _LASHES = (0.012, 0.008, 0.007)

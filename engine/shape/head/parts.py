@@ -3,10 +3,11 @@
 import numpy as np
 
 from engine.arrays import Array
+from engine.ramps import ramp
 from engine.shape.head import features
 from engine.shape.head.anatomy import bust, neckline
 from engine.shape.head.features import IRIS_RADIUS, MOUTH_HEIGHT, PUPIL
-from engine.shape.head.sculpting import bell, cast, profile, ramp, spaced
+from engine.shape.head.sculpting import bell, cast, profile, spaced
 
 TOOTH_GAPS = (0, 0.84, 1.48, 2.02, 2.42, 2.75)  # x
 

@@ -34,12 +34,6 @@ def spaced(steps: dict[float, float]) -> Array:
     return np.interp(np.linspace(count[0], count[-1], round(count[-1]) + 1), count, fine)
 
 
-def ramp(value: Array, start: Array | float, stop: Array | float) -> Array:
-    """Smoothly from 0 at `start` to 1 at `stop`, which may be the smaller."""
-    part = np.clip((value - start) / (stop - start), 0, 1)
-    return part * part * (3 - 2 * part)
-
-
 def bell(value: Array, centre: Array | float, width: Array | float) -> Array:
     return np.exp(-np.minimum(((value - centre) / width) ** 2, 30))
 

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
+from engine.ramps import ramp
 from engine.render.mesh import grid_triangles
 from engine.shape.head import features
 from engine.shape.head.anatomy import CROWN, bust, bust_with_nose
 from engine.shape.head.features import EYE_CORNERS, MOUTH_CORNER, MOUTH_HEIGHT
-from engine.shape.head.sculpting import bell, cast, mix, ramp, settle, spaced
+from engine.shape.head.sculpting import bell, cast, mix, settle, spaced
 
 # Spacing of the rows by height, and of the meridians by degrees from the nose.
 _ROW_STEPS = {-19: 0.4, -14: 0.17, -11: 0.11, -8: 0.09, -6.6: 0.055, -5: 0.07, -3.5: 0.07, -1.8: 0.13}

@@ -15,10 +15,11 @@ from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
 from engine.formats.tables import encode_csv
 from engine.pixels import to_bytes
 from engine.render.shading import to_display
-from ui.charts import curve_chart, strokes
+from ui.charts import curve_chart
 from ui.scenes.sections.registering import draw_registration
 from ui.scenes.sections.stacks import BRANCH, END, OUTLINE, Stack, read_stack, sources
 from ui.scenes.sections.tracing import COLOUR, Body, Trace
+from ui.scenes.segmenting import Outlines
 from ui.scenes.sketch import Sketch
 from ui.solid import SIDE, Solid
 from ui.sources import SourceMenu
@@ -111,7 +112,7 @@ class SectionsScene:
         end = partial(add, np.zeros((1, 2)), END) if trace.areas[index] else None
         undo = self._drawing.undo if self._drawing.can_undo else None
         stage.buttons("", {"End the cell here": end, "Undo": undo})
-        outline = _outline(trace.masks[index])
+        outline = Outlines(contours_of(trace.masks[index])).lines().points
         marks: list[Mark] = [Lines(outline, "warm", 2.5, fill=0.18)] if len(outline) else []
         caption = f"{trace.areas[index]:,} px², " + (
             "set by hand" if index in trace.given else "carried here"
@@ -156,11 +157,6 @@ class SectionsScene:
 
     def _ray_traced(self, body: Body, *_camera: bytes) -> Array:
         return to_bytes(to_display(body.caster.render(self._solid.camera(SIDE), COLOUR, _GROUND)))
-
-
-def _outline(mask: Array) -> Array:
-    loops = [np.vstack([loop, loop[:1]]) for loop in contours_of(mask)]
-    return strokes(loops) if loops else np.empty((0, 2))
 
 
 def _area_chart(trace: Trace, index: int) -> Chart:
