@@ -30,6 +30,12 @@ SECTIONS = {
             "Pull person, view, light and expression apart, then compress, relight and recognise.",
         ),
         Entry(
+            "kernels",
+            "Kernels and ICA",
+            "Beyond covariance: independent factors, and factors on curved manifolds.",
+        ),
+        Entry("motion", "Motion signatures", "See someone walk, and know how they would run."),
+        Entry(
             "tensortextures", "TensorTextures", "Materials with their own shadows and glints, on any shape."
         ),
     ),
@@ -56,6 +62,11 @@ SECTIONS = {
             "morphable-faces",
             "Morphable faces",
             "From one photograph to a 3D head that you can turn and relight.",
+        ),
+        Entry(
+            "unsupervised",
+            "Learning without labels",
+            "Models that align their own examples, from shifts up to 3D.",
         ),
     ),
     "Deformable": (

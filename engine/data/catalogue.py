@@ -104,6 +104,23 @@ CATALOGUE = {
             terms="CC0. Downloaded from a mirror.",
             address=f"{_GITHUB}/kwu93/image-segmentation/932d305f5a4ebdf7f2873cc6723a4e5e919efad7/final_data/",
         ),
+        Download(
+            name="bandai",
+            title="Bandai Namco motion set",
+            content="Motion capture of four actions, each acted in seven styles, twice.",
+            credit="Bandai Namco Research; Kobayashi et al. 2023.",
+            terms="CC BY-NC 4.0.",
+            address=f"{_GITHUB}/BandaiNamcoResearchInc/Bandai-Namco-Research-Motiondataset/"
+            "74ead3ba1ae4696404e6086233779f60de8bf9ef/dataset/Bandai-Namco-Research-Motiondataset-2/",
+        ),
+        Download(
+            name="forms",
+            title="Outlines of dolphins and other forms",
+            content="Outlines of 32 dolphins, and of pigeons, bears and bananas, each kind with a template mesh.",
+            credit="Cashman and Fitzgibbon 2013.",
+            terms="Microsoft Public License. Downloaded from a mirror.",
+            address=f"{_GITHUB}/jmmanley/forms/675d61485057a34c9518ac78da27ff42d78883dd/",
+        ),
     )
 }
 
