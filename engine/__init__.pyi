@@ -15,6 +15,7 @@ from .errors import InputError as InputError
 from .formats.images import read_image as read_image
 from .formats.landmarks import read_landmarks as read_landmarks
 from .formats.points import read_points as read_points
+from .multilinear.kernel_mpca import kernel_mpca as kernel_mpca
 from .multilinear.tucker import tucker as tucker
 from .shape.aam.model import ActiveAppearanceModel as ActiveAppearanceModel
 from .shape.asm import ActiveShapeModel as ActiveShapeModel

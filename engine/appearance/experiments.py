@@ -29,13 +29,21 @@ class HoldOut:
         }
 
 
-def hold_out(
-    images: ArrayLike, present: ArrayLike | None, axis: int, tested_levels: Sequence[int]
-) -> HoldOut:
-    """Train on the other levels of factor `axis`, and identify every present image at `tested_levels`.
+@dataclass(frozen=True, eq=False)
+class Split:
+    model: TensorFaces  # of the training images alone
+    trained: list[int]  # the levels of the split factor that it saw
+    cells: Array  # (probes, factors), as in HoldOut
+    probes: Array  # (probes, dimensions): their coordinates in the model's span
 
-    All methods see the same raw pixels and keep all their components.
-    """
+    def accuracy(self, people: Array) -> float:
+        return float(np.mean(people == self.cells[:, 0]))
+
+
+def split_levels(
+    images: ArrayLike, present: ArrayLike | None, axis: int, tested_levels: Sequence[int]
+) -> Split:
+    """Train on the other levels of factor `axis`; the probes are every present image at `tested_levels`."""
     array = checked_images(images)
     known = present_cells(array, present)
     if not 1 <= axis < known.ndim:
@@ -54,7 +62,15 @@ def hold_out(
     trained = sorted(levels - set(tested_levels))
     model = TensorFaces.fit(read_only(array.take(trained, axis)), present=known.take(trained, axis))
     span = model.data.span
-    probes = span.locate(span.stack.conform(array[tuple(cells.T)]))
+    return Split(model, trained, cells, span.locate(span.stack.conform(array[tuple(cells.T)])))
+
+
+def hold_out(
+    images: ArrayLike, present: ArrayLike | None, axis: int, tested_levels: Sequence[int]
+) -> HoldOut:
+    """Identify the probes of `split_levels`. All methods see the same raw pixels and keep all their components."""
+    split = split_levels(images, present, axis, tested_levels)
+    model, probes = split.model, split.probes
     predictions = {method.label: model.recogniser.scores(probes, method).argmax(1) for method in Method}
     predictions[PCA_LABEL] = np.argwhere(model.present)[model.pca().distances_from(probes).argmin(1), 0]
-    return HoldOut(cells, predictions)
+    return HoldOut(split.cells, predictions)

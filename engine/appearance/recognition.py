@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.multilinear.als import expand
+from engine.multilinear.bases import cosines
 from engine.multilinear.modes import contract
 from engine.multilinear.rank_one import RankOne, rank_one
 from engine.progress import tracked
@@ -102,11 +103,6 @@ class Recogniser:
     def _condition_projectors(self) -> list[Array]:
         bases = expand(self.basis, dict(enumerate(self.factors[1:], 1)))
         return list(map(_pseudo_inverse, bases.reshape(len(bases), -1, bases.shape[-1]).swapaxes(0, 1)))
-
-
-def cosines(rows: Array, vectors: Array) -> Array:
-    """(..., rows) for unit `vectors`."""
-    return vectors @ rows.T / np.maximum(np.linalg.norm(rows, axis=1), 1e-30)
 
 
 def _damped_gram(rows: Array) -> Array:

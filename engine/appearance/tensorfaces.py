@@ -17,11 +17,12 @@ from numpy.typing import ArrayLike
 from engine.appearance.eigenfaces import Eigenfaces
 from engine.appearance.image_stack import checked_images, clipped, picture_axes, read_only
 from engine.appearance.image_tensor import ImageTensor
-from engine.appearance.recognition import DEFAULT_METHOD, Method, Recogniser, cosines
+from engine.appearance.recognition import DEFAULT_METHOD, Method, Recogniser
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.saved import pack, unpack
 from engine.multilinear import als
+from engine.multilinear.bases import cosines
 from engine.multilinear.modes import contract, outer, squared_norm
 from engine.multilinear.ranks import checked_ranks, ranks_within
 

@@ -18,6 +18,11 @@ def signs(columns: Array) -> Array:
     return np.where(reference @ columns < 0, -1, 1).astype(columns.dtype)
 
 
+def cosines(rows: Array, vectors: Array) -> Array:
+    """(..., rows) for unit `vectors`."""
+    return vectors @ rows.T / np.maximum(np.linalg.norm(rows, axis=1), 1e-30)
+
+
 def eigenpairs(gram: Array) -> tuple[Array, Array]:
     """Eigenvalues, largest first and none negative, and eigenvectors as columns with fixed signs."""
     energies, vectors = np.linalg.eigh(gram)

@@ -46,6 +46,16 @@ def checked_ranks(ranks: Sequence[int], shape: Sequence[int]) -> tuple[int, ...]
     return tuple(map(int, ranks))
 
 
+def checked_factor_ranks(ranks: Sequence[int], shape: Sequence[int]) -> tuple[int, ...]:
+    """For a tensor whose last axis is the pixels, which have no rank."""
+    if np.ndim(ranks) != 1 or len(ranks) != len(shape) - 1:
+        raise InputError(
+            f"Give {len(shape) - 1} ranks, one for each axis of {tuple(shape)} but the last; got {ranks}. "
+            "The last axis holds all the pixels of an image, flattened."
+        )
+    return checked_ranks(ranks, shape[:-1])
+
+
 def suggest_ranks(tensor: ArrayLike, error: float) -> tuple[int, ...]:
     """Small ranks at which `tucker` has a relative error of at most `error` (0.1 is 10%)."""
     array = checked_complete(tensor)

@@ -26,7 +26,7 @@ def _scanned() -> Faces:
     return Faces.of(scanned_set())
 
 
-_SOURCES = {
+SOURCES = {
     "lights": Source("11 heads × 16 lights", Once(lambda: Faces.of(lights_set())), SYNTHETIC_HEADS),
     "four-factor": Source(
         "28 heads, four factors", Once(lambda: Faces.of(four_factor_set())), SYNTHETIC_HEADS
@@ -44,7 +44,7 @@ _SOURCES = {
 class TensorFacesScene:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._menu = SourceMenu(settings, _SOURCES, "photos", "Your own photos")
+        self._menu = SourceMenu(settings, SOURCES, "photos", "Your own photos")
         self.portrait = Portrait(settings, "astronaut")
         browser, recognition = Browser(), Recognition(self.portrait)
         self._tabs = {

@@ -76,7 +76,7 @@ def _trained_without(faces: Faces, axis: int, level: int) -> TensorFaces:
     return TensorFaces.fit(images, present=present)
 
 
-def _portrait_of(faces: Faces, person: int) -> Array:
+def portrait_of(faces: Faces, person: int) -> Array:
     """The person's photo that is nearest to frontal in every factor with directions."""
     cells = np.argwhere(faces.photos.present[person])
     frontal = np.zeros(len(cells))
@@ -98,7 +98,7 @@ def _show_matches(
         verdict = "" if truth is None else "✓ " if order[0] == truth else "✗ "
         name = verdict + people[order[0]]
         matches.append(
-            Picture(key=f"match-{index}", title=name, image=_portrait_of(faces, order[0]), caption=label)
+            Picture(key=f"match-{index}", title=name, image=portrait_of(faces, order[0]), caption=label)
         )
         rows.append(
             (label, name, ", ".join(shortened(people[person]) for person in order[1 : 1 + _RUNNERS_UP]))

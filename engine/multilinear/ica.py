@@ -1,0 +1,138 @@
+"""FastICA (Hyvarinen 1999), and multilinear ICA (Vasilescu and Terzopoulos 2005)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import prod
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Array
+from engine.blas import one_blas_thread
+from engine.errors import InputError
+from engine.multilinear import als
+from engine.multilinear.bases import eigenpairs, signs
+from engine.multilinear.modes import unfold
+from engine.multilinear.ranks import checked_complete, checked_factor_ranks, checked_ranks
+from engine.parallel import parallel_map
+from engine.progress import report
+
+TOLERANCE = 1e-4
+MAX_STEPS = 200
+SAMPLES = 40_000
+_BLOCK = 1 << 16  # numbers: a block and its responses stay in a core's cache
+_SHARE = 1 << 18  # numbers: less is not worth another thread
+_RESOLVED = 1e-12  # of the strongest direction's energy
+
+
+@dataclass(frozen=True, eq=False)
+class ICA:
+    """signals = mixing @ sources, where the sources have unit variance. The strongest come first."""
+
+    mixing: Array  # (signals, components)
+    unmixing: Array  # (components, signals)
+    history: tuple[float, ...]  # 1 - cosine of the largest turn that a component made, at each step
+    stop_reason: als.StopReason
+
+
+@dataclass(frozen=True, eq=False)
+class MICA:
+    core: Array  # S: (*ranks, pixels)
+    modes: tuple[ICA, ...]
+
+    @property
+    def factors(self) -> tuple[Array, ...]:
+        """C_n = U_n W_n^-1: (levels, rank), not orthogonal."""
+        return tuple(mode.mixing for mode in self.modes)
+
+    def reconstruct(self) -> Array:
+        return als.expand(self.core, dict(enumerate(self.factors)))
+
+
+def ica(signals: ArrayLike, components: int) -> ICA:
+    """Independent components of (signals, samples), inside their leading principal subspace.
+
+    components: fewer come back if the signals vary in fewer directions.
+    """
+    array = checked_complete(signals)
+    if array.ndim != 2:
+        raise InputError(f"The signals have shape {array.shape}. Give one row of samples for each signal.")
+    (components,) = checked_ranks([components], array.shape[:1])
+    peak = max(float(array.max()), -float(array.min())) or 1.0
+    rows = np.multiply(array, 1 / peak, dtype=float)
+    rows -= rows.mean(1, keepdims=True)
+    with one_blas_thread():
+        energies, axes = eigenpairs(rows @ rows.T / rows.shape[1])
+        count = min(components, int(np.count_nonzero(energies > max(_RESOLVED * energies[0], 1e-28))))
+        if not count:
+            raise InputError(
+                "The samples are all the same, so they have no components. Give some that differ."
+            )
+        axes, deviations = axes[:, :count], np.sqrt(energies[:count])
+        rotation, history = _rotation((rows.T @ (axes / deviations)).astype(np.float32))
+    mixing, unmixing = axes * deviations @ rotation.T, rotation @ (axes / deviations).T
+    order = np.argsort(-np.square(mixing).sum(0), kind="stable")
+    sign = signs(mixing[:, order])
+    reason = als.StopReason.CONVERGED if history[-1] < TOLERANCE else als.StopReason.SWEEP_LIMIT
+    return ICA(mixing[:, order] * sign * peak, unmixing[order] * sign[:, None] / peak, history, reason)
+
+
+def _rotation(white: Array) -> tuple[Array, tuple[float, ...]]:
+    """The fixed point of W <- E[g(W x) x^T] - diag(E[g'(W x)]) W with g = tanh, kept orthogonal."""
+    samples, count = white.shape
+    shares = np.array_split(white, max(white.size // _SHARE, 1))
+    rotation, history = np.eye(count), []
+
+    def moments(share: Array) -> Array:
+        total, turned, step = np.zeros((count, count + 1)), rotation.astype(np.float32), _BLOCK // count + 1
+        for start in range(0, len(share), step):
+            block = share[start : start + step]
+            responses = turned @ block.T
+            np.tanh(responses, out=responses)
+            total[:, :-1] += responses @ block
+            total[:, -1] += np.vecdot(responses, responses)
+        return total
+
+    while len(history) < MAX_STEPS:
+        report("Finding independent components", len(history) / MAX_STEPS)
+        means = np.sum(list((parallel_map if len(shares) > 1 else map)(moments, shares)), 0) / samples
+        left, _, right = np.linalg.svd(means[:, :-1] - (1 - means[:, -1:]) * rotation)
+        previous, rotation = rotation, left @ right
+        history.append(float(1 - np.abs(np.vecdot(previous, rotation)).min()))
+        if history[-1] < TOLERANCE:
+            break
+    report("Finding independent components", 1.0)
+    return rotation, tuple(history)
+
+
+def sampled_pixels(tensor: Array, others: int) -> Array:
+    """Enough of the last axis, at fixed random places, for `SAMPLES` columns when each place gives `others`."""
+    pixels, count = tensor.shape[-1], -(-SAMPLES // others)
+    if count >= pixels:
+        return tensor
+    return tensor[..., np.sort(np.random.default_rng(0).choice(pixels, count, replace=False))]
+
+
+def mode_icas(tensor: Array, ranks: Sequence[int]) -> tuple[ICA, ...]:
+    """D_(n) = C_n K_n, where the rows of K_n are as independent as can be."""
+    images = prod(tensor.shape[:-1])
+    return tuple(
+        ica(unfold(sampled_pixels(tensor, images // tensor.shape[mode]), mode), rank)
+        for mode, rank in enumerate(ranks)
+    )
+
+
+def independent_core(tensor: Array, modes: Sequence[ICA]) -> Array:
+    """S = D x_1 C_1^+ ... x_N C_N^+."""
+    return als.project(tensor, {mode: each.unmixing.T for mode, each in enumerate(modes)}, np.float64)
+
+
+def mica(tensor: ArrayLike, ranks: Sequence[int]) -> MICA:
+    """D = S x_1 C_1 ... x_N C_N, by one ICA for each factor.
+
+    tensor: (*levels, pixels), of any real dtype and scale. A large one's statistics come from a sample of pixels.
+    ranks: one for each axis but the last.
+    """
+    array = checked_complete(tensor)
+    modes = mode_icas(array, checked_factor_ranks(ranks, array.shape))
+    return MICA(independent_core(array, modes), modes)
