@@ -1,5 +1,6 @@
 # ruff: noqa: TID252
 from .alignment.flow import optical_flow as optical_flow
+from .alignment.transformed.mixture import TransformedMixture as TransformedMixture
 from .appearance.eigenfaces import Eigenfaces as Eigenfaces
 from .appearance.tensorfaces import TensorFaces as TensorFaces
 from .appearance.tensortexture import TensorTexture as TensorTexture

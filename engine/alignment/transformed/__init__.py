@@ -1,0 +1,1 @@
+"""EM with a hidden transformation (Frey and Jojic 2003)."""

@@ -1,0 +1,253 @@
+"""Clusters, means and components of images that are each shifted, and perhaps turned, by an unknown amount."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.alignment.transformed.centring import moved, offsets
+from engine.alignment.transformed.em import Assignment, Parameters, Template, em_pass, signed
+from engine.alignment.transformed.observed import Observed, wraps
+from engine.alignment.transformed.starts import plain_start, searched_start
+from engine.appearance.image_stack import checked_images
+from engine.arrays import Array
+from engine.blas import one_blas_thread
+from engine.errors import InputError
+from engine.pixels import is_colour, to_float
+from engine.progress import report
+
+MAX_NUMBERS = 200_000_000  # in all the images
+MAX_MODEL_NUMBERS = 20_000_000  # one image's, times clusters, angles and (1 + components) squared
+_SMALLEST_SIDE = 4
+_TOLERANCE = 1e-5  # nats a pixel
+_KEPT_NUMBERS = 50_000_000  # of the earlier passes' parameters
+
+
+@dataclass(frozen=True, eq=False)
+class TransformedMixture:
+    """A mixture of transformed component analysers (Frey and Jojic 2003), fitted by `fit`.
+
+    Images that it gives are float32 in [0, 1], grey or RGB as the input was.
+    """
+
+    history: Array  # the log-likelihood per pixel at the start and after each pass, of images of variance 1
+    stop_reason: str
+    _observed: Observed = field(repr=False)
+    _passes: Sequence[tuple[Parameters | None, Assignment]] = field(repr=False)
+    _tones: tuple[Array, float] = field(repr=False)  # what 0 and a step of 1 in the model are in an image
+
+    @classmethod
+    def fit(
+        cls,
+        images: ArrayLike,
+        clusters: int = 1,
+        *,
+        components: int = 0,
+        shifts: bool = True,
+        angles: Sequence[float] = (0.0,),
+        wrap: bool | None = None,
+        start: Literal["search", "mean"] = "search",
+        passes: int = 40,
+        seed: int = 0,
+    ) -> "TransformedMixture":
+        """Fit (n, h, w) or (n, h, w, 3) images of any dtype and scale.
+
+        clusters: 1 gives the transformation-resilient average, or with components, transformed component analysis.
+        components: the linear modes of appearance in each cluster.
+        shifts: False leaves only the identity, and so the plain mean, factor analysis or mixture of Gaussians.
+        angles: the turns to consider, in degrees clockwise. Time grows with their number.
+        wrap: whether what leaves one edge comes back at the other; by default, judged from the edges.
+        start: "mean" is the paper's, which is quicker and more often ends in a poor local optimum.
+        passes: the most passes of EM.
+        """
+        planes = _planes(images)
+        _check_model(planes, clusters, components, angles)
+        level = planes.mean((0, 2, 3), keepdims=True)[0]
+        planes -= level
+        spread = float(np.sqrt(np.vdot(planes, planes) / planes.size))
+        planes /= spread or 1
+        observed = Observed(planes, wraps(planes) if wrap is None else wrap, shifts, tuple(angles))
+        random = np.random.default_rng(seed)
+        with one_blas_thread():
+            first = {"search": searched_start, "mean": plain_start}[start](observed, clusters, random)
+            faint = 0.02 * random.standard_normal((clusters, components, *first.bases.shape[2:]))
+            first = replace(first, bases=np.concatenate([first.bases, faint], 1))
+            run, stop_reason = _run(observed, first, passes)
+        history = np.array([found.log_likelihood for _, found in run]) / planes[0].size
+        model = cls(history, stop_reason, observed, run, (level, spread))
+        return replace(model, _tones=_displayed(model._cropped(model._parameters.bases[:, 0]), level, spread))
+
+    def after(self, passes: int) -> "TransformedMixture":
+        """The model as it was after that many passes."""
+        if passes >= len(self._passes) - 1:
+            return self
+        if self._passes[passes][0] is None:
+            raise InputError("The earlier passes of so large a model are not kept. Fit it with fewer passes.")
+        kept = slice(passes + 1)
+        return replace(self, history=self.history[kept], _passes=self._passes[kept], stop_reason="")
+
+    @property
+    def labels(self) -> Array:
+        """(n,) each image's likeliest cluster."""
+        return self._passes[-1][1].labels
+
+    @property
+    def shifts(self) -> Array:
+        """(n, 2) the likeliest (x, y) by which each image has moved from its cluster's mean."""
+        return self._passes[-1][1].shifts
+
+    @property
+    def angles(self) -> Array:
+        """(n,) the degrees by which the mean was turned before that shift."""
+        return self._passes[-1][1].angles
+
+    @property
+    def wrap(self) -> bool:
+        return self._observed.wrap
+
+    @cached_property
+    def means(self) -> Array:
+        """(clusters, h, w[, 3])."""
+        return self._pictures(self._parameters.bases[:, 0])
+
+    @property
+    def deviations(self) -> Array:
+        """(clusters, h, w): each pixel's standard deviation beyond the components, noise included."""
+        return (self._tones[1] * np.sqrt(self._cropped(self._parameters.variances))).astype(np.float32)
+
+    @property
+    def noise(self) -> float:
+        """The standard deviation of the noise added after the transformation."""
+        return self._tones[1] * float(np.sqrt(self._parameters.noise))
+
+    @cached_property
+    def components(self) -> Array:
+        """(clusters, components, h, w[, 3]): orthogonal, the largest first, each one standard deviation long."""
+        loadings = self._cropped(self._parameters.bases[:, 1:])
+        rows = loadings.reshape(*loadings.shape[:2], self._observed.images[0].size)
+        _, lengths, axes = np.linalg.svd(rows, full_matrices=False)
+        axes *= (lengths * np.sign((axes**3).sum(2)))[..., None]
+        return _channels_last(self._tones[1] * axes.reshape(loadings.shape))
+
+    def aligned(self, index: int) -> Array:
+        """An image with its likeliest transformation undone; the mean fills in what it does not show."""
+        planes = self._observed.aligned(index, self.shifts[index], self.angles[index])
+        return self._pictures(
+            np.where(np.isnan(planes), self._parameters.bases[self.labels[index], 0], planes)
+        )
+
+    def log_posterior(self, index: int) -> Array:
+        """log p(cluster, angle, shift | image) as (clusters, angles, H, W), with no shift at (H // 2, W // 2)."""
+        observed, parameters = self._observed, self._parameters
+        spectra = observed.spectra(index, index + 1)
+        joint = np.array(
+            [
+                [
+                    Template(observed, parameters, cluster, angle).explain(spectra)[0][0]
+                    for angle in observed.angles
+                ]
+                for cluster in range(len(parameters.weights))
+            ]
+        )
+        joint -= joint.max()
+        return np.fft.fftshift(joint - np.log(np.exp(joint).sum()), (2, 3))
+
+    @property
+    def _parameters(self) -> Parameters:
+        parameters = self._passes[-1][0]
+        assert parameters
+        return parameters
+
+    def _cropped(self, planes: Array) -> Array:
+        height, width = self._observed.frame
+        return planes[..., :height, :width]
+
+    def _pictures(self, planes: Array) -> Array:
+        return _channels_last(np.clip(self._tones[0] + self._tones[1] * self._cropped(planes), 0, 1))
+
+
+def _run(
+    observed: Observed, parameters: Parameters, passes: int
+) -> tuple[list[tuple[Parameters | None, Assignment]], str]:
+    run: list[tuple[Parameters | None, Assignment]] = []
+    stop_reason, before = f"it reached the limit of {passes} passes", -np.inf
+    following = parameters
+    for done in range(passes + 1):
+        report("Running EM", done / (passes + 1))
+        parameters = following
+        found, following = em_pass(observed, parameters)
+        run.append((parameters if done * parameters.bases.size <= _KEPT_NUMBERS else None, found))
+        # Clusters and components that start nearly equal take a few passes to part.
+        if done > 3 and found.log_likelihood - before < _TOLERANCE * observed.images[0].size:
+            stop_reason = "the likelihood stopped rising"
+            break
+        before = found.log_likelihood
+    run[-1] = parameters, found
+    if len(observed.angles) > 1:  # moving a cluster would move the centre of its turns
+        return run, stop_reason
+    moves = offsets(observed, parameters, found)
+    return [
+        (
+            then and moved(then, moves),
+            replace(found, shifts=signed(found.shifts - moves[found.labels], observed)),
+        )
+        for then, found in run
+    ], stop_reason
+
+
+def _planes(images: ArrayLike) -> Array:
+    """(n, channels, h, w) float64. A pixel that is not finite takes its image's mean."""
+    array = checked_images(images)
+    if array.ndim != 3 + is_colour(array) or min(array.shape[1:3]) < _SMALLEST_SIDE or len(array) < 2:
+        raise InputError(
+            f"Got an array of shape {array.shape}. Give two or more images as (n, h, w) or (n, h, w, 3), "
+            f"at least {_SMALLEST_SIDE} pixels each way."
+        )
+    if array.size > MAX_NUMBERS:
+        raise InputError(
+            f"The images hold {array.size:,} numbers, and the limit is {MAX_NUMBERS:,}. Use fewer or smaller ones."
+        )
+    values = array if array.dtype == np.float64 else to_float(array)
+    planes = np.array(
+        np.moveaxis(values, 3, 1) if array.ndim == 4 else values[:, None], np.float64, order="C"
+    )
+    for image in planes:
+        known = np.isfinite(image)
+        if not known.all():
+            image[~known] = image[known].sum() / max(known.sum(), 1)
+    return planes
+
+
+def _check_model(planes: Array, clusters: int, components: int, angles: Sequence[float]) -> None:
+    if not 1 <= clusters <= len(planes):
+        raise InputError(
+            f"There are {len(planes)} images, so ask for 1 to {len(planes)} clusters, not {clusters}."
+        )
+    most = min(len(planes), planes[0].size) - 1
+    if not 0 <= components <= most:
+        raise InputError(f"These images allow 0 to {most} components, not {components}.")
+    if not len(angles) or not np.isfinite(angles).all():
+        raise InputError("Give at least one angle, each a number of degrees.")
+    if planes[0, 0].size * clusters * len(angles) * (1 + components) ** 2 > MAX_MODEL_NUMBERS:
+        raise InputError(
+            "This model is too large. Use smaller images, or fewer clusters, components or angles."
+        )
+
+
+def _displayed(means: Array, level: Array, spread: float) -> tuple[Array, float]:
+    """Tones that put the means in [0, 1]. The images cannot say what white is, since noise takes them past it."""
+    values = level + spread * means
+    low, high = np.percentile(values, (0.5, 99.5))
+    if low > -0.5 and high < 2:
+        return level, spread
+    black = 0.0 if low > -0.25 * high else float(values.min())
+    span = (255.0 if 64 < high < 320 and black == 0 else float(values.max()) - black) or 1.0
+    return (level - black) / span, spread / span
+
+
+def _channels_last(planes: Array) -> Array:
+    images = np.moveaxis(planes, -3, -1)
+    return np.ascontiguousarray(images if images.shape[-1] == 3 else images[..., 0], np.float32)

@@ -1,0 +1,145 @@
+"""Where EM starts. Its posteriors are nearly certain, so it keeps most mistakes of a poor start."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage
+from scipy.cluster.hierarchy import cut_tree, ward
+
+from engine.alignment.transformed.centring import centred
+from engine.alignment.transformed.em import Assignment, Parameters, em_pass
+from engine.alignment.transformed.observed import Observed
+from engine.arrays import Array
+from engine.progress import report
+
+_SEARCH_PIXELS = 72 * 72
+_SEARCH_IMAGES, _IMAGES_A_CLUSTER = 200, 30
+_ROUNDS = 3  # of splitting and merging
+_GAIN = 1e-3  # nats a pixel, for a round to have been worth it
+_TASK = "Searching for a good start"
+
+
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    parameters: Parameters
+    assignment: Assignment
+
+    @property
+    def score(self) -> float:
+        return self.assignment.log_likelihood
+
+
+def plain_start(observed: Observed, clusters: int, random: np.random.Generator) -> Parameters:
+    """The paper's start: every cluster at the plain mean, with a little noise to tell them apart."""
+    mean = observed.on_canvas(observed.images.mean(0), 0)
+    return Parameters.about(mean + 0.02 * random.standard_normal((clusters, *mean.shape)))
+
+
+def searched_start(observed: Observed, clusters: int, random: np.random.Generator) -> Parameters:
+    """The likelier of two starts, improved by splitting and merging, all on a sample of small copies.
+
+    One start aligns all the images and then groups them, which suits things that look alike, such as faces. The
+    other grows too many clusters from single images and drops the least needed, which suits things that do not.
+    """
+    small = _sample(observed, clusters, random)
+    report(_TASK, 0)
+    best = _improve(small, _seeded(small, 1, random), 4)
+    if clusters > 1:
+        best = _improve(small, _split(small, best, clusters), 3)
+    report(_TASK, 0.2)
+    grown = _improve(small, _seeded(small, 2 * clusters + 1, random), 3)
+    best = max(best, _merge(small, grown, clusters), key=lambda trial: trial.score)
+    for done in range(_ROUNDS):
+        report(_TASK, 0.5 + 0.5 * done / _ROUNDS)
+        trial = _merge(small, _improve(small, _split(small, best, 2), 2), clusters)
+        gain = (trial.score - best.score) / small.images[0].size
+        best = trial if gain > 0 else best
+        if gain < _GAIN:
+            break
+    return _enlarged(centred(small, best.parameters, best.assignment), small, observed)
+
+
+def _sample(observed: Observed, clusters: int, random: np.random.Generator) -> Observed:
+    chosen = random.permutation(len(observed))[: max(_SEARCH_IMAGES, _IMAGES_A_CLUSTER * clusters)]
+    images = observed.images[chosen].astype(np.float32)
+    scale = np.sqrt(_SEARCH_PIXELS / np.prod(observed.frame))
+    if scale < 1:
+        zoom = (1, 1, *(max(scale, min(1, 8 / side)) for side in observed.frame))
+        mode = "grid-wrap" if observed.wrap else "reflect"
+        smooth = ndimage.gaussian_filter(images, (0, 0, 0.5 / zoom[2], 0.5 / zoom[3]), mode=mode)
+        images = ndimage.zoom(smooth, zoom, order=1, mode=mode, grid_mode=True)
+    return replace(observed, images=images)
+
+
+def _enlarged(parameters: Parameters, small: Observed, observed: Observed) -> Parameters:
+    if small.frame == observed.frame:
+        return parameters
+    places = []
+    for side, frame, small_frame in zip(observed.canvas, observed.frame, small.frame, strict=True):
+        before = (side - frame) // 2  # the canvas's far end lies before the frame
+        places.append(((np.arange(side) + before) % side - before + 0.5) * small_frame / frame - 0.5)
+    grid = np.meshgrid(*places, indexing="ij")
+    means = [
+        [ndimage.map_coordinates(plane, grid, order=1, mode="grid-wrap") for plane in mean]
+        for mean in parameters.bases[:, 0]
+    ]
+    return Parameters.about(np.array(means))
+
+
+def _improve(observed: Observed, parameters: Parameters, passes: int) -> _Trial:
+    for _ in range(passes):
+        assignment, following = em_pass(observed, parameters)
+        trial = _Trial(parameters, assignment)
+        # Turns are about the frame's centre, and reach only so far each way.
+        parameters = centred(observed, following, assignment) if len(observed.angles) > 1 else following
+    return trial
+
+
+def _seeded(observed: Observed, count: int, random: np.random.Generator) -> Parameters:
+    """Single images as means, smoothed so that an image does not recognise its own noise."""
+    chosen = random.choice(len(observed), count, replace=count > len(observed))
+    seeds = ndimage.gaussian_filter(observed.images[chosen], (0, 0, 1, 1))
+    beyond = [(side - frame) // 2 for side, frame in zip(observed.canvas, observed.frame, strict=True)]
+    rows, columns = (
+        np.clip((np.arange(side) + before) % side - before, 0, frame - 1)
+        for side, frame, before in zip(observed.canvas, observed.frame, beyond, strict=True)
+    )
+    return Parameters.about(seeds[:, :, rows[:, None], columns])
+
+
+def _split(observed: Observed, trial: _Trial, ways: int) -> Parameters:
+    """Each cluster as `ways` clusters, by Ward's grouping of its aligned images' principal coordinates."""
+    parameters, found = trial.parameters, trial.assignment
+    means = np.repeat(parameters.bases[:, 0], ways, 0)
+    for cluster, variance in enumerate(parameters.variances):
+        members = np.flatnonzero(found.labels == cluster)
+        if len(members) < ways:
+            continue
+        aligned = np.stack([observed.aligned(at, found.shifts[at], found.angles[at]) for at in members])
+        seen = ~np.isnan(aligned)
+        residuals = np.where(seen, aligned - parameters.bases[cluster, 0].astype(aligned.dtype), 0)
+        # Pixels that few images show would group the images by their shifts.
+        trust = seen.mean(0) ** 4 / variance**0.25
+        rows = (residuals * trust.astype(aligned.dtype)).reshape(len(members), -1)
+        rows -= rows.mean(0)
+        values, vectors = np.linalg.eigh(rows @ rows.T)
+        kept = slice(-min(ways + 1, len(members)), None)
+        strengths = np.sqrt(np.maximum(values[kept] - np.median(values), 0))
+        groups = cut_tree(ward(vectors[:, kept] * strengths), ways).ravel()
+        for group in range(ways):
+            inside = groups == group
+            means[ways * cluster + group] += residuals[inside].sum(0) / (seen[inside].sum(0) + 0.1)
+    weights = np.repeat(parameters.weights / ways, ways)
+    return Parameters(means[:, None], np.repeat(parameters.variances, ways, 0), weights, parameters.noise)
+
+
+def _merge(observed: Observed, trial: _Trial, clusters: int) -> _Trial:
+    """Drop, one at a time, the cluster whose images the others explain best."""
+    while (count := len(trial.parameters.weights)) > clusters:
+        kept, joint = np.arange(count), trial.assignment.joint
+        # The others take over the dropped clusters' images before more than half the surplus has gone.
+        while len(kept) > (count + clusters) // 2:
+            without = [np.delete(kept, at) for at in range(len(kept))]
+            kept = max(without, key=lambda others: joint[:, others].max(1).sum())
+        trial = _improve(observed, trial.parameters.only(kept), 3 if len(kept) == clusters else 2)
+    return trial
