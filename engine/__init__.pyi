@@ -2,6 +2,7 @@
 from .alignment.flow import optical_flow as optical_flow
 from .alignment.transformed.mixture import TransformedMixture as TransformedMixture
 from .appearance.eigenfaces import Eigenfaces as Eigenfaces
+from .appearance.motion.signatures import MotionSignatures as MotionSignatures
 from .appearance.tensorfaces import TensorFaces as TensorFaces
 from .appearance.tensortexture import TensorTexture as TensorTexture
 from .deformable.level_sets import level_set as level_set

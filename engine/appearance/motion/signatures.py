@@ -1,0 +1,174 @@
+"""Human motion signatures (Vasilescu, ICPR 2002): D = Z x_1 P x_2 A x_3 J, over people, actions and joint angles.
+
+D holds each cycle's difference from its action's mean, so a signature of zero is the average person.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from engine.appearance.motion.cycles import SAMPLES, Cycle
+from engine.appearance.motion.motion_set import Cell, MotionSet
+from engine.appearance.motion.skeleton import Motion, Skeleton
+from engine.appearance.motion.timing import aligned, aligned_together, best_shift
+from engine.arrays import Array
+from engine.blas import one_blas_thread
+from engine.errors import InputError
+from engine.multilinear.modes import mode_dot
+from engine.multilinear.tucker import Tucker, tucker
+
+# Candidates for the ridge, in units of the mean squared distance of a person from the action's mean.
+RIDGES = np.array([0.01, 0.03, 0.1, 0.3, 1, 3])
+
+
+@dataclass(frozen=True)
+class Recognition:
+    person: int
+    action: int
+    likeness: Array  # (people,) the cosine between each one's signature and the motion's
+
+
+@dataclass(frozen=True, eq=False)
+class MotionSignatures:
+    motions: MotionSet
+    means: Array  # (actions, SAMPLES, n)
+    loops: tuple[bool, ...]  # by action
+    decomposition: Tucker  # Z, and P, A and J
+    people: tuple[int, ...]  # who the rows of P are
+    ridge: float
+
+    @classmethod
+    def fit(cls, motions: MotionSet, cycles: Mapping[Cell, Cycle] | None = None) -> "MotionSignatures":
+        """Align the cycles in time, fill in missing cells, and decompose.
+
+        cycles: what to learn from, by (person, action); the first take of each by default.
+        """
+        cycles = motions.take(0) if cycles is None else cycles
+        people = tuple(sorted({person for person, _ in cycles}))
+        with one_blas_thread():
+            tensor, present, loops = _aligned_tensor(motions, cycles, people)
+            means = tensor.sum(0) / present.sum(0)[:, None, None]
+            tensor = ((tensor - means) * present[..., None, None]).reshape(*present.shape, -1)
+            if len(people) < 2 or np.abs(tensor).max() < 1e-6:
+                raise InputError("No two people do an action differently here. Add takes of other people.")
+            grams = tensor.transpose(1, 0, 2) @ tensor.transpose(1, 2, 0)
+            ridge = _cross_validated_ridge(grams, present)
+            _fill_missing(tensor, grams, present, ridge)
+            ranks = (len(people) - 1, len(means), min((len(people) - 1) * len(means), tensor.shape[2]))
+            return cls(motions, means, loops, tucker(tensor, ranks), people, ridge)
+
+    @property
+    def signatures(self) -> Array:
+        """P: a row for each of `people`."""
+        return self.decomposition.factors[0]
+
+    def aligned(self, motion: Motion | Cycle, action: int) -> Cycle:
+        """The motion's cycle, in time with the model's cycles of that action."""
+        return aligned(self._cycle(motion), self.means[action])
+
+    def signature(self, motion: Motion | Cycle, action: int) -> Array:
+        """The signature p of whoever does `action` in this motion: d = B_a^T p, solved with a ridge."""
+        return self._solve(self._coordinates(self.aligned(motion, action), action), action)
+
+    def synthesise(self, signature: Array, action: int | Array, skeleton: Skeleton | None = None) -> Cycle:
+        """d = Z x_1 p x_2 a x_3 J, plus the mean.
+
+        action: one of the set's, or a weight for each of them, which blends them.
+        skeleton: the bones to move, as in a `Cycle`; those of the set's first take by default.
+        """
+        weights = np.eye(len(self.means))[action] if np.ndim(action) == 0 else np.asarray(action)
+        difference = self.decomposition.factors[2] @ (weights @ (signature @ self._bases))
+        values = np.tensordot(weights, self.means, 1) + difference.reshape(SAMPLES, -1)
+        skeleton = skeleton or next(iter(self.motions.takes.values()))[0].skeleton
+        return Cycle(skeleton, values, self.loops[int(weights.argmax())])
+
+    def recognise(self, motion: Motion | Cycle) -> Recognition:
+        """The action whose basis explains the motion best, then the person with the nearest signature."""
+        cycle = self._cycle(motion)
+        signatures, residuals = [], []
+        for action in range(len(self.means)):
+            timed = self.aligned(cycle, action)
+            signatures.append(self._solve(self._coordinates(timed, action), action))
+            residuals.append(np.linalg.norm(timed.values - self.synthesise(signatures[-1], action).values))
+        action = int(np.argmin(residuals))
+        # The ridge shrinks some directions more than others, so the known signatures go through it too.
+        known = self._solve(self.signatures @ self._bases[action], action)
+        lengths = np.linalg.norm(known, axis=1) * np.linalg.norm(signatures[action])
+        likeness = known @ signatures[action] / np.maximum(lengths, 1e-12)
+        return Recognition(self.people[int(likeness.argmax())], action, likeness)
+
+    @cached_property
+    def _bases(self) -> Array:
+        """B = Z x_2 A, as (actions, signature, columns of J)."""
+        return mode_dot(self.decomposition.core, self.decomposition.factors[1], 1).transpose(1, 0, 2)
+
+    def _cycle(self, motion: Motion | Cycle) -> Cycle:
+        return motion if isinstance(motion, Cycle) else self.motions.cycle_of(motion)
+
+    def _coordinates(self, timed: Cycle, action: int) -> Array:
+        return (timed.values - self.means[action]).ravel() @ self.decomposition.factors[2]
+
+    def _solve(self, coordinates: Array, action: int) -> Array:
+        basis = self._bases[action]
+        return _ridge_solve(basis @ basis.T, basis @ coordinates.T, self.ridge).T
+
+
+def _ridge_solve(gram: Array, products: Array, ridge: float) -> Array:
+    return np.linalg.solve(gram + (ridge * np.trace(gram) / len(gram) + 1e-12) * np.eye(len(gram)), products)
+
+
+def _aligned_tensor(
+    motions: MotionSet, cycles: Mapping[Cell, Cycle], people: tuple[int, ...]
+) -> tuple[Array, Array, tuple[bool, ...]]:
+    """(people, actions, SAMPLES, n) with zeros in missing cells, which cells are present, and which actions loop."""
+    present = np.array(
+        [[(person, action) in cycles for action in range(len(motions.actions))] for person in people]
+    )
+    tensor = np.zeros((*present.shape, *next(iter(cycles.values())).values.shape))
+    loops: list[bool] = []
+    for action, name in enumerate(motions.actions):
+        column = [cycles[person, action] for person in people if (person, action) in cycles]
+        if not column:
+            raise InputError(f"Nobody is left to learn {name} from. Add a take of it by someone else.")
+        loops.append(2 * sum(cycle.loops for cycle in column) > len(column))
+        # A take cut to a single cycle shows no repeat, and may still start anywhere in it.
+        values = aligned_together([replace(cycle, loops=cycle.loops or loops[-1]) for cycle in column])
+        if (
+            loops[-1] and loops.index(True) < action
+        ):  # in step with the first gait, so that the two can be blended
+            shift = best_shift(values.sum(0), tensor[:, loops.index(True)].sum(0))
+            values = np.roll(values, -round(shift), axis=1)
+        tensor[present[:, action], action] = values
+    return tensor, present, tuple(loops)
+
+
+def _cross_validated_ridge(grams: Array, present: Array) -> float:
+    """The ridge with which each person, left out in turn, has their other actions predicted best.
+
+    A signature is a weighting of the other people, so all of this follows from the (actions, people, people)
+    inner products of the cycles.
+    """
+    errors = np.zeros(len(RIDGES))
+    for person, done in enumerate(present):
+        others = np.arange(len(present)) != person
+        weights = present.T[done] * others
+        weights = weights / np.maximum(weights.sum(1, keepdims=True), 1)
+        centring = (np.eye(len(present)) - weights[:, None]) * present.T[done, :, None]
+        centred = centring @ grams[done] @ centring.transpose(0, 2, 1)
+        among, towards = centred[:, others][:, :, others], centred[:, others, person]
+        for known in range(len(among)):
+            rest, rest_towards = among.sum(0) - among[known], towards.sum(0) - towards[known]
+            for index, ridge in enumerate(RIDGES):
+                mix = _ridge_solve(among[known], towards[known], ridge)
+                errors[index] += mix @ rest @ mix - 2 * mix @ rest_towards
+    return float(RIDGES[errors.argmin()])
+
+
+def _fill_missing(tensor: Array, grams: Array, present: Array, ridge: float) -> None:
+    """Synthesise each missing cell from the people who have it, weighted by the actions that its person does have."""
+    for person, action in np.argwhere(~present):
+        gram, others = grams[present[person]].sum(0), present[:, action]
+        mix = _ridge_solve(gram[others][:, others], gram[others, person], ridge)
+        tensor[person, action] = mix @ tensor[others, action]
