@@ -18,6 +18,9 @@ from tests.browsing import StagePage, chromium, running_app
 
 # A link, and the control or panel that is dragged on it.
 DRAGS = [
+    ("motion?tab=synthesise", "panel", "synthesis"),
+    ("motion?data=bandai", "control", "time"),
+    ("motion?tab=blend", "panel", "actions"),
     ("parts?tab=parts", "panel", "springs"),
     ("parts?tab=parts", "control", "stiffness"),
     ("parts?tab=templates", "panel", "template"),

@@ -12,6 +12,7 @@ from ui.locations import ROOT
 
 SIZE = (1000, 400)
 SHOTS = {
+    "motion": [("person=Eva", panel) for panel in ("seen", "synthesis", "truth")],
     "heart": [("", "slice"), ("", "camera")],
     "sections": [("", "section"), ("", "camera")],
     "organisms": [("", "organism")],

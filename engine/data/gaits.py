@@ -24,12 +24,12 @@ _TRAITS, _HABIT = 11, 0.3  # a habit of one action, against a trait of the perso
 _TRUNK = [
     ("Hips", "", (0, 0, 0)),
     ("Spine", "Hips", (0, 12, 0)),
-    ("Chest", "Spine", (0, 22, 0)),
-    ("Neck", "Chest", (0, 17, 0)),
-    ("Head", "Neck", (0, 8, 1)),
+    ("Chest", "Spine", (0, 26, 0)),
+    ("Neck", "Chest", (0, 14, 0)),
+    ("Head", "Neck", (0, 7, 1)),
 ]
 _SIDE = [
-    ("Arm", "Chest", (18, 11, 0)),
+    ("Arm", "Chest", (18, 5, 0)),
     ("ForeArm", "Arm", (0, -28, 0)),
     ("Hand", "ForeArm", (0, -25, 0)),
     ("UpLeg", "Hips", (9, -5, 0)),

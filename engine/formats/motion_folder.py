@@ -18,7 +18,7 @@ from engine.progress import tracked
 
 MAX_TAKES = 3000
 MAX_BYTES = 1_000_000_000
-MAX_JOINT_FRAMES = 20_000_000  # of all takes together
+MAX_JOINT_FRAMES = 10_000_000  # of all takes together
 _ENOUGH_RATE = 30  # frames a second; faster takes are thinned to between this and twice this
 _ACTION_WORDS = re.compile(
     r"(?<![a-z])(walk|run|jog|sprint|jump|hop|skip|climb|stair|march|sneak|wave|waving|kick|punch|throw|danc|sit|idle)"
@@ -41,7 +41,7 @@ def read_motions(sources: Sources) -> MotionSet:
     labels = label_takes([entry.name for entry in entries])
     check_grid(*(sorted(set(column)) for column in zip(*labels, strict=True)))
     takes: dict[tuple[str, str], list[Motion]] = {}
-    stood_up, size = [], 0
+    size, with_z_up = 0, 0
     for entry, label in tracked("Reading motions", zip(entries, labels, strict=True), len(entries)):
         motion = _thinned(read_bvh(entry.load()))
         size += motion.translations.size // 3
@@ -49,10 +49,12 @@ def read_motions(sources: Sources) -> MotionSet:
             raise InputError(
                 f"The takes have over {MAX_JOINT_FRAMES:,} frames x joints. Use fewer or shorter ones."
             )
-        if _has_z_up(motion):
-            motion = _stood_up(motion)
-            stood_up.append(entry.name)
+        with_z_up += _has_z_up(motion)
         takes.setdefault(label, []).append(motion)
+    z_is_up = 2 * with_z_up > len(entries)  # by a vote, since one action may be done lying down
+    if z_is_up:
+        for motions_of_cell in takes.values():
+            motions_of_cell[:] = map(_stood_up, motions_of_cell)
     motions = MotionSet.of(takes)
     missing = [
         f"{who} / {what}" for who in motions.people for what in motions.actions if (who, what) not in takes
@@ -65,10 +67,10 @@ def read_motions(sources: Sources) -> MotionSet:
     notes = [
         f"{counted(len(entries), 'take')}. People: {listed(motions.people)}. Actions: {listed(motions.actions)}."
     ]
+    notes += ["The files have z up, and were turned to y up."] if z_is_up else []
     for names, note in (
         (missing, "Missing, and synthesised"),
         (once, "No repeat found, so used whole"),
-        (stood_up, "Turned from z up to y up"),
         ([entry.name for entry in found if not entry.name.lower().endswith(".bvh")], "Passed over"),
     ):
         notes += [f"{note}: {listed(names)}."] if names else []

@@ -14,9 +14,10 @@ SAMPLES = 48  # to a cycle
 _PERIODS = (0.3, 4.0)  # seconds
 _REPEATS_BELOW = 0.5  # the difference from one period on, as a share of that between unrelated frames
 _AS_GOOD = 0.15  # a shorter period wins over a multiple of it that is better by less than this
-# The columns that follow the joints' rotations. Lengths are in units of the skeleton's size.
+# The columns that follow the joints' rotations. Lengths are in units of the skeleton's size, and rates by the cycle.
 _SIDEWAYS, _FORWARDS, _TURN, _CLEARANCE, _LOG_DURATION = range(-5, 0)
-_DURATION_WEIGHT = 0.1  # tempo is carried along, and has little say in a signature
+# Speed and tempo are carried along with little say in a signature. Turning is all that sets some actions apart.
+_RATE_WEIGHTS, _DURATION_WEIGHT = np.array([0.2, 0.2, 3]), 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,9 @@ class Cycle:
     def path(self, phases: ArrayLike) -> tuple[Array, Array]:
         """(n, 3) the place of the body's lowest point, and (n,) its heading in radians."""
         at = np.asarray(phases, float) * SAMPLES
-        steps = self.values[np.arange(int(at.max()) + 2) % SAMPLES, _SIDEWAYS:_CLEARANCE]
+        steps = self.values[np.arange(int(at.max()) + 2) % SAMPLES, _SIDEWAYS:_CLEARANCE] / (
+            _RATE_WEIGHTS * SAMPLES
+        )
         headings = np.cumsum(steps[:, 2]) - steps[:, 2]
         moves = (steps[:, 1] + 1j * steps[:, 0]) * np.exp(1j * headings)
         places = resampled(np.cumsum(moves) - moves, at)
@@ -85,10 +88,12 @@ def side_axis(motions: Sequence[Motion]) -> Array:
 def find_period(poses: Array, frame_time: float) -> float | None:
     """The frames after which (frames, n) `poses` repeat; None if they do not, for two thirds of a period more."""
     count = len(poses)
-    centred = poses - poses.mean(0)
+    centred = (poses - poses.mean(0)) * poses.std(
+        0
+    )  # so that one waving arm outweighs the tremor of the rest
     energies = np.cumsum((centred**2).sum(1))
     longest = min(int(0.6 * count), int(_PERIODS[1] / frame_time))
-    if longest < 4 or energies[-1] < 1e-9 * count:
+    if longest < 4 or energies[-1] < 1e-12 * count:
         return None
     length = fft.next_fast_len(count + longest + 1, real=True)
     products = fft.irfft((np.abs(fft.rfft(centred, length, axis=0)) ** 2).sum(1), length)[: longest + 1]
@@ -120,7 +125,7 @@ def find_cycle(motion: Motion, side: Array) -> Cycle:
         values, period = _mean_repeat(rows, *_phases(limbs, period))
     else:
         values = resampled(rows, np.linspace(0, count - 1, SAMPLES))
-    values[:, _SIDEWAYS:_CLEARANCE] *= (period or count) / SAMPLES
+    values[:, _SIDEWAYS:_CLEARANCE] *= _RATE_WEIGHTS * (period or count)
     values[:, _LOG_DURATION] = _DURATION_WEIGHT * np.log((period or count) * motion.frame_time)
     return Cycle(skeleton, values, period is not None)
 
@@ -146,7 +151,7 @@ def _body_rows(motion: Motion, side: Array, period: float, size: float) -> Array
     lowest = _lowest(motion.skeleton, positions, orientations)
     rows = np.column_stack([rotations.reshape(len(rotations), -1), np.zeros((len(rotations), -_SIDEWAYS))])
     rows[:, [_SIDEWAYS, _FORWARDS]] = rotated(unturn, np.gradient(positions[:, hips], axis=0))[:, ::2] / size
-    rows[:, _TURN] = np.gradient(headings)
+    rows[:, _TURN] = np.gradient(headings).mean()
     rows[:, _CLEARANCE] = (lowest - ndimage.grey_opening(lowest, window)) / size
     return rows
 

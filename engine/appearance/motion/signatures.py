@@ -19,8 +19,7 @@ from engine.errors import InputError
 from engine.multilinear.modes import mode_dot
 from engine.multilinear.tucker import Tucker, tucker
 
-# Candidates for the ridge, in units of the mean squared distance of a person from the action's mean.
-RIDGES = np.array([0.01, 0.03, 0.1, 0.3, 1, 3])
+RIDGE = 0.3  # the best on the synthetic set
 
 
 @dataclass(frozen=True)
@@ -40,10 +39,14 @@ class MotionSignatures:
     ridge: float
 
     @classmethod
-    def fit(cls, motions: MotionSet, cycles: Mapping[Cell, Cycle] | None = None) -> "MotionSignatures":
+    def fit(
+        cls, motions: MotionSet, cycles: Mapping[Cell, Cycle] | None = None, *, ridge: float = RIDGE
+    ) -> "MotionSignatures":
         """Align the cycles in time, fill in missing cells, and decompose.
 
         cycles: what to learn from, by (person, action); the first take of each by default.
+        ridge: how far a new signature is drawn towards the average person, as a share of the mean squared
+            singular value of the action's basis. At 0 it is the paper's pseudo-inverse.
         """
         cycles = motions.take(0) if cycles is None else cycles
         people = tuple(sorted({person for person, _ in cycles}))
@@ -53,9 +56,7 @@ class MotionSignatures:
             tensor = ((tensor - means) * present[..., None, None]).reshape(*present.shape, -1)
             if len(people) < 2 or np.abs(tensor).max() < 1e-6:
                 raise InputError("No two people do an action differently here. Add takes of other people.")
-            grams = tensor.transpose(1, 0, 2) @ tensor.transpose(1, 2, 0)
-            ridge = _cross_validated_ridge(grams, present)
-            _fill_missing(tensor, grams, present, ridge)
+            _fill_missing(tensor, present, ridge)
             ranks = (len(people) - 1, len(means), min((len(people) - 1) * len(means), tensor.shape[2]))
             return cls(motions, means, loops, tucker(tensor, ranks), people, ridge)
 
@@ -66,7 +67,7 @@ class MotionSignatures:
 
     def aligned(self, motion: Motion | Cycle, action: int) -> Cycle:
         """The motion's cycle, in time with the model's cycles of that action."""
-        return aligned(self._cycle(motion), self.means[action])
+        return aligned(replace(self._cycle(motion), loops=self.loops[action]), self.means[action])
 
     def signature(self, motion: Motion | Cycle, action: int) -> Array:
         """The signature p of whoever does `action` in this motion: d = B_a^T p, solved with a ridge."""
@@ -134,7 +135,7 @@ def _aligned_tensor(
             raise InputError(f"Nobody is left to learn {name} from. Add a take of it by someone else.")
         loops.append(2 * sum(cycle.loops for cycle in column) > len(column))
         # A take cut to a single cycle shows no repeat, and may still start anywhere in it.
-        values = aligned_together([replace(cycle, loops=cycle.loops or loops[-1]) for cycle in column])
+        values = aligned_together([replace(cycle, loops=loops[-1]) for cycle in column])
         if (
             loops[-1] and loops.index(True) < action
         ):  # in step with the first gait, so that the two can be blended
@@ -144,30 +145,9 @@ def _aligned_tensor(
     return tensor, present, tuple(loops)
 
 
-def _cross_validated_ridge(grams: Array, present: Array) -> float:
-    """The ridge with which each person, left out in turn, has their other actions predicted best.
-
-    A signature is a weighting of the other people, so all of this follows from the (actions, people, people)
-    inner products of the cycles.
-    """
-    errors = np.zeros(len(RIDGES))
-    for person, done in enumerate(present):
-        others = np.arange(len(present)) != person
-        weights = present.T[done] * others
-        weights = weights / np.maximum(weights.sum(1, keepdims=True), 1)
-        centring = (np.eye(len(present)) - weights[:, None]) * present.T[done, :, None]
-        centred = centring @ grams[done] @ centring.transpose(0, 2, 1)
-        among, towards = centred[:, others][:, :, others], centred[:, others, person]
-        for known in range(len(among)):
-            rest, rest_towards = among.sum(0) - among[known], towards.sum(0) - towards[known]
-            for index, ridge in enumerate(RIDGES):
-                mix = _ridge_solve(among[known], towards[known], ridge)
-                errors[index] += mix @ rest @ mix - 2 * mix @ rest_towards
-    return float(RIDGES[errors.argmin()])
-
-
-def _fill_missing(tensor: Array, grams: Array, present: Array, ridge: float) -> None:
+def _fill_missing(tensor: Array, present: Array, ridge: float) -> None:
     """Synthesise each missing cell from the people who have it, weighted by the actions that its person does have."""
+    grams = tensor.transpose(1, 0, 2) @ tensor.transpose(1, 2, 0)
     for person, action in np.argwhere(~present):
         gram, others = grams[present[person]].sum(0), present[:, action]
         mix = _ridge_solve(gram[others][:, others], gram[others, person], ridge)

@@ -1,0 +1,50 @@
+"""The motion signatures scene: synthesis, recognition and blending."""
+
+from collections.abc import Sequence
+
+from engine.data.gaits import bandai_motions, synthetic_gaits
+from engine.formats.files import NamedFile
+from engine.formats.motion_folder import read_motions
+from ui.once import Once
+from ui.scenes.motion.blend import draw_blend
+from ui.scenes.motion.figures import Figures
+from ui.scenes.motion.recognition import draw_recognition
+from ui.scenes.motion.study import Study
+from ui.scenes.motion.synthesis import draw_synthesis
+from ui.sources import Source, SourceMenu
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+_SOURCES = {
+    "gaits": Source(
+        "Ten synthetic people",
+        Once(lambda: Study(synthetic_gaits())),
+        "Synthetic: joint curves of our own, bent by each person's traits, with habits and noise in every take.",
+    ),
+    "bandai": Source("Seven acted styles", Once(lambda: Study(bandai_motions())), download="bandai"),
+}
+_TABS = {
+    "synthesise": ("Synthesise", draw_synthesis),
+    "recognise": ("Recognise", draw_recognition),
+    "blend": ("Blend", draw_blend),
+}
+
+
+class MotionScene:
+    def __init__(self, settings: Settings) -> None:
+        self._menu = SourceMenu(settings, _SOURCES, "motions", "Your own BVH files")
+        self._figures = Figures(settings)
+
+    def draw(self, stage: Stage) -> None:
+        tab = stage.tabs({name: label for name, (label, _) in _TABS.items()})
+        if study := self._menu.choose(stage, "Motions"):
+            _TABS[tab][1](stage, study, self._figures)
+            if study.motions.factor == "style":
+                stage.note("This set's factor is an acted style, not a person.")
+            if study is self._menu.own:
+                with stage.placed("What was read"):
+                    for note in study.motions.notes:
+                        stage.note(note)
+
+    def receive(self, files: Sequence[NamedFile]) -> None:
+        self._menu.receive(Study(read_motions(files)))

@@ -1,0 +1,50 @@
+"""A set of motions, and the models and scores that its visitors share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+
+
+from engine.appearance.motion import experiments
+from engine.appearance.motion.experiments import Trial
+from engine.appearance.motion.motion_set import MotionSet
+from engine.appearance.motion.signatures import MotionSignatures
+from ui.once import Once
+from ui.stage.stage import Stage
+
+
+class Study:
+    def __init__(self, motions: MotionSet) -> None:
+        self.motions, self.cycles = motions, motions.take(0)
+        self.model = Once(partial(MotionSignatures.fit, motions))
+        self.second_takes = Once(partial(experiments.recognise_second_takes, motions))
+        self.unseen_actions = Once(partial(experiments.recognise_unseen_actions, motions))
+        self._without = lru_cache(4)(partial(experiments.without_person, motions))
+        self.trial = lru_cache(64)(self._trial)
+
+    def actions_of(self, person: int) -> list[int]:
+        return sorted(action for who, action in self.cycles if who == person)
+
+    def choose_person(self, stage: Stage, label: str, among: Iterable[int], default: int) -> int:
+        return _choose(stage, "person", label, self.motions.people, among, default)
+
+    def choose_action(self, stage: Stage, key: str, label: str, among: Iterable[int], default: str) -> int:
+        names = self.motions.actions
+        return _choose(stage, key, label, names, among, names.index(default) if default in names else 0)
+
+    def _trial(self, person: int, known: int, target: int, ridge: float) -> Trial:
+        model = replace(self._without(person), ridge=ridge)
+        truth = self.cycles.get((person, target))
+        return experiments.synthesis_trial(model, self.cycles[person, known], known, target, truth)
+
+
+def title(name: str) -> str:
+    return name[:1].upper() + name[1:]
+
+
+def _choose(
+    stage: Stage, key: str, label: str, names: Sequence[str], among: Iterable[int], default: int
+) -> int:
+    options = {names[index]: title(names[index]) for index in among}
+    usual = names[default] if names[default] in options else None
+    return names.index(stage.choice(key, label, options, usual))
