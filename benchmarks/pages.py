@@ -18,6 +18,9 @@ from tests.browsing import StagePage, chromium, running_app
 
 # A link, and the control or panel that is dragged on it.
 DRAGS = [
+    ("kernels?data=lights", "control", "width"),
+    ("kernels?data=yaleb", "control", "width"),
+    ("kernels?tab=manifolds", "panel", "curved"),
     ("motion?tab=synthesise", "panel", "synthesis"),
     ("motion?data=bandai", "control", "time"),
     ("motion?tab=blend", "panel", "actions"),

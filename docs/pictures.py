@@ -12,6 +12,7 @@ from ui.locations import ROOT
 
 SIZE = (1000, 400)
 SHOTS = {
+    "kernels": [("factor=light", "plane"), ("tab=manifolds", "curved")],
     "motion": [("person=Eva", panel) for panel in ("seen", "synthesis", "truth")],
     "heart": [("", "slice"), ("", "camera")],
     "sections": [("", "section"), ("", "camera")],

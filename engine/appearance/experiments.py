@@ -32,7 +32,8 @@ class HoldOut:
 @dataclass(frozen=True, eq=False)
 class Split:
     model: TensorFaces  # of the training images alone
-    trained: list[int]  # the levels of the split factor that it saw
+    axis: int
+    trained: list[int]  # the levels of that factor which it saw
     cells: Array  # (probes, factors), as in HoldOut
     probes: Array  # (probes, dimensions): their coordinates in the model's span
 
@@ -62,7 +63,7 @@ def split_levels(
     trained = sorted(levels - set(tested_levels))
     model = TensorFaces.fit(read_only(array.take(trained, axis)), present=known.take(trained, axis))
     span = model.data.span
-    return Split(model, trained, cells, span.locate(span.stack.conform(array[tuple(cells.T)])))
+    return Split(model, axis, trained, cells, span.locate(span.stack.conform(array[tuple(cells.T)])))
 
 
 def hold_out(

@@ -32,19 +32,19 @@ class KernelFaces:
         return tuple(fibres.place(products, energies) for fibres in self.fibres)
 
     def identify(self, placed: Sequence[Placed], kernel: Kernel) -> Array:
-        """(m,) people. At full rank the rows of U_people are orthonormal, so the largest weight is the nearest."""
-        return FactorKernel(self.fibres[0], kernel).weights(placed[0]).argmax(1)
+        """(m,) people."""
+        return FactorKernel(self.fibres[0], kernel).identify(placed[0])
 
 
 class SteadyPlane:
     """Plane embeddings along a row of settings, each turned and mirrored to lie on its neighbour's.
 
-    The chain starts at `home`, so a step's picture does not depend on the way there.
+    The chain starts at step 0, so a step's picture does not depend on the way there.
     """
 
-    def __init__(self, embed: Callable[[int], Array], home: int) -> None:
+    def __init__(self, embed: Callable[[int], Array]) -> None:
         """embed: gives the (levels, 2) embedding at a step."""
-        self._embed, self._home = embed, home
+        self._embed = embed
         self._planes: dict[int, Array] = {}
 
     def at(self, step: int, blend: int = 0) -> Array:
@@ -61,10 +61,8 @@ class SteadyPlane:
         if step not in self._planes:
             points = self._embed(step)
             points = points / (np.sqrt(np.square(points).sum(1).mean()) or 1)
-            if step != self._home:
-                left, _, right = np.linalg.svd(
-                    points.T @ self._aligned(step + (1 if step < self._home else -1))
-                )
+            if step:
+                left, _, right = np.linalg.svd(points.T @ self._aligned(step + (1 if step < 0 else -1)))
                 points = points @ left @ right
             self._planes[step] = points
         return self._planes[step]

@@ -65,6 +65,9 @@ class Placed:
     products: Array  # (m, levels)
     squares: Array  # (m, levels)
 
+    def one(self, index: int) -> "Placed":
+        return Placed(self.fibres[[index]], self.products[[index]], self.squares[[index]])
+
 
 def fibres_of(tensor: Array) -> tuple[Fibres, ...]:
     """One per factor of a finite (*levels, pixels) tensor, which is read once and never copied whole."""

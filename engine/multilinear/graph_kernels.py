@@ -85,21 +85,21 @@ def barycentres(squares: Array, among: Array, fibres: Array, near: Array) -> Arr
 
 
 def lle_kernels(squares: Array, count: int) -> Array:
-    """K = H (c I - M) H, with M = (I - W)^T (I - W). Any c from M's largest eigenvalue up gives the same vectors."""
+    """K = c I - M, with M = (I - W)^T (I - W). Any c from M's largest eigenvalue up gives the same vectors."""
     identity = np.eye(squares.shape[-1])
     misfit = identity - barycentres(
         squares, squares, np.arange(len(squares))[:, None], _others(squares, count)
     )
     costs = misfit.swapaxes(1, 2) @ misfit
-    return centred(np.abs(costs).sum(-1).max() * identity - costs)
+    return np.abs(costs).sum(-1).max() * identity - costs
 
 
 def laplacian_kernels(squares: Array, count: int, variance: float) -> Array:
-    """K = L^+, with heat weights on the edges. Its distances are the graph's commute times."""
+    """K = L^+ plus a constant, with heat weights on the edges. Its distances are the graph's commute times."""
     size = squares.shape[-1]
     heat = _edges(squares, count) * np.maximum(np.exp(squares / (-2 * variance)), _WEAKEST_EDGE)
     laplacians = heat.sum(-1)[..., None] * np.eye(size) - heat
-    return centred(np.linalg.inv(laplacians + heat.mean() + _WEAKEST_EDGE))
+    return np.linalg.inv(laplacians + heat.mean() + _WEAKEST_EDGE)
 
 
 def heat_weights(squares: Array, count: int, variance: float) -> Array:

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.multilinear import als
-from engine.multilinear.bases import cosines
-from engine.multilinear.fibres import Fibres, fibres_of
+from engine.multilinear.fibres import Fibres, Placed, fibres_of
 from engine.multilinear.kernels import FactorKernel, Kernel
 from engine.multilinear.modes import mode_dot
 from engine.multilinear.ranks import checked_complete, checked_factor_ranks
@@ -46,22 +45,22 @@ class KernelMPCA:
 
     def project(self, images: ArrayLike) -> tuple[Array, ...]:
         """One (m, rank) array of coefficient vectors per factor, for (m, pixels) images on the tensor's scale."""
+        parts = zip(self.modes, self._placed(images), self.factors, strict=True)
+        return tuple(mode.weights(new) @ factor for mode, new, factor in parts)
+
+    def identify(self, images: ArrayLike) -> Array:
+        """(m, factors): the likest level of each factor, from all components whatever the ranks."""
+        pairs = zip(self.modes, self._placed(images), strict=True)
+        return np.stack([mode.identify(new) for mode, new in pairs], 1)
+
+    def _placed(self, images: ArrayLike) -> list[Placed]:
         probes = checked_complete(np.atleast_2d(images))
         if probes.shape[1:] != self.tensor.shape[-1:]:
             raise InputError(f"The images have shape {probes.shape}. Give (m, {self.tensor.shape[-1]}).")
         length = self.modes[0].fibres.length
         probes = np.divide(probes, length, dtype=float)
         products = np.moveaxis(mode_dot(self.tensor, probes, len(self.modes)), -1, 0) / length
-        energies = np.square(probes).sum(1)
-        return tuple(
-            mode.weights(mode.fibres.place(products, energies)) @ factor
-            for mode, factor in zip(self.modes, self.factors, strict=True)
-        )
-
-    def identify(self, images: ArrayLike) -> Array:
-        """(m, factors): for each factor, the level whose row of U_n is at the least angle from the projection."""
-        pairs = zip(self.project(images), self.factors, strict=True)
-        return np.stack([cosines(factor, vectors).argmax(1) for vectors, factor in pairs], 1)
+        return [mode.fibres.place(products, np.vecdot(probes, probes)) for mode in self.modes]
 
 
 def kernel_mpca(tensor: ArrayLike, ranks: Sequence[int], kernel: Kernel | str = "rbf") -> KernelMPCA:

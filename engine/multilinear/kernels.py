@@ -76,7 +76,8 @@ class FactorKernel:
     @cached_property
     def covariance(self) -> Array:
         """[C_K]_jk: the sum, over all the other factors, of K(d_(..j..), d_(..k..))."""
-        return self._matrices.sum(0)
+        total = self._matrices.sum(0)
+        return graphs.centred(total) if self.kernel.name in GRAPH_KERNELS else total
 
     @cached_property
     def mode_matrix(self) -> Array:
@@ -102,16 +103,34 @@ class FactorKernel:
                 return graphs.heat_weights(new.squares, count, self._variance)
             case "isomap":
                 paths = graphs.new_geodesics(new.squares, self._geodesics, new.fibres, count)
-                values = (np.square(self._geodesics).mean(1)[new.fibres] - np.square(paths)) / 2
-                return self._solve(values - values.mean(1, keepdims=True), new.fibres) + 1 / self.fibres.size
-        return self._solve(self._pointwise(new.products, new.squares), new.fibres)
+                return self._solve_centred(np.square(paths) / -2, new.fibres)
+            case "sigmoid":
+                return self._solve_centred(self._pointwise(new.products, new.squares), new.fibres)
+        return self._solve(self._matrices, self._pointwise(new.products, new.squares), new.fibres)
 
-    def _solve(self, values: Array, fibres: Array) -> Array:
-        """K^+ k: least squares in feature space. Sigmoid and Isomap kernels lose their negative part."""
+    def identify(self, new: Placed) -> Array:
+        """(m,) levels. The whole of U_n has orthonormal rows, so the largest weight marks the nearest in angle.
+
+        Isomap keeps distances, not angles, and the nearest along its graph is the nearest outright.
+        """
+        return new.squares.argmin(1) if self.kernel.name == "isomap" else self.weights(new).argmax(1)
+
+    def _solve_centred(self, values: Array, fibres: Array) -> Array:
+        """About the fibre's centre, since these kernels are negative mostly along the constant vector."""
+        values = values - self._matrices.mean(1)[fibres]
+        values -= values.mean(1, keepdims=True)
+        return self._solve(graphs.centred(self._matrices), values, fibres) + 1 / self.fibres.size
+
+    def _solve(self, matrices: Array, values: Array, fibres: Array) -> Array:
+        """K^+ k: least squares in feature space.
+
+        Sigmoid and Isomap kernels have negative eigenvalues, and positive ones no larger are as meaningless.
+        """
         used, which = np.unique(fibres, return_inverse=True)
-        energies, vectors = np.linalg.eigh(self._matrices[used])
+        energies, vectors = np.linalg.eigh(matrices[used])
         floor = _DAMPING * np.trace(graphs.centred(self.covariance)) / self.fibres.grams[..., 0].size
-        gains = np.maximum(energies, 0) / (np.square(energies) + floor**2 + 1e-100)
+        noise = np.maximum(-energies[:, :1], floor)
+        gains = np.maximum(energies, 0) / (np.square(energies) + np.square(noise) + 1e-100)
         weights = np.empty_like(values)
         for index, (axes, gain) in enumerate(zip(vectors, gains, strict=True)):
             weights[which == index] = values[which == index] @ axes * gain @ axes.T
@@ -119,16 +138,16 @@ class FactorKernel:
 
     @cached_property
     def _matrices(self) -> Array:
-        """(fibres, levels, levels) values of K."""
+        """(fibres, levels, levels) values of K; a graph kernel's still lack their centring, H K H."""
         if self.fibres.size == 1:
-            return np.ones_like(self.fibres.grams)
+            return self.fibres.grams
         match self.kernel.name:
             case "lle":
                 return graphs.lle_kernels(self.fibres.squares, self._neighbours)
             case "laplacian":
                 return graphs.laplacian_kernels(self.fibres.squares, self._neighbours, self._variance)
             case "isomap":
-                return graphs.centred(np.square(self._geodesics)) / -2
+                return np.square(self._geodesics) / -2
         return self._pointwise(self.fibres.grams, self.fibres.squares)
 
     def _pointwise(self, products: Array, squares: Array) -> Array:
