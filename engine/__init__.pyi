@@ -1,5 +1,6 @@
 # ruff: noqa: TID252
 from .alignment.flow import optical_flow as optical_flow
+from .alignment.sketches.model import LearnedTemplates as LearnedTemplates
 from .alignment.transformed.mixture import TransformedMixture as TransformedMixture
 from .appearance.eigenfaces import Eigenfaces as Eigenfaces
 from .appearance.motion.signatures import MotionSignatures as MotionSignatures

@@ -2,20 +2,52 @@ import streamlit as st
 
 from ui.page import method_fold, stage_page
 from ui.scenes.unsupervised import UnsupervisedScene
+from ui.uploads import file_uploader, files_uploader
 
 with stage_page("unsupervised", UnsupervisedScene) as page:
     with st.expander("Your own pictures, video or outlines"):
-        pass
-        # shifts: one sentence on what can be read, and the uploader, go here. Add your two lines to the scene's __init__.py too.
+        st.markdown("**Hidden shifts:** pictures of one size, loose or zipped, or one **video**.")
+        files_uploader(page.visit, "shifts", "Pictures or a video", page.scene.shifts.receive)
 
-        # templates: the same.
+        st.markdown(
+            "**Templates from edges** takes 3 to 1,000 photos, or a zip of them, each mostly filled by one object "
+            "that faces the same way. Masks named like `masks/a.png` or `a-mask.png` are used only for the scores."
+        )
+        files_uploader(page.visit, "templates", "Photos of one kind of object", page.scene.templates.receive)
+        file_uploader(page.visit, "clutter", "A picture to find it in", page.scene.templates.receive_scene)
 
         # outlines: the same, with copy_uploaders(page.visit, "forms").
 
     method_fold(r"""
-(shifts: replace this line)
+**Hidden shifts.** A picture $\mathbf x$ is a latent image $\mathbf z$ of cluster $c$, moved by an unknown
+transformation $\mathbf T$, plus noise:
 
-(templates: replace this line)
+$$
+\mathbf z \sim \mathcal N(\boldsymbol\mu_c + \boldsymbol\Lambda_c \mathbf y, \boldsymbol\Phi_c), \qquad
+\mathbf y \sim \mathcal N(\mathbf 0, \mathbf I), \qquad
+\mathbf x \sim \mathcal N(\mathbf T \mathbf z, \psi \mathbf I)
+$$
+
+The E step finds $p(c, \mathbf T, \mathbf y \mid \mathbf x)$. The M step averages the pictures, each moved back by every
+$\mathbf T$ and weighted by that posterior. Both are correlations, so the FFT gives all shifts at once. With only
+$\mathbf T = \mathbf I$ the same EM gives the plain mean, mixture and PCA (with a variance for each pixel, so strictly
+factor analysis). The adjusted Rand index is 1 for the true clusters and 0 for chance.
+
+B. Frey and N. Jojic, *Transformation-invariant clustering using the EM algorithm*, PAMI 2003.
+
+**Templates from edges.** Each picture becomes maps $I_k$ of its edges and ridges, which ignore its colours. A template
+$\mathcal T$, deformation modes $S_i$ and each picture's coefficients $\mathbf s_k$ then minimise
+
+$$\sum_k \sum_{\mathbf x} \big[I_k(\mathcal S(\mathbf x; \mathbf s_k)) - \mathcal T(\mathbf x)\big]^2, \qquad
+\mathcal S(\mathbf x; \mathbf s_k) = \mathbf x + \sum_i s_{i,k}\, S_i(\mathbf x).$$
+
+The E step fits $\mathbf s_k$; the M step updates $\mathcal T$ and the $S_i$, from coarse to fine. Squeezing a feature
+has a price, or features would shrink away. The template's contours are cut into straight tokens and grouped into parts.
+Springs tie each to its parent, and distance transforms find the best placement of the whole tree. Overlaps are
+intersection over union.
+
+Kokkinos and Yuille, *Unsupervised learning of object deformation models*, ICCV 2007, and *Inference and learning with
+hierarchical shape models*, IJCV 2011.
 
 (outlines: replace this line)
 """)

@@ -1,5 +1,7 @@
 """The scene of learning without labels: hidden shifts, templates from edges, and 3D models from outlines."""
 
+from ui.scenes.unsupervised.shifts import Shifts
+from ui.scenes.unsupervised.templates import Templates
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 
@@ -7,9 +9,12 @@ from ui.stage.stage import Stage
 class UnsupervisedScene:
     def __init__(self, settings: Settings) -> None:
         self._tabs = {}
-        # shifts goes here: self.shifts = Shifts(settings); self._tabs["shifts"] = ("Hidden shifts", self.shifts.draw)
+        self.shifts = Shifts(settings)
+        self._tabs["shifts"] = ("Hidden shifts", self.shifts.draw)
 
-        # templates goes here: "templates": "Templates from edges", "finding": "Find it in clutter"
+        self.templates = Templates(settings)
+        self._tabs["templates"] = ("Templates from edges", self.templates.draw_learning)
+        self._tabs["finding"] = ("Find it in clutter", self.templates.draw_finding)
 
         # outlines goes here: "outlines": "3D from outlines"
 

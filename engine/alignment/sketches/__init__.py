@@ -1,0 +1,1 @@
+"""Deformable templates learned from edge and ridge maps, with no landmarks (Kokkinos and Yuille)."""

@@ -1,0 +1,158 @@
+"""Templates, their modes, contours and segmentations, from pictures alone."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from engine.alignment.sketches.fields import POSE, fields_on
+from engine.alignment.sketches.figures import segment, shared_figure
+from engine.alignment.sketches.finding import Finding, find, springs_of
+from engine.alignment.sketches.framing import framed
+from engine.alignment.sketches.hierarchy import Hierarchy
+from engine.alignment.sketches.learning import History, aligned, learn
+from engine.alignment.sketches.maps import CELL, ORIENTATIONS, sketch
+from engine.alignment.warps import warp_affine
+from engine.arrays import Array
+from engine.blas import one_blas_thread
+from engine.errors import InputError
+from engine.filters import gaussian
+from engine.parallel import parallel_map
+from engine.progress import tracked
+
+MAX_PICTURES = 1000
+MAX_VIEWS = 8
+MODES = 6
+PER_VIEW = 3  # the fewest pictures for each view asked for
+
+
+@dataclass(frozen=True, eq=False)
+class Template:
+    """One view. Everything is in the pixels of the frame."""
+
+    pictures: Array = field(repr=False)  # (members, h, w, 3) uint8
+    maps: Array = field(repr=False)  # their sketches
+    weights: Array = field(repr=False)  # (members, SIZE): their deformations
+
+    @cached_property
+    def strengths(self) -> Array:
+        """(2, h, w): the template's edges and ridges."""
+        return strengths(aligned(self.maps, self.weights).mean(axis=0))
+
+    @cached_property
+    def figure(self) -> Array:
+        """(h, w): the probability that a pixel belongs to the object."""
+        edges = self.strengths[0]
+        lines = np.maximum(edges - gaussian(edges, 5.0), 0)
+        return shared_figure(self.pictures, self.weights, lines / (np.percentile(lines, 99) or 1))
+
+    @cached_property
+    def modes(self) -> Array:
+        """(modes, SIZE): one standard deviation of each principal deformation of the figure, pose apart."""
+        metric = fields_on(self.figure.shape).metric(self.figure)
+        shapes = self.weights - self.weights.mean(axis=0)
+        shapes[:, POSE] -= np.linalg.solve(metric[np.ix_(POSE, POSE)], metric[POSE] @ shapes.T).T
+        variances, mixtures = np.linalg.eigh(shapes @ metric @ shapes.T / len(shapes))
+        modes = (mixtures.T @ shapes)[variances > 1e-4][::-1] / np.sqrt(len(shapes))
+        return np.asarray(
+            modes * np.sign(modes[np.arange(len(modes)), np.abs(modes).argmax(axis=1)])[:, None]
+        )
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        edges, ridges = self.strengths
+        return Hierarchy.of(edges, ridges, self.figure, self.weights)
+
+    def tokens(self, weights: Array) -> Array:
+        """(..., tokens, 2, 2): the contours' straight pieces under (..., SIZE) deformations."""
+        ends = fields_on(self.figure.shape).moved(self.hierarchy.tokens.reshape(-1, 2), weights)
+        return ends.reshape(*weights.shape[:-1], -1, 2, 2)
+
+    def find(self, picture: Array) -> Finding:
+        """The best placement in a whole picture, upright and facing as in training, whether or not it is there."""
+        springs = springs_of(self.hierarchy, self.tokens(self.weights))
+        return find(picture, self.hierarchy, springs, self.figure.shape)
+
+
+@dataclass(frozen=True, eq=False)
+class LearnedTemplates:
+    pictures: Array = field(repr=False)  # (n, h, w, 3) uint8, stretched to one frame
+    maps: Array = field(repr=False)  # (n, h / CELL, w / CELL, channels)
+    history: History = field(repr=False)
+
+    @classmethod
+    def fit(
+        cls,
+        pictures: Sequence[Array] | Array,
+        *,
+        views: int = 1,
+        modes: int = MODES,
+        boxes: Array | None = None,
+    ) -> "LearnedTemplates":
+        """Learn from grey or RGB pictures of any sizes, each mostly filled by one object.
+
+        views: templates in the mixture; one for each kind of object, or side from which it is seen.
+        modes: deformation modes of each, beyond shift and stretch. More follow clutter as well as the object.
+        boxes: (n, 4) left, top, right and bottom of the objects; by default, the whole pictures.
+        """
+        _check_counts(len(pictures), views)
+        if modes < 0:
+            raise InputError(f"There cannot be {modes} modes. Use 0 or more.")
+        frames = framed(list(pictures), boxes)
+        maps = np.array(list(tracked("Finding edges and ridges", parallel_map(sketch, frames), len(frames))))
+        if not maps.any():
+            raise InputError("The pictures are blank. Use pictures in which an object's outline shows.")
+        with one_blas_thread():
+            return cls(frames, maps, learn(maps, views, modes))
+
+    @property
+    def labels(self) -> Array:
+        """(n,): each picture's view."""
+        return np.asarray(self.history.labels[-1])
+
+    @cached_property
+    def templates(self) -> list[Template]:
+        groups = (self.labels == view for view in range(self.labels.max() + 1))
+        return [
+            Template(self.pictures[each], self.maps[each], self.history.weights[-1][each]) for each in groups
+        ]
+
+    @cached_property
+    def masks(self) -> Array:
+        """(n, h, w) bool: the object in each of `pictures`."""
+        each = zip(self.pictures, self.history.weights[-1], self.labels, strict=True)
+        return np.array(
+            [segment(picture, weights, self.templates[view].figure) for picture, weights, view in each]
+        )
+
+    def align(self, masks: Array, step: int = -1) -> Array:
+        """(n, h, w) bool masks of `pictures`, each carried into its template's frame."""
+        padded = np.zeros(masks.shape, np.float32)  # nothing is smeared in from beyond a picture
+        padded[:, 1:-1, 1:-1] = masks[:, 1:-1, 1:-1]
+        return np.asarray(aligned(padded, self.history.weights[step]) > 0.5)
+
+    def arrays(self) -> dict[str, Array]:
+        return {"pictures": self.pictures, "maps": self.maps, **vars(self.history)}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> "LearnedTemplates":
+        history = History(arrays["weights"], arrays["labels"], arrays["energies"])
+        return cls(arrays["pictures"], arrays["maps"], history)
+
+
+def _check_counts(pictures: int, views: int) -> None:
+    if not 1 <= views <= MAX_VIEWS:
+        raise InputError(f"There can be 1 to {MAX_VIEWS} views, not {views}.")
+    if not PER_VIEW * views <= pictures <= MAX_PICTURES:
+        raise InputError(
+            f"Learning needs from {PER_VIEW * views} pictures ({PER_VIEW} a view) to {MAX_PICTURES}, "
+            f"and was given {pictures}."
+        )
+
+
+def strengths(maps: Array) -> Array:
+    """(2, h, w): the edges of all orientations and the ridges of a sketch, at its picture's size."""
+    planes = np.dstack([maps[..., :ORIENTATIONS].sum(axis=-1), maps[..., ORIENTATIONS]])
+    shape = (maps.shape[0] * CELL, maps.shape[1] * CELL)
+    return np.moveaxis(warp_affine(planes, CELL * np.eye(2, 3), shape), -1, 0)

@@ -1,0 +1,246 @@
+"""Learn a deformable template from edges and ridges, and find it in clutter (Kokkinos and Yuille)."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+
+from engine.alignment.flow_fields import inverse, pull_back
+from engine.alignment.sketches.fields import fields_on
+from engine.alignment.sketches.finding import Finding
+from engine.alignment.sketches.framing import box_of, box_overlap
+from engine.alignment.sketches.learning import SCHEDULE
+from engine.alignment.sketches.model import MAX_VIEWS, PER_VIEW, Template
+from engine.arrays import Array
+from engine.data.bottles import KINDS, cluttered_scene
+from engine.formats.files import NamedFile
+from engine.formats.images import decode_image
+from engine.formats.mask_stacks import encode_mask_stack
+from engine.formats.saved import pack
+from engine.pixels import to_float
+from ui.charts import curve_chart, rectangle, strokes
+from ui.mosaic import Mosaic
+from ui.scenes.unsupervised.template_panels import (
+    OVERLAYS,
+    inked,
+    part_lines,
+    strip,
+    strip_length,
+    tree_diagram,
+)
+from ui.scenes.unsupervised.template_sets import Lesson, PictureSet, read_set, sources
+from ui.sources import Source, SourceMenu
+from ui.stage.panels import Dots, Lines, Picture
+from ui.stage.request import Gesture
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+_REACH = 2.5  # standard deviations
+_SCENE_PIXELS = 600_000
+_SCENES = 50
+
+Scene = tuple[Array, Array | None]  # a picture, and the true mask of what is sought
+
+
+class Templates:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.menu = SourceMenu(
+            settings, sources(), "templates", "Your own pictures", "aam.data", self._forget
+        )
+        self.scenes: SourceMenu[Scene] = SourceMenu(
+            settings, {}, "clutter", "Your own picture", "aam.where", lambda: settings.forget("aam.scene")
+        )
+        self._searched: tuple[Template, Array, Finding] | None = None
+
+    def receive(self, files: list[NamedFile]) -> None:
+        own = read_set(files)
+        own.lesson(own.views)  # so that pictures which teach nothing are refused at once
+        self.menu.receive(own)
+        if not self.settings.holds("tab", "finding"):
+            self.settings["tab"] = "templates"
+
+    def receive_scene(self, file: NamedFile) -> None:
+        self.scenes.receive((decode_image(file, _SCENE_PIXELS)[0], None))
+        self.settings["tab"] = "finding"
+
+    def draw_learning(self, stage: Stage) -> None:
+        if not (chosen := self._choose(stage)):
+            return
+        pictures, lesson, view = chosen
+        model, last = lesson.model, len(SCHEDULE)
+        stage.hint = "Play from the start to watch the template sharpen. Drag across the modes to deform it."
+        step = stage.player("aam.step", "EM iteration", last, last, 4, text=_step_text)
+        modes = self._modes(stage, model.templates[view])
+        overlay = stage.choice("aam.show", "Show the pictures", OVERLAYS)
+        spare = len(model.pictures) - strip_length(model)
+        first = stage.count("aam.first", "From picture", 1, 1, spare + 1) - 1 if spare else 0
+        for note in pictures.notes:
+            stage.note(note)
+
+        def agreement(step: int) -> str:
+            return "" if lesson.truth is None else f"Masks overlap {lesson.agreement_at(step):.2f}"
+
+        views = len(model.templates)
+        learned = _template_mosaic(lesson, step)
+        energies = np.column_stack([np.arange(last + 1), model.history.energies])
+        stage.show(
+            Picture(key="mean", title="Plain mean", image=_plain_mean(lesson), caption=agreement(0)),
+            learned.picture(
+                on_pick=partial(self._pick_view, learned.columns, views) if views > 1 else None,
+                key="template",
+                title="Learned template" + "s" * (views > 1),
+                caption=agreement(step),
+                marks=[learned.outline(*divmod(view, learned.columns))] * (views > 1),
+                share=learned.columns / learned.rows,
+            ),
+            modes,
+            curve_chart(
+                {"energy": ("method", energies)},
+                "iteration",
+                at=step,
+                key="energy",
+                title="Mismatch left",
+                caption=f"Stops after {last} iterations",
+                share=1.2,
+            ),
+            share=1.5,
+        )
+        mosaic, marks = strip(model, first, overlay, step)
+        caption = f"{len(model.pictures)} pictures, with no landmarks or labels."
+        if overlay == "masks" and lesson.truth is not None:
+            caption += (
+                f" The final segmentation overlaps the true masks by {lesson.segmentation_overlap:.2f}."
+            )
+        stage.show(mosaic.picture(key="pictures", title=OVERLAYS[overlay], marks=marks, caption=caption))
+        stage.export(
+            "Segmentations (TIFF stack)", "segmentations.tif", lambda: encode_mask_stack(model.masks)
+        )
+        stage.export("Model (NumPy)", "templates.npz", lambda: pack("learned templates", model.arrays(), {}))
+
+    def draw_finding(self, stage: Stage) -> None:
+        if not (chosen := self._choose(stage)):
+            return
+        pictures, lesson, view = chosen
+        template, learned_from = lesson.model.templates[view], stage.credit
+        if not (scene := self._choose_scene(stage, pictures, lesson, view)):
+            return
+        picture, mask = scene
+        stage.credit = learned_from
+        stage.hint = (
+            "Step through the pictures. Each part, contour and token may shift; the rigid template's cannot."
+        )
+        if not self._searched or self._searched[0] is not template or self._searched[1] is not picture:
+            self._searched = template, picture, template.find(picture)
+        found, hierarchy = self._searched[2], template.hierarchy
+        caption = "The best place is shown, whether or not the object is there."
+        if mask is not None and mask.any():
+            ours, rigid = (box_overlap(each.box, box_of(mask)) for each in (found.parts, found.rigid))
+            caption = f"Overlap with the true box: hierarchy {ours:.2f}, rigid template {rigid:.2f}"
+        marks = part_lines(hierarchy, found.parts.tokens, 3)
+        if stage.toggle("aam.rigid", "Show the rigid template (dashed)", True):
+            marks.insert(0, Lines(rectangle(*found.rigid.box), "pale", 1.5, dashed=True))
+        dimmed = to_float(picture) * 0.7
+        stage.show(Picture(key="found", title="Found", image=dimmed, marks=marks, caption=caption))
+        joints = Dots(hierarchy.tokens.reshape(-1, 2), "pale", 3)
+        stage.show(
+            Picture(
+                key="parts",
+                title="The template's parts",
+                image=inked(template.strengths) // 3,
+                marks=[*part_lines(hierarchy, hierarchy.tokens, 3), joints],
+            ),
+            aside=True,
+            share=1.5,
+        )
+        stage.show(tree_diagram(hierarchy), aside=True)
+
+    def _choose(self, stage: Stage) -> tuple[PictureSet, Lesson, int] | None:
+        pictures = self.menu.choose(stage, "Learn from")
+        if pictures is None:
+            return None
+        most = min(MAX_VIEWS, len(pictures.pictures) // PER_VIEW)
+        options = {str(count): str(count) for count in range(1, most + 1)}
+        forget = partial(self.settings.forget, "aam.view")
+        default = str(min(pictures.views, most))
+        views = int(
+            stage.choice("aam.views", "Views or kinds to tell apart", options, default, on_change=forget)
+        )
+        view = stage.count("aam.view", "Template", 1, 1, views) - 1 if views > 1 else 0
+        return pictures, pictures.lesson(views), view
+
+    def _choose_scene(self, stage: Stage, pictures: PictureSet, lesson: Lesson, view: int) -> Scene | None:
+        members = np.flatnonzero(lesson.model.labels == view)
+
+        def cluttered() -> Scene:
+            number = stage.count("aam.scene", "Picture", 1, 1, _SCENES)
+            return _cluttered(number, KINDS[np.bincount(members % pictures.kinds).argmax()])
+
+        def seen() -> Scene:
+            return _seen(pictures, stage.count("aam.scene", "Picture", 1, 1, len(pictures.pictures)) - 1)
+
+        new = {"new": Source("New cluttered scenes", cluttered)} if pictures.kinds else {}
+        self.scenes.sources = new | {"seen": Source("The pictures it learned from", seen)}
+        return self.scenes.choose(stage, "Search in")
+
+    def _modes(self, stage: Stage, template: Template) -> Picture:
+        height, width = template.figure.shape
+        count, weights = len(template.modes), np.zeros(template.weights.shape[1])
+        title, caption = "Modes", "These pictures do not differ in shape"
+        if count:
+            mode = stage.count("aam.mode", "Deformation mode", 1, 1, count)
+            amount = stage.slider("aam.amount", "Amount", 1.5, -_REACH, _REACH, text="{:+.1f} SD".format)
+            weights = amount * template.modes[mode - 1]
+            title, caption = f"Mode {mode} at {amount:+.1f} SD", "Dashed: the mean"
+
+        def drag(gesture: Gesture) -> None:
+            self.settings["aam.amount"] = round(_REACH * float(np.clip(2 * gesture.x / width - 1, -1, 1)), 2)
+
+        flow = inverse(fields_on((height, width)).flow(weights))
+        hierarchy = template.hierarchy
+        return Picture(
+            key="modes",
+            title=title,
+            caption=caption,
+            image=pull_back(0.08 + 0.22 * template.figure, flow),
+            marks=[
+                Lines(strokes(list(hierarchy.tokens)), "muted", 1, dashed=True),
+                *part_lines(hierarchy, template.tokens(weights), 2.5),
+            ],
+            on_gesture=drag,
+        )
+
+    def _pick_view(self, columns: int, views: int, row: int, column: int) -> None:
+        self.settings["aam.view"] = min(row * columns + column + 1, views)
+
+    def _forget(self) -> None:
+        names = ("views", "view", "step", "mode", "amount", "first", "scene")
+        self.settings.forget(*(f"aam.{name}" for name in names))
+        if self.scenes.own is None or not self.settings.holds("aam.where", "own"):
+            self.settings.forget("aam.where")
+
+
+def _step_text(step: int) -> str:
+    if step == 0:
+        return "0: as given"
+    return f"{step}: " + ("with deformation" if SCHEDULE[step - 1][1] else "place and size")
+
+
+@lru_cache(maxsize=4)
+def _plain_mean(lesson: Lesson) -> Array:
+    return inked(lesson.plain_mean)
+
+
+@lru_cache(maxsize=4)
+def _template_mosaic(lesson: Lesson, step: int) -> Mosaic:
+    tiles = [inked(each) for each in lesson.templates_at(step)]
+    return Mosaic.of(tiles, len(tiles) if len(tiles) < 3 else (len(tiles) + 1) // 2)
+
+
+@lru_cache(maxsize=4)
+def _cluttered(number: int, kind: str) -> Scene:
+    return cluttered_scene(number, kind)
+
+
+@lru_cache(maxsize=4)
+def _seen(pictures: PictureSet, index: int) -> Scene:
+    return pictures.pictures[index], None if pictures.masks is None else pictures.masks[index]
