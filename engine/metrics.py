@@ -77,3 +77,15 @@ def _mean_similarity(pair: Array, columns: Array) -> float:
                 / ((brightness + dark) * (variances + flat))
             )
     return float(total / (rows * (width - _WINDOW + 1)))
+
+
+def adjusted_rand_index(first: Array, second: Array) -> float:
+    """How alike two labellings from 0 group their items (Hubert and Arabie 1985): 1 if the same, 0 by chance."""
+    table = np.zeros((first.max() + 1, second.max() + 1))
+    np.add.at(table, (first, second), 1)
+    both, rows, columns, every = (
+        float(np.sum(counts * (counts - 1))) for counts in (table, table.sum(1), table.sum(0), table.sum())
+    )
+    chance = rows * columns / (every or 1)
+    most = (rows + columns) / 2
+    return (both - chance) / (most - chance) if most != chance else 1.0

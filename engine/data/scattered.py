@@ -52,7 +52,7 @@ def scattered_digits(noise: float, turn: float = 0) -> Scattered:
     """40 different handwritten examples each of four digits, enlarged from 8 x 8, in frames of 36 x 36."""
 
     def build() -> dict[str, Array]:
-        from sklearn.datasets import load_digits  # noqa: PLC0415 (slow to import)
+        from sklearn.datasets import load_digits
 
         digits = load_digits()
         chosen = np.column_stack([np.flatnonzero(digits.target == digit)[:40] for digit in _DIGITS]).ravel()

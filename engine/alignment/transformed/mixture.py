@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 from engine.alignment.transformed.centring import moved, offsets
 from engine.alignment.transformed.em import Assignment, Parameters, Template, em_pass, signed
 from engine.alignment.transformed.observed import Observed, wraps
-from engine.alignment.transformed.starts import plain_start, searched_start
+from engine.alignment.transformed.starts import STARTS, Start
 from engine.appearance.image_stack import checked_images
 from engine.arrays import Array
 from engine.blas import one_blas_thread
@@ -49,7 +48,7 @@ class TransformedMixture:
         shifts: bool = True,
         angles: Sequence[float] = (0.0,),
         wrap: bool | None = None,
-        start: Literal["search", "mean"] = "search",
+        start: Start = "search",
         passes: int = 40,
         seed: int = 0,
     ) -> "TransformedMixture":
@@ -60,7 +59,8 @@ class TransformedMixture:
         shifts: False leaves only the identity, and so the plain mean, factor analysis or mixture of Gaussians.
         angles: the turns to consider, in degrees clockwise. Time grows with their number.
         wrap: whether what leaves one edge comes back at the other; by default, judged from the edges.
-        start: "mean" is the paper's, which is quicker and more often ends in a poor local optimum.
+        start: "search" is the safest. "groups" keeps only the search's grouping, so that EM can be watched aligning.
+            "mean" puts every cluster at the plain mean, and often ends in a poor local optimum.
         passes: the most passes of EM.
         """
         planes = _planes(images)
@@ -72,7 +72,7 @@ class TransformedMixture:
         observed = Observed(planes, wraps(planes) if wrap is None else wrap, shifts, tuple(angles))
         random = np.random.default_rng(seed)
         with one_blas_thread():
-            first = {"search": searched_start, "mean": plain_start}[start](observed, clusters, random)
+            first = STARTS[start](observed, clusters, random)
             faint = 0.02 * random.standard_normal((clusters, components, *first.bases.shape[2:]))
             first = replace(first, bases=np.concatenate([first.bases, faint], 1))
             run, stop_reason = _run(observed, first, passes)

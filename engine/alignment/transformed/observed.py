@@ -70,11 +70,6 @@ class Observed:
     def _frame_spectrum(self) -> Array:
         return self.spectrum(np.ones(self.frame))
 
-    def on_canvas(self, planes: Array, fill: float) -> Array:
-        padded = np.full((*planes.shape[:-2], *self.canvas), fill, planes.dtype)
-        padded[..., : self.frame[0], : self.frame[1]] = planes
-        return padded
-
     def turned(self, planes: Array, angle: float, *, back: bool = False) -> Array:
         """(..., H, W) planes of the canvas, turned by `angle` or with that turn undone."""
         if angle == 0:
@@ -84,8 +79,9 @@ class Observed:
 
     def aligned(self, index: int, shift: Array, angle: float) -> Array:
         """An image taken back to the canvas from its (x, y) shift and angle; NaN where it shows nothing."""
-        moved = np.roll(self.on_canvas(self.images[index], np.nan), -shift[::-1], (1, 2))
-        return self.turned(moved, angle, back=True)
+        padded = np.full((self.channels, *self.canvas), np.nan, self.images.dtype)
+        padded[:, : self.frame[0], : self.frame[1]] = self.images[index]
+        return self.turned(np.roll(padded, -shift[::-1], (1, 2)), angle, back=True)
 
 
 def wraps(images: Array) -> bool:

@@ -1,9 +1,10 @@
 """Where EM starts. Its posteriors are nearly certain, so it keeps most mistakes of a poor start."""
 
 from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
 
 import numpy as np
-from scipy import ndimage
+from scipy import fft, ndimage
 from scipy.cluster.hierarchy import cut_tree, ward
 
 from engine.alignment.transformed.centring import centred
@@ -16,6 +17,7 @@ _SEARCH_PIXELS = 72 * 72
 _SEARCH_IMAGES, _IMAGES_A_CLUSTER = 200, 30
 _ROUNDS = 3  # of splitting and merging
 _GAIN = 1e-3  # nats a pixel, for a round to have been worth it
+_CAUTION = 2.0  # times the noise that a mean is expected to hold
 _TASK = "Searching for a good start"
 
 
@@ -29,9 +31,12 @@ class _Trial:
         return self.assignment.log_likelihood
 
 
+Start: TypeAlias = Literal["search", "groups", "mean"]
+
+
 def plain_start(observed: Observed, clusters: int, random: np.random.Generator) -> Parameters:
     """The paper's start: every cluster at the plain mean, with a little noise to tell them apart."""
-    mean = observed.on_canvas(observed.images.mean(0), 0)
+    mean = _extended(observed, observed.images.mean(0))
     return Parameters.about(mean + 0.02 * random.standard_normal((clusters, *mean.shape)))
 
 
@@ -43,12 +48,12 @@ def searched_start(observed: Observed, clusters: int, random: np.random.Generato
     """
     small = _sample(observed, clusters, random)
     report(_TASK, 0)
-    best = _improve(small, _seeded(small, 1, random), 4)
+    best = _likeliest(*(_improve(small, start(small, 1, random), 6) for start in (plain_start, _seeded)))
     if clusters > 1:
         best = _improve(small, _split(small, best, clusters), 3)
     report(_TASK, 0.2)
     grown = _improve(small, _seeded(small, 2 * clusters + 1, random), 3)
-    best = max(best, _merge(small, grown, clusters), key=lambda trial: trial.score)
+    best = _likeliest(best, _merge(small, grown, clusters))
     for done in range(_ROUNDS):
         report(_TASK, 0.5 + 0.5 * done / _ROUNDS)
         trial = _merge(small, _improve(small, _split(small, best, 2), 2), clusters)
@@ -57,6 +62,24 @@ def searched_start(observed: Observed, clusters: int, random: np.random.Generato
         if gain < _GAIN:
             break
     return _enlarged(centred(small, best.parameters, best.assignment), small, observed)
+
+
+def grouped_start(observed: Observed, clusters: int, random: np.random.Generator) -> Parameters:
+    """The plain mean of each group that the search finds, which leaves all the aligning to EM."""
+    if clusters == 1:
+        return plain_start(observed, clusters, random)
+    searched = searched_start(observed, clusters, random)
+    labels, means = em_pass(observed, searched)[0].labels, searched.bases[:, 0].copy()
+    for cluster in np.unique(labels):
+        means[cluster] = _extended(observed, observed.images[labels == cluster].mean(0))
+    return Parameters.about(means)
+
+
+STARTS = {"search": searched_start, "groups": grouped_start, "mean": plain_start}
+
+
+def _likeliest(*trials: _Trial) -> _Trial:
+    return max(trials, key=lambda trial: trial.score)
 
 
 def _sample(observed: Observed, clusters: int, random: np.random.Generator) -> Observed:
@@ -74,10 +97,8 @@ def _sample(observed: Observed, clusters: int, random: np.random.Generator) -> O
 def _enlarged(parameters: Parameters, small: Observed, observed: Observed) -> Parameters:
     if small.frame == observed.frame:
         return parameters
-    places = []
-    for side, frame, small_frame in zip(observed.canvas, observed.frame, small.frame, strict=True):
-        before = (side - frame) // 2  # the canvas's far end lies before the frame
-        places.append(((np.arange(side) + before) % side - before + 0.5) * small_frame / frame - 0.5)
+    scales = np.divide(small.frame, observed.frame)
+    places = [(line + 0.5) * scale - 0.5 for line, scale in zip(_coordinates(observed), scales, strict=True)]
     grid = np.meshgrid(*places, indexing="ij")
     means = [
         [ndimage.map_coordinates(plane, grid, order=1, mode="grid-wrap") for plane in mean]
@@ -88,23 +109,53 @@ def _enlarged(parameters: Parameters, small: Observed, observed: Observed) -> Pa
 
 def _improve(observed: Observed, parameters: Parameters, passes: int) -> _Trial:
     for _ in range(passes):
-        assignment, following = em_pass(observed, parameters)
+        assignment, following = em_pass(observed, _denoised(observed, parameters))
         trial = _Trial(parameters, assignment)
         # Turns are about the frame's centre, and reach only so far each way.
         parameters = centred(observed, following, assignment) if len(observed.angles) > 1 else following
     return trial
 
 
+def _denoised(observed: Observed, parameters: Parameters) -> Parameters:
+    """Wiener's filter on the means, and smooth variances.
+
+    A mean holds some of its own images' noise, by which they would know it and stay, however wrongly.
+    """
+    means = parameters.bases[:, 0]
+    spectra = fft.rfft2(means)
+    power = ndimage.uniform_filter(
+        np.square(np.abs(spectra)).mean(1), (1, 5, 5), mode=("wrap", "wrap", "mirror")
+    )
+    counts = np.maximum(len(observed) * parameters.weights, 1)
+    noise = _CAUTION * parameters.noise * np.prod(observed.canvas) ** 2 / np.prod(observed.frame) / counts
+    gains = power / (power + noise[:, None, None])
+    means = fft.irfft2(spectra * gains[:, None], observed.canvas)
+    return replace(parameters, bases=means[:, None], variances=_smoothed(parameters.variances, 2))
+
+
+def _smoothed(planes: Array, sigma: float = 1) -> Array:
+    return ndimage.gaussian_filter(planes, sigma, axes=(-2, -1))
+
+
 def _seeded(observed: Observed, count: int, random: np.random.Generator) -> Parameters:
     """Single images as means, smoothed so that an image does not recognise its own noise."""
     chosen = random.choice(len(observed), count, replace=count > len(observed))
-    seeds = ndimage.gaussian_filter(observed.images[chosen], (0, 0, 1, 1))
-    beyond = [(side - frame) // 2 for side, frame in zip(observed.canvas, observed.frame, strict=True)]
-    rows, columns = (
-        np.clip((np.arange(side) + before) % side - before, 0, frame - 1)
-        for side, frame, before in zip(observed.canvas, observed.frame, beyond, strict=True)
-    )
-    return Parameters.about(seeds[:, :, rows[:, None], columns])
+    return Parameters.about(_extended(observed, _smoothed(observed.images[chosen])))
+
+
+def _coordinates(observed: Observed) -> list[Array]:
+    """Of the canvas's rows and columns, whose far ends lie before the frame."""
+    margins = [(side - frame) // 2 for side, frame in zip(observed.canvas, observed.frame, strict=True)]
+    return [
+        np.roll(np.arange(side) - margin, -margin)
+        for side, margin in zip(observed.canvas, margins, strict=True)
+    ]
+
+
+def _extended(observed: Observed, planes: Array) -> Array:
+    """Planes of the frame, with their edges repeated over the canvas."""
+    rows, columns = _coordinates(observed)
+    return planes.take(rows, -2, mode="clip").take(columns, -1, mode="clip")
 
 
 def _split(observed: Observed, trial: _Trial, ways: int) -> Parameters:
@@ -120,7 +171,7 @@ def _split(observed: Observed, trial: _Trial, ways: int) -> Parameters:
         residuals = np.where(seen, aligned - parameters.bases[cluster, 0].astype(aligned.dtype), 0)
         # Pixels that few images show would group the images by their shifts.
         trust = seen.mean(0) ** 4 / variance**0.25
-        rows = (residuals * trust.astype(aligned.dtype)).reshape(len(members), -1)
+        rows = _smoothed(residuals * trust.astype(aligned.dtype)).reshape(len(members), -1)
         rows -= rows.mean(0)
         values, vectors = np.linalg.eigh(rows @ rows.T)
         kept = slice(-min(ways + 1, len(members)), None)

@@ -1,0 +1,232 @@
+"""The tab of hidden shifts: Frey and Jojic's EM, pass by pass, beside the same EM without transformations."""
+
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from typing import cast
+
+import numpy as np
+
+from engine.alignment.transformed.mixture import TransformedMixture
+from engine.alignment.transformed.starts import Start
+from engine.arrays import Array
+from engine.formats.files import NamedFile
+from engine.formats.images import encode_png
+from engine.formats.tables import encode_csv
+from engine.formats.wording import counted
+from engine.metrics import adjusted_rand_index
+from ui.charts import curve_chart
+from ui.mosaic import Mosaic
+from ui.scenes.unsupervised.shifts_data import (
+    SHEET,
+    SOURCES,
+    Example,
+    Pictures,
+    example_pictures,
+    own_pictures,
+)
+from ui.sources import SourceMenu
+from ui.stage.panels import Chart, Colour, Dots, Picture
+from ui.stage.request import Gesture
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+_MOST_CLUSTERS, _MOST_COMPONENTS, _PASSES = 8, 3, 25
+_TURNS = {"0": "None", "20": "Up to 20°", "40": "Up to 40°"}
+_TURN_STEP = 10
+_STARTS: dict[str, str] = {
+    "search": "The best of a search",
+    "groups": "Plain means of searched groups",
+    "mean": "The plain mean of all",
+}
+# By whether there are several clusters, and components: the method's name and its baseline's.
+_NAMES = {
+    (False, False): ("Transformation-resilient average", "Plain mean"),
+    (False, True): ("Transformed component analysis", "Plain mean and PCA"),
+    (True, False): ("Transformed mixture of Gaussians", "Plain mixture of Gaussians"),
+    (True, True): ("Mixture of transformed components", "Plain mixture of components"),
+}
+
+
+@dataclass(frozen=True)
+class Job:
+    pictures: Pictures
+    clusters: int
+    components: int
+    turn: int
+    start: Start
+    seed: int
+
+
+class Shifts:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._menu = SourceMenu(settings, SOURCES, "shifts", "Your own pictures", "em.data", self._forget)
+        self._fit_own = lru_cache(4)(_fit)
+        self._after = lru_cache(2 * _PASSES + 2)(TransformedMixture.after)
+        self._posterior = lru_cache(4)(_posterior)
+
+    def receive(self, files: list[NamedFile]) -> None:
+        if self._menu.receive(own_pictures(files)):
+            self._settings["tab"] = "shifts"
+
+    def _forget(self) -> None:
+        chosen = self._settings.texts("em.data")["em.data"]
+        self._settings.forget_under("em.")
+        self._settings["em.data"] = chosen
+
+    def draw(self, stage: Stage) -> None:
+        source = self._menu.choose(stage, "Pictures")
+        if source is None:
+            return
+        job = self._job(stage, source)
+        whole, plain_whole = (_fit_example if isinstance(source, Example) else self._fit_own)(job)
+        last = len(whole.history) - 1
+        step = stage.player("em.pass", "EM pass", last, last, 2.5, text=f"{{}} of {last}".format)
+        model = self._after(whole, step)
+        plain = self._after(plain_whole, step) if step < last else plain_whole
+        index = stage.count("em.image", "Picture", 1, 1, len(job.pictures.images)) - 1
+        component, amount = 0, 0.0
+        if job.components > 1:
+            component = stage.count("em.component", "Component", 1, 1, job.components) - 1
+        if job.components:
+            amount = stage.slider("em.amount", "Add the component", 0, -3, 3, 0.05, text="{:+.2f} SD".format)
+        spread = stage.toggle("em.spread", "Show standard deviations")
+        if step == last:
+            stage.note(f"EM stopped after {last} {'pass' if last == 1 else 'passes'}: {whole.stop_reason}.")
+
+        def learned(key: str, title: str, fitted: TransformedMixture) -> Picture:
+            tiles = [*fitted.means]
+            if job.components:
+                modes = fitted.components[:, component]
+                tiles = [*(fitted.means + amount * modes)]
+                tiles += [*_stretched(fitted.components[0] if job.clusters == 1 else modes)]
+            if spread:
+                tiles += [*_as_tiles(fitted.deviations / (2 * fitted.deviations.mean()), fitted.means)]
+            mosaic = Mosaic.of(tiles, len(tiles) if len(tiles) <= 4 else max(job.clusters, 3))
+            marks = [mosaic.outline(0, model.labels[index])] if fitted is model and job.clusters > 1 else []
+            return mosaic.picture(key=key, title=title, caption=_caption(job, fitted), marks=marks)
+
+        name, plain_name = _NAMES[job.clusters > 1, job.components > 0]
+        stage.show(learned("em.means", name, model), learned("em.plain", plain_name, plain), share=1.15)
+        stage.show(self._inputs(job.pictures, index), self._chart(whole, plain_whole, step), share=1.1)
+        stage.show(*self._one_picture(job, model, index))
+        stage.hint = (
+            "press play to watch the means sharpen, and pick a picture to see where EM thinks it lies."
+        )
+        stage.export("The means", "means.png", lambda: encode_png(np.concatenate(model.means, 1)))
+        stage.export("Labels and shifts", "labels-and-shifts.csv", partial(_table, job.pictures, model))
+        with stage.placed("What was read"):
+            for note in job.pictures.notes:
+                stage.note(note)
+
+    def _job(self, stage: Stage, source: Example | Pictures) -> Job:
+        rewind = partial(self._settings.forget, "em.pass")
+        example = source if isinstance(source, Example) else None
+        count = len(source.images) if isinstance(source, Pictures) else _MOST_CLUSTERS
+
+        def menu(key: str, label: str, default: int, low: int, high: int) -> int:
+            """Not a slider, since each value is a new fit."""
+            options = {str(number): str(number) for number in range(low, high + 1)}
+            return int(stage.choice(key, label, options, str(default), on_change=rewind))
+
+        clusters = menu(
+            "em.clusters", "Clusters", example.clusters if example else 1, 1, min(count, _MOST_CLUSTERS)
+        )
+        most = min(count - 1, _MOST_COMPONENTS)
+        components = menu("em.components", "Components", example.components if example else 0, 0, most)
+        with stage.placed("Rotations, noise and the start"):
+            turn = int(stage.choice("em.turn", "Rotations", _TURNS, on_change=rewind))
+            if isinstance(source, Example):
+                levels = {f"{level:g}": f"{level:.0%} of white" for level in (0.05, 0.1, 0.15, 0.25, 0.4)}
+                noise = stage.choice("em.noise", "Noise", levels, f"{source.noise:g}", on_change=rewind)
+                source = example_pictures(source, float(noise), turn)
+            start = stage.choice(
+                "em.start", "Start from", _STARTS, "groups" if example else "search", on_change=rewind
+            )
+            seed = menu("em.seed", "Random seed", 1, 1, 9)
+        return Job(source, clusters, components, turn, cast(Start, start), seed)
+
+    def _inputs(self, pictures: Pictures, index: int) -> Picture:
+        first, sheet, count = index // SHEET * SHEET, pictures.sheets[index // SHEET], len(pictures.images)
+
+        def pick(row: int, column: int) -> None:
+            self._settings["em.image"] = min(first + row * sheet.columns + column + 1, count)
+
+        title = f"Pictures {first + 1} to {min(first + SHEET, count)} of {count}"
+        marks = [sheet.outline(*divmod(index - first, sheet.columns))]
+        return sheet.picture(on_pick=pick, key="em.inputs", title=title, marks=marks)
+
+    def _chart(self, model: TransformedMixture, plain: TransformedMixture, step: int) -> Chart:
+        def scrub(gesture: Gesture) -> None:
+            self._settings["em.pass"] = min(max(round(gesture.x), 0), len(model.history) - 1)
+
+        curves: dict[str, tuple[Colour, Array]] = {
+            "Hidden shifts": ("method", np.array([*enumerate(model.history)])),
+            "Plain": ("baseline", np.array([*enumerate(plain.history)])),
+        }
+        title = "Log-likelihood per pixel"
+        return curve_chart(curves, "pass", at=step, key="em.likelihood", title=title, on_gesture=scrub)
+
+    def _one_picture(self, job: Job, model: TransformedMixture, index: int) -> list[Picture]:
+        shades, chance = self._posterior(model, index)
+        x, y = model.shifts[index]
+        peak = Dots(np.array([[x + shades.shape[1] // 2, y + shades.shape[0] // 2]]), "bright", 6)
+        turned = f", {model.angles[index]:+.0f}°" if job.turn else ""
+        return [
+            Picture(key="em.picture", title=f"Picture {index + 1}", image=job.pictures.images[index]),
+            Picture(
+                key="em.posterior",
+                title=f"Log posterior of its shift: ({x:+d}, {y:+d}){turned}, {chance:.0%}",
+                image=shades,
+                marks=[peak],
+                share=1.6,
+            ),
+            Picture(key="em.aligned", title="Moved back", image=model.aligned(index)),
+        ]
+
+
+def _fit(job: Job) -> tuple[TransformedMixture, TransformedMixture]:
+    fit = partial(
+        TransformedMixture.fit,
+        job.pictures.images,
+        job.clusters,
+        components=job.components,
+        start=job.start,
+        passes=_PASSES,
+        seed=job.seed,
+    )
+    return fit(angles=range(-job.turn, job.turn + 1, _TURN_STEP)), fit(shifts=False)
+
+
+_fit_example = lru_cache(6)(_fit)  # shared by all visitors
+
+
+def _posterior(model: TransformedMixture, index: int) -> tuple[Array, float]:
+    """A picture of the log posterior over shifts, and the likeliest shift's probability."""
+    logs = model.log_posterior(index)
+    peaks = logs.max((0, 1))
+    logs = peaks + np.log(np.exp(np.maximum(logs - peaks, -50)).sum((0, 1)))
+    low = np.percentile(logs, 20)
+    return ((logs - low) / (logs.max() - low or 1)).clip(0, 1) ** 2, float(np.exp(logs.max()))
+
+
+def _stretched(modes: Array) -> Array:
+    """Zero is mid-grey."""
+    return 0.5 + 0.5 * modes / (np.percentile(np.abs(modes), 99.8) or 1)
+
+
+def _as_tiles(greys: Array, like: Array) -> Array:
+    return np.broadcast_to(greys.reshape(*like.shape[:3], *[1] * (like.ndim - 3)), like.shape)
+
+
+def _caption(job: Job, model: TransformedMixture) -> str:
+    parts = [counted(job.clusters, "mean") + (", then components" if job.components else "")]
+    truth = job.pictures.truth
+    if truth is not None and truth.any() and job.clusters > 1:
+        parts.append(f"adjusted Rand index {round(adjusted_rand_index(truth, model.labels), 2) + 0:.2f}")
+    return " · ".join(parts)
+
+
+def _table(pictures: Pictures, model: TransformedMixture) -> bytes:
+    columns = pictures.numbers, model.labels + 1, *(model.shifts * pictures.scale).round(2).T, model.angles
+    return encode_csv(("picture", "cluster", "shift x", "shift y", "angle"), zip(*columns, strict=True))
