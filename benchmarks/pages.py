@@ -18,6 +18,8 @@ from tests.browsing import StagePage, chromium, running_app
 
 # A link, and the control or panel that is dragged on it.
 DRAGS = [
+    ("unsupervised?tab=outlines", "control", "forms.mode1"),
+    ("unsupervised?tab=outlines", "control", "forms.step"),
     ("unsupervised?tab=templates", "panel", "modes"),
     ("unsupervised?tab=templates", "control", "aam.step"),
     ("kernels?data=lights", "control", "width"),

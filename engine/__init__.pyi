@@ -23,4 +23,5 @@ from .multilinear.tucker import tucker as tucker
 from .shape.aam.model import ActiveAppearanceModel as ActiveAppearanceModel
 from .shape.asm import ActiveShapeModel as ActiveShapeModel
 from .shape.morphable.fit import fit_face as fit_face
+from .shape.outlines.fit import fit_outlines as fit_outlines
 from .shape.parts.model import PartModel as PartModel

@@ -2,7 +2,7 @@ import streamlit as st
 
 from ui.page import method_fold, stage_page
 from ui.scenes.unsupervised import UnsupervisedScene
-from ui.uploads import file_uploader, files_uploader
+from ui.uploads import copy_uploaders, file_uploader, files_uploader
 
 with stage_page("unsupervised", UnsupervisedScene) as page:
     with st.expander("Your own pictures, video or outlines"):
@@ -16,7 +16,13 @@ with stage_page("unsupervised", UnsupervisedScene) as page:
         files_uploader(page.visit, "templates", "Photos of one kind of object", page.scene.templates.receive)
         file_uploader(page.visit, "clutter", "A picture to find it in", page.scene.templates.receive_scene)
 
-        # outlines: the same, with copy_uploaders(page.visit, "forms").
+        st.markdown(
+            "**3D from outlines** takes a closed template mesh (OBJ or PLY, up to 400 vertices) with an `.fpj` "
+            "project, or with up to 200 mask images. For masks, click a few points on the stage, or add a CSV with "
+            "the columns `image, vertex, x, y`, all counted from 0."
+        )
+        files_uploader(page.visit, "outlines", "A template and its outlines", page.scene.outlines.receive)
+        copy_uploaders(page.visit, "forms")
 
     method_fold(r"""
 **Hidden shifts.** A picture $\mathbf x$ is a latent image $\mathbf z$ of cluster $c$, moved by an unknown
@@ -49,5 +55,20 @@ intersection over union.
 Kokkinos and Yuille, *Unsupervised learning of object deformation models*, ICCV 2007, and *Inference and learning with
 hierarchical shape models*, IJCV 2011.
 
-(outlines: replace this line)
+**3D from outlines.** The animal in picture $i$ is the Loop subdivision surface $M$ of the control vertices
+$X_i = B_0 + \sum_m \alpha_{im} B_m$, seen by a scaled orthographic camera $\pi_i$ with rotation $R_i$. Each sample
+$\mathbf s_{ij}$ of its outline, with normal $\mathbf n_{ij}$, comes from an unknown surface point $u_{ij}$:
+
+$$
+\sum_{i,j} \frac{\|\mathbf s_{ij} - \pi_i M(u_{ij} \mid X_i)\|^2}{\sigma_\text{sil}^2}
++ \frac{\|\mathbf n_{ij} - R_i N(u_{ij} \mid X_i)\|^2}{\sigma_\text{norm}^2}
++ \gamma\, \tau(u_{ij}, u_{i,j+1})
+\; + E_\text{clicks} + \sum_m E_\text{thin plate}(B_m) + \sum_{i,m} \alpha_{im}^2
+$$
+
+The path $u_{ij}$ is the *contour generator*, and $\tau$ a truncated quadratic that lets it jump. Dynamic programming
+finds it, and one least-squares step then moves all cameras, weights, the mean and the modes together. Modes are added one
+at a time. Two terms are ours: the surface may not spill out of an outline, and its edges resist stretching.
+
+T. Cashman and A. Fitzgibbon, *What shape are dolphins? Building 3D morphable models from 2D images*, PAMI 2013.
 """)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -153,7 +154,7 @@ def _triangles() -> Array:
     for number, (ring, place) in enumerate(_FLIPPERS):
         first = _SNOUT + 1 + 9 * number
         loops = [_face(ring, place), [*range(first, first + 4)], [*range(first + 4, first + 8)]]
-        for inner, outer in zip(loops, loops[1:], strict=False):
+        for inner, outer in pairwise(loops):
             for at in range(4):
                 triangles += split([inner[at - 1], inner[at], outer[at], outer[at - 1]], place > 0)
         triangles += fan(loops[-1], first + 8)

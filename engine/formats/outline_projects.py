@@ -23,7 +23,6 @@ MAX_PROJECT_BYTES = 10_000_000
 _LINES_AN_IMAGE = 5
 _POINTS_A_CURVE = 8
 _COLUMNS = ("image", "vertex", "x", "y")
-_ON_SILHOUETTE = 0.01  # of the outline's extent
 
 Line = tuple[int, str]
 
@@ -169,10 +168,8 @@ def _traced(entry: Entry, clicks: Array) -> Outline:
             f"{entry.name} looks like a photo. Give a mask, with the object in one colour on another."
         )
     points = max(contours_of(difference > difference.max() / 2), key=signed_area).astype(float)
-    distances = np.linalg.norm(points - clicks[:, None, 1:], axis=2).min(1)
-    on_silhouette = distances < _ON_SILHOUETTE * np.ptp(points, axis=0).max()
     vertices = _vertex_numbers(clicks[:, 0], f"The table's entry for {entry.name}")
-    return Outline(entry.name, points, vertices, clicks[:, 1:], on_silhouette)
+    return Outline(entry.name, points).clicked(vertices, clicks[:, 1:])
 
 
 def _read_clicks(file: NamedFile, masks: Sequence[Entry]) -> dict[str, Array]:

@@ -21,7 +21,7 @@ from engine.shape.outlines.project import Project
 from engine.shape.outlines.subdivision import LoopSurface
 from engine.shape.outlines.target import Target
 
-MAX_MODES = 10
+DEFAULT_MODES, MAX_MODES = 6, 10
 _RIGID_ROUNDS, _MEAN_ROUNDS, _MODE_ROUNDS = 4, 2, 4
 _SHARPNESS = (0.3, 1.5)  # of the search for the contour generators, in the first round and the last
 
@@ -34,7 +34,7 @@ class _Step:
 
 
 def fit_outlines(
-    project: Project, modes: int = 6, *, stiffness: float = 1.0, inextensibility: float = 1.0
+    project: Project, modes: int = DEFAULT_MODES, *, stiffness: float = 1.0, inextensibility: float = 1.0
 ) -> OutlineModel:
     """Learn a subdivision surface, its linear modes and a camera an image (Cashman and Fitzgibbon 2013).
 

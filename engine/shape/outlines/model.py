@@ -1,6 +1,6 @@
 """The learned model and every step on the way to it, in the template's units and the images' pixels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
@@ -37,6 +37,10 @@ class OutlineModel:
         """The last step at which only the cameras have moved: the baseline."""
         return int(np.flatnonzero(self.stages < 0)[-1])
 
+    def arrays(self) -> dict[str, Array]:
+        """The keywords that make the model again, with its project."""
+        return {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+
     def controls(self, image: int, step: int = -1) -> Array:
         return np.tensordot(self.weights[step, image], self.basis[step], 1)
 
@@ -46,7 +50,15 @@ class OutlineModel:
 
     def in_image(self, image: int, step: int = -1) -> Array:
         """`vertices` as x and y in the image and depth, all in pixels."""
-        turned = self.vertices(image, step) @ self.rotations[step, image].T
+        return self._seen(self.vertices(image, step), image, step)
+
+    def contour(self, image: int, step: int = -1) -> Array:
+        """The contour generator, (samples, 2) in the image."""
+        points = self.project.surface.position[self.generators[step, image]] @ self.controls(image, step)
+        return self._seen(points, image, step)[:, :2]
+
+    def _seen(self, points: Array, image: int, step: int) -> Array:
+        turned = points @ self.rotations[step, image].T
         return self.scales[step, image] * turned + np.append(self.shifts[step, image], 0)
 
     def principal_modes(self, step: int = -1) -> tuple[Array, Array]:

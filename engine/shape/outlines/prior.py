@@ -6,9 +6,9 @@ import numpy as np
 
 from engine.arrays import Array
 
-_MEAN_STIFFNESS, _MODE_STIFFNESS = 1.0, 2.0  # for each image
-_ANCHORING = 10.0  # resists the displacements that bend little or nothing
-_STRAIN = 25.0  # one over the usual root mean square strain
+_MEAN_STIFFNESS, _MODE_STIFFNESS = 0.7, 3.5  # for each image
+_ANCHORING = 20.0  # resists the displacements that bend little or nothing
+_STRAIN = 22.0  # one over the usual root mean square strain
 _SHORT = 0.1  # added to each edge's length, since the strain of a short one would count for too much
 
 

@@ -1,11 +1,12 @@
 """What the user gives: a rough template, and for each image an outline and a few clicked points."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Array
+from engine.deformable.contours import resample
 from engine.errors import InputError
 from engine.shape.mesh_measures import enclosed_volume, is_watertight, pieces
 from engine.shape.outlines.subdivision import LoopSurface
@@ -13,6 +14,7 @@ from engine.shape.outlines.subdivision import LoopSurface
 MAX_VERTICES = 400
 MAX_OUTLINES = 200
 _MAX_VALENCE = 64
+_ON_SILHOUETTE = 0.01  # of the outline's extent
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +27,18 @@ class Outline:
     clicks: Array = field(default_factory=lambda: np.zeros((0, 2)))  # (k, 2) where they are in the image
     on_silhouette: Array = field(default_factory=lambda: np.zeros(0, bool))  # (k,)
     rotation: Array | None = None  # a rough (3, 3): the picture's right, its down, the line of sight
+
+    def clicked(self, vertices: Array, clicks: Array) -> "Outline":
+        """With these points in place of earlier ones for the same vertices. One close to the outline is on it."""
+        distances = np.linalg.norm(resample(self.points, 1000) - clicks[:, None], axis=2).min(1)
+        on_silhouette = distances < _ON_SILHOUETTE * np.ptp(self.points, axis=0).max()
+        kept = ~np.isin(self.vertices, vertices)
+        return replace(
+            self,
+            vertices=np.concatenate([self.vertices[kept], vertices]),
+            clicks=np.concatenate([self.clicks[kept], clicks]),
+            on_silhouette=np.concatenate([self.on_silhouette[kept], on_silhouette]),
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,31 @@
+"""Models learned from the built-in and the installed outlines, kept on disk."""
+
+from engine.arrays import Array
+from engine.cache import cached_arrays
+from engine.data.synthetic_plesiosaurs import plesiosaurs
+from engine.folders import data_folder
+from engine.formats.outline_projects import read_outline_project
+from engine.shape.outlines.fit import DEFAULT_MODES, fit_outlines
+from engine.shape.outlines.model import OutlineModel
+from engine.shape.outlines.project import Project
+
+FORMS = ("dolphins", "pigeons", "bears", "bananas")
+
+
+def forms_project(name: str) -> Project:
+    return read_outline_project(data_folder() / "forms" / "projects" / f"{name}.fpj")
+
+
+def forms_model(name: str) -> OutlineModel:
+    return _kept(name, forms_project(name))
+
+
+def plesiosaur_model() -> OutlineModel:
+    return _kept("plesiosaurs", plesiosaurs().project, modes=4)
+
+
+def _kept(name: str, project: Project, modes: int = DEFAULT_MODES) -> OutlineModel:
+    def build() -> dict[str, Array]:
+        return fit_outlines(project, modes).arrays()
+
+    return OutlineModel(project, **cached_arrays(f"outlines-{name}", build))

@@ -1,0 +1,90 @@
+"""Pairs of a template point and an image point, which the visitor clicks and the link keeps."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.shape.outlines.project import Project
+from ui.scenes.unsupervised.outline_views import RIGID, Crop, solid_mesh, upright
+from ui.solid import Solid
+from ui.stage.panels import Dots, Panel, Picture
+from ui.stage.request import Gesture
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+Pair = tuple[float, ...]  # image, vertex, x and y
+_KEY, _VERTEX = "forms.points", "forms.vertex"
+_TAP = 4  # screen pixels; a longer drag turns the template
+
+
+def with_pairs(project: Project, pairs: tuple[Pair, ...]) -> Project:
+    table = np.reshape(pairs, (-1, 4))
+    rows = (table[table[:, 0] == image] for image in range(len(project.outlines)))
+    outlines = (
+        outline.clicked(own[:, 1].astype(int), own[:, 2:])
+        for outline, own in zip(project.outlines, rows, strict=True)
+    )
+    return replace(project, outlines=tuple(outlines))
+
+
+class Clicking:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._solid = settings, Solid(settings, "forms.template", angles=(25, 25))
+        self._down = (0.0, 0.0)
+
+    def pairs(self, project: Project) -> tuple[Pair, ...]:
+        def parse(text: str) -> tuple[Pair, ...] | None:
+            table = np.array([float(cell) for cell in text.split("_") if cell]).reshape(-1, 4)
+            named = np.isin(table[:, 0], range(len(project.outlines))) & np.isin(
+                table[:, 1], range(len(project.template))
+            )
+            return tuple(map(tuple, table.tolist())) if named.all() and np.isfinite(table).all() else None
+
+        return self._settings.read(_KEY, "", parse)
+
+    def panels(self, stage: Stage, project: Project, image: int, crop: Crop) -> tuple[Panel, Panel]:
+        stage.hint = (
+            "Click a point of the template, then where it is in the picture. Four or five a picture will do."
+        )
+        pairs, count = self.pairs(project), len(project.template)
+        vertex = stage.count(_VERTEX, "Template point", 0, 0, count - 1)
+        stage.buttons("", {"Undo the last point": partial(self._keep, pairs[:-1]) if pairs else None})
+        mesh = solid_mesh(project, project.template, upright(project), RIGID)
+        points = mesh.vertices[:count]
+        marks = [
+            Dots(points, "cool", 4),
+            Dots(points[crop.outline.vertices], "warm", 9),
+            Dots(points[[vertex]], "bright", 13),
+        ]
+
+        def place(gesture: Gesture) -> None:
+            if gesture.phase == "up":
+                point = crop.in_image(np.clip((gesture.x, gesture.y), 0, crop.shape[::-1]))
+                others = (pair for pair in pairs if pair[:2] != (image, vertex))
+                self._keep((*others, (image, vertex, *point.round(1))))
+
+        return (
+            self._solid.panel(
+                stage, [mesh], marks=marks, on_gesture=partial(self._pick, points), title="The template"
+            ),
+            Picture(
+                key="forms.clicked",
+                image=crop.silhouette,
+                marks=crop.marks(),
+                on_gesture=place,
+                title=crop.outline.name,
+            ),
+        )
+
+    def _keep(self, pairs: tuple[Pair, ...]) -> None:
+        self._settings[_KEY] = np.ravel(pairs)
+
+    def _pick(self, points: Array, gesture: Gesture) -> None:
+        self._solid.turn(gesture)
+        if gesture.phase == "down":
+            self._down = (gesture.x, gesture.y)
+        travel = np.hypot(gesture.x - self._down[0], gesture.y - self._down[1]) / gesture.pixel
+        if gesture.phase == "up" and travel < _TAP and (grip := self._solid.grip(points, gesture)):
+            self._settings[_VERTEX] = grip.vertex

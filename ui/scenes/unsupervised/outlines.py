@@ -1,0 +1,223 @@
+"""The outlines tab: a subdivision surface, its modes and the cameras, learned from silhouettes."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.outline_models import FORMS, forms_model, plesiosaur_model
+from engine.data.synthetic_plesiosaurs import Herd, plesiosaurs
+from engine.formats.files import NamedFile
+from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
+from engine.formats.outline_models import encode_cameras, encode_outline_model
+from engine.formats.outline_projects import read_outline_project
+from engine.formats.wording import counted
+from engine.shape.outlines.fit import DEFAULT_MODES, MAX_MODES, fit_outlines
+from engine.shape.outlines.model import OutlineModel
+from engine.shape.outlines.project import Project
+from ui.charts import curve_chart
+from ui.once import Once
+from ui.scenes.unsupervised.outline_clicks import Clicking, with_pairs
+from ui.scenes.unsupervised.outline_views import FITTED, RIGID, Crop, Sheet, solid_mesh, unbroken, upright
+from ui.solid import Solid
+from ui.sources import Source, SourceMenu
+from ui.stage.panels import Chart, Lines, Mark, Picture, Space
+from ui.stage.settings import Settings
+from ui.stage.stage import Stage
+
+_SHOWN = {"individual": "This one", "mean": "Mean", "template": "Template"}
+_OPEN_SLIDERS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    model: OutlineModel
+    herd: Herd | None = None  # the truth, if it is known
+
+    @cached_property
+    def scores(self) -> str:
+        steps = (self.model.rigid_step, -1)
+        rigid, fitted = (self.model.overlaps(step).mean() for step in steps)
+        text = f"Rigid template to finished model: mean IoU {rigid:.2f} to {fitted:.2f}"
+        if self.herd:
+            rigid, fitted = (self.herd.errors(self.model, step).mean() for step in steps)
+            text += f", 3D error {rigid:.1%} to {fitted:.1%} of the length"
+        return text
+
+
+def _installed(name: str) -> Learned:
+    return Learned(forms_model(name))
+
+
+_SOURCES: dict[str, Source[Learned | Project]] = {
+    "plesiosaurs": Source(
+        "Plesiosaurs",
+        Once(lambda: Learned(plesiosaur_model(), plesiosaurs())),
+        "Synthetic: outlines of varied animals made by Morphoscope. Their true surfaces serve for the score only.",
+    ),
+    **{name: Source(name.capitalize(), Once(partial(_installed, name)), download="forms") for name in FORMS},
+}
+
+
+class Outlines:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._clicking = settings, Clicking(settings)
+        self._menu = SourceMenu(
+            settings, _SOURCES, "outlines", "Your own outlines", "forms.data", self._forget
+        )
+        self._solid = Solid(settings, "forms.camera", radius=0.92, angles=(30, 20))
+        self._with_pairs, self._fit = lru_cache(2)(with_pairs), lru_cache(2)(_fit)
+        self._crop, self._sheet, self._upright = (
+            lru_cache(4)(Crop),
+            lru_cache(2)(Sheet),
+            lru_cache(2)(upright),
+        )
+        self._seen, self._contours = lru_cache(8)(_seen), lru_cache(64)(Sheet.contours)
+        self._modes = lru_cache(64)(OutlineModel.principal_modes)
+
+    def receive(self, files: Sequence[NamedFile]) -> None:
+        self._menu.receive(read_outline_project(files))
+        self._settings["tab"] = "outlines"
+
+    def draw(self, stage: Stage) -> None:
+        data = self._menu.choose(stage, "Outlines")
+        if isinstance(data, Project):
+            data = self._own(stage, data)
+        if data is None:
+            return
+        stage.hint = "Pick a silhouette, then turn its surface to see the sides that no picture showed."
+        model = data.model
+        image, last = self._image(stage, model.project), len(model.stages) - 1
+        step = stage.player("forms.step", "Fit", last, last, 6, text=partial(_stage_name, model))
+        crop, fine = self._crop(model.project.outlines[image]), not (stage.moving or stage.animating)
+
+        def seen(key: str, title: str, step: int, fine: bool) -> Picture:
+            picture, marks, caption = self._seen(model, image, crop, step, fine or step == last)
+            return Picture(key=key, title=title, image=picture, marks=marks, caption=caption)
+
+        stage.show(
+            seen("forms.rigid", "The rigid template", model.rigid_step, True),
+            seen("forms.fitted", "The model", step, fine),
+            self._surface(stage, model, image, step),
+            share=1.35,
+        )
+        contours = self._contours(self._sheet(model.project), model, step)
+        stage.show(self._picker(model.project, image, [contours], data.scores), _energy_chart(model, step))
+        stage.export("All meshes and cameras (ZIP)", "model.zip", partial(encode_outline_model, model, step))
+        stage.export("The cameras (CSV)", "cameras.csv", partial(encode_cameras, model, step))
+
+    def _own(self, stage: Stage, given: Project) -> Learned | None:
+        """The fit, or None while the visitor clicks points."""
+        project = self._with_pairs(given, self._clicking.pairs(given))
+        tasks = {"points": "Click points", "fit": "Fit"}
+        opening = "fit" if any(len(outline.vertices) for outline in given.outlines) else "points"
+        if stage.choice("forms.task", "", tasks, opening, buttons=True) == "points":
+            image = self._image(stage, project)
+            stage.show(
+                *self._clicking.panels(stage, project, image, self._crop(project.outlines[image])), share=2
+            )
+            stage.show(self._picker(project, image, [], ""))
+            return None
+        to_end = partial(self._settings.forget, "forms.step")
+        with stage.placed("Learning"):
+            counts = {str(count): str(count) for count in range(MAX_MODES + 1)}
+            modes = stage.choice("forms.modes", "Modes", counts, str(DEFAULT_MODES), on_change=to_end)
+            levels = {"0.3": "Supple", "1": "Usual", "3": "Stiff"}
+            stiffness = stage.choice("forms.stiffness", "Surface", levels, "1", on_change=to_end)
+        return self._fit(project, int(modes), float(stiffness))
+
+    def _image(self, stage: Stage, project: Project) -> int:
+        count = len(project.outlines)
+        return stage.count("forms.image", "Silhouette", 5, 1, count, text=f"{{}} of {count}".format) - 1
+
+    def _picker(self, project: Project, image: int, marks: Sequence[Mark], caption: str) -> Picture:
+        mosaic = self._sheet(project).mosaic
+
+        def pick(row: int, column: int) -> None:
+            self._settings["forms.image"] = min(row * mosaic.columns + column + 1, len(project.outlines))
+
+        return mosaic.picture(
+            on_pick=pick,
+            key="forms.sheet",
+            title="The silhouettes, and the contours fitted to them" if marks else "The silhouettes",
+            marks=[*marks, mosaic.outline(*divmod(image, mosaic.columns))],
+            caption=caption,
+            share=2,
+        )
+
+    def _surface(self, stage: Stage, model: OutlineModel, image: int, step: int) -> Space:
+        project, (mean, modes) = model.project, self._modes(model, step)
+        shown = stage.choice("forms.shown", "In 3D", _SHOWN, buttons=True)
+        amounts = self._amounts(stage, int(model.stages[-1]))
+        start = {"individual": model.controls(image, step), "mean": mean, "template": project.template}[shown]
+        controls = start + np.tensordot(amounts[: len(modes)], modes, 1)
+        mesh = solid_mesh(project, controls, self._upright(project), RIGID if shown == "template" else FITTED)
+        marks = []
+        if shown == "individual" and stage.toggle("forms.generator", "Contour generator", True):
+            generator = model.generators[step, image]
+            marks = [Lines(unbroken(mesh.vertices[generator] + 0.004 * mesh.normals[generator]), "bright")]
+        for format in MESH_FORMATS:
+            make: Callable[[], bytes] = partial(_encoded, project, controls, format)
+            stage.export(f"The surface shown ({format.upper()})", f"surface.{format}", make)
+        return self._solid.panel(stage, [mesh], marks=marks, title="In 3D", caption="Drag to turn it")
+
+    def _amounts(self, stage: Stage, count: int) -> Array:
+        def slider(number: int) -> float:
+            return stage.slider(
+                f"forms.mode{number}", f"Mode {number}", 0, -3, 3, 0.05, text="{:+.1f} SD".format
+            )
+
+        numbers = range(1, count + 1)
+        amounts = [slider(number) for number in numbers[:_OPEN_SLIDERS]]
+        with stage.placed("More modes"):
+            return np.array(amounts + [slider(number) for number in numbers[_OPEN_SLIDERS:]])
+
+    def _forget(self) -> None:
+        chosen = self._settings.texts(self._menu.key)[self._menu.key]
+        self._settings.forget_under("forms.")
+        self._settings[self._menu.key] = chosen
+
+
+def _fit(project: Project, modes: int, stiffness: float) -> Learned:
+    return Learned(fit_outlines(project, modes, stiffness=stiffness))
+
+
+def _seen(
+    model: OutlineModel, image: int, crop: Crop, step: int, fine: bool
+) -> tuple[Array, list[Mark], str]:
+    """The surface from the image's camera, with a line from each click to its point, and the overlap."""
+    points, surface = model.in_image(image, step), model.project.surface
+    pairs = np.stack(
+        [crop.outline.clicks, points[crop.outline.vertices, :2], crop.outline.clicks * np.nan], 1
+    )
+    colour = RIGID if model.stages[step] < 0 else FITTED
+    marks = [*crop.marks(), Lines(crop.place(pairs.reshape(-1, 2)), "warm")]
+    return (
+        crop.shaded(points, surface.triangles, colour, fine=fine),
+        marks,
+        f"IoU {model.overlap(image, step):.2f}",
+    )
+
+
+def _stage_name(model: OutlineModel, step: int) -> str:
+    stage = int(model.stages[step])
+    return "cameras only" if stage < 0 else counted(stage, "mode") if stage else "the mean"
+
+
+def _energy_chart(model: OutlineModel, step: int) -> Chart:
+    curve = np.column_stack([np.arange(len(model.energies)), np.log10(model.energies)])
+    ending = "Stopped after the last mode's rounds" * (step == len(curve) - 1)
+    return curve_chart(
+        {"energy": ("method", curve)},
+        "round",
+        at=step,
+        key="forms.energy",
+        title="Energy (log₁₀)",
+        caption=ending,
+    )
+
+
+def _encoded(project: Project, controls: Array, format: str) -> bytes:
+    return encode_mesh(project.surface.position @ controls, project.surface.triangles, format)
