@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from os.path import commonprefix
 
 import numpy as np
 
@@ -80,9 +79,8 @@ def read_motions(sources: Sources) -> MotionSet:
 def label_takes(names: Sequence[str]) -> list[tuple[str, str]]:
     """The person and action of each file. The person comes first, unless words like "walk" say otherwise."""
     paths = [name[:-4].casefold().split("/") for name in names]
-    shared = len(commonprefix([path[:-1] for path in paths]))
     for separators in (r"[_\s]+", r"[-_.\s]+"):
-        words = [[*path[shared:-1], *filter(None, re.split(separators, path[-1]))] for path in paths]
+        words = [[*path[:-1], *filter(None, re.split(separators, path[-1]))] for path in paths]
         everywhere = set(words[0]).intersection(*words)
         # ann/ann_walk names Ann once.
         words = [[word for word in dict.fromkeys(each) if word not in everywhere] for each in words]

@@ -12,7 +12,6 @@ from engine.arrays import Array
 from engine.jit import inline, kernel
 from engine.render.camera import Camera, direction
 
-
 _EXTENT, _DISTANCE, _EYE_LEVEL = 2.12, 7.0, 0.88  # in units of the skeleton's size, as are all radii
 _TILE = 0.5
 _SHADOW_CELLS, _SHADOW_REACH = 128, 2.0
@@ -80,10 +79,10 @@ def _limbs(pose: Motion) -> tuple[Array, Array]:
             ends.append(positions[joint] + np.outer((0.055, 0.115), along))
             widths.append((0.8 * _HEAD_RADIUS, _HEAD_RADIUS))
         elif not skeleton.children[joint]:
-            length = np.linalg.norm(tip) or (0.09 if "hand" in name else 0.02)
+            length = float(np.linalg.norm(tip)) or (0.09 if "hand" in name else 0.02)
             ends.append(positions[joint] + np.outer((0, length), along))
             widths.append((radii[joint], 0.85 * radii[joint]))
-    return np.array(ends or [positions[[0, 0]]]), np.array(widths or [radii[[0, 0]]])
+    return np.array(ends or [positions[[0, 0]]]), np.array(widths or [(radii[0], radii[0])])
 
 
 def _radii(skeleton: Skeleton) -> Array:

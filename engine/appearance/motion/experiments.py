@@ -86,7 +86,8 @@ def recognise_unseen_actions(motions: MotionSet) -> dict[Cell, Recognition]:
 
     A cell is passed over if its person or its action would be left with no other.
     """
-    cycles, results = motions.take(0), {}
+    cycles = motions.take(0)
+    results: dict[Cell, Recognition] = {}
     folds = min(_FOLDS, len(motions.people))
     for fold in tracked("Recognising", range(folds), folds):
         rest, hidden = dict(cycles), []

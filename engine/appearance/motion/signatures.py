@@ -19,7 +19,7 @@ from engine.errors import InputError
 from engine.multilinear.modes import mode_dot
 from engine.multilinear.tucker import Tucker, tucker
 
-RIDGE = 0.3  # the best on the synthetic set
+RIDGE = 0.5  # chosen on the synthetic set's first seed and on Bandai Namco's first takes
 
 
 @dataclass(frozen=True)

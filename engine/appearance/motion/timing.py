@@ -15,11 +15,9 @@ _STIFFNESS = 0.1  # the cost of a step off the diagonal, as a share of the mean 
 
 def aligned(cycle: Cycle, template: Array) -> Cycle:
     """A loop is started where it best matches the template's values; a gesture is warped in time to them."""
-    if cycle.loops:
-        times = np.arange(SAMPLES) + best_shift(cycle.values, template)
-    else:
-        times = _warp(cycle.values, template)
-    return replace(cycle, values=resampled(cycle.values, times))
+    values = cycle.values
+    times = np.arange(SAMPLES) + best_shift(values, template) if cycle.loops else _warp(values, template)
+    return replace(cycle, values=resampled(values, times))
 
 
 def aligned_together(cycles: Sequence[Cycle]) -> Array:

@@ -9,7 +9,7 @@ from engine.arrays import Array
 from ui.mosaic import shortened
 from ui.scenes.motion.figures import METHOD, Figures, offer_bvh
 from ui.scenes.motion.study import Study, title
-from ui.stage.panels import Chart, Dots, Label, Lines
+from ui.stage.panels import Chart, Dots, Label, Lines, Mark
 from ui.stage.request import Gesture
 from ui.stage.stage import Stage
 
@@ -55,7 +55,7 @@ def _pad(stage: Stage, key: str, heading: str, names: Sequence[str]) -> tuple[Ar
         place = np.array([gesture.x, gesture.y])
         stage.settings[key] = (place / max(1.0, float(np.hypot(*place)))).round(3)
 
-    marks = [
+    marks: list[Mark] = [
         Lines(np.vstack([anchors, anchors[:1]]), "muted", 1, fill=0.12),
         *(
             Lines(np.array([point, anchor]), "method", 5 * weight)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
-
 from engine.appearance.motion import experiments
 from engine.appearance.motion.experiments import Trial
 from engine.appearance.motion.motion_set import MotionSet

@@ -11,7 +11,6 @@ from ui.scenes.motion.study import Study, title
 from ui.stage.panels import Chart, Table
 from ui.stage.stage import Stage
 
-
 _SIZE = (340, 290)
 
 
