@@ -18,6 +18,8 @@ from tests.browsing import StagePage, chromium, running_app
 
 # A link, and the control or panel that is dragged on it.
 DRAGS = [
+    ("unsupervised?tab=shifts", "control", "em.pass"),
+    ("unsupervised?tab=shifts&em.data=lights", "control", "em.amount"),
     ("unsupervised?tab=outlines", "control", "forms.mode1"),
     ("unsupervised?tab=outlines", "control", "forms.step"),
     ("unsupervised?tab=templates", "panel", "modes"),

@@ -12,8 +12,9 @@ from ui.locations import ROOT
 
 SIZE = (1000, 400)
 SHOTS = {
+    "unsupervised": [("tab=shifts", "em.inputs"), ("tab=shifts", "em.means")],
     "kernels": [("factor=light", "plane"), ("tab=manifolds", "curved")],
-    "motion": [("person=Eva", panel) for panel in ("seen", "synthesis", "truth")],
+    "motion": [("", panel) for panel in ("seen", "synthesis", "truth")],
     "heart": [("", "slice"), ("", "camera")],
     "sections": [("", "section"), ("", "camera")],
     "organisms": [("", "organism")],
