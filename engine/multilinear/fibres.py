@@ -11,10 +11,12 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.multilinear.modes import largest_magnitude
 from engine.progress import tracked
 
 MOST_PAIRS = 30_000_000  # images times levels, for any one factor
 _BLOCK = 1 << 18  # numbers converted to float64 at a time
+_EXACT_BYTES = 256  # float32, at twice the speed, sums this many products of bytes without rounding
 _RIDGE = 1e-3  # of a fibre's mean energy
 
 
@@ -77,12 +79,14 @@ def fibres_of(tensor: Array) -> tuple[Fibres, ...]:
             f"{count:,} images times {max(levels):,} levels of one factor is over {MOST_PAIRS:,} pairs to "
             "compare. Use fewer levels, and check that the pixels are the last axis."
         )
-    peak = max(float(tensor.max()), -float(tensor.min())) or 1.0  # keeps the squares in range
+    if tensor.dtype == np.uint8:
+        peak, precision, step = 1.0, "float32", _EXACT_BYTES
+    else:
+        peak, precision, step = largest_magnitude(tensor), "float64", max(_BLOCK // count, 256)
     grams = [np.zeros((count // size, size, size)) for size in levels]
-    step = max(_BLOCK // count, 256)
     starts = range(0, tensor.shape[-1], step)
     for start in tracked("Comparing the images", starts, len(starts)):
-        block = np.multiply(tensor[..., start : start + step], 1 / peak, dtype=float)
+        block = np.multiply(tensor[..., start : start + step], 1 / peak, dtype=precision)
         for mode, gram in enumerate(grams):
             rows = np.moveaxis(block, mode, -2)
             gram += (rows @ rows.swapaxes(-1, -2)).reshape(gram.shape)

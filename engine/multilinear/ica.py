@@ -1,6 +1,6 @@
 """FastICA (Hyvarinen 1999), and multilinear ICA (Vasilescu and Terzopoulos 2005)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import prod
 
@@ -12,7 +12,7 @@ from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.multilinear import als
 from engine.multilinear.bases import eigenpairs, signs
-from engine.multilinear.modes import unfold
+from engine.multilinear.modes import largest_magnitude, unfold
 from engine.multilinear.ranks import checked_complete, checked_factor_ranks, checked_ranks
 from engine.parallel import parallel_map
 from engine.progress import report
@@ -20,8 +20,9 @@ from engine.progress import report
 TOLERANCE = 1e-4
 MAX_STEPS = 200
 SAMPLES = 40_000
-_BLOCK = 1 << 16  # numbers: a block and its responses stay in a core's cache
-_SHARE = 1 << 18  # numbers: less is not worth another thread
+_BLOCK = 1 << 15  # numbers: a block and its responses stay in a core's cache
+_SHARE = 10  # blocks: fewer are not worth another thread
+_ROUGH_STEPS = 10
 _RESOLVED = 1e-12  # of the strongest direction's energy
 
 
@@ -58,18 +59,25 @@ def ica(signals: ArrayLike, components: int) -> ICA:
     if array.ndim != 2:
         raise InputError(f"The signals have shape {array.shape}. Give one row of samples for each signal.")
     (components,) = checked_ranks([components], array.shape[:1])
-    peak = max(float(array.max()), -float(array.min())) or 1.0
-    rows = np.multiply(array, 1 / peak, dtype=float)
-    rows -= rows.mean(1, keepdims=True)
+    peak = largest_magnitude(array)
+    mean, step = array.mean(1, float, keepdims=True) / peak, max(_BLOCK // len(array), 256)
+
+    def blocks() -> Iterator[Array]:
+        for start in range(0, array.shape[1], step):
+            block = np.multiply(array[:, start : start + step], 1 / peak, dtype=float)
+            yield np.subtract(block, mean, out=block)
+
     with one_blas_thread():
-        energies, axes = eigenpairs(rows @ rows.T / rows.shape[1])
+        energies, axes = eigenpairs(np.asarray(sum(block @ block.T for block in blocks())) / array.shape[1])
         count = min(components, int(np.count_nonzero(energies > max(_RESOLVED * energies[0], 1e-28))))
         if not count:
             raise InputError(
                 "The samples are all the same, so they have no components. Give some that differ."
             )
         axes, deviations = axes[:, :count], np.sqrt(energies[:count])
-        rotation, history = _rotation((rows.T @ (axes / deviations)).astype(np.float32))
+        rotation, history = _rotation(
+            [((axes / deviations).T @ block).astype(np.float32) for block in blocks()]
+        )
     mixing, unmixing = axes * deviations @ rotation.T, rotation @ (axes / deviations).T
     order = np.argsort(-np.square(mixing).sum(0), kind="stable")
     sign = signs(mixing[:, order])
@@ -77,24 +85,28 @@ def ica(signals: ArrayLike, components: int) -> ICA:
     return ICA(mixing[:, order] * sign * peak, unmixing[order] * sign[:, None] / peak, history, reason)
 
 
-def _rotation(white: Array) -> tuple[Array, tuple[float, ...]]:
-    """The fixed point of W <- E[g(W x) x^T] - diag(E[g'(W x)]) W with g = tanh, kept orthogonal."""
-    samples, count = white.shape
-    shares = np.array_split(white, max(white.size // _SHARE, 1))
-    rotation, history = np.eye(count), []
+def _rotation(white: Sequence[Array], steps: int = MAX_STEPS) -> tuple[Array, tuple[float, ...]]:
+    """The fixed point of W <- E[g(W x) x^T] - diag(E[g'(W x)]) W with g = tanh, kept orthogonal.
 
-    def moments(share: Array) -> Array:
-        total, turned, step = np.zeros((count, count + 1)), rotation.astype(np.float32), _BLOCK // count + 1
-        for start in range(0, len(share), step):
-            block = share[start : start + step]
-            responses = turned @ block.T
+    white: (components, samples) blocks of the whitened signals.
+    """
+    count, samples = len(white[0]), sum(block.shape[1] for block in white)
+    shares = [white[start : start + _SHARE] for start in range(0, len(white), _SHARE)]
+    # Most steps go on finding the right basin, which a quarter of many samples shows as well.
+    rotation = _rotation(white[::4], _ROUGH_STEPS)[0] if len(shares) > 2 else np.eye(count)
+    history: list[float] = []
+
+    def moments(share: Sequence[Array]) -> Array:
+        total, turned = np.zeros((count, count + 1)), rotation.astype(np.float32)
+        for block in share:
+            responses = turned @ block
             np.tanh(responses, out=responses)
-            total[:, :-1] += responses @ block
+            total[:, :-1] += responses @ block.T
             total[:, -1] += np.vecdot(responses, responses)
         return total
 
-    while len(history) < MAX_STEPS:
-        report("Finding independent components", len(history) / MAX_STEPS)
+    while len(history) < steps:
+        report("Finding independent components", len(history) / steps)
         means = np.sum(list((parallel_map if len(shares) > 1 else map)(moments, shares)), 0) / samples
         left, _, right = np.linalg.svd(means[:, :-1] - (1 - means[:, -1:]) * rotation)
         previous, rotation = rotation, left @ right

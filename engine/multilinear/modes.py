@@ -77,6 +77,11 @@ def squared_norm(tensor: Array) -> float:
     return float(sum(np.dot(piece, piece) for piece in pieces))
 
 
+def largest_magnitude(tensor: Array) -> float:
+    """Dividing by it keeps squares in range. It is 1 for a tensor of zeros."""
+    return max(float(tensor.max()), -float(tensor.min())) or 1.0
+
+
 def _as_stack(tensor: Array, mode: int) -> Array:
     return tensor.reshape(prod(tensor.shape[:mode]), tensor.shape[mode], -1)
 

@@ -17,7 +17,7 @@ def worst_match(truth, found):
 def test_ica_unmixes_peaked_and_flat_sources_as_scikit_learn_does():
     rng = np.random.default_rng(0)
     mixing = rng.normal(size=(7, 4))
-    signals = mixing @ np.vstack([rng.laplace(size=(2, 8000)), rng.uniform(-2, 2, (2, 8000))]) + 5
+    signals = mixing @ np.vstack([rng.laplace(size=(2, 120_000)), rng.uniform(-2, 2, (2, 120_000))]) + 5
     found = ica(signals, 7)
     assert found.mixing.shape == (7, 4)
     assert found.stop_reason == StopReason.CONVERGED

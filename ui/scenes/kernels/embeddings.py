@@ -32,7 +32,7 @@ from ui.stage.panels import Chart, Colour, Picture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 
-_SIZE = np.array([840, 600])
+_SIZE = np.array([720, 640])
 _GROUND, _YELLOW = "#161616", "#ffd23f"
 _STEPS = 40  # of the width's slider, each way from the usual width
 _BLEND = 3

@@ -98,7 +98,8 @@ def _corner(split: Split, tested: models.Tested) -> _Corner:
     if basis.ndim == 2:
         shown = basis[: _ROWS * columns]
     else:
-        grid = np.moveaxis(basis, split.axis, 0)[(slice(_ROWS), slice(columns), *[0] * (basis.ndim - 3))]
+        grid = np.moveaxis(basis, split.axis, 0)[:_ROWS, :columns]
+        grid = grid.reshape(*grid.shape[:2], -1, basis.shape[-1])[:, :, 0]
         shown, columns = grid.reshape(-1, basis.shape[-1]), grid.shape[1]
         caption += ": people's components run across"
     tiles = [signed(image) for image in models.basis_images(split, shown)]

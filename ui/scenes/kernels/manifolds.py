@@ -33,7 +33,7 @@ class _Fitted:
 
 class Surfaces:
     def __init__(self, settings: Settings) -> None:
-        self._solid = Solid(settings, angles=(25, 28))
+        self._solid = Solid(settings, angles=(25, 40))
         self._fitted = lru_cache(8)(_fitted)
 
     def draw(self, stage: Stage, faces: Faces) -> None:
@@ -122,7 +122,7 @@ def _fitted(faces: Faces, third: int | None, across: int, along: int, sheets: in
     cells = np.moveaxis(np.stack(np.meshgrid(*levels, indexing="ij"), -1), (across, along), (-3, -2))
     cells = cells.reshape(-1, *cells.shape[-3:])
     found = manifolds(faces.model.data.coordinates[tuple(np.moveaxis(cells, -1, 0))], rank)
-    side = SIDE // (11 if sheets == 1 else 15)
+    side = SIDE // (11 if sheets == 1 else 18)
     tiles = [thumbnail(faces.model.image(cell), side) for cell in cells.reshape(-1, len(levels)).tolist()]
     return _Fitted(
         found, tiles, _meshes(found.linear.sheets, _ORANGE), _meshes(found.multilinear.sheets, _COOL)
