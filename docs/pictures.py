@@ -12,7 +12,7 @@ from ui.locations import ROOT
 
 SIZE = (1000, 400)
 SHOTS = {
-    "unsupervised": [("tab=shifts", "em.inputs"), ("tab=shifts", "em.means")],
+    "unsupervised": [("tab=shifts", "em.picture"), ("tab=shifts", "em.means")],
     "kernels": [("factor=light", "plane"), ("tab=manifolds", "curved")],
     "motion": [("", panel) for panel in ("seen", "synthesis", "truth")],
     "heart": [("", "slice"), ("", "camera")],

@@ -33,7 +33,8 @@ def _by_content(image: Array) -> int:
     steps = np.square(image - np.roll(image, 1, -1)).mean((0, 1))
     if steps.max() > _SEAM * np.sort(steps)[-2]:
         return -int(steps.argmax())
-    centre = np.angle(np.sqrt(steps) @ np.exp(2j * np.pi * np.arange(side) / side)) * side / (2 * np.pi)
+    detail = np.abs(image - np.roll(image, 2, 1)).mean((0, 1))  # along each line
+    centre = np.angle(detail @ np.exp(2j * np.pi * np.arange(side) / side)) * side / (2 * np.pi)
     return round(side / 2 - centre)
 
 

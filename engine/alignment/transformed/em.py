@@ -105,8 +105,13 @@ class _Sums:
     products: Array  # (terms, terms, H, W): E[v] E[v]' at each shift
 
 
-def em_pass(observed: Observed, parameters: Parameters) -> tuple[Assignment, Parameters]:
-    """The posterior under `parameters`, and parameters that are at least as likely."""
+def em_pass(
+    observed: Observed, parameters: Parameters, cooling: float = 0.0
+) -> tuple[Assignment, Parameters]:
+    """The posterior under `parameters`, and parameters that are at least as likely.
+
+    cooling: the least share of the noise that is kept, which holds the next posterior soft.
+    """
     clusters, terms = parameters.bases.shape[:2]
     poses = [(cluster, angle) for cluster in range(clusters) for angle in observed.angles]
     templates = [Template(observed, parameters, *pose) for pose in poses]
@@ -133,7 +138,7 @@ def em_pass(observed: Observed, parameters: Parameters) -> tuple[Assignment, Par
         by_cluster, labels, signed(shifts[:, ::-1], observed), np.array(observed.angles)[turns]
     )
     used = [(*poses[index], templates[index], sums) for index, sums in totals.items()]
-    return assignment, _maximise(observed, parameters, used)
+    return assignment, _maximise(observed, parameters, used, cooling)
 
 
 def signed(shifts: Array, observed: Observed) -> Array:
@@ -173,7 +178,7 @@ def _expect(
 
 
 def _maximise(
-    observed: Observed, old: Parameters, used: list[tuple[int, float, Template, _Sums]]
+    observed: Observed, old: Parameters, used: list[tuple[int, float, Template, _Sums]], cooling: float
 ) -> Parameters:
     """At each latent pixel, regress what the images show there on (1, y); the residual is its variance."""
     clusters, terms, channels = old.bases.shape[:3]
@@ -191,7 +196,7 @@ def _maximise(
     residuals = (squares + np.einsum("kichw,kichw->khw", bases, fitted - 2 * moments)) / channels
     seen = products[:, 0, 0]
     # The likelihood knows only Phi + psi, so psi is a floor. One that never rises cannot lower the likelihood.
-    noise = min(old.noise, max(float(residuals.sum() / seen.sum()), _LEAST_NOISE))
+    noise = min(old.noise, max(float(residuals.sum() / seen.sum()), cooling * old.noise, _LEAST_NOISE))
     variances = np.maximum((residuals + _INERTIA * old.variances) / (seen + _INERTIA), noise)
     return Parameters(bases, variances, counts / counts.sum(), noise)
 

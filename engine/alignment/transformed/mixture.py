@@ -21,6 +21,7 @@ from engine.progress import report
 MAX_NUMBERS = 200_000_000  # in all the images
 MAX_MODEL_NUMBERS = 20_000_000  # one image's, times clusters, angles and (1 + components) squared
 _SMALLEST_SIDE = 4
+_COOLING = 0.7
 _TOLERANCE = 1e-5  # nats a pixel
 _KEPT_NUMBERS = 50_000_000  # of the earlier passes' parameters
 
@@ -75,7 +76,7 @@ class TransformedMixture:
             first = STARTS[start](observed, clusters, random)
             faint = 0.02 * random.standard_normal((clusters, components, *first.bases.shape[2:]))
             first = replace(first, bases=np.concatenate([first.bases, faint], 1))
-            run, stop_reason = _run(observed, first, passes)
+            run, stop_reason = _run(observed, first, passes, 0 if start == "search" else _COOLING)
         history = np.array([found.log_likelihood for _, found in run]) / planes[0].size
         model = cls(history, stop_reason, observed, run, (level, spread))
         return replace(model, _tones=_displayed(model._cropped(model._parameters.bases[:, 0]), level, spread))
@@ -170,7 +171,7 @@ class TransformedMixture:
 
 
 def _run(
-    observed: Observed, parameters: Parameters, passes: int
+    observed: Observed, parameters: Parameters, passes: int, cooling: float
 ) -> tuple[list[tuple[Parameters | None, Assignment]], str]:
     run: list[tuple[Parameters | None, Assignment]] = []
     stop_reason, before = f"it reached the limit of {passes} passes", -np.inf
@@ -178,7 +179,7 @@ def _run(
     for done in range(passes + 1):
         report("Running EM", done / (passes + 1))
         parameters = following
-        found, following = em_pass(observed, parameters)
+        found, following = em_pass(observed, parameters, cooling)
         run.append((parameters if done * parameters.bases.size <= _KEPT_NUMBERS else None, found))
         # Clusters and components that start nearly equal take a few passes to part.
         if done > 3 and found.log_likelihood - before < _TOLERANCE * observed.images[0].size:

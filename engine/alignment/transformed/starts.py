@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 from scipy import fft, ndimage
 from scipy.cluster.hierarchy import cut_tree, ward
+from scipy.spatial.distance import pdist
 
 from engine.alignment.transformed.centring import centred
 from engine.alignment.transformed.em import Assignment, Parameters, em_pass
@@ -18,6 +19,7 @@ _SEARCH_IMAGES, _IMAGES_A_CLUSTER = 200, 30
 _ROUNDS = 3  # of splitting and merging
 _GAIN = 1e-3  # nats a pixel, for a round to have been worth it
 _CAUTION = 2.0  # times the noise that a mean is expected to hold
+_HOT = 40.0  # the first noise of a blurred start, in the images' variances
 _TASK = "Searching for a good start"
 
 
@@ -37,7 +39,7 @@ Start: TypeAlias = Literal["search", "groups", "mean"]
 def plain_start(observed: Observed, clusters: int, random: np.random.Generator) -> Parameters:
     """The paper's start: every cluster at the plain mean, with a little noise to tell them apart."""
     mean = _extended(observed, observed.images.mean(0))
-    return Parameters.about(mean + 0.02 * random.standard_normal((clusters, *mean.shape)))
+    return Parameters.about(mean + 0.02 * random.standard_normal((clusters, *mean.shape)), _HOT)
 
 
 def searched_start(observed: Observed, clusters: int, random: np.random.Generator) -> Parameters:
@@ -48,7 +50,7 @@ def searched_start(observed: Observed, clusters: int, random: np.random.Generato
     """
     small = _sample(observed, clusters, random)
     report(_TASK, 0)
-    best = _likeliest(*(_improve(small, start(small, 1, random), 6) for start in (plain_start, _seeded)))
+    best = _likeliest(*(_improve(small, start(small, 1, random), 4) for start in (_by_middles, _seeded)))
     if clusters > 1:
         best = _improve(small, _split(small, best, clusters), 3)
     report(_TASK, 0.2)
@@ -72,7 +74,7 @@ def grouped_start(observed: Observed, clusters: int, random: np.random.Generator
     labels, means = em_pass(observed, searched)[0].labels, searched.bases[:, 0].copy()
     for cluster in np.unique(labels):
         means[cluster] = _extended(observed, observed.images[labels == cluster].mean(0))
-    return Parameters.about(means)
+    return Parameters.about(means, _HOT)
 
 
 STARTS = {"search": searched_start, "groups": grouped_start, "mean": plain_start}
@@ -143,6 +145,18 @@ def _seeded(observed: Observed, count: int, random: np.random.Generator) -> Para
     return Parameters.about(_extended(observed, _smoothed(observed.images[chosen])))
 
 
+def _by_middles(observed: Observed, count: int, random: np.random.Generator) -> Parameters:
+    """The average of images aligned by their middles, since borders that shifting brought in can mislead."""
+    if observed.wrap or not observed.shifts:
+        return Parameters.about(_extended(observed, observed.images.mean(0, keepdims=True)))
+    rows, columns = (slice(side // 6, side - side // 6) for side in observed.frame)
+    middles = replace(observed, images=observed.images[..., rows, columns])
+    found = _improve(middles, _seeded(middles, count, random), 4).assignment
+    shifts = found.shifts - np.median(found.shifts, 0).astype(int)
+    aligned = np.stack([observed.aligned(at, shift, found.angles[at]) for at, shift in enumerate(shifts)])
+    return Parameters.about(np.nansum(aligned, 0)[None] / (np.isfinite(aligned).sum(0) + 0.1))
+
+
 def _coordinates(observed: Observed) -> list[Array]:
     """Of the canvas's rows and columns, whose far ends lie before the frame."""
     margins = [(side - frame) // 2 for side, frame in zip(observed.canvas, observed.frame, strict=True)]
@@ -176,7 +190,7 @@ def _split(observed: Observed, trial: _Trial, ways: int) -> Parameters:
         values, vectors = np.linalg.eigh(rows @ rows.T)
         kept = slice(-min(ways + 1, len(members)), None)
         strengths = np.sqrt(np.maximum(values[kept] - np.median(values), 0))
-        groups = cut_tree(ward(vectors[:, kept] * strengths), ways).ravel()
+        groups = cut_tree(ward(pdist(vectors[:, kept] * strengths)), ways).ravel()
         for group in range(ways):
             inside = groups == group
             means[ways * cluster + group] += residuals[inside].sum(0) / (seen[inside].sum(0) + 0.1)

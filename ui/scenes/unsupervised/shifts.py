@@ -40,7 +40,7 @@ _STARTS: dict[str, str] = {
 }
 # By whether there are several clusters, and components: the method's name and its baseline's.
 _NAMES = {
-    (False, False): ("Transformation-resilient average", "Plain mean"),
+    (False, False): ("Resilient average", "Plain mean"),
     (False, True): ("Transformed component analysis", "Plain mean and PCA"),
     (True, False): ("Transformed mixture of Gaussians", "Plain mixture of Gaussians"),
     (True, True): ("Mixture of transformed components", "Plain mixture of components"),
@@ -80,36 +80,43 @@ class Shifts:
             return
         job = self._job(stage, source)
         whole, plain_whole = (_fit_example if isinstance(source, Example) else self._fit_own)(job)
-        last = len(whole.history) - 1
-        step = stage.player("em.pass", "EM pass", last, last, 2.5, text=f"{{}} of {last}".format)
+        last = max(len(whole.history), len(plain_whole.history)) - 1
+        step = stage.player("em.pass", "EM pass", last, last, 4, text=f"{{}} of {last}".format)
         model = self._after(whole, step)
-        plain = self._after(plain_whole, step) if step < last else plain_whole
+        plain = self._after(plain_whole, step)
         index = stage.count("em.image", "Picture", 1, 1, len(job.pictures.images)) - 1
         component, amount = 0, 0.0
         if job.components > 1:
             component = stage.count("em.component", "Component", 1, 1, job.components) - 1
         if job.components:
             amount = stage.slider("em.amount", "Add the component", 0, -3, 3, 0.05, text="{:+.2f} SD".format)
-        spread = stage.toggle("em.spread", "Show standard deviations")
-        if step == last:
-            stage.note(f"EM stopped after {last} {'pass' if last == 1 else 'passes'}: {whole.stop_reason}.")
+        spread = stage.toggle(
+            "em.spread", "Show standard deviations", job.clusters == 1 and not job.components
+        )
+        if model is whole:
+            stage.note(f"EM stopped at pass {len(whole.history) - 1}: {whole.stop_reason}.")
 
-        def learned(key: str, title: str, fitted: TransformedMixture) -> Picture:
-            tiles = [*fitted.means]
-            if job.components:
-                modes = fitted.components[:, component]
-                tiles = [*(fitted.means + amount * modes)]
-                tiles += [*_stretched(fitted.components[0] if job.clusters == 1 else modes)]
-            if spread:
-                tiles += [*_as_tiles(fitted.deviations / (2 * fitted.deviations.mean()), fitted.means)]
-            mosaic = Mosaic.of(tiles, len(tiles) if len(tiles) <= 4 else max(job.clusters, 3))
+        def means(key: str, title: str, fitted: TransformedMixture) -> Picture:
+            tiles = fitted.means + amount * fitted.components[:, component] if amount else fitted.means
+            mosaic = _strip(tiles if job.clusters > 1 else np.array([*tiles, *_details(fitted, spread)]))
             marks = [mosaic.outline(0, model.labels[index])] if fitted is model and job.clusters > 1 else []
-            return mosaic.picture(key=key, title=title, caption=_caption(job, fitted), marks=marks)
+            return mosaic.picture(key=key, title=title, caption=_caption(job, fitted, spread), marks=marks)
+
+        def details(key: str, fitted: TransformedMixture) -> Picture:
+            title = "Standard deviations" if spread else f"Component {component + 1} of each"
+            tiles = _deviations(fitted) if spread else _stretched(fitted.components[:, component])
+            return _strip(tiles).picture(key=key, title=title)
 
         name, plain_name = _NAMES[job.clusters > 1, job.components > 0]
-        stage.show(learned("em.means", name, model), learned("em.plain", plain_name, plain), share=1.15)
-        stage.show(self._inputs(job.pictures, index), self._chart(whole, plain_whole, step), share=1.1)
-        stage.show(*self._one_picture(job, model, index))
+        stage.show(means("em.means", name, model), means("em.plain", plain_name, plain), share=1.1)
+        inputs, chart = self._inputs(job.pictures, index), self._chart(whole, plain_whole, step)
+        chosen = self._one_picture(job, model, index)
+        if job.clusters > 1 and (spread or job.components):
+            stage.show(details("em.details", model), details("em.plain-details", plain), share=0.95)
+            stage.show(inputs, *chosen[1:], chart, share=1.1)
+        else:
+            stage.show(inputs, chart)
+            stage.show(*chosen, share=1.1)
         stage.hint = (
             "press play to watch the means sharpen, and pick a picture to see where EM thinks it lies."
         )
@@ -141,7 +148,7 @@ class Shifts:
                 noise = stage.choice("em.noise", "Noise", levels, f"{source.noise:g}", on_change=rewind)
                 source = example_pictures(source, float(noise), turn)
             start = stage.choice(
-                "em.start", "Start from", _STARTS, "groups" if example else "search", on_change=rewind
+                "em.start", "Start from", _STARTS, example.start if example else "search", on_change=rewind
             )
             seed = menu("em.seed", "Random seed", 1, 1, 9)
         return Job(source, clusters, components, turn, cast(Start, start), seed)
@@ -154,18 +161,22 @@ class Shifts:
 
         title = f"Pictures {first + 1} to {min(first + SHEET, count)} of {count}"
         marks = [sheet.outline(*divmod(index - first, sheet.columns))]
-        return sheet.picture(on_pick=pick, key="em.inputs", title=title, marks=marks)
+        return sheet.picture(on_pick=pick, key="em.inputs", title=title, marks=marks, share=2)
 
     def _chart(self, model: TransformedMixture, plain: TransformedMixture, step: int) -> Chart:
         def scrub(gesture: Gesture) -> None:
-            self._settings["em.pass"] = min(max(round(gesture.x), 0), len(model.history) - 1)
+            self._settings["em.pass"] = min(max(round(gesture.x), 0), len(passes) - 1)
 
+        # A run that has stopped stays where it is.
+        passes = np.arange(max(len(model.history), len(plain.history)))
         curves: dict[str, tuple[Colour, Array]] = {
-            "Hidden shifts": ("method", np.array([*enumerate(model.history)])),
-            "Plain": ("baseline", np.array([*enumerate(plain.history)])),
+            "Shifts": ("method", np.column_stack([passes, model.history.take(passes, mode="clip")])),
+            "Plain": ("baseline", np.column_stack([passes, plain.history.take(passes, mode="clip")])),
         }
-        title = "Log-likelihood per pixel"
-        return curve_chart(curves, "pass", at=step, key="em.likelihood", title=title, on_gesture=scrub)
+        title = "Log-likelihood"
+        return curve_chart(
+            curves, "pass", at=step, key="em.likelihood", title=title, on_gesture=scrub, share=2
+        )
 
     def _one_picture(self, job: Job, model: TransformedMixture, index: int) -> list[Picture]:
         shades, chance = self._posterior(model, index)
@@ -173,15 +184,25 @@ class Shifts:
         peak = Dots(np.array([[x + shades.shape[1] // 2, y + shades.shape[0] // 2]]), "bright", 6)
         turned = f", {model.angles[index]:+.0f}°" if job.turn else ""
         return [
-            Picture(key="em.picture", title=f"Picture {index + 1}", image=job.pictures.images[index]),
+            Picture(
+                key="em.picture",
+                title=f"Picture {index + 1}",
+                image=job.pictures.images[index],
+                caption="As given",
+            ),
             Picture(
                 key="em.posterior",
-                title=f"Log posterior of its shift: ({x:+d}, {y:+d}){turned}, {chance:.0%}",
+                title="Log posterior",
+                caption=f"({x:+d}, {y:+d}){turned}: {chance:.0%}",
                 image=shades,
                 marks=[peak],
-                share=1.6,
             ),
-            Picture(key="em.aligned", title="Moved back", image=model.aligned(index)),
+            Picture(
+                key="em.aligned",
+                title="Moved back",
+                image=model.aligned(index),
+                caption=f"Cluster {model.labels[index] + 1}",
+            ),
         ]
 
 
@@ -215,16 +236,33 @@ def _stretched(modes: Array) -> Array:
     return 0.5 + 0.5 * modes / (np.percentile(np.abs(modes), 99.8) or 1)
 
 
-def _as_tiles(greys: Array, like: Array) -> Array:
-    return np.broadcast_to(greys.reshape(*like.shape[:3], *[1] * (like.ndim - 3)), like.shape)
+def _strip(tiles: Array) -> Mosaic:
+    return Mosaic.of([*tiles], len(tiles))
 
 
-def _caption(job: Job, model: TransformedMixture) -> str:
-    parts = [counted(job.clusters, "mean") + (", then components" if job.components else "")]
+def _deviations(model: TransformedMixture) -> Array:
+    """Shaped like the means, with the largest white."""
+    greys = model.deviations / (model.deviations.max() or 1)
+    return np.repeat(greys[..., None], 3, 3) if model.means.ndim == 4 else greys
+
+
+def _details(model: TransformedMixture, spread: bool) -> list[Array]:
+    """What stands beside the mean of a single cluster."""
+    return [*map(_stretched, model.components[0]), *(_deviations(model) if spread else ())]
+
+
+def _caption(job: Job, model: TransformedMixture, spread: bool) -> str:
+    if job.clusters == 1:
+        parts = [
+            "Mean",
+            counted(job.components, "component") if job.components else "",
+            "SD" if spread else "",
+        ]
+        return ", ".join(filter(None, parts))
     truth = job.pictures.truth
-    if truth is not None and truth.any() and job.clusters > 1:
-        parts.append(f"adjusted Rand index {round(adjusted_rand_index(truth, model.labels), 2) + 0:.2f}")
-    return " · ".join(parts)
+    if truth is None or not truth.any():
+        return "Pictures in each: " + ", ".join(map(str, np.bincount(model.labels, minlength=job.clusters)))
+    return f"Adjusted Rand index {round(adjusted_rand_index(truth, model.labels), 2) + 0:.2f}"
 
 
 def _table(pictures: Pictures, model: TransformedMixture) -> bytes:

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from engine.alignment.transformed.starts import Start
 from engine.arrays import Array
 from engine.data.scattered import Scattered, scattered_digits, scattered_faces, scattered_lights
 from engine.errors import InputError
@@ -43,6 +44,7 @@ class Example:
     clusters: int
     components: int
     noise: float
+    start: Start = "search"
 
 
 @lru_cache(4)
@@ -74,7 +76,7 @@ def own_pictures(files: list[NamedFile]) -> Pictures:
 _SCATTERED = "shifted at random and given noise."
 SOURCES: dict[str, Source[Example | Pictures]] = {
     "faces": Source(
-        "Four faces", lambda: Example(scattered_faces, 4, 0, 0.15), f"Synthetic heads, {_SCATTERED}"
+        "Four faces", lambda: Example(scattered_faces, 4, 0, 0.15, "groups"), f"Synthetic heads, {_SCATTERED}"
     ),
     "digits": Source(
         "Handwritten digits",
