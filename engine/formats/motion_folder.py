@@ -1,6 +1,7 @@
 """BVH files, loose or in folders or zips, labelled by person and action from their names."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -39,6 +40,7 @@ def read_motions(sources: Sources) -> MotionSet:
     check_size("The set of BVH files", sum(entry.size for entry in entries), MAX_BYTES)
     labels = label_takes([entry.name for entry in entries])
     check_grid(*(sorted(set(column)) for column in zip(*labels, strict=True)))
+    doers = Counter(action for _, action in set(labels))
     takes: dict[tuple[str, str], list[Motion]] = {}
     size, with_z_up = 0, 0
     for entry, label in tracked("Reading motions", zip(entries, labels, strict=True), len(entries)):
@@ -54,7 +56,11 @@ def read_motions(sources: Sources) -> MotionSet:
     if z_is_up:
         for motions_of_cell in takes.values():
             motions_of_cell[:] = map(_stood_up, motions_of_cell)
-    motions = MotionSet.of(takes)
+    if max(doers.values()) == 1:
+        raise InputError(
+            "No two people have an action of the same name. Name each action alike for everyone."
+        )
+    motions = MotionSet.of({label: each for label, each in takes.items() if doers[label[1]] > 1})
     missing = [
         f"{who} / {what}" for who in motions.people for what in motions.actions if (who, what) not in takes
     ]
@@ -69,6 +75,10 @@ def read_motions(sources: Sources) -> MotionSet:
     notes += ["The files have z up, and were turned to y up."] if z_is_up else []
     for names, note in (
         (missing, "Missing, and synthesised"),
+        (
+            sorted(action for action, count in doers.items() if count == 1),
+            "Left out, as only one person does it",
+        ),
         (once, "No repeat found, so used whole"),
         ([entry.name for entry in found if not entry.name.lower().endswith(".bvh")], "Passed over"),
     ):

@@ -51,8 +51,12 @@ def test_a_zip_with_a_missing_cell_and_z_up_is_shown_upright():
             archive.writestr("__MACOSX/._walk.bvh", b"\0")
             for who, what in cells:
                 archive.writestr(f"set/{who}/{what}.bvh", encode_bvh(change(takes[who, what][0])))
+            archive.writestr("set/Ben/wave.bvh", encode_bvh(change(takes["Ben", "wave"][0])))
         driver = Driver(MotionScene)
         drivers.append(driver.post(driver.scene.receive, [NamedFile("set.zip", buffer.getvalue())]))
+    for each in drivers:
+        each.change("person", "ben")
+    assert driver.controls["made"]["options"] == [("run", "Run")]
     assert driver.panels["synthesis"].caption == "No true take"
     assert "Missing, and synthesised: ben / run." in [
         control["label"] for control in driver.controls.values()

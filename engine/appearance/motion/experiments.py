@@ -20,6 +20,7 @@ _FOLDS = 5
 class Trial:
     """One action synthesised from another. The truth is aligned to the mean, which favours the baseline."""
 
+    seen: Cycle
     synthesis: Cycle
     mean: Cycle
     truth: Cycle | None
@@ -57,7 +58,7 @@ def synthesis_trial(
     signature = model.signature(seen, known)
     skeleton = (truth or seen).skeleton
     synthesis, mean = (model.synthesise(each, target, skeleton) for each in (signature, 0 * signature))
-    return Trial(synthesis, mean, model.aligned(truth, target) if truth else None)
+    return Trial(model.aligned(seen, known), synthesis, mean, model.aligned(truth, target) if truth else None)
 
 
 def trials_of(

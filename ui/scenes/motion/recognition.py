@@ -24,7 +24,7 @@ def draw_recognition(stage: Stage, study: Study, figures: Figures) -> None:
     )
     if not results:
         raise InputError("Too few people share an action for one to be hidden. Add more takes.")
-    person = study.choose_person(stage, title(motions.factor), sorted({who for who, _ in results}), 1)
+    person = study.choose_person(stage, title(motions.factor), sorted({who for who, _ in results}))
     action = study.choose_action(
         stage, "seen", "Action", sorted(what for who, what in results if who == person), "walk"
     )

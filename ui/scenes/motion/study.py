@@ -11,6 +11,8 @@ from engine.appearance.motion.signatures import MotionSignatures
 from ui.once import Once
 from ui.stage.stage import Stage
 
+_OPENING = {"person": "Eva", "style": "elderly"}  # the ones whose manner is plainest to the eye
+
 
 class Study:
     def __init__(self, motions: MotionSet) -> None:
@@ -24,12 +26,11 @@ class Study:
     def actions_of(self, person: int) -> list[int]:
         return sorted(action for who, action in self.cycles if who == person)
 
-    def choose_person(self, stage: Stage, label: str, among: Iterable[int], default: int) -> int:
-        return _choose(stage, "person", label, self.motions.people, among, default)
+    def choose_person(self, stage: Stage, label: str, among: Iterable[int]) -> int:
+        return _choose(stage, "person", label, self.motions.people, among, _OPENING[self.motions.factor])
 
     def choose_action(self, stage: Stage, key: str, label: str, among: Iterable[int], default: str) -> int:
-        names = self.motions.actions
-        return _choose(stage, key, label, names, among, names.index(default) if default in names else 0)
+        return _choose(stage, key, label, self.motions.actions, among, default)
 
     def _trial(self, person: int, known: int, target: int, ridge: float) -> Trial:
         model = replace(self._without(person), ridge=ridge)
@@ -42,8 +43,7 @@ def title(name: str) -> str:
 
 
 def _choose(
-    stage: Stage, key: str, label: str, names: Sequence[str], among: Iterable[int], default: int
+    stage: Stage, key: str, label: str, names: Sequence[str], among: Iterable[int], default: str
 ) -> int:
     options = {names[index]: title(names[index]) for index in among}
-    usual = names[default] if names[default] in options else None
-    return names.index(stage.choice(key, label, options, usual))
+    return names.index(stage.choice(key, label, options, default if default in options else None))

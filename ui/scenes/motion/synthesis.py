@@ -16,7 +16,7 @@ _SIZE = (340, 290)
 
 def draw_synthesis(stage: Stage, study: Study, figures: Figures) -> None:
     motions = study.motions
-    person = study.choose_person(stage, f"The {motions.factor} left out", range(len(motions.people)), 1)
+    person = study.choose_person(stage, f"The {motions.factor} left out", range(len(motions.people)))
     known = study.choose_action(stage, "seen", "Is seen to", study.actions_of(person), "walk")
     others = [action for action in range(len(motions.actions)) if action != known]
     target = study.choose_action(stage, "made", "And is made to", others, "run")
@@ -34,7 +34,7 @@ def draw_synthesis(stage: Stage, study: Study, figures: Figures) -> None:
             "seen",
             f"Seen: {seen}",
             f"All we know of {name}",
-            study.cycles[person, known],
+            trial.seen,
             phase,
             PLAIN,
             _SIZE,
