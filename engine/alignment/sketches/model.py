@@ -18,6 +18,8 @@ from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.filters import gaussian
+from engine.formats.files import Source
+from engine.formats.saved import pack, unpack
 from engine.parallel import parallel_map
 from engine.progress import tracked
 
@@ -25,6 +27,7 @@ MAX_PICTURES = 1000
 MAX_VIEWS = 8
 MODES = 6
 PER_VIEW = 3  # the fewest pictures for each view asked for
+_KIND = "learned templates"
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +142,17 @@ class LearnedTemplates:
     def from_arrays(cls, arrays: Mapping[str, Array]) -> "LearnedTemplates":
         history = History(arrays["weights"], arrays["labels"], arrays["energies"])
         return cls(arrays["pictures"], arrays["maps"], history)
+
+    def packed(self) -> bytes:
+        """A .npz file that `load` reads. It holds the reduced pictures too."""
+        return pack(_KIND, self.arrays(), {})
+
+    @classmethod
+    def load(cls, source: Source | bytes) -> "LearnedTemplates":
+        try:
+            return cls.from_arrays(unpack(source, _KIND)[0])
+        except KeyError as missing:
+            raise InputError(f"The saved templates lack {missing}. Export them again.") from None
 
 
 def _check_counts(pictures: int, views: int) -> None:

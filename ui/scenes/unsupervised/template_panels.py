@@ -1,7 +1,5 @@
 """Pictures of a learned template, of its parts, and of the photos with what was recovered in them."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from engine.alignment.sketches.hierarchy import PARTS, Hierarchy
@@ -13,7 +11,7 @@ from ui.charts import strokes
 from ui.mosaic import Mosaic
 from ui.stage.panels import Colour, Diagram, Dots, Lines, Mark
 
-PART_COLOURS: tuple[Colour, ...] = ("bright", "warm", "cool", "pale")
+PART_COLOURS: tuple[Colour, ...] = ("bright", "warm", "cool", "fourth")
 OVERLAYS = {
     "contours": "Recovered contours",
     "masks": "Segmentation",
@@ -46,7 +44,6 @@ def strip_length(model: LearnedTemplates) -> int:
     return int(min(_STRIP // model.pictures.shape[2], len(model.pictures)))
 
 
-@lru_cache(maxsize=8)
 def strip(model: LearnedTemplates, first: int, overlay: str, step: int) -> tuple[Mosaic, list[Mark]]:
     """A row of the pictures from `first` on."""
     shown = slice(first, first + strip_length(model))

@@ -34,10 +34,6 @@ class Lesson:
     _templates: dict[int, list[Array]] = field(default_factory=dict)
     _agreements: dict[int, float] = field(default_factory=dict)
 
-    @cached_property
-    def plain_mean(self) -> Array:
-        return strengths(self.model.maps.mean(axis=0))
-
     def templates_at(self, step: int) -> list[Array]:
         """Each view's (2, h, w) edges and ridges after that many iterations."""
         if step not in self._templates:

@@ -9,13 +9,12 @@ from engine.alignment.sketches.fields import fields_on
 from engine.alignment.sketches.finding import Finding
 from engine.alignment.sketches.framing import box_of, box_overlap
 from engine.alignment.sketches.learning import SCHEDULE
-from engine.alignment.sketches.model import MAX_VIEWS, PER_VIEW, Template
+from engine.alignment.sketches.model import MAX_VIEWS, PER_VIEW, Template, strengths
 from engine.arrays import Array
 from engine.data.bottles import KINDS, cluttered_scene
 from engine.formats.files import NamedFile
 from engine.formats.images import decode_image
 from engine.formats.mask_stacks import encode_mask_stack
-from engine.formats.saved import pack
 from engine.pixels import to_float
 from ui.charts import curve_chart, rectangle, strokes
 from ui.mosaic import Mosaic
@@ -51,6 +50,10 @@ class Templates:
             settings, {}, "clutter", "Your own picture", "aam.where", lambda: settings.forget("aam.scene")
         )
         self._searched: tuple[Template, Array, Finding] | None = None
+        # These caches are the visit's own, so that uploads go when it ends.
+        self._strip, self._template_mosaic = lru_cache(2)(strip), lru_cache(2)(_template_mosaic)
+        self._plain_mean = lru_cache(1)(_plain_mean)
+        self._cluttered, self._seen = lru_cache(1)(cluttered_scene), lru_cache(1)(_seen)
 
     def receive(self, files: list[NamedFile]) -> None:
         own = read_set(files)
@@ -67,8 +70,8 @@ class Templates:
         if not (chosen := self._choose(stage)):
             return
         pictures, lesson, view = chosen
-        model, last = lesson.model, len(SCHEDULE)
-        stage.hint = "Play from the start to watch the template sharpen. Drag across the modes to deform it."
+        model, last, views = lesson.model, len(SCHEDULE), len(lesson.model.templates)
+        stage.hint = "Play from the start to watch the template sharpen. Drag across the mode to deform it."
         step = stage.player("aam.step", "EM iteration", last, last, 4, text=_step_text)
         modes = self._modes(stage, model.templates[view])
         overlay = stage.choice("aam.show", "Show the pictures", OVERLAYS)
@@ -78,13 +81,13 @@ class Templates:
             stage.note(note)
 
         def agreement(step: int) -> str:
-            return "" if lesson.truth is None else f"Masks overlap {lesson.agreement_at(step):.2f}"
+            whose = "Masks" if views == 1 else "A view's masks"
+            return "" if lesson.truth is None else f"{whose} overlap {lesson.agreement_at(step):.2f}"
 
-        views = len(model.templates)
-        learned = _template_mosaic(lesson, step)
+        learned = self._template_mosaic(lesson, step)
         energies = np.column_stack([np.arange(last + 1), model.history.energies])
         stage.show(
-            Picture(key="mean", title="Plain mean", image=_plain_mean(lesson), caption=agreement(0)),
+            Picture(key="mean", title="Plain mean", image=self._plain_mean(lesson), caption=agreement(0)),
             learned.picture(
                 on_pick=partial(self._pick_view, learned.columns, views) if views > 1 else None,
                 key="template",
@@ -105,7 +108,7 @@ class Templates:
             ),
             share=1.5,
         )
-        mosaic, marks = strip(model, first, overlay, step)
+        mosaic, marks = self._strip(model, first, overlay, step)
         caption = f"{len(model.pictures)} pictures, with no landmarks or labels."
         if overlay == "masks" and lesson.truth is not None:
             caption += (
@@ -115,7 +118,7 @@ class Templates:
         stage.export(
             "Segmentations (TIFF stack)", "segmentations.tif", lambda: encode_mask_stack(model.masks)
         )
-        stage.export("Model (NumPy)", "templates.npz", lambda: pack("learned templates", model.arrays(), {}))
+        stage.export("Model (NumPy)", "templates.npz", model.packed)
 
     def draw_finding(self, stage: Stage) -> None:
         if not (chosen := self._choose(stage)):
@@ -173,10 +176,10 @@ class Templates:
 
         def cluttered() -> Scene:
             number = stage.count("aam.scene", "Picture", 1, 1, _SCENES)
-            return _cluttered(number, KINDS[np.bincount(members % pictures.kinds).argmax()])
+            return self._cluttered(number, KINDS[np.bincount(members % pictures.kinds).argmax()])
 
         def seen() -> Scene:
-            return _seen(pictures, stage.count("aam.scene", "Picture", 1, 1, len(pictures.pictures)) - 1)
+            return self._seen(pictures, stage.count("aam.scene", "Picture", 1, 1, len(pictures.pictures)) - 1)
 
         new = {"new": Source("New cluttered scenes", cluttered)} if pictures.kinds else {}
         self.scenes.sources = new | {"seen": Source("The pictures it learned from", seen)}
@@ -203,7 +206,7 @@ class Templates:
             caption=caption,
             image=pull_back(0.08 + 0.22 * template.figure, flow),
             marks=[
-                Lines(strokes(list(hierarchy.tokens)), "muted", 1, dashed=True),
+                Lines(strokes(list(hierarchy.tokens)), "pale", 0.7, dashed=True),
                 *part_lines(hierarchy, template.tokens(weights), 2.5),
             ],
             on_gesture=drag,
@@ -225,22 +228,14 @@ def _step_text(step: int) -> str:
     return f"{step}: " + ("with deformation" if SCHEDULE[step - 1][1] else "place and size")
 
 
-@lru_cache(maxsize=4)
 def _plain_mean(lesson: Lesson) -> Array:
-    return inked(lesson.plain_mean)
+    return inked(strengths(lesson.model.maps.mean(axis=0)))
 
 
-@lru_cache(maxsize=4)
 def _template_mosaic(lesson: Lesson, step: int) -> Mosaic:
     tiles = [inked(each) for each in lesson.templates_at(step)]
     return Mosaic.of(tiles, len(tiles) if len(tiles) < 3 else (len(tiles) + 1) // 2)
 
 
-@lru_cache(maxsize=4)
-def _cluttered(number: int, kind: str) -> Scene:
-    return cluttered_scene(number, kind)
-
-
-@lru_cache(maxsize=4)
 def _seen(pictures: PictureSet, index: int) -> Scene:
     return pictures.pictures[index], None if pictures.masks is None else pictures.masks[index]

@@ -1,0 +1,49 @@
+from io import BytesIO
+from zipfile import ZipFile
+
+import numpy as np
+import pytest
+
+from engine.data.bottles import cluttered_scene, portraits
+from engine.formats.files import NamedFile
+from engine.formats.images import encode_png
+from tests.scenes import Driver
+from ui.scenes.unsupervised import UnsupervisedScene
+from ui.scenes.unsupervised.template_sets import read_set
+
+
+def zipped(mask_name, level=255, masks=6):
+    pictures, truth = portraits(6, seed=4)
+    file = BytesIO()
+    with ZipFile(file, "w") as archive:
+        for index, picture in enumerate(pictures):
+            archive.writestr(f"set/photos/b{index}.png", encode_png(picture))
+        for index, mask in enumerate(truth[:masks]):
+            archive.writestr(mask_name.format(index), encode_png(mask * np.uint8(level)))
+    return [NamedFile("set.zip", file.getvalue())]
+
+
+def test_learning_follows_its_controls_and_its_link():
+    driver = Driver(UnsupervisedScene, "tab=templates").sweep(skip=("aam.data", "aam.views"))
+    assert float(driver.panels["template"].caption[-4:]) > float(driver.panels["mean"].caption[-4:]) + 0.2
+    driver.change("aam.step", 3).drag("modes", (10, 10)).assert_link_restores()
+
+
+@pytest.mark.parametrize(
+    ("name", "level"), [("set/mask_train/b{}.png", 1), ("set/photos/maps/b{}-map.png", 255)]
+)
+def test_masks_are_paired_and_not_learned_from(name, level):
+    read = read_set(zipped(name, level))
+    assert len(read.pictures) == len(read.masks) == 6
+    assert read.masks.mean() == pytest.approx(portraits(6, seed=4)[1].mean(), rel=0.05)
+
+
+def test_own_pictures_with_some_masks_teach_a_template_to_find():
+    driver = Driver(UnsupervisedScene, "tab=templates")
+    driver.post(driver.scene.templates.receive, zipped("set/b{}_mask.png", masks=2))
+    assert driver.panels["pictures"].caption.startswith("6 pictures")
+    assert any("Passed over 2 masks" in control["label"] for control in driver.controls.values())
+    picture, mask = cluttered_scene(2)
+    driver.post(driver.scene.templates.receive_scene, NamedFile("shelf.png", encode_png(picture)))
+    centre = np.nanmean(np.concatenate([mark.points for mark in driver.panels["found"].marks[1:]]), axis=0)
+    assert mask[round(centre[1]), round(centre[0])]
