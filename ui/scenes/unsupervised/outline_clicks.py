@@ -53,8 +53,9 @@ class Clicking:
         stage.buttons("", {"Undo the last point": partial(self._keep, pairs[:-1]) if pairs else None})
         mesh = solid_mesh(project, project.template, upright(project), RIGID)
         points = mesh.vertices[:count]
+        facing = ((self._solid.camera().position - points) * mesh.normals[:count]).sum(1) > -0.5
         marks = [
-            Dots(points, "cool", 4),
+            Dots(points[facing], "cool", 4),
             Dots(points[crop.outline.vertices], "warm", 9),
             Dots(points[[vertex]], "bright", 13),
         ]

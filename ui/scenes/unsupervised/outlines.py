@@ -1,6 +1,6 @@
 """The outlines tab: a subdivision surface, its modes and the cameras, learned from silhouettes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 
@@ -40,10 +40,10 @@ class Learned:
     def scores(self) -> str:
         steps = (self.model.rigid_step, -1)
         rigid, fitted = (self.model.overlaps(step).mean() for step in steps)
-        text = f"Rigid template to finished model: mean IoU {rigid:.2f} to {fitted:.2f}"
+        text = f"Final mean IoU {fitted:.2f} (rigid {rigid:.2f})"
         if self.herd:
             rigid, fitted = (self.herd.errors(self.model, step).mean() for step in steps)
-            text += f", 3D error {rigid:.1%} to {fitted:.1%} of the length"
+            text += f"; 3D error {fitted:.1%} of the length (rigid {rigid:.1%})"
         return text
 
 
@@ -67,7 +67,7 @@ class Outlines:
         self._menu = SourceMenu(
             settings, _SOURCES, "outlines", "Your own outlines", "forms.data", self._forget
         )
-        self._solid = Solid(settings, "forms.camera", radius=0.92, angles=(30, 20))
+        self._solid = Solid(settings, "forms.camera", radius=0.95, angles=(20, 25))
         self._with_pairs, self._fit = lru_cache(2)(with_pairs), lru_cache(2)(_fit)
         self._crop, self._sheet, self._upright = (
             lru_cache(4)(Crop),
@@ -97,14 +97,12 @@ class Outlines:
             picture, marks, caption = self._seen(model, image, crop, step, fine or step == last)
             return Picture(key=key, title=title, image=picture, marks=marks, caption=caption)
 
-        stage.show(
-            seen("forms.rigid", "The rigid template", model.rigid_step, True),
-            seen("forms.fitted", "The model", step, fine),
-            self._surface(stage, model, image, step),
-            share=1.35,
-        )
         contours = self._contours(self._sheet(model.project), model, step)
-        stage.show(self._picker(model.project, image, [contours], data.scores), _energy_chart(model, step))
+        surface = self._surface(stage, model, image, step)
+        stage.show(seen("forms.fitted", "The model, from this camera", step, fine), surface, share=2.1)
+        stage.show(self._picker(model.project, image, [contours], data.scores))
+        stage.show(seen("forms.rigid", "The rigid template", model.rigid_step, True), aside=True)
+        stage.show(_energy_chart(model, step), aside=True)
         stage.export("All meshes and cameras (ZIP)", "model.zip", partial(encode_outline_model, model, step))
         stage.export("The cameras (CSV)", "cameras.csv", partial(encode_cameras, model, step))
 
@@ -130,7 +128,7 @@ class Outlines:
 
     def _image(self, stage: Stage, project: Project) -> int:
         count = len(project.outlines)
-        return stage.count("forms.image", "Silhouette", 5, 1, count, text=f"{{}} of {count}".format) - 1
+        return stage.count("forms.image", "Silhouette", 2, 1, count, text=f"{{}} of {count}".format) - 1
 
     def _picker(self, project: Project, image: int, marks: Sequence[Mark], caption: str) -> Picture:
         mosaic = self._sheet(project).mosaic
@@ -144,7 +142,6 @@ class Outlines:
             title="The silhouettes, and the contours fitted to them" if marks else "The silhouettes",
             marks=[*marks, mosaic.outline(*divmod(image, mosaic.columns))],
             caption=caption,
-            share=2,
         )
 
     def _surface(self, stage: Stage, model: OutlineModel, image: int, step: int) -> Space:
@@ -159,7 +156,7 @@ class Outlines:
             generator = model.generators[step, image]
             marks = [Lines(unbroken(mesh.vertices[generator] + 0.004 * mesh.normals[generator]), "bright")]
         for format in MESH_FORMATS:
-            make: Callable[[], bytes] = partial(_encoded, project, controls, format)
+            make = partial(_encoded, project, controls, format)
             stage.export(f"The surface shown ({format.upper()})", f"surface.{format}", make)
         return self._solid.panel(stage, [mesh], marks=marks, title="In 3D", caption="Drag to turn it")
 
@@ -208,7 +205,7 @@ def _stage_name(model: OutlineModel, step: int) -> str:
 
 def _energy_chart(model: OutlineModel, step: int) -> Chart:
     curve = np.column_stack([np.arange(len(model.energies)), np.log10(model.energies)])
-    ending = "Stopped after the last mode's rounds" * (step == len(curve) - 1)
+    ending = "Stopped: all rounds done" * (step == len(curve) - 1)
     return curve_chart(
         {"energy": ("method", curve)},
         "round",

@@ -1,0 +1,55 @@
+from io import BytesIO
+from zipfile import ZipFile
+
+import numpy as np
+
+from engine.data.synthetic_plesiosaurs import SIDE, plesiosaurs
+from engine.deformable.contours import mask_of
+from engine.formats.files import NamedFile
+from engine.formats.images import encode_png
+from engine.formats.mesh_files import encode_mesh
+from engine.formats.ordered_meshes import read_ordered_mesh
+from engine.formats.points import read_points
+from tests.scenes import Driver
+from ui.scenes.unsupervised.outlines import Outlines
+
+
+def test_the_controls_and_the_link():
+    driver = Driver(Outlines).sweep(skip=("forms.data",))
+    before = driver.panels["forms.camera"].traces[0]["x"]
+    driver.change("forms.mode1", 2)
+    assert np.abs(driver.panels["forms.camera"].traces[0]["x"] - before).max() > 0.005
+    driver.change("forms.step", 12).assert_link_restores()
+
+
+def test_exported_cameras_put_exported_meshes_on_the_clicks():
+    archive = ZipFile(BytesIO(Driver(Outlines).export("model.zip")))
+    scale, x, y, *rotation, _ = read_points(NamedFile("cameras.csv", archive.read("cameras.csv")))[2]
+    mesh = read_ordered_mesh(NamedFile("mesh.ply", archive.read("individual-003.ply")))
+    outline = plesiosaurs().project.outlines[2]
+    seen = scale * mesh.vertices[outline.vertices] @ np.reshape(rotation, (3, 3))[:2].T + (x, y)
+    assert np.abs(seen - outline.clicks).max() < 6
+
+
+def test_masks_are_clicked_and_fitted():
+    project = plesiosaurs().project
+    outline = project.outlines[4]
+    files = [
+        NamedFile("cage.obj", encode_mesh(project.template, project.triangles, "obj")),
+        NamedFile("mask.png", encode_png(mask_of([outline.points], (SIDE, SIDE)).astype(np.float32))),
+    ]
+    driver = Driver(Outlines)
+    driver.post(driver.scene.receive, files)
+    drawn = driver.panels["forms.clicked"].marks[0].points
+    zoom = np.ptp(drawn[:, 0]) / np.ptp(outline.points[:, 0])
+    dot = driver.panels["forms.template-cover"].marks[0].points[-1]
+    driver.drag("forms.template-cover", dot)
+    np.testing.assert_allclose(driver.panels["forms.template-cover"].marks[-1].points[0], dot, atol=3)
+    for vertex, click in zip(outline.vertices, outline.clicks, strict=True):
+        driver.change("forms.vertex", vertex)
+        driver.drag("forms.clicked", drawn.min(0) + zoom * (click - outline.points.min(0)))
+    driver.change("forms.task", "fit")
+    assert float(driver.panels["forms.fitted"].caption.split()[1]) > 0.85
+    other = Driver(Outlines, driver.frame.link)
+    other.post(other.scene.receive, files)
+    np.testing.assert_array_equal(other.image("forms.fitted"), driver.image("forms.fitted"))
