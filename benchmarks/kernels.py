@@ -95,9 +95,10 @@ def redraws(data: str) -> Iterator[Row]:
 def accuracies(photos: PhotoSet, every: int) -> dict[str, float]:
     split = split_levels(photos.images, photos.present, 1, range(1, photos.present.shape[1], every))
     answers = {
+        "PCA, all components": models.principal(split).people,
         "PCA, 20 components": models.principal(split, 20).people,
-        "ICA of basis images": models.independent(split, 20, of_pixels=True).people,
-        "ICA of coefficients": models.independent(split, 20, of_pixels=False).people,
+        "ICA of basis images, 20": models.independent(split, 20, of_pixels=True).people,
+        "ICA of coefficients, 20": models.independent(split, 20, of_pixels=False).people,
         "MPCA": models.tested(split, models.multilinear_principal(split), Method.PROJECTION).people,
         "MICA": models.tested(split, models.multilinear_independent(split), Method.PROJECTION).people,
     }

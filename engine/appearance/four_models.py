@@ -26,8 +26,8 @@ def basis_images(split: Split, basis: Array) -> Array:
     return span.stack.blend_many(span.weights(basis))
 
 
-def principal(split: Split, components: int) -> Tested:
-    """Eigenfaces, about the mean image."""
+def principal(split: Split, components: int | None = None) -> Tested:
+    """Eigenfaces, about the mean image; all of them by default."""
     axes = _principal_axes(split, components)
     return _nearest(split, axes.T, axes)
 
@@ -69,10 +69,10 @@ def tested(split: Split, recogniser: Recogniser, method: Method) -> Tested:
     return Tested(recogniser.basis, recogniser.scores(split.probes, method).argmax(1))
 
 
-def _principal_axes(split: Split, components: int) -> Array:
+def _principal_axes(split: Split, components: int | None) -> Array:
     known = split.model.data.span.coordinates
     deviations = known - known.mean(0)
-    return eigenpairs(deviations.T @ deviations)[1][:, : min(components, max(len(known) - 1, 1))]
+    return eigenpairs(deviations.T @ deviations)[1][:, : max(len(known) - 1, 1)][:, :components]
 
 
 def _nearest(split: Split, basis: Array, analysis: Array) -> Tested:

@@ -8,6 +8,7 @@ from engine.formats.images import encode_png
 from engine.multilinear.kernels import KERNELS
 from tests.scenes import Driver
 from ui.scenes.kernels import KernelsScene
+from ui.solid import Solid
 
 
 def own_set(levels):
@@ -39,7 +40,11 @@ def test_the_link_restores_a_dragged_width_whatever_the_way_there():
 
 @pytest.mark.parametrize("tab", ["kernels", "table", "manifolds"])
 @pytest.mark.parametrize("levels", [(4, 5, 3), (2, 2)])
-def test_every_control_works_on_own_photos_with_a_gap(tab, levels):
+def test_every_control_works_on_own_photos_with_a_gap(tab, levels, monkeypatch):
+    draw_solid = Solid.picture  # at full size, the sweep would take seconds
+    monkeypatch.setattr(
+        Solid, "picture", lambda self, meshes, fine: draw_solid(self, meshes, fine=False, side=32)
+    )
     photos = own_set(levels)
     photos.present.flat[-1] = False
     driver = with_photos(photos, tab).sweep()

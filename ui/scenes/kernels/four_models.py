@@ -1,6 +1,6 @@
 """The talk's table, live: linear or multilinear, by covariance or by higher-order statistics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -87,7 +87,9 @@ class FourModels:
 
 def _linear(split: Split, count: int, independent: str | None) -> _Corner:
     if independent is None:
-        return _corner(split, models.principal(split, count))
+        corner, whole = _corner(split, models.principal(split, count)), models.principal(split)
+        best = f"; with all {len(whole.basis)}, {split.accuracy(whole.people):.1%} correct"
+        return replace(corner, caption=corner.caption + best)
     return _corner(split, models.independent(split, count, of_pixels=independent == "images"))
 
 
