@@ -8,7 +8,7 @@ import engine
 from engine.alignment.transformed.em import Parameters, Template, em_pass
 from engine.alignment.transformed.observed import Observed
 from engine.data.real_faces import yaleb_set
-from engine.data.scattered import scatter
+from engine.data.scattered import scatter, scattered_lights
 from engine.formats.images import resize
 from engine.metrics import adjusted_rand_index
 
@@ -111,6 +111,12 @@ def test_a_planted_component_is_recovered():
     assert abs(np.corrcoef(found.ravel(), mode.ravel())[0, 1]) > 0.95
 
 
+def test_components_keep_light_from_being_taken_for_a_shift():
+    data = scattered_lights(0.1)
+    model = fit(data.images[:50], components=2, passes=2)
+    assert (model.shifts - data.shifts[:50]).std(0).max() < 0.5
+
+
 def test_the_identity_alone_gives_the_plain_mean():
     images = scattered(blobs(1)).images
     np.testing.assert_allclose(fit(images, shifts=False).means[0], images.mean(0).clip(0, 1), atol=1e-4)
@@ -157,8 +163,6 @@ def test_unusable_input_is_explained(shape, options, words):
         fit(np.zeros(shape), **options)
 
 
-def test_the_rand_index_is_scikit_learns():
-    from sklearn.metrics import adjusted_rand_score
-
-    first, second = np.random.default_rng(0).integers(0, 3, (2, 30))
-    assert adjusted_rand_index(first, second) == pytest.approx(adjusted_rand_score(first, second))
+def test_the_rand_index_counts_pairs():
+    assert adjusted_rand_index(np.array([0, 0, 1, 2]), np.array([0, 0, 1, 1])) == pytest.approx(4 / 7)
+    assert adjusted_rand_index(np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])) == pytest.approx(-0.5)

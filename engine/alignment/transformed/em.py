@@ -52,6 +52,10 @@ class Assignment:
         """Per image."""
         return float(np.logaddexp.reduce(self.joint, 1).mean())
 
+    def aligned(self, observed: Observed, members: Array) -> Array:
+        """Those images on the canvas, as `Observed.aligned` gives them."""
+        return np.stack([observed.aligned(at, self.shifts[at], self.angles[at]) for at in members])
+
 
 class Template:
     """One cluster at one angle, with every term of log p(x, c, T) that does not depend on x."""
@@ -157,12 +161,12 @@ def _expect(
     peaks = np.column_stack([each[np.arange(len(each)), at] for each, at in zip(flat, places.T, strict=True)])
     matters = peaks > peaks.max(1, keepdims=True) - _NEGLIGIBLE
     joint, posteriors = peaks.astype(np.float64), {}
-    for index in np.flatnonzero(matters.any(0)):
+    for index in np.flatnonzero(matters.any(0)).tolist():
         rows = np.flatnonzero(matters[:, index])
         relative = explained[index][0][rows] - peaks[rows, index, None, None]
         np.exp(np.maximum(relative, -_NEGLIGIBLE, out=relative), out=relative)  # underflow is slow
         joint[rows, index] += np.log(relative.sum((1, 2)))
-        posteriors[int(index)] = rows, relative
+        posteriors[index] = rows, relative
     evidence, sums = np.logaddexp.reduce(joint, 1), {}
     for index, (rows, posterior) in posteriors.items():
         posterior *= np.exp(peaks[rows, index] - evidence[rows]).astype(posterior.dtype)[:, None, None]

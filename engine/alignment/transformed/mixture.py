@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.alignment.transformed.centring import moved, offsets
+from engine.alignment.transformed.components import faint_components, principal_components
 from engine.alignment.transformed.em import Assignment, Parameters, Template, em_pass, signed
 from engine.alignment.transformed.observed import Observed, wraps
 from engine.alignment.transformed.starts import STARTS, Start
@@ -74,8 +75,9 @@ class TransformedMixture:
         random = np.random.default_rng(seed)
         with one_blas_thread():
             first = STARTS[start](observed, clusters, random)
-            faint = 0.02 * random.standard_normal((clusters, components, *first.bases.shape[2:]))
-            first = replace(first, bases=np.concatenate([first.bases, faint], 1))
+            first = faint_components(first, components, random)
+            if components and start == "search":
+                first = principal_components(observed, first, random)
             run, stop_reason = _run(observed, first, passes, 0 if start == "search" else _COOLING)
         history = np.array([found.log_likelihood for _, found in run]) / planes[0].size
         model = cls(history, stop_reason, observed, run, (level, spread))

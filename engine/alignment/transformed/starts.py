@@ -43,14 +43,17 @@ def plain_start(observed: Observed, clusters: int, random: np.random.Generator) 
 
 
 def searched_start(observed: Observed, clusters: int, random: np.random.Generator) -> Parameters:
-    """The likelier of two starts, improved by splitting and merging, all on a sample of small copies.
+    """The likelier of two kinds of start, improved by splitting and merging, all on a sample of small copies.
 
     One start aligns all the images and then groups them, which suits things that look alike, such as faces. The
     other grows too many clusters from single images and drops the least needed, which suits things that do not.
     """
     small = _sample(observed, clusters, random)
     report(_TASK, 0)
-    best = _likeliest(*(_improve(small, start(small, 1, random), 4) for start in (_by_middles, _seeded)))
+    averages = [plain_start(small, 1, random), _seeded(small, 1, random)]
+    if small.shifts and not small.wrap:
+        averages.append(_by_middles(small, random))
+    best = _likeliest(*(_improve(small, average, 4) for average in averages))
     if clusters > 1:
         best = _improve(small, _split(small, best, clusters), 3)
     report(_TASK, 0.2)
@@ -145,13 +148,11 @@ def _seeded(observed: Observed, count: int, random: np.random.Generator) -> Para
     return Parameters.about(_extended(observed, _smoothed(observed.images[chosen])))
 
 
-def _by_middles(observed: Observed, count: int, random: np.random.Generator) -> Parameters:
+def _by_middles(observed: Observed, random: np.random.Generator) -> Parameters:
     """The average of images aligned by their middles, since borders that shifting brought in can mislead."""
-    if observed.wrap or not observed.shifts:
-        return Parameters.about(_extended(observed, observed.images.mean(0, keepdims=True)))
     rows, columns = (slice(side // 6, side - side // 6) for side in observed.frame)
     middles = replace(observed, images=observed.images[..., rows, columns])
-    found = _improve(middles, _seeded(middles, count, random), 4).assignment
+    found = _improve(middles, _seeded(middles, 1, random), 4).assignment
     shifts = found.shifts - np.median(found.shifts, 0).astype(int)
     aligned = np.stack([observed.aligned(at, shift, found.angles[at]) for at, shift in enumerate(shifts)])
     return Parameters.about(np.nansum(aligned, 0)[None] / (np.isfinite(aligned).sum(0) + 0.1))
@@ -180,7 +181,7 @@ def _split(observed: Observed, trial: _Trial, ways: int) -> Parameters:
         members = np.flatnonzero(found.labels == cluster)
         if len(members) < ways:
             continue
-        aligned = np.stack([observed.aligned(at, found.shifts[at], found.angles[at]) for at in members])
+        aligned = found.aligned(observed, members)
         seen = ~np.isnan(aligned)
         residuals = np.where(seen, aligned - parameters.bases[cluster, 0].astype(aligned.dtype), 0)
         # Pixels that few images show would group the images by their shifts.

@@ -241,8 +241,8 @@ def _strip(tiles: Array) -> Mosaic:
 
 
 def _deviations(model: TransformedMixture) -> Array:
-    """Shaped like the means, with the largest white."""
-    greys = model.deviations / (model.deviations.max() or 1)
+    """Shaped like the means, with the noise alone dark."""
+    greys = model.deviations / (max(model.deviations.max(), 3 * model.noise) or 1)
     return np.repeat(greys[..., None], 3, 3) if model.means.ndim == 4 else greys
 
 
