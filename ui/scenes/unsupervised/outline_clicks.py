@@ -31,7 +31,7 @@ def with_pairs(project: Project, pairs: tuple[Pair, ...]) -> Project:
 
 class Clicking:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._solid = settings, Solid(settings, "forms.template", angles=(25, 25))
+        self._settings, self._solid = settings, Solid(settings, "forms.template", radius=0.9, angles=(20, 35))
         self._down = (0.0, 0.0)
 
     def pairs(self, project: Project) -> tuple[Pair, ...]:
@@ -68,7 +68,11 @@ class Clicking:
 
         return (
             self._solid.panel(
-                stage, [mesh], marks=marks, on_gesture=partial(self._pick, points), title="The template"
+                stage,
+                [mesh],
+                marks=marks,
+                on_gesture=partial(self._pick, points, facing),
+                title="The template",
             ),
             Picture(
                 key="forms.clicked",
@@ -82,10 +86,11 @@ class Clicking:
     def _keep(self, pairs: tuple[Pair, ...]) -> None:
         self._settings[_KEY] = np.ravel(pairs)
 
-    def _pick(self, points: Array, gesture: Gesture) -> None:
+    def _pick(self, points: Array, facing: Array, gesture: Gesture) -> None:
         self._solid.turn(gesture)
         if gesture.phase == "down":
             self._down = (gesture.x, gesture.y)
         travel = np.hypot(gesture.x - self._down[0], gesture.y - self._down[1]) / gesture.pixel
-        if gesture.phase == "up" and travel < _TAP and (grip := self._solid.grip(points, gesture)):
-            self._settings[_VERTEX] = grip.vertex
+        if gesture.phase == "up" and travel < _TAP:
+            offsets = self._solid.camera().project(points)[:, :2] - (gesture.x, gesture.y)
+            self._settings[_VERTEX] = int(np.where(facing, np.hypot(*offsets.T), np.inf).argmin())

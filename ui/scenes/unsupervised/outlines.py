@@ -67,7 +67,7 @@ class Outlines:
         self._menu = SourceMenu(
             settings, _SOURCES, "outlines", "Your own outlines", "forms.data", self._forget
         )
-        self._solid = Solid(settings, "forms.camera", radius=0.95, angles=(20, 25))
+        self._solid = Solid(settings, "forms.camera", radius=0.88, angles=(30, 35))
         self._with_pairs, self._fit = lru_cache(2)(with_pairs), lru_cache(2)(_fit)
         self._crop, self._sheet, self._upright = (
             lru_cache(4)(Crop),
