@@ -10,7 +10,7 @@ from engine.arrays import Array
 
 _CHANCE = 5.0  # Rayleigh's statistic, which shifts all round the torus pass once in 150
 _AGREEING = 0.8  # a mean resultant length that needs no such test
-_SEAM = 2.0  # times the next sharpest line
+_SEAM = 2.5  # times as sharp as other lines
 
 
 def offsets(observed: Observed, parameters: Parameters, assignment: Assignment) -> Array:
@@ -30,9 +30,12 @@ def offsets(observed: Observed, parameters: Parameters, assignment: Assignment) 
 def _by_content(image: Array) -> int:
     """The move along the last axis that puts a seam at the border, or else the detail in the middle."""
     side = image.shape[-1]
-    steps = np.square(image - np.roll(image, 1, -1)).mean((0, 1))
-    if steps.max() > _SEAM * np.sort(steps)[-2]:
-        return -int(steps.argmax())
+    steps = np.square(image - np.roll(image, 1, -1)).mean(0)
+    sharpness, typical = steps.mean(0), np.median(steps, 0)
+    seam = int(sharpness.argmax())
+    # Unlike an object's edge, a seam runs right across.
+    if sharpness[seam] > _SEAM * np.sort(sharpness)[-2] and typical[seam] > _SEAM * np.median(typical):
+        return -seam
     detail = np.abs(image - np.roll(image, 2, 1)).mean((0, 1))  # along each line
     centre = np.angle(detail @ np.exp(2j * np.pi * np.arange(side) / side)) * side / (2 * np.pi)
     return round(side / 2 - centre)

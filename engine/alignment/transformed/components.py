@@ -10,6 +10,7 @@ from engine.alignment.transformed.observed import Observed
 from engine.arrays import Array
 
 _IMAGES = 300
+_TRUST = 0.25  # in one noisy image as a mean: at full strength, empty canvas would fit the others better
 _DETAIL = 1 / 32  # of the frame: detail lies between this blur and half of it
 
 
@@ -33,7 +34,7 @@ def principal_components(
         details = replace(sample, images=_detail(sample.images, sigma))
         # The mean of misaligned images has each edge several times, so a typical image stands for it.
         typical = found[0].joint.argmax(0)
-        means = Parameters.about(np.nan_to_num(found[0].aligned(details, typical)))
+        means = Parameters.about(_TRUST * np.nan_to_num(found[0].aligned(details, typical)))
         for _ in range(5):
             by_detail, means = em_pass(details, means)
         found.append(by_detail)

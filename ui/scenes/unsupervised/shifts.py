@@ -117,8 +117,10 @@ class Shifts:
         else:
             stage.show(inputs, chart)
             stage.show(*chosen, share=1.1)
-        stage.hint = (
-            "press play to watch the means sharpen, and pick a picture to see where EM thinks it lies."
+        stage.hint = "pick a picture to see where EM thinks it lies. " + (
+            "To watch the means sharpen, start from plain means."
+            if job.start == "search"
+            else "Press play to watch the means sharpen."
         )
         stage.export("The means", "means.png", lambda: encode_png(np.concatenate(model.means, 1)))
         stage.export("Labels and shifts", "labels-and-shifts.csv", partial(_table, job.pictures, model))
@@ -193,7 +195,7 @@ class Shifts:
             Picture(
                 key="em.posterior",
                 title="Log posterior",
-                caption=f"({x:+d}, {y:+d}){turned}: {chance:.0%}",
+                caption=f"({x:+d}, {y:+d}): {chance:.0%}",
                 image=shades,
                 marks=[peak],
             ),
@@ -201,7 +203,7 @@ class Shifts:
                 key="em.aligned",
                 title="Moved back",
                 image=model.aligned(index),
-                caption=f"Cluster {model.labels[index] + 1}",
+                caption=f"Cluster {model.labels[index] + 1}{turned}",
             ),
         ]
 
