@@ -113,7 +113,7 @@ def _offer(stage: Stage, name: str) -> None:
     paragraphs = [entry.content, f"Credit: {entry.credit}", f"Terms: {entry.terms}"]
     if is_personal():
         paragraphs.append("This set is not installed yet. Nothing is fetched until you press Download.")
-        stage.buttons("", {f"Download {entry.size / 1e6:.0f} MB": partial(install, name)})
+        stage.buttons("", {f"Download {max(entry.size / 1e6, 1):.0f} MB": partial(install, name)})
         stage.upload_button(f"copy-{name}", "Install a copy that you have…")
     else:
         paragraphs.append(
