@@ -1,9 +1,8 @@
 from ui.own_photos import own_photos_fold
 from ui.page import method_fold, stage_page
-from ui.scenes.eigenfaces import EigenfacesScene
 
-with stage_page("eigenfaces", EigenfacesScene) as page:
-    own_photos_fold(page.visit, page.scene, downloads=("london", "yaleb"))
+with stage_page("eigenfaces") as visit:
+    own_photos_fold(visit, downloads=("london", "yaleb"))
     method_fold(r"""
 An image is one point in a space with an axis for each pixel. With the photos, less their mean, as the columns of
 $\mathbf D = \mathbf U \mathbf S \mathbf V^\top$, the columns of $\mathbf U$ are the **eigenimages**, and

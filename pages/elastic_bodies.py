@@ -1,7 +1,6 @@
 from ui.page import method_fold, stage_page
-from ui.scenes.elastic_bodies import ElasticBodiesScene
 
-with stage_page("elastic-bodies", ElasticBodiesScene):
+with stage_page("elastic-bodies"):
     method_fold(r"""
 A shape is fixed, up to a rigid motion, by a few quantities of differential geometry. A body's strain energy is how
 far those are from their values at rest:

@@ -1,18 +1,17 @@
 import streamlit as st
 
 from ui.page import method_fold, stage_page
-from ui.scenes.heart import HeartScene
 from ui.uploads import copy_uploaders, files_uploader
 
-with stage_page("heart", HeartScene) as page:
+with stage_page("heart") as visit:
     with st.expander("Your own study"):
         st.markdown(
             "Give a short-axis cine with bright blood: **DICOM** files, loose or zipped, in any order and among "
-            "other series, or one **4D NIfTI** file. Nothing is written to disk, and no name or number of the "
-            "patient reaches a link or an export."
+            "other series, or one **4D NIfTI** file. No name or number of the patient reaches a link or an export. "
+            "A scene that you store or save under Share holds the files whole."
         )
-        files_uploader(page.visit, "study", "A cardiac cine", page.scene.receive)
-        copy_uploaders(page.visit, "sunnybrook")
+        files_uploader(visit, "study", "A cardiac cine")
+        copy_uploaders(visit, "sunnybrook")
     method_fold(r"""
 From your click, the cavity's outline is followed through the phases and from slice to slice. A deformable surface
 $\mathbf s(u, v, t)$, a tube closed at the apex, is tied to those outlines by springs $\mathbf f$. It has the energy of

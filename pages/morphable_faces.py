@@ -1,37 +1,30 @@
-from functools import partial
-
 import streamlit as st
 
 from engine.formats.files import NamedFile
 from ui.page import method_fold, stage_page
-from ui.scenes.morphable_faces import MorphableFacesScene
 from ui.uploads import copy_uploaders, file_uploader, files_uploader
 
-with stage_page("morphable-faces", MorphableFacesScene) as page:
-    receive = page.scene.photos.receive
+with stage_page("morphable-faces") as visit:
 
     def take_snapshot() -> None:
         if snapshot := st.session_state["snapshot"]:
-            page.visit.post(partial(receive, [NamedFile("camera.jpg", snapshot.getvalue())]))
+            visit.upload("photo", [NamedFile("camera.jpg", snapshot.getvalue())])
 
     with st.expander("Your own photos or model"):
-        st.markdown("Nothing is written to disk or shown to anyone else.")
+        st.markdown("Your files stay private unless you share them.")
         photos, model = st.columns(2, gap="large")
         with photos:
-            file_uploader(page.visit, "photo", "A photo of a face", lambda file: receive([file]))
+            file_uploader(visit, "photo", "A photo of a face")
             files_uploader(
-                page.visit,
-                "photos",
-                "Or several: of one person to fit together, or of people to compare",
-                receive,
+                visit, "photos", "Or several: of one person to fit together, or of people to compare"
             )
             # The browser asks for the camera as soon as this widget appears.
             if st.toggle("Use the camera"):
                 st.camera_input("Take a photo", key="snapshot", on_change=take_snapshot)
         with model:
             label = "A model: OBJ or PLY meshes in correspondence, a Basel Face Model .h5, or one saved here"
-            files_uploader(page.visit, "model", label, page.scene.receive_model)
-            copy_uploaders(page.visit, "ict_facekit", "imm_faces")
+            files_uploader(visit, "model", label)
+            copy_uploaders(visit, "ict_facekit", "imm_faces")
     method_fold(r"""
 A **morphable model** is a linear space of 3D shapes and colours, learned from heads in correspondence:
 

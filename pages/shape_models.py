@@ -1,9 +1,8 @@
 from ui.own_landmarks import own_landmarks_fold
 from ui.page import method_fold, stage_page
-from ui.scenes.shape_models import ShapeModelsScene
 
-with stage_page("shape-models", ShapeModelsScene) as page:
-    with own_landmarks_fold(page.visit, page.scene.collection):
+with stage_page("shape-models") as visit:
+    with own_landmarks_fold(visit):
         pass
     method_fold(r"""
 A **thin-plate warp** takes landmarks exactly to their targets with the least bending,

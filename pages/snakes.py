@@ -1,9 +1,8 @@
 from ui.own_pictures import own_picture_fold
 from ui.page import method_fold, stage_page
-from ui.scenes.snakes import SnakesScene
 
-with stage_page("snakes", SnakesScene) as page:
-    own_picture_fold(page.visit, page.scene)
+with stage_page("snakes") as visit:
+    own_picture_fold(visit)
     method_fold(r"""
 A snake is a curve $\mathbf c(u, t)$ with mass $\mu$, damping $\gamma$, tension $w_1$ and rigidity $w_2$:
 

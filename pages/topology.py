@@ -1,9 +1,8 @@
 from ui.own_pictures import own_picture_fold
 from ui.page import method_fold, stage_page
-from ui.scenes.topology import TopologyScene
 
-with stage_page("topology", TopologyScene) as page:
-    own_picture_fold(page.visit, page.scene)
+with stage_page("topology") as visit:
+    own_picture_fold(visit)
     method_fold(r"""
 A **T-snake** is a snake over a grid of triangles, the affine cell image decomposition (ACID). Its nodes move under
 tension, rigidity and an inflation $q\,F(I)\,\mathbf n$, where $F$ is $+1$ on pixels that pass an intensity test and

@@ -19,3 +19,8 @@ def real_data():
         return Path(root) / name
 
     return find
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _keep_servers_out_of_the_user_s_scenes(tmp_path_factory):
+    os.environ["MORPHOSCOPE_SCENES"] = str(tmp_path_factory.mktemp("scenes"))

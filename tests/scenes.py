@@ -2,20 +2,25 @@
 
 import numpy as np
 
+from engine.formats.files import NamedFile
 from ui.stage.panels import Picture
-from ui.stage.request import Change, Gesture, Press, Request
-from ui.stage.visit import FAULT, Visit
+from ui.stage.request import Change, Gesture, Keepsake, Press, Request
+from ui.stage.view import FAULT
+from ui.stage.visit import Visit
 from ui.stage.wire import FrameEncoder
 
 
 class Driver:
-    def __init__(self, scene, link=""):
-        self.visit = Visit("test", scene)
-        self.scene = self.visit.scene
-        self.send(link=link)
+    def __init__(self, scene, link="", page="test", kept=None):
+        self.visit = Visit(page, scene)
+        self.send(*(Keepsake(*pair) for pair in (kept or {}).items()), link=link)
+
+    @property
+    def scene(self):
+        return self.visit.view.scene
 
     def send(self, *events, link=None):
-        self.frame = self.visit.respond(Request(list(events), link))
+        self.frame = self.visit.respond(Request(list(events), link, address="http://127.0.0.1:8501/page"))
         assert b"NaN" not in self._header() and b"Infinity" not in self._header()
         assert FAULT not in self.frame.notices + self.messages
         return self
@@ -28,12 +33,17 @@ class Driver:
         self.visit.post(lambda: job(*arguments))
         return self.send()
 
+    def upload(self, slot, *files):
+        """Files are (name, bytes)."""
+        self.visit.upload(slot, [NamedFile(*file) for file in files])
+        return self.send()
+
     def change(self, key, value):
         assert key in self.frame.stage.on_change
         return self.send(Change(key, str(value)))
 
     def press(self, name):
-        (key,) = (key for key in self.frame.stage.on_press if key.endswith(f":{name}"))
+        (key,) = (key for key in (self.frame.dialog or self.frame.stage).on_press if key.endswith(f":{name}"))
         return self.send(Press(key))
 
     def drag(self, key, *points, pixel=1.0):
@@ -45,6 +55,12 @@ class Driver:
 
     def export(self, file_name):
         return self.send(Press(f"export:{file_name}")).frame.files[0][1]
+
+    def run_script(self):
+        """The variables that the view's Python leaves."""
+        variables = {}
+        exec(self.frame.stage.script(), variables)
+        return variables
 
     @property
     def panels(self):
@@ -63,8 +79,11 @@ class Driver:
         return self.panels[key].image
 
     def assert_link_restores(self):
-        other = Driver(type(self.scene), self.frame.link)
+        other = Driver(type(self.scene), self.frame.link, self.visit.view.page)
         assert not other.frame.notices
+        self.assert_shows_the_same_as(other)
+
+    def assert_shows_the_same_as(self, other):
         assert other.panels.keys() == self.panels.keys()
         for key, panel in self.panels.items():
             assert other.panels[key].caption == panel.caption

@@ -32,11 +32,15 @@ def main() -> None:
     compressing.add_argument(
         "--ranks", type=int, nargs=2, metavar=("V", "L"), help="the view and light ranks"
     )
+    stored = commands.add_parser("scenes", help="list the scenes that visitors have stored here")
+    stored.add_argument("--delete", metavar="ID", help="delete this one")
     arguments = parser.parse_args()
     try:
         with listening(_print_progress):
             if arguments.command == "install":
                 _install(arguments.name, arguments.copy)
+            elif arguments.command == "scenes":
+                _scenes(arguments.delete)
             elif arguments.command == "compress":
                 from ui.compress import compress  # here, so that the other commands start at once
 
@@ -70,6 +74,18 @@ def _install(name: str, copy: str | None) -> None:
     else:
         install(name)
     print(f"Installed in {installed_folder(name)}")
+
+
+def _scenes(unwanted: str | None) -> None:
+    from ui.sharing import store
+
+    if unwanted:
+        if not store.find(unwanted):
+            raise InputError(f"No scene with the id {unwanted} is stored in {store.scenes_folder()}.")
+        store.delete(unwanted)
+    print(f"Stored in {store.scenes_folder()}:")
+    for entry in store.entries():
+        print(f"{entry.id}  {entry.size / 1e6:6.1f} MB  until {entry.date}")
 
 
 def _free_port(host: str, wanted: int | None) -> int:

@@ -1,9 +1,16 @@
 """The pages, as the menu and the gallery list them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ui.locations import ASSETS, ROOT
+
+if TYPE_CHECKING:
+    from ui.stage.settings import Settings
+    from ui.stage.view import Scene
 
 
 @dataclass(frozen=True)
@@ -15,6 +22,17 @@ class Entry:
     @property
     def script(self) -> Path:
         return ROOT / "pages" / f"{self.path.replace('-', '_')}.py"
+
+    @property
+    def scene(self) -> "Callable[[Settings], Scene]":
+        """The one class named `...Scene` that the page's module in `ui.scenes` defines."""
+        module = import_module(f"ui.scenes.{self.script.stem}")
+        (scene,) = (
+            value
+            for name, value in vars(module).items()
+            if name.endswith("Scene") and value.__module__ == module.__name__
+        )
+        return scene
 
     @property
     def picture(self) -> Path:
@@ -105,3 +123,4 @@ SECTIONS = {
     ),
 }
 PAGES = {entry.path: entry for entries in SECTIONS.values() for entry in entries}
+TOURS = Entry("tours", "Tours", "Views in order, with captions, for a talk. Follow ours, or make your own.")

@@ -1,11 +1,13 @@
 """Where the app's files are, on disk and on the server."""
 
+from importlib.resources import files
 from pathlib import Path
 
 import streamlit as st
 
 ROOT = Path(__file__).parent.parent
 ASSETS = ROOT / "assets"
+PLOTLY = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 
 
 def stage_path() -> str:

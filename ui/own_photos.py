@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import PurePosixPath
 from secrets import token_hex
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import streamlit as st
@@ -20,9 +20,9 @@ from engine.formats.files import NamedFile
 from engine.formats.labelling import Labelling, label_photos
 from engine.formats.layouts import ROLES, Layout, guess_image_shape, guess_layout
 from engine.formats.saved import kind_of
+from engine.formats.set_details import pack_set
 from engine.formats.tensors import tensor_to_photo_set
 from ui.mosaic import Mosaic
-from ui.scenes.portrait import Portrait
 from ui.stage.visit import Visit
 from ui.uploads import copy_uploaders, file_uploader, uploader, working
 
@@ -32,16 +32,8 @@ _PREVIEW = (6, 16)
 _HELP = """
 Bring **aligned photos** as files, a folder or a zip. Factors are read from names such as `ann/left_bright.jpg`
 (Yale B and CMU names too), or from a CSV with a column of file names. Or bring a **tensor** (`.npy`, `.npz`,
-`.mat`) or a **model** saved from this page. Nothing is written to disk or shown to anyone else.
+`.mat`) or a **model** saved from this page. Your files stay private unless you share them.
 """
-
-
-class PhotoScene(Protocol):
-    portrait: Portrait
-
-    def receive_photos(self, photos: PhotoSet) -> None: ...
-
-    def receive_model(self, data: bytes) -> None: ...
 
 
 @dataclass
@@ -61,8 +53,8 @@ class _Upload:
         return f"{widget}-{self.serial}"
 
 
-def own_photos_fold(visit: Visit, scene: PhotoScene, downloads: tuple[str, ...]) -> None:
-    state = f"upload-of-{visit.name}"
+def own_photos_fold(visit: Visit, downloads: tuple[str, ...]) -> None:
+    state = f"upload-of-{visit.view.page}"
 
     def take(files: list[NamedFile]) -> None:
         st.session_state[state] = _Upload(files)
@@ -77,21 +69,25 @@ def own_photos_fold(visit: Visit, scene: PhotoScene, downloads: tuple[str, ...])
         upload: _Upload | None = st.session_state.get(state)
         if upload and upload.files:
             with working(visit):
-                _read(visit, scene, upload)
-        file_uploader(visit, "portrait", "One photo of a face, to try on the set", scene.portrait.receive)
+                _read(visit, upload)
+        file_uploader(visit, "portrait", "One photo of a face, to try on the set")
         copy_uploaders(visit, *downloads)
 
 
-def _read(visit: Visit, scene: PhotoScene, upload: _Upload) -> None:
+def _read(visit: Visit, upload: _Upload) -> None:
     last = upload.files[-1]
     is_array = PurePosixPath(last.name).suffix.lower() in (".npy", ".npz", ".mat")
     if is_array and kind_of(last):
-        upload.step("posted", None, lambda: visit.post(partial(scene.receive_model, last.data)))
+        upload.step("posted", None, lambda: visit.upload("model", [last]))
         return
     photos = _tensor(upload, last) if is_array else _photos(upload)
     if st.checkbox("These are casual portraits: find the eyes and align them", key=upload.key("align")):
         photos = upload.step("aligned", photos, partial(aligned_on_eyes, photos))
-    upload.step("posted", photos, lambda: visit.post(partial(scene.receive_photos, photos)))
+    upload.step(
+        "posted",
+        photos,
+        lambda: visit.upload("photo-set", [NamedFile("Your photos, as arranged", pack_set(photos))]),
+    )
     st.image(upload.step("preview", photos, partial(_preview, photos)))
     shape = " × ".join(f"{len(factor.levels)} {factor.name}" for factor in photos.factors)
     st.text("\n".join([f"On the stage above: {shape}.", *photos.notes]))

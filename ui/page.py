@@ -1,38 +1,32 @@
 """The frame of a page: its title, its stage, and the folds beneath."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Generic, TypeVar, cast
 
 import streamlit as st
 
-from ui.contents import PAGES
+from ui.contents import PAGES, TOURS
 from ui.locations import ASSETS, stage_path
-from ui.stage.settings import Settings
-from ui.stage.visit import FAULT, Scene, Visit
-
-SceneType = TypeVar("SceneType", bound=Scene)
-
-
-@dataclass(frozen=True)
-class Page(Generic[SceneType]):
-    visit: Visit
-    scene: SceneType
+from ui.own_scenes import scene_opener, take_opened_scene
+from ui.stage.view import FAULT
+from ui.stage.visit import Visit
 
 
 @contextmanager
-def stage_page(path: str, scene: Callable[[Settings], SceneType]) -> Iterator[Page[SceneType]]:
+def stage_page(path: str) -> Iterator[Visit]:
     """Show the page's stage; what the block writes goes beneath it."""
-    entry, key = PAGES[path], f"visit-{path}"
+    entry, key = PAGES.get(path, TOURS), f"visit-{path}"
     if key not in st.session_state:
-        st.session_state[key] = Visit(path, scene)
+        st.session_state[key] = Visit(path, entry.scene)
     visit: Visit = st.session_state[key]
     with st.container(key="heading", horizontal=True, vertical_alignment="bottom"):
         st.title(entry.title, anchor=False, width="content")
         st.markdown(entry.sentence)
     place = st.container()
-    yield Page(visit, cast(SceneType, visit.scene))
+    yield visit
+    with st.expander("Open a scene file"):
+        scene_opener(visit)
+    take_opened_scene(visit)
     # Mounted last, so that it learns of whatever the block has posted.
     loader = (ASSETS / "loader.js").read_text(encoding="utf-8")
     mount = st.components.v2.component("stage", js=loader, isolate_styles=False)

@@ -2,17 +2,19 @@
 
 import streamlit as st
 
-from ui.contents import SECTIONS
+from ui.contents import SECTIONS, TOURS
 from ui.locations import ASSETS, ROOT
 
 st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide")
 st.logo(str(ASSETS / "icon.svg"), size="large")
 st.html(ASSETS / "page.css")
 st.html(ASSETS / "stage.css")
+st.html(ASSETS / "presenter.css")
 
 gallery = st.Page(ROOT / "pages" / "gallery.py", title="Morphoscope", default=True)
 menus = {
     section: [st.Page(entry.script, title=entry.title, url_path=entry.path) for entry in entries]
     for section, entries in SECTIONS.items()
 }
-st.navigation({"": [gallery], **menus}, position="top").run()
+tours = st.Page(TOURS.script, title=TOURS.title, url_path=TOURS.path)
+st.navigation({"": [gallery, tours], **menus}, position="top").run()

@@ -14,7 +14,9 @@ from ui.stage.stage import Stage
 Data = TypeVar("Data")
 
 OWN = "own"
-OWN_CREDIT = "Your own data. It stays in this server's memory for your visit, and no link carries it."
+OWN_CREDIT = (
+    "Your own data. It stays in this server's memory for your visit, unless you store it under Share."
+)
 
 _seen_installed: set[str] = set()  # checking a set's files takes too long for every frame
 
@@ -31,6 +33,7 @@ class Source(Generic[Data]):
     load: Callable[[], Data]
     credit: str = ""
     download: str | None = None  # its name in the catalogue, which gives the credit if there is none
+    code: str = ""  # Python that loads it, for the page's script
 
     @property
     def is_ready(self) -> bool:
@@ -48,6 +51,13 @@ class SourceMenu(Generic[Data]):
         None  # forgets what belonged to the last data; by default, everything
     )
     own: Data | None = None
+    own_code: str = ""  # Python that loads the visitor's data, under a file name that stands for theirs
+
+    @property
+    def code(self) -> str:
+        """Python that loads the chosen data."""
+        source = self.sources.get(self.settings.texts(self.key).get(self.key, ""))
+        return source.code if source else self.own_code
 
     def switch_to(self, name: str) -> None:
         self.settings[self.key] = name
@@ -98,8 +108,8 @@ class SourceMenu(Generic[Data]):
         if self.own is None:
             paragraphs = [
                 "Choose a file here, or open the fold beneath the stage, which lists what can be read.",
-                "If a link brought you here: uploads are private, so a link never carries them. "
-                "Choose the same files as its sender, and the view comes back.",
+                "If a link brought you here: uploads are private, and this link does not carry them. "
+                "Choose the same files as its sender, and the view comes back; or ask them for a stored link.",
             ]
             stage.show(Message(key="own", title=self.own_label, paragraphs=paragraphs))
             stage.upload_button(self.slot, "Choose files…")

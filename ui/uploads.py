@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from secrets import token_hex
 from typing import Any
 
 import streamlit as st
@@ -25,32 +26,27 @@ def uploader(slot: str, label: str, on_files: Callable[[list[NamedFile]], None],
     st.file_uploader(label, key=f"upload-{slot}", on_change=lambda: on_files(uploaded(slot)), **options)
 
 
-def file_uploader(visit: Visit, slot: str, label: str, receive: Callable[[NamedFile], object]) -> None:
-    """One file, which the scene reads; the stage shows its progress and any complaint."""
-
-    def post(files: list[NamedFile]) -> None:
-        for file in files:
-            visit.post(partial(receive, file))
-
-    uploader(slot, label, post)
+def file_uploader(visit: Visit, slot: str, label: str, **options: Any) -> None:
+    """One file for that slot of the scene; the stage shows its progress and any complaint."""
+    uploader(slot, label, lambda files: visit.upload(slot, files) if files else None, **options)
 
 
-def files_uploader(visit: Visit, slot: str, label: str, receive: Callable[[list[NamedFile]], object]) -> None:
+def files_uploader(visit: Visit, slot: str, label: str) -> None:
     """Like `file_uploader`, for several files that belong together."""
-
-    def post(files: list[NamedFile]) -> None:
-        if files:
-            visit.post(partial(receive, files))
-
-    uploader(slot, label, post, accept_multiple_files=True)
+    file_uploader(visit, slot, label, accept_multiple_files=True)
 
 
 def copy_uploaders(visit: Visit, *names: str) -> None:
     """For installing the catalogue's sets where they cannot be downloaded."""
+
+    def install(name: str, files: list[NamedFile]) -> None:
+        if files:
+            visit.post(partial(install_from, name, files))
+
     for name in names:
         if is_personal() and not is_installed(name):
             label = f"Install the {CATALOGUE[name].title} from a zip of your own copy"
-            file_uploader(visit, f"copy-{name}", label, partial(install_from, name))
+            uploader(f"copy-{name}", label, partial(install, name))
 
 
 @contextmanager
@@ -71,6 +67,11 @@ def working(visit: Visit) -> Iterator[None]:
         place.empty()
     except InputError as error:
         place.empty()
-        # Not st.error, which would read a file's name as Markdown.
-        st.container(key="complaint").text(str(error))
-        visit.complain(str(error))
+        complain(visit, str(error))
+
+
+def complain(visit: Visit | None, text: str) -> None:
+    # Not st.error, which would read a file's name as Markdown.
+    st.container(key=f"complaint-{token_hex(4)}").text(text)
+    if visit:
+        visit.complain(text)

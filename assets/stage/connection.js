@@ -1,22 +1,12 @@
 // The socket. One request is in flight and input gathers behind it, so lag cannot build up.
 
+import { keep, keptEvents } from "./kept.js";
+import { unpack, withImages } from "./wire.js";
+
 const REFRESH_MS = 15;
 const SETTLE_MS = 140;
 const MAX_EVENTS = 2000;
 const REFUSED = 1008;
-
-async function decode(buffer) {
-  const length = new DataView(buffer).getUint32(0, true);
-  const blob = ([start, stop]) => buffer.slice(4 + length + start, 4 + length + stop);
-  const frame = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 4, length)), (_, value) => {
-    if (value?.$floats) return new Float32Array(blob(value.$floats));
-    return value?.$bytes ? new Blob([blob(value.$bytes)]) : value;
-  });
-  // Every image is decoded before any is shown, so nothing blinks and the panels change together.
-  const pictures = frame.rows.flatMap((row) => row.panels.map((panel) => panel.cover ?? panel)).filter((panel) => panel.image);
-  await Promise.all(pictures.map(async (panel) => (panel.image = await createImageBitmap(panel.image))));
-  return frame;
-}
 
 export class Connection {
   #socket;
@@ -29,11 +19,12 @@ export class Connection {
   #sentAt = 0;
   #timer;
 
-  // `view` has draw(frame), progress(task, fraction), status(state), rerun() and isAlive().
+  // `view` has draw(frame), progress(task, fraction), status(state), rerun(), isAlive() and the signal `ended`.
   constructor(url, view) {
     this.url = url;
     this.view = view;
     this.link = location.search.slice(1);
+    addEventListener("storage", () => keptEvents().forEach((event) => this.send(event)), { signal: view.ended });
   }
 
   // A new token means a new server or session; the same one means the page has posted something.
@@ -85,11 +76,11 @@ export class Connection {
     socket.binaryType = "arraybuffer";
     socket.onopen = () => {
       socket.send(this.#token);
-      this.#transmit({ events: [], link: this.link, moving: false });
+      this.#transmit({ events: keptEvents(), link: this.link, moving: false, address: location.origin + location.pathname });
     };
     socket.onmessage = async ({ data }) => {
       if (typeof data === "string") return this.view.progress(...JSON.parse(data));
-      const frame = await decode(data);
+      const frame = await withImages(unpack(data));
       if (socket === this.#socket) this.#receive(frame);
     };
     socket.onclose = ({ code }) => {
@@ -105,6 +96,7 @@ export class Connection {
   #receive(frame) {
     this.#failures = 0;
     this.link = frame.link;
+    keep(frame.keep);
     if (!this.view.isAlive()) return;
     this.view.draw(frame);
     const next = (moving) => {

@@ -1,6 +1,6 @@
 // One view per kind of control: { root, update(control) }.
 
-import { Views, arrange, button, element, setText, whenChanged } from "./dom.js";
+import { Views, arrange, button, element, setText, svg, whenChanged } from "./dom.js";
 import { ARROWS, trackPointer } from "./pointer.js";
 
 function input(type, onInput) {
@@ -87,7 +87,10 @@ function actions(_, connection) {
     whenChanged(group, control.actions.map(([key]) => key), () =>
       group.replaceChildren(...control.actions.map(([key, name]) => button(name, () => connection.send(["press", key])))),
     );
-    control.actions.forEach(([, , enabled], index) => (group.children[index].disabled = !enabled));
+    control.actions.forEach(([key, , enabled], index) => {
+      group.children[index].disabled = !enabled;
+      group.children[index].dataset.press = key;
+    });
   };
   return { root, update };
 }
@@ -141,12 +144,56 @@ function note() {
   return { root, update: (control) => setText(root, control.label) };
 }
 
-const KINDS = { slider, player, menu, buttons, actions, toggle, disc, upload, note };
+function writing(key, connection) {
+  const field = element("textarea");
+  field.oninput = () => connection.send(["change", key, field.value.replace(/[\p{C}\p{Z}]/gu, " ")]);
+  const [root, show] = labelled("label", "writing", field);
+  const update = (control) => {
+    show(control);
+    Object.assign(field, { maxLength: control.most, rows: control.most > 100 ? 4 : 1 });
+    if (document.activeElement !== field && !connection.isPending(key)) field.value = control.value;
+  };
+  return { root, update };
+}
+
+function copyable() {
+  const field = Object.assign(element("textarea"), { readOnly: true, spellcheck: false, wrap: "off" });
+  let label;
+  const copy = button("", async () => {
+    field.select();
+    // Pages served over plain HTTP to other machines have no `navigator.clipboard`.
+    const copied = navigator.clipboard?.writeText(field.value) ?? Promise.reject();
+    const done = await copied.then(() => true, () => document.execCommand("copy"));
+    setText(copy, done ? "Copied" : "Press Ctrl+C");
+    setTimeout(() => setText(copy, label), 1500);
+  });
+  const root = element("div", "control copyable", field, copy);
+  const update = (control) => {
+    if (label !== control.label) setText(copy, (field.ariaLabel = label = control.label));
+    if (field.value !== control.value) field.value = control.value;
+    field.rows = control.code ? 6 : 1;
+  };
+  return { root, update };
+}
+
+function qr() {
+  const [root, path] = [svg("svg"), svg("path")];
+  root.append(path);
+  root.setAttribute("class", "qr");
+  const update = ({ label, side, path: outline }) => {
+    Object.assign(root, { role: "img", ariaLabel: label });
+    root.setAttribute("viewBox", `-4 -4 ${side + 8} ${side + 8}`); // readers need a quiet border
+    path.setAttribute("d", outline);
+  };
+  return { root, update };
+}
+
+const KINDS = { slider, player, menu, buttons, actions, toggle, disc, upload, note, writing, copyable, qr };
 
 export class Controls {
   #views = new Views();
 
-  // `places` maps "tabs", "side" and "under" to elements; any other place is a fold in the side.
+  // `places` maps "side" and other names to elements; any other place is a fold in the side.
   constructor(places, connection) {
     this.places = places;
     this.connection = connection;

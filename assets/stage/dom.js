@@ -7,6 +7,10 @@ export function element(tag, className = "", ...children) {
   return made;
 }
 
+export function svg(tag) {
+  return document.createElementNS("http://www.w3.org/2000/svg", tag);
+}
+
 export function button(label, onClick, className = "") {
   const made = element("button", className, label);
   made.type = "button";

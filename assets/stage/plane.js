@@ -1,9 +1,7 @@
 // Pictures and charts: an optional image, marks over it, ticks around it.
 
-import { element, whenChanged } from "./dom.js";
+import { element, svg, whenChanged } from "./dom.js";
 import { trackKeys, trackPointer } from "./pointer.js";
-
-const SVG = "http://www.w3.org/2000/svg";
 
 function pathData(mark, across, down) {
   const parts = [];
@@ -28,7 +26,7 @@ function placed(className, text, style) {
 
 export function plane({ key, kind }, connection) {
   const canvas = element("canvas");
-  const marks = document.createElementNS(SVG, "svg");
+  const marks = svg("svg");
   marks.setAttribute("viewBox", "0 0 100 100");
   marks.setAttribute("preserveAspectRatio", "none");
   const [labels, ticks] = [element("div"), element("div")];
@@ -53,7 +51,7 @@ export function plane({ key, kind }, connection) {
     const paths = panel.marks.filter((mark) => mark.points);
     while (marks.children.length > paths.length) marks.lastChild.remove();
     paths.forEach((mark, index) => {
-      const path = marks.children[index] ?? marks.appendChild(document.createElementNS(SVG, "path"));
+      const path = marks.children[index] ?? marks.appendChild(svg("path"));
       const attributes = {
         d: pathData(mark, across, down),
         class: `${mark.colour}${mark.dashed ? " dashed" : ""}`,

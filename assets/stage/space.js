@@ -7,7 +7,7 @@ const CAMERA_PARTS = ["eye", "center", "up"];
 let loading;
 
 function loadPlotly() {
-  return (loading ??= new Promise((onload) => {
+  return window.Plotly ?? (loading ??= new Promise((onload) => {
     const src = new URL("plotly.min.js", import.meta.url);
     document.head.append(Object.assign(element("script"), { src, onload }));
   }));

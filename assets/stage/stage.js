@@ -1,66 +1,76 @@
-// The stage: it draws the frames that Python sends and reports what the visitor does.
+// The stage: it draws the frames that it is given and reports what the visitor does.
 
-import { Connection } from "./connection.js";
 import { Controls } from "./controls.js";
+import { Dialog } from "./dialog.js";
 import { button, element, setText, whenChanged } from "./dom.js";
 import { Panels } from "./panels.js";
 
 const PATIENCE_MS = 500;
-const ADDRESS_INTERVAL_MS = 400; // Safari allows 100 changes of address in 30 seconds
 
-class Stage {
+export class Stage {
   #frames = 0;
   #patience = null;
-  #addressDue = null;
+  #keys = {};
+  #life = new AbortController();
 
-  constructor(parent, path) {
-    const url = new URL(`${path}socket`, location.href.replace(/^http/, "ws"));
-    this.connection = new Connection(url, this);
-    this.page = location.pathname;
-    const places = { tabs: element("nav", "tabs"), side: element("div", "side stack"), under: element("div", "under") };
+  // `connect` is given the stage, and returns what takes its events: the server, or a recording.
+  constructor(parent, connect) {
+    this.ended = this.#life.signal;
+    this.connection = connect(this);
+    const places = {
+      tabs: element("nav", "tabs"),
+      tools: element("div", "tools"),
+      side: element("div", "side stack"),
+      under: element("div", "under"),
+    };
     const columns = [element("div", "rows"), element("div", "rows aside")];
     this.controls = new Controls(places, this.connection);
     this.panels = new Panels(...columns, this.connection);
+    this.dialog = new Dialog(this.connection);
     this.exports = element("div", "choices");
     this.menu = element("details", "export", element("summary", "", "Export"), this.exports);
     this.menu.addEventListener("focusout", ({ relatedTarget }) => {
       if (relatedTarget && !this.menu.contains(relatedTarget)) this.menu.open = false;
     });
-    this.copy = button("Copy link", () => this.#copyLink());
     [this.task, this.bar] = [element("span"), element("progress")];
     this.waiting = Object.assign(element("div", "waiting", this.task, this.bar), { hidden: true, role: "status" });
     this.notices = Object.assign(element("div", "notices"), { role: "alert" });
+    this.main = element("div", "main", element("div", "columns", ...columns), places.under, this.waiting, this.notices);
+    [this.heading, this.caption] = [element("p", "heading"), element("p", "caption")];
     [this.hint, this.credit] = [element("p", "hint"), element("p", "credit")];
     this.root = element(
       "div",
       "stage",
-      element("div", "bar", places.tabs, element("div", "tools", this.copy, this.menu)),
-      element("div", "main", element("div", "columns", ...columns), places.under, this.waiting, this.notices),
+      element("div", "bar", this.heading, places.tabs, element("div", "tools", places.tools, this.menu)),
+      this.main,
       places.side,
-      element("div", "foot", this.hint, this.credit),
+      element("div", "foot", this.caption, this.hint, this.credit),
+      this.dialog.root,
     );
     this.root.dataset.stage = "";
     this.root.addEventListener("pointerdown", ({ target }) => this.menu.contains(target) || (this.menu.open = false));
+    this.root.addEventListener("click", (event) => this.#afterClick(event));
+    addEventListener("keydown", (event) => this.#pressKey(event), { capture: true, signal: this.ended });
     parent.append(this.root);
-    // Streamlit's clean-up call can come while the component is still mounted, so the stage watches for itself.
-    const watch = setInterval(() => {
-      if (this.isAlive()) return;
-      clearInterval(watch);
-      this.connection.close();
-      this.panels.draw([]);
-    }, 1000);
   }
 
-  isAlive() {
-    return this.root.isConnected && location.pathname === this.page;
+  end() {
+    this.#life.abort();
+    this.panels.draw([]);
   }
 
   draw(frame) {
     this.#stopWaiting();
+    this.#keys = frame.keys;
+    if (this.#isPresenting() && !frame.presenting && document.fullscreenElement) document.exitFullscreen();
+    this.root.classList.toggle("presenting", frame.presenting);
     this.panels.draw(frame.rows);
     this.controls.draw(frame.controls);
-    setText(this.hint, frame.hint);
-    setText(this.credit, frame.credit);
+    this.dialog.draw(frame.dialog);
+    // A modal dialog covers everything else.
+    const front = frame.dialog ? this.dialog.root : this.main;
+    if (this.notices.parentNode !== front) front.append(this.waiting, this.notices);
+    for (const part of ["heading", "caption", "hint", "credit"]) setText(this[part], frame[part]);
     whenChanged(this.exports, frame.exports, () =>
       this.exports.replaceChildren(...frame.exports.map(([key, label]) => button(label, () => this.#export(key)))),
     );
@@ -70,13 +80,11 @@ class Stage {
       Object.assign(element("a"), { href, download }).click();
       setTimeout(() => URL.revokeObjectURL(href), 60_000);
     }
-    this.#addressDue ??= setTimeout(() => this.#writeAddress(), ADDRESS_INTERVAL_MS);
     this.root.dataset.frame = ++this.#frames;
   }
 
   status(state) {
     this.root.dataset.state = state;
-    if (state === "rest") this.#writeAddress();
     if (state === "offline") this.progress("Lost the server. Reconnecting…");
     if (state !== "offline" && state !== "waiting") return;
     if (state === "waiting") this.progress("Working…");
@@ -89,34 +97,34 @@ class Stage {
     else this.bar.removeAttribute("value");
   }
 
+  #isPresenting() {
+    return this.root.classList.contains("presenting");
+  }
+
+  #afterClick({ target, detail }) {
+    // Browsers grant the full screen only during the click itself.
+    if (target.dataset.press === ":Present") document.documentElement.requestFullscreen?.().catch(() => {});
+    // After the mouse has used a control, the clicker's arrows must still turn the page.
+    if (detail && this.#isPresenting() && !target.closest("dialog, select")) document.activeElement.blur();
+  }
+
+  #pressKey(event) {
+    const key = this.#keys[event.key];
+    if (!key || this.dialog.root.open || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.target.closest("textarea, select") || (event.key.startsWith("Arrow") && event.target.closest("input, [role=application]"))) return;
+    event.preventDefault();
+    this.connection.send(["press", key]);
+  }
+
   #stopWaiting() {
     clearTimeout(this.#patience);
     this.#patience = null;
     this.waiting.hidden = true;
   }
 
-  #writeAddress() {
-    clearTimeout(this.#addressDue);
-    this.#addressDue = null;
-    const search = `?${this.connection.link}`;
-    if (this.isAlive() && location.search !== search) history.replaceState(history.state, "", search);
-  }
-
   #export(key) {
     this.menu.open = false;
     this.connection.send(["press", key]);
-  }
-
-  async #copyLink() {
-    this.#writeAddress();
-    try {
-      await navigator.clipboard.writeText(location.href);
-      setText(this.copy, "Copied");
-      setTimeout(() => setText(this.copy, "Copy link"), 1500);
-    } catch {
-      // Browsers keep the clipboard from pages served over plain HTTP to other machines.
-      this.#notify("The address bar holds the link to this view: copy it from there.");
-    }
   }
 
   #notify(text) {
@@ -125,10 +133,4 @@ class Stage {
     this.notices.append(notice);
     if (this.notices.children.length > 4) this.notices.firstChild.remove();
   }
-}
-
-export function mount(parent, { path, token }, rerun) {
-  parent.stage ??= new Stage(parent, path);
-  parent.stage.rerun = rerun;
-  parent.stage.connection.use(token);
 }

@@ -1,6 +1,7 @@
-"""A photo set's labels as JSON, for the `details` of a saved model."""
+"""A photo set's labels as JSON, for the `details` of a saved model, and a whole set as a file."""
 
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,9 @@ from numpy.typing import ArrayLike
 from engine.arrays import Array
 from engine.data.photo_set import Factor, PhotoSet
 from engine.errors import InputError
+from engine.formats.archives import refusing_damage
+from engine.formats.files import Source, name_of
+from engine.formats.saved import pack, unpack
 
 
 def describe_set(photos: PhotoSet) -> dict[str, Any]:
@@ -33,6 +37,18 @@ def described_set(stack: Array, present: ArrayLike, details: dict[str, Any]) -> 
             images[cells] = stack
             return PhotoSet(images, cells, factors, _pairs(details.get("eyes"), 2))
     raise InputError("The labels in this saved model do not fit its images. Save the model again.")
+
+
+def pack_set(photos: PhotoSet) -> bytes:
+    arrays = {"images": photos.images, "present": photos.present}
+    return pack("photo-set", arrays, describe_set(photos) | {"notes": photos.notes})
+
+
+def unpack_set(source: Source) -> PhotoSet:
+    arrays, details = unpack(source, "photo-set")
+    with refusing_damage(name_of(source)):
+        stack, notes = arrays["images"][arrays["present"]], tuple(map(str, details["notes"]))
+        return replace(described_set(stack, arrays["present"], details), notes=notes)
 
 
 def _factor(described: dict[str, Any]) -> Factor:

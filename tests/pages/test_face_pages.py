@@ -33,7 +33,7 @@ def test_yale_rank_is_reduced_and_a_copied_link_restores_it(visit, real_data):
     first.settle()
     assert first.frame > frames + 1 and first.pixels("tensorfaces") != full, "it follows during the drag"
     first.page.mouse.up()
-    first.press("Copy link")
+    first.press("Share").press("Copy link")
     second = visit(first.page.evaluate("navigator.clipboard.readText()"))
     assert second.settings == first.settings and second.settings["rank.light"] == "2"
     assert all(second.pixels(key) == first.pixels(key) for key in ("original", "tensorfaces", "pca"))

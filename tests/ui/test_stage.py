@@ -12,7 +12,8 @@ from tests.scenes import Driver
 from ui.once import Once
 from ui.stage.panels import Picture, Table
 from ui.stage.request import MAX_MESSAGE, Change, Gesture, Request, parse_request
-from ui.stage.visit import FAULT, Visit
+from ui.stage.view import FAULT
+from ui.stage.visit import Visit
 from ui.stage.wire import FrameEncoder
 
 

@@ -20,11 +20,13 @@ from engine.pixels import to_bytes
 from ui.charts import curve_chart, spectrum_chart
 from ui.mosaic import Mosaic, signed
 from ui.once import Once
+from ui.scenes.photo_slots import photo_slots
 from ui.scenes.portrait import SYNTHETIC_HEADS, Aligned, Portrait
 from ui.sources import Source, SourceMenu
 from ui.stage.panels import Chart, Colour, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 
 _PAGE = 16  # eigenimages in the strip
@@ -93,6 +95,9 @@ class EigenfacesScene:
             "photo": ("A new face", self._draw_projection),
             "misalignment": ("Misalignment", self._draw_misalignment),
         }
+
+    def slots(self) -> dict[str, Slot]:
+        return photo_slots(self)
 
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs({name: label for name, (label, _) in self._tabs.items()})

@@ -30,6 +30,7 @@ from ui.stage.drawing import Drawing
 from ui.stage.panels import Chart, Colour, Dots, Lines, Mark, Message, Picture, Space, Table, Window
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 from ui.stage.strokes import Stroke, encode_strokes
 
@@ -87,6 +88,9 @@ class HeartScene:
         self._solid = Solid(settings, angles=(50, 12))
         self._beat, self._trimmed = lru_cache(4)(_beat), lru_cache(4)(_trimmed)
         self._picture = lru_cache(64)(_picture)
+
+    def slots(self) -> dict[str, Slot]:
+        return {"study": Slot(self.receive)}
 
     def receive(self, files: Sequence[NamedFile]) -> None:
         self._menu.receive(_Case(read_study(list(files))))

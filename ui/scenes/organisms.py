@@ -42,6 +42,7 @@ from ui.stage.drawing import Drawing
 from ui.stage.panels import Dots, Lines, Mark, Picture, Table
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 from ui.stage.strokes import Stroke
 
@@ -104,6 +105,9 @@ class OrganismsScene:
         sources = {"mni": _MNI} | ({"abide": _ABIDE} if (data_folder() / "abide_cc").is_dir() else {})
         self._menu = SourceMenu(settings, sources, "scans", "Your own scans", on_switch=self._forget)
         self._case = lru_cache(MOST_SCANS)(_Case)
+
+    def slots(self) -> dict[str, Slot]:
+        return {"scans": Slot(self.receive_scans), "series": Slot(self.receive_series, holds="scans")}
 
     def receive_scans(self, files: Sequence[NamedFile]) -> None:
         if len(files) > MOST_SCANS:

@@ -26,6 +26,7 @@ from ui.charts import strokes
 from ui.once import Once
 from ui.sources import Source
 from ui.stage.panels import Colour, Lines
+from ui.stage.slots import Slot, single
 from ui.stage.stage import Stage
 
 _MOVIE_SIDE, _MOVIE_FRAMES, _MOVIE_RATE = 640, 120, 24
@@ -66,6 +67,15 @@ class ContourScene(Protocol):
     def receive_start(self, file: NamedFile) -> None: ...
 
     def receive_reference(self, file: NamedFile) -> None: ...
+
+
+def contour_slots(scene: ContourScene) -> dict[str, Slot]:
+    return {
+        "picture": Slot(scene.receive_picture),
+        "frames": Slot(scene.receive_picture, holds="picture"),
+        "start": Slot(single(scene.receive_start), on_view=True),
+        "reference": Slot(single(scene.receive_reference), on_view=True),
+    }
 
 
 def read_mask_of(subject: Subject | None, file: NamedFile) -> Array:

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 
-def _is_loopback(host: str | None) -> bool:
+def is_loopback(host: str | None) -> bool:
     try:
         return host == "localhost" or ip_address(host or "").is_loopback
     except ValueError:
@@ -18,14 +18,14 @@ def _is_loopback(host: str | None) -> bool:
 
 def is_personal() -> bool:
     """Whether the only visitor is the person at this machine: loopback, with no proxy's name allowed."""
-    return _is_loopback(st.get_option("server.address")) and not st.get_option("server.allowedHosts")
+    return is_loopback(st.get_option("server.address")) and not st.get_option("server.allowedHosts")
 
 
 def _is_welcome(headers: Headers) -> bool:
     host = headers.get("host", "")
     try:
         # Another site can point its own name at 127.0.0.1, and then Origin and Host agree.
-        if is_personal() and not _is_loopback(urlsplit(f"//{host}").hostname):
+        if is_personal() and not is_loopback(urlsplit(f"//{host}").hostname):
             return False
         return "origin" not in headers or urlsplit(headers["origin"]).netloc == host
     except ValueError:

@@ -1,17 +1,14 @@
 """The stage's socket and its browser code."""
 
-from importlib.resources import files
-from pathlib import Path
-
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 
-from ui.locations import ASSETS, stage_path
+from ui.locations import ASSETS, PLOTLY, stage_path
 from ui.server.connection import serve_stage
 
 _SCRIPTS = {path.name: path for path in (ASSETS / "stage").glob("*.js")}
-_SCRIPTS["plotly.min.js"] = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
+_SCRIPTS["plotly.min.js"] = PLOTLY
 
 
 async def _script(request: Request) -> Response:

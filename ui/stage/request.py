@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from engine.errors import InputError
+from ui.stage.kept import NAMES
 
 MAX_MESSAGE = 256_000  # characters
 MAX_EVENTS = 2_000
 _FARTHEST = 1e9
+_LONGEST_ADDRESS = 2_000
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,15 @@ class Zoom:
     factor: float
 
 
-Event = Change | Press | Gesture | Zoom
+@dataclass(frozen=True)
+class Keepsake:
+    """What the browser keeps under this name."""
+
+    name: str
+    text: str
+
+
+Event = Change | Press | Gesture | Zoom | Keepsake
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,7 @@ class Request:
     events: list[Event] = field(default_factory=list)
     link: str | None = None  # a query string to restore first
     moving: bool = False  # more input is on its way, so speed counts for more than fidelity
+    address: str = ""  # of the page as the browser knows it, without the settings
 
 
 def parse_request(text: str) -> Request:
@@ -67,7 +78,13 @@ def parse_request(text: str) -> Request:
         case {"events": list(events), "link": str() | None as link, "moving": bool(moving)}:
             if len(events) > MAX_EVENTS:
                 raise InputError(f"A message may have {MAX_EVENTS} events at most.")
-            return Request([_parse_event(event) for event in events], link, moving)
+            address = message.get("address", "")
+            if (
+                isinstance(address, str)
+                and len(address) <= _LONGEST_ADDRESS
+                and f"{address}{link}".isprintable()
+            ):
+                return Request([_parse_event(event) for event in events], link, moving, address)
     raise InputError("The message is not a request.")
 
 
@@ -75,6 +92,8 @@ def _parse_event(event: Any) -> Event:
     match event:
         case ["change", str(key), str(value)] if value.isprintable():
             return Change(key, value)
+        case ["kept", str(name), str(text)] if name in NAMES and text.isascii():
+            return Keepsake(name, text)
         case ["press", str(key)]:
             return Press(key)
         case ["wheel", str(key), float(distance)] if math.isfinite(distance):

@@ -1,7 +1,8 @@
 """A page's settings, held in the form they have in a link, so that the link and the screen cannot differ."""
 
 import math
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 from urllib.parse import parse_qsl, urlencode
 
@@ -52,6 +53,25 @@ class Settings:
     def __setitem__(self, key: str, value: Storable) -> None:
         self._texts[key] = _as_text(value)
         self._from_link.discard(key)
+
+    def __bool__(self) -> bool:
+        return bool(self._texts)
+
+    @contextmanager
+    def borrowed(self) -> Iterator[None]:
+        """Whatever the block changes is put back."""
+        before = dict(self._texts), set(self._from_link), list(self.complaints)
+        try:
+            yield
+        finally:
+            self._texts, self._from_link, self.complaints = before
+
+    def take(self, key: str) -> str | None:
+        return self._texts.pop(key, None)
+
+    def names(self, text: str) -> bool:
+        """Whether any setting has this value."""
+        return text in self._texts.values()
 
     def is_linked(self, key: str, text: str) -> bool:
         """Whether a link gave the setting this value, and the visitor has not changed it."""

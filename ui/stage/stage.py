@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Array
-from ui.stage.panels import Panel, Plane, Space
+from ui.stage.kept import Kept
+from ui.stage.panels import Message, Panel, Plane, Space
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 
@@ -60,6 +61,13 @@ class Stage:
     settings: Settings
     playback: Playback = field(default_factory=Playback)
     moving: bool = False  # a rough frame will do, since a fine one is asked for once the hand rests
+    presenting: bool = False
+    recording: bool = False  # for a replay
+    kept: Kept = field(default_factory=Kept)
+    heading: str = ""  # large type above the panels
+    caption: str = ""  # and below them
+    script: Callable[[], str] | None = None  # Python that gives the result on screen; see `ui.scripts`
+    keys: dict[str, str] = field(default_factory=dict)  # keyboard keys, and the buttons that they press
     hint: str = ""  # one sentence on what to try
     credit: str = ""  # what the data is
     animating: bool = False
@@ -71,6 +79,8 @@ class Stage:
     on_gesture: dict[str, Callable[[Gesture], object]] = field(default_factory=dict)
     on_zoom: dict[str, Callable[[float], object]] = field(default_factory=dict)
     _place: str = "side"
+    _leads: tuple[str, ...] = ()
+    _holders: dict[str, Settings] = field(default_factory=dict)
 
     def show(self, *panels: Panel, share: float = 1.0, aside: bool = False) -> None:
         """Add a row of panels with that share of the height; a share of 0 takes what its content needs.
@@ -87,7 +97,7 @@ class Stage:
             if isinstance(panel, Plane) and panel.on_zoom:
                 self.on_zoom[panel.key] = panel.on_zoom
             if isinstance(panel, Space):
-                self.on_change[panel.key] = None
+                self.on_change[panel.key], self._holders[panel.key] = None, self.settings
 
     @property
     def panels(self) -> list[Panel]:
@@ -96,9 +106,51 @@ class Stage:
     def export(self, label: str, file_name: str, make: Callable[[], bytes]) -> None:
         self.exports[f"export:{file_name}"] = Export(label, file_name, make)
 
+    def change(self, key: str, value: str) -> None:
+        """Do what moving that control does."""
+        self._holders[key][key] = value
+        if action := self.on_change[key]:
+            action()
+
+    def lead(self, *keys: str) -> None:
+        """Name the one or two controls that the presenter view keeps; the first is the one that a replay runs through."""
+        self._leads = keys
+
+    @property
+    def leads(self) -> list[dict[str, Any]]:
+        """Unless the scene says otherwise, the player and the first slider, or the first two."""
+        by_key = {control["key"]: control for control in self.controls}
+        if named := [by_key[key] for key in self._leads if key in by_key]:
+            return named
+        in_sight = [control for control in self.controls if control["place"] in ("side", "under")]
+        return [control for kind in ("player", "slider") for control in in_sight if control["kind"] == kind][
+            :2
+        ]
+
+    def keep_leads(self, *, tabs: bool = True) -> None:
+        """Drop the other controls, unless the stage has nothing to show but how to get its data."""
+        places = ("tools", "tabs") if tabs else ("tools",)
+        waiting = all(isinstance(panel, Message) for panel in self.panels)
+        kept = (
+            [control for control in self.controls if control["kind"] == "actions"] if waiting else self.leads
+        )
+        self.controls = [
+            *(control for control in self.controls if control["place"] in places),
+            *(control | {"place": "under"} for control in kept if control["place"] not in places),
+        ]
+
+    @contextmanager
+    def reading(self, settings: Settings) -> Iterator[None]:
+        """Controls declared inside belong to these settings."""
+        outer, self.settings = self.settings, settings
+        try:
+            yield
+        finally:
+            self.settings = outer
+
     @contextmanager
     def placed(self, place: str) -> Iterator[None]:
-        """Controls declared inside go to the "tabs" bar, "under" the panels, or into a fold of that title."""
+        """Controls declared inside go to the bar's "tabs" or "tools", "under" the panels, or into a fold of that title."""
         outer, self._place = self._place, place
         try:
             yield
@@ -176,11 +228,15 @@ class Stage:
         self._setting("disc", key, label, point.tolist(), None, samples=samples.tolist(), text=text(point))
         return point
 
-    def buttons(self, label: str, actions: Mapping[str, Action | None]) -> None:
-        """A row of buttons; one without an action is greyed out."""
-        self.on_press |= {f"{label}:{name}": action for name, action in actions.items() if action}
-        entries = [(f"{label}:{name}", name, action is not None) for name, action in actions.items()]
-        self._control("actions", f"{label}:{next(iter(actions))}", label, actions=entries)
+    def buttons(self, label: str, actions: Mapping[str, Action | None], key: str = "") -> None:
+        """A row of buttons; one without an action is greyed out, and a file that an action gives is downloaded.
+
+        key: for a row whose label changes.
+        """
+        key = key or label
+        self.on_press |= {f"{key}:{name}": action for name, action in actions.items() if action}
+        entries = [(f"{key}:{name}", name, action is not None) for name, action in actions.items()]
+        self._control("actions", f"{key}:{next(iter(actions))}", label, actions=entries)
 
     def upload_button(self, slot: str, label: str) -> None:
         """Opens the file chooser of the page's uploader for `slot`."""
@@ -189,6 +245,21 @@ class Stage:
     def note(self, text: str) -> None:
         """A line of text among the controls."""
         self._control("note", f"note:{len(self.controls)}", text)
+
+    def writing(self, key: str, label: str, text: str, most: int, on_change: Callable[[str], object]) -> None:
+        """A line that the visitor types. It is the scene's to keep, and is no setting."""
+        typed = self._holders[key] = Settings()
+        self.on_change[key] = lambda: on_change(typed.texts(key)[key][:most])
+        self._control("writing", key, label, value=text, most=most)
+
+    def copyable(self, key: str, label: str, text: str, *, code: bool = False) -> None:
+        """Text, with a button called `label` that copies it."""
+        self._control("copyable", key, label, value=text, code=code)
+
+    def qr_code(self, label: str, modules: Array) -> None:
+        """`modules` is square, and true where the code is dark."""
+        path = "".join(f"M{x} {y}h1v1h-1z" for y, x in np.argwhere(modules))
+        self._control("qr", "qr", label, side=len(modules), path=path)
 
     def player(
         self,
@@ -205,6 +276,7 @@ class Stage:
 
         most: steps in one frame, where each has to be computed. Time then slows down instead of the frames.
         """
+        settings = self.settings
         due = min(self.playback.steps_due(rate), most or last)
         step = min(self.settings.integer(key, min(default, last), 0, last) + due, last)
         self.settings[key] = step
@@ -215,7 +287,7 @@ class Stage:
 
         def go_to(target: int) -> None:
             self.playback.stop()
-            self.settings[key] = min(max(target, 0), last)
+            settings[key] = min(max(target, 0), last)
 
         def play() -> None:
             go_to(step if step < last else 0)
@@ -223,9 +295,9 @@ class Stage:
 
         self.on_press |= {
             f"{key}:reset": lambda: go_to(0),
-            f"{key}:back": lambda: go_to(self.settings.integer(key, 0, 0, last) - 1),
+            f"{key}:back": lambda: go_to(settings.integer(key, 0, 0, last) - 1),
             f"{key}:play": self.playback.stop if playing else play,
-            f"{key}:step": lambda: go_to(self.settings.integer(key, 0, 0, last) + 1),
+            f"{key}:step": lambda: go_to(settings.integer(key, 0, 0, last) + 1),
         }
         with self.placed("under"):
             shape = {"low": 0, "high": last, "step": 1, "text": text(step), "playing": playing}
@@ -235,7 +307,7 @@ class Stage:
     def _setting(
         self, kind: str, key: str, label: str, value: object, on_change: Action | None, **more: Any
     ) -> None:
-        self.on_change[key] = on_change
+        self.on_change[key], self._holders[key] = on_change, self.settings
         self._control(kind, key, label, value=value, **more)
 
     def _control(self, kind: str, key: str, label: str, **more: Any) -> None:

@@ -1,7 +1,5 @@
 """Drawn curves as link text: whole eighths of a pixel, as differences, deflated, in URL-safe Base64."""
 
-import base64
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,8 +7,8 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
+from ui.stage.deflating import MAX_TEXT, deflated_text, inflated_bytes
 
-MAX_TEXT = 40_000  # characters; servers refuse an address of over 64 kB
 _MAX_NUMBERS = 200_000
 _STEPS_A_PIXEL = 8
 
@@ -29,7 +27,7 @@ def encode_strokes(strokes: Sequence[Stroke]) -> str:
     signed = np.array(numbers, "<i4")
     # Small numbers of either sign then have three zero bytes, which deflate to nearly nothing once together.
     planes = ((signed << 1) ^ (signed >> 31)).view(np.uint8).reshape(-1, 4).T
-    text = base64.urlsafe_b64encode(zlib.compress(planes.tobytes(), 9)).decode().rstrip("=")
+    text = deflated_text(planes.tobytes())
     if len(text) > MAX_TEXT:
         raise InputError("The drawing has grown too long for a link. Erase a part of it first.")
     return text
@@ -37,13 +35,7 @@ def encode_strokes(strokes: Sequence[Stroke]) -> str:
 
 def decode_strokes(text: str) -> list[Stroke]:
     """Raises ValueError for text that `encode_strokes` did not make."""
-    inflater = zlib.decompressobj()
-    try:
-        planes = inflater.decompress(base64.urlsafe_b64decode(text + "=="), 4 * _MAX_NUMBERS)
-    except zlib.error as error:
-        raise ValueError("not deflated") from error
-    if not inflater.eof:
-        raise ValueError("cut short, or too long")
+    planes = inflated_bytes(text, 4 * _MAX_NUMBERS)
     folded = np.frombuffer(np.frombuffer(planes, np.uint8).reshape(4, -1).T.tobytes(), "<u4").astype(np.int64)
     numbers, strokes = (folded >> 1) ^ -(folded & 1), []
     while len(numbers):

@@ -1,52 +1,39 @@
-"""One visitor on one page: their scene, settings and uploads, reached only by an unguessable token."""
+"""One visitor on one page: their view and its tools, reached only by an unguessable token."""
 
-import logging
 import secrets
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from functools import partial
 from threading import Lock
-from typing import Protocol
 from weakref import WeakValueDictionary
 
 from engine.errors import InputError
+from engine.formats.files import NamedFile
+from ui.contents import PAGES, TOURS
+from ui.sharing.dialog import ShareDialog
 from ui.stage.exports import offer_panels
-from ui.stage.panels import Message
-from ui.stage.request import Change, Event, Gesture, Press, Request, Zoom
+from ui.stage.frame import Frame
+from ui.stage.kept import Kept
+from ui.stage.request import Change, Event, Gesture, Keepsake, Press, Request, Zoom
 from ui.stage.settings import Settings
 from ui.stage.stage import Playback, Stage
+from ui.stage.view import Scene, View, reported
+from ui.tours.adding import add_stop
 
-FAULT = "Something went wrong in Morphoscope, and the server's log has the details. Your data is unchanged."
-
-_log = logging.getLogger(__name__)
 # The Streamlit session owns a visit, so its uploads go when the session does.
 _visits: WeakValueDictionary[str, "Visit"] = WeakValueDictionary()
-
-
-class Scene(Protocol):
-    def __init__(self, settings: Settings) -> None: ...
-
-    def draw(self, stage: Stage) -> None: ...
-
-
-@dataclass
-class Frame:
-    stage: Stage
-    link: str = ""
-    notices: list[str] = field(default_factory=list)
-    files: list[tuple[str, bytes]] = field(default_factory=list)
+_PRESENT = "&present=1"
 
 
 class Visit:
-    def __init__(self, name: str, scene: Callable[[Settings], Scene]) -> None:
-        self.name = name
+    def __init__(self, page: str, scene: Callable[[Settings], Scene]) -> None:
         self.token = secrets.token_urlsafe(24)
-        self.settings = Settings()
-        self.scene = scene(self.settings)
+        self.view = View(page, scene)
         self.revision = 0
-        self._playback = Playback()
-        self._shown = Stage(self.settings)
+        self._playback, self._kept = Playback(), Kept()
+        self._sharing = ShareDialog(self.view, self._kept)
+        self._shown = Frame(Stage(self.view.settings))
+        self._presenting = False
         self._inbox: deque[Callable[[], object]] = deque()
         self._answering = Lock()
         _visits[self.token] = self
@@ -56,57 +43,84 @@ class Visit:
         self._inbox.append(job)
         self.revision += 1
 
+    def upload(self, slot: str, files: Sequence[NamedFile]) -> None:
+        self.post(partial(self.view.receive, slot, files))
+
     def complain(self, text: str) -> None:
-        self.post(lambda: self.settings.complaints.append(text))
+        self.post(lambda: self.view.settings.complaints.append(text))
 
     def respond(self, request: Request) -> Frame:
         with self._answering:
-            frame = Frame(Stage(self.settings, self._playback, request.moving))
+            frame = Frame(Stage(self.view.settings, self._playback, request.moving, kept=self._kept))
+            self._sharing.address = request.address or self._sharing.address
             # An address without settings is a return through the menu: the page stays as it was left.
-            if request.link and request.link != self.settings.link():
-                with _reported(frame.notices.append):
-                    self.settings.restore(request.link)
+            if request.link and request.link != self._shown.link:
+                self._presenting = _PRESENT in f"&{request.link}"
+                with reported(frame.notices.append):
+                    self.view.restore(f"&{request.link}".replace(_PRESENT, "").removeprefix("&"))
             while self._inbox:
-                with _reported(frame.notices.append):
+                self._sharing.close()
+                with reported(frame.notices.append):
                     self._inbox.popleft()()
             for event in request.events:
-                with _reported(frame.notices.append):
+                with reported(frame.notices.append):
                     self._handle(event, frame)
-            with _reported(lambda text: frame.stage.show(Message(key="problem", paragraphs=[text]))):
-                self.scene.draw(frame.stage)
-            offer_panels(frame.stage, self.name)
-            frame.notices += self.settings.complaints
-            self.settings.complaints.clear()
-            frame.link, self._shown = self.settings.link(), frame.stage
+            frame.stage.presenting = self._presenting
+            self._draw(frame)
+            self._shown = Frame(frame.stage, frame.dialog, frame.link)
             return frame
+
+    def _draw(self, frame: Frame) -> None:
+        stage = frame.stage
+        self.view.draw(stage)
+        if stage.presenting:
+            stage.keep_leads()
+            stage.heading = stage.heading or PAGES.get(self.view.page, TOURS).title
+        else:
+            offer_panels(stage, self.view.page)
+        self._draw_tools(stage)
+        frame.link = self.view.link() + _PRESENT * stage.presenting
+        with reported(frame.notices.append):
+            frame.dialog = self._sharing.draw(frame.link, stage)
+        frame.notices += self.view.settings.complaints
+        self.view.settings.complaints.clear()
+        frame.keep = self._kept.take_changes()
+
+    def _present(self, presenting: bool) -> None:
+        self._presenting = presenting
+
+    def _draw_tools(self, stage: Stage) -> None:
+        def share() -> None:
+            self._playback.stop()
+            self._sharing.open()
+
+        with stage.placed("tools"):
+            if stage.presenting:
+                stage.buttons("", {"Share": share, "Leave": partial(self._present, False)})
+                stage.keys["Escape"] = ":Leave"
+            else:
+                adding = (
+                    {"Add to tour": partial(add_stop, self.view, stage)} if self.view.page != "tours" else {}
+                )
+                stage.buttons("", {"Present": partial(self._present, True), **adding, "Share": share})
 
     def _handle(self, event: Event, frame: Frame) -> None:
         """An event for something no longer on screen is dropped."""
-        shown = self._shown
-        match event:
-            case Change(key, value) if key in shown.on_change:
-                self.settings[key] = value
-                if action := shown.on_change[key]:
-                    action()
-            case Press(key) if key in shown.on_press:
-                shown.on_press[key]()
-            case Press(key) if key in shown.exports and not frame.files:
-                frame.files.append((shown.exports[key].file_name, shown.exports[key].make()))
-            case Gesture(key) if key in shown.on_gesture:
-                shown.on_gesture[key](event)
-            case Zoom(key, factor) if key in shown.on_zoom:
-                shown.on_zoom[key](factor)
-
-
-@contextmanager
-def _reported(tell: Callable[[str], object]) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        tell(str(error))
-    except Exception:
-        _log.exception("A scene failed")
-        tell(FAULT)
+        if isinstance(event, Keepsake):
+            self._kept.texts[event.name] = event.text
+        for shown in filter(None, (self._shown.stage, self._shown.dialog)):
+            match event:
+                case Change(key, value) if key in shown.on_change:
+                    shown.change(key, value)
+                case Press(key) if key in shown.on_press and not frame.files:
+                    if isinstance(made := shown.on_press[key](), NamedFile):
+                        frame.files.append((made.name, made.data))
+                case Press(key) if key in shown.exports and not frame.files:
+                    frame.files.append((shown.exports[key].file_name, shown.exports[key].make()))
+                case Gesture(key) if key in shown.on_gesture:
+                    shown.on_gesture[key](event)
+                case Zoom(key, factor) if key in shown.on_zoom:
+                    shown.on_zoom[key](factor)
 
 
 def find_visit(token: str) -> Visit:

@@ -11,8 +11,8 @@ from PIL import Image
 
 from engine.arrays import Array
 from engine.pixels import to_bytes
+from ui.stage.frame import Frame
 from ui.stage.panels import Panel, Picture, Space
-from ui.stage.visit import Frame
 
 _SERVER_ONLY = {"image", "on_gesture", "on_zoom", "numbers"}
 _LONGEST_SIDE = 2048  # no screen shows more of a panel; coordinates stay those of the full image
@@ -30,17 +30,29 @@ class FrameEncoder:
 
     def __init__(self) -> None:
         self._sent: dict[str, _Sent] = {}
-        self._blobs = bytearray()
+        self._blobs: dict[bytes, tuple[int, int]] = {}  # each travels once, with its start and stop
+        self._size = 0
 
     def encode(self, frame: Frame, *, lossless: bool) -> bytes:
-        stage, before = frame.stage, self._sent
-        self._sent, self._blobs = {}, bytearray()
+        return self.packed(self.describe(frame, lossless=lossless))
+
+    def forget(self) -> None:
+        """The next frame will hold all its images."""
+        self._sent = {}
+
+    def packed(self, header: object) -> bytes:
+        text = json.dumps(header, default=self._plain, separators=(",", ":")).encode()
+        blobs, self._blobs, self._size = self._blobs, {}, 0
+        return b"".join([struct.pack("<I", len(text)), text, *blobs])
+
+    def describe(self, frame: Frame, *, lossless: bool) -> dict[str, Any]:
+        stage, before, self._sent = frame.stage, self._sent, {}
         lossless = lossless and not stage.animating
         rows = [
             vars(row) | {"panels": [self._panel(panel, before, lossless) for panel in row.panels]}
             for row in stage.rows
         ]
-        header = {
+        return {
             "rows": rows,
             "controls": stage.controls,
             "exports": [(key, export.label) for key, export in stage.exports.items()],
@@ -51,9 +63,13 @@ class FrameEncoder:
             "link": frame.link,
             "notices": frame.notices,
             "files": frame.files,
+            "keep": frame.keep,
+            "presenting": stage.presenting,
+            "heading": stage.heading,
+            "caption": stage.caption,
+            "keys": stage.keys,
+            "dialog": frame.dialog and {"heading": frame.dialog.heading, "controls": frame.dialog.controls},
         }
-        text = json.dumps(header, default=self._plain, separators=(",", ":")).encode()
-        return struct.pack("<I", len(text)) + text + self._blobs
 
     def _panel(self, panel: Panel, before: dict[str, _Sent], lossless: bool) -> dict[str, Any]:
         described = self._plain(panel) | {
@@ -101,6 +117,7 @@ class FrameEncoder:
         return value.item()  # a NumPy scalar
 
     def _attach(self, blob: bytes) -> tuple[int, int]:
-        start = len(self._blobs)
-        self._blobs += blob
-        return start, len(self._blobs)
+        if blob not in self._blobs:
+            self._blobs[blob] = (self._size, self._size + len(blob))
+            self._size += len(blob)
+        return self._blobs[blob]

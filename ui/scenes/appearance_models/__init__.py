@@ -17,6 +17,7 @@ from ui.scenes.landmarked.fitting import Fitting, progress_charts
 from ui.scenes.landmarked.library import Library, shape_marks
 from ui.stage.panels import Colour, Picture
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot, Upload, single
 from ui.stage.stage import Stage
 
 _TABS = {
@@ -53,6 +54,15 @@ class AppearanceModelsScene:
             "morph": exploring.draw_morph,
             "track": self.following.draw,
         }
+
+    def slots(self) -> dict[str, Slot]:
+        return self.collection.slots() | {
+            "video": Slot(single(self.following.receive)),
+            "faces": Slot(self.dense.receive),
+        }
+
+    def handiwork(self) -> list[Upload]:
+        return self.collection.handiwork()
 
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs(_TABS)

@@ -9,6 +9,7 @@ from ui.scenes.deformable_surfaces.flowing import Flowing
 from ui.scenes.deformable_surfaces.superquadrics import Superquadrics
 from ui.scenes.deformable_surfaces.tubes import Tubes
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot, single
 from ui.stage.stage import Stage
 
 
@@ -21,6 +22,14 @@ class DeformableSurfacesScene:
             "dynamic": ("Sheet, tube, balloon", self.dynamic.draw),
             "photos": ("From photos", self.tubes.draw),
             "superquadrics": ("Superquadrics", self.superquadrics.draw),
+        }
+
+    def slots(self) -> dict[str, Slot]:
+        return {
+            "volume": Slot(self.receive_volume),
+            "cloud": Slot(single(self.dynamic.receive_points)),
+            "points": Slot(single(self.superquadrics.receive)),
+            "views": Slot(self.tubes.receive),
         }
 
     def draw(self, stage: Stage) -> None:

@@ -33,6 +33,7 @@ from ui.solid import Grip, Solid
 from ui.stage.panels import Chart, Colour, Dots
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 
 _WORLDS = {name: Once(partial(scene, name)) for name in SCENES}
@@ -59,6 +60,9 @@ class ElasticBodiesScene:
         )
         self._decode = lru_cache(1)(decode_log)
         self._grip: Grip | None = None
+
+    def slots(self) -> dict[str, Slot]:
+        return {}
 
     def draw(self, stage: Stage) -> None:
         def start_afresh() -> None:

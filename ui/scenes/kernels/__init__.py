@@ -7,11 +7,13 @@ from ui.scenes.kernels.embeddings import Embeddings
 from ui.scenes.kernels.four_models import FourModels
 from ui.scenes.kernels.manifolds import Surfaces
 from ui.scenes.kernels.splits import Splits
+from ui.scenes.photo_slots import photo_slots
 from ui.scenes.portrait import Portrait
 from ui.scenes.tensorfaces import SOURCES
 from ui.scenes.tensorfaces.faces import Faces
 from ui.sources import SourceMenu
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 
 
@@ -26,6 +28,9 @@ class KernelsScene:
             "table": ("PCA, ICA, MPCA, MICA", FourModels(splits).draw),
             "manifolds": ("Manifolds", Surfaces(settings).draw),
         }
+
+    def slots(self) -> dict[str, Slot]:
+        return photo_slots(self)
 
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs({name: label for name, (label, _) in self._tabs.items()})

@@ -1,5 +1,6 @@
 """The visitor's own pictures, their landmarks so far, and any model that they loaded."""
 
+import json
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -12,12 +13,15 @@ from engine.data.annotated import Scheme
 from engine.data.schemes import scheme_for
 from engine.errors import InputError
 from engine.formats.annotated import read_pictures
+from engine.formats.archives import refusing_damage
 from engine.formats.files import NamedFile
 from engine.shape.aam.model import ActiveAppearanceModel
 from engine.shape.asm import ActiveShapeModel
+from engine.shape.procrustes import checked_shapes
 from ui.scenes.landmarked.library import Item, Library, items_of, library_sources
 from ui.sources import OWN, SourceMenu
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot, Upload, single
 
 
 class Collection:
@@ -29,6 +33,35 @@ class Collection:
         self.items: list[Item] = []
         self.notes: Sequence[str] = ()
         self._earlier: deque[list[Item]] = deque(maxlen=100)
+
+    def slots(self) -> dict[str, Slot]:
+        return {
+            "landmarked": Slot(self.receive),
+            "picture": Slot(single(self.receive_picture), holds="landmarked", adds=True),
+            "model": Slot(single(self.receive_model)),
+            "placed": Slot(single(self._receive_placed), holds="landmarked", adds=True, derived=True),
+        }
+
+    def handiwork(self) -> list[Upload]:
+        placed = [
+            [item.name, item.points.tolist()]
+            for item in self.items
+            if item.by_hand and item.points is not None
+        ]
+        return (
+            [Upload("placed", (NamedFile("Your landmarks", json.dumps(placed).encode()),))] if placed else []
+        )
+
+    def _receive_placed(self, file: NamedFile) -> None:
+        with refusing_damage(file.name):
+            names, shapes = zip(*json.loads(file.data), strict=True)
+            placed = dict(zip(names, checked_shapes(shapes), strict=True))
+        self._become(
+            [
+                replace(item, points=placed[item.name], by_hand=True) if item.name in placed else item
+                for item in self.items
+            ]
+        )
 
     def receive(self, files: Sequence[NamedFile]) -> None:
         """The upload replaces the last, but work done by hand on a picture of the same name and size is kept."""

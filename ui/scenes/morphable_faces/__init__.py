@@ -13,6 +13,7 @@ from ui.scenes.morphable_faces.photos import STEP, Photos
 from ui.scenes.morphable_faces.recognising import Recognising
 from ui.sources import Source, SourceMenu, is_ready
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 
 
@@ -39,6 +40,13 @@ class MorphableFacesScene:
             "edit": ("Turn and relight", fitting.draw_edit),
             "explore": ("Explore", Exploring(settings).draw),
             "recognise": ("Recognise", Recognising(settings, self.photos).draw),
+        }
+
+    def slots(self) -> dict[str, Slot]:
+        return {
+            "photo": Slot(self.photos.receive, holds="photos"),
+            "photos": Slot(self.photos.receive),
+            "model": Slot(self.receive_model),
         }
 
     def draw(self, stage: Stage) -> None:

@@ -13,6 +13,7 @@ from ui.scenes.motion.study import Study
 from ui.scenes.motion.synthesis import draw_synthesis
 from ui.sources import Source, SourceMenu
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 
 _SOURCES = {
@@ -34,6 +35,9 @@ class MotionScene:
     def __init__(self, settings: Settings) -> None:
         self._menu = SourceMenu(settings, _SOURCES, "motions", "Your own BVH files")
         self._figures = Figures(settings)
+
+    def slots(self) -> dict[str, Slot]:
+        return {"motions": Slot(self.receive)}
 
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs({name: label for name, (label, _) in _TABS.items()})

@@ -14,6 +14,7 @@ from ui.scenes.optical_flow.study import OwnFrames, Study
 from ui.scenes.optical_flow.window import draw_window
 from ui.sources import Source, SourceMenu
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot, single
 from ui.stage.stage import Stage
 
 _BUILT_IN: dict[str, Source[Study | OwnFrames]] = {
@@ -47,6 +48,9 @@ class FlowScene:
         self._absent = {name.lower() for name in _MIDDLEBURY if name not in installed}
         self._present = _BUILT_IN | {name.lower(): _MIDDLEBURY[name] for name in installed}
         self.menu: SourceMenu[Study | OwnFrames] = SourceMenu(settings, {}, "frames", "Your own images")
+
+    def slots(self) -> dict[str, Slot]:
+        return {"frames": Slot(self.receive_frames), "truth": Slot(single(self.receive_truth), on_view=True)}
 
     def receive_frames(self, files: list[NamedFile]) -> None:
         frames = read_clip(files).frames

@@ -7,6 +7,7 @@ from ui.scenes.parts.structure import StructureTab
 from ui.scenes.parts.templates import TemplatesTab
 from ui.sources import SourceMenu
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot, single
 from ui.stage.stage import Stage
 
 
@@ -17,6 +18,9 @@ class PartsScene:
             settings, MODELS, "model", "Your own saved model", on_switch=self.photos.forget_hand
         )
         self._structure, self._templates = StructureTab(settings), TemplatesTab(settings)
+
+    def slots(self) -> dict[str, Slot]:
+        return {"portrait": Slot(single(self.photos.receive)), "model": Slot(single(self.receive_model))}
 
     def receive_model(self, file: NamedFile) -> None:
         self._models.receive(Trained(PartModel.load(file), "synthetic"))

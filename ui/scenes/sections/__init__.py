@@ -27,6 +27,7 @@ from ui.stage.drawing import Drawing
 from ui.stage.panels import Chart, Colour, Lines, Mark, Message, Panel, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 from ui.stage.strokes import Stroke
 
@@ -43,6 +44,9 @@ class SectionsScene:
         self._recent: dict[tuple[object, ...], Trace] = {}
         self._body = lru_cache(1)(Body)
         self._cast = lru_cache(1)(self._ray_traced)
+
+    def slots(self) -> dict[str, Slot]:
+        return {"stack": Slot(self.receive_stack)}
 
     def receive_stack(self, files: Sequence[NamedFile]) -> None:
         self._menu.receive(read_stack(files))

@@ -14,6 +14,7 @@ from ui.scenes.shape_models.grids import Grids
 from ui.scenes.shape_models.modes import Modes
 from ui.stage.panels import Dots, Lines, Picture
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot, Upload
 from ui.stage.stage import Stage
 
 _TABS = {
@@ -33,6 +34,12 @@ class ShapeModelsScene:
             Annotating(settings, self.collection),
         )
         self._search = lru_cache(1)(_search)
+
+    def slots(self) -> dict[str, Slot]:
+        return self.collection.slots()
+
+    def handiwork(self) -> list[Upload]:
+        return self.collection.handiwork()
 
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs(_TABS)

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from engine.formats.files import NamedFile
-from ui.scenes.segmenting import OwnMask, Subject, read_mask_of
+from ui.scenes.segmenting import OwnMask, Subject, contour_slots, read_mask_of
 from ui.scenes.snakes.examples import PICTURES, VIDEOS
 from ui.scenes.snakes.hand import Hand
 from ui.scenes.snakes.still import Still
 from ui.scenes.snakes.video import Video
 from ui.sources import SourceMenu
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 
 _TABS = {"snakes": "Snakes", "tracking": "Tracking", "uncertainty": "Uncertainty"}
@@ -25,6 +26,9 @@ class SnakesScene:
         self._videos = SourceMenu(settings, VIDEOS, "picture", "Your own video", "video", self._video.forget)
         self._reference = OwnMask()
         self._subject: Subject | None = None
+
+    def slots(self) -> dict[str, Slot]:
+        return contour_slots(self)
 
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs(_TABS)

@@ -19,6 +19,7 @@ from ui.solid import Solid
 from ui.sources import Source, SourceMenu
 from ui.stage.panels import Dots, Mark, Panel, Picture
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot, single
 from ui.stage.stage import Stage
 from ui.stage.strokes import Stroke
 
@@ -58,6 +59,9 @@ class SurfaceScene:
         self._found, self._breaks = lru_cache(1)(_found), lru_cache(1)(_breaks)
         self._solved, self._smooth = lru_cache(1)(_solved), lru_cache(1)(_solved)
         self._gridded = lru_cache(1)(self._grid_table)
+
+    def slots(self) -> dict[str, Slot]:
+        return {"heights": Slot(single(self.receive))}
 
     def receive(self, file: NamedFile) -> None:
         if file.name.lower().endswith(DEPTH_SUFFIXES):

@@ -8,6 +8,7 @@ from engine.data.real_faces import yaleb_set
 from engine.data.synthetic_faces import four_factor_set, lights_set
 from engine.formats.set_details import described_set
 from ui.once import Once
+from ui.scenes.photo_slots import photo_slots
 from ui.scenes.portrait import SYNTHETIC_HEADS, Portrait
 from ui.scenes.tensorfaces.browse import Browser, draw_coefficients
 from ui.scenes.tensorfaces.compress import draw_compression, set_ranks
@@ -16,6 +17,7 @@ from ui.scenes.tensorfaces.recognise import Recognition
 from ui.scenes.tensorfaces.synthesise import Relighting, draw_synthesis
 from ui.sources import Source, SourceMenu
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 
 
@@ -57,6 +59,9 @@ class TensorFacesScene:
             "recognise": ("Recognise", recognition.draw_one),
             "experiments": ("Experiments", recognition.draw_experiments),
         }
+
+    def slots(self) -> dict[str, Slot]:
+        return photo_slots(self)
 
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs({name: label for name, (label, _) in self._tabs.items()})

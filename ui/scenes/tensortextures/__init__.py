@@ -1,11 +1,13 @@
 """The TensorTextures scene: a material on a shape, as a swatch, or as its basis."""
 
+import json
 from collections.abc import Sequence
 from functools import partial
 
 from engine.appearance.texture_streaming import read_texture
 from engine.data import materials
 from engine.data.materials.height_maps import relief_from
+from engine.formats.archives import refusing_damage
 from engine.formats.files import NamedFile
 from engine.formats.images import read_image
 from ui.once import Once
@@ -14,6 +16,7 @@ from ui.scenes.tensortextures.shapes import Shapes
 from ui.scenes.tensortextures.swatch import Basis, draw_swatch
 from ui.sources import Source, SourceMenu
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot, single
 from ui.stage.stage import Stage
 
 _CREDIT = "Synthetic: a height field of our own, ray-traced with shadows, highlights and a bounce of light."
@@ -42,6 +45,13 @@ class TensorTexturesScene:
             "basis": ("Basis", Basis().draw),
         }
 
+    def slots(self) -> dict[str, Slot]:
+        return {
+            "material": Slot(self.receive_files),
+            "relief": Slot(self._receive_recipe, holds="material"),
+            "mesh": Slot(single(self.shapes.receive)),
+        }
+
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs({name: label for name, (label, _) in self._tabs.items()})
         if material := self._menu.choose(stage, "Material"):
@@ -56,6 +66,13 @@ class TensorTexturesScene:
         model, samples = read_texture(files)
         if self._menu.receive(Material(model, model.ranks, samples)) and len(model.views) == 1:
             self._settings.keep_only("data", "tab")  # one view belongs on the plane, seen from the front
+
+    def _receive_recipe(self, files: Sequence[NamedFile]) -> None:
+        """A height map, perhaps a colour image, and last the depth and shine as a JSON pair."""
+        height, *colour, numbers = files
+        with refusing_damage(numbers.name):
+            depth, shine = map(float, json.loads(numbers.data))
+        self.receive_relief(height, next(iter(colour), None), depth, shine)
 
     def receive_relief(self, height: NamedFile, colour: NamedFile | None, depth: float, shine: float) -> None:
         relief = relief_from(

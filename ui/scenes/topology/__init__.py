@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from engine.data.pictures import u_shape_mask
 from engine.formats.files import NamedFile
-from ui.scenes.segmenting import OwnMask, Subject, built_in
+from ui.scenes.segmenting import OwnMask, Subject, built_in, contour_slots
 from ui.scenes.topology.comparing import Comparing
 from ui.scenes.topology.flowing import Flowing
 from ui.scenes.topology.starts import Starts
 from ui.sources import SourceMenu
 from ui.stage.settings import Settings
+from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 
 _PICTURES = {
@@ -40,6 +41,9 @@ class TopologyScene:
         self._reference = OwnMask()
         self._tab = "t-snakes"
         self._subject: Subject | None = None
+
+    def slots(self) -> dict[str, Slot]:
+        return contour_slots(self)
 
     def draw(self, stage: Stage) -> None:
         self._tab = stage.tabs({"t-snakes": "T-snakes", "compare": "Level sets beside snakes"})

@@ -1,0 +1,101 @@
+import json
+
+import pytest
+
+from engine.errors import InputError
+from engine.formats.files import NamedFile
+from tests.scenes import Driver
+from ui.contents import PAGES
+from ui.scenes.snakes import SnakesScene
+from ui.scenes.tours import ToursScene
+from ui.stage.request import Keepsake, Press
+from ui.tours.tour import Stop, Tour, shipped_tours
+
+
+def tours(link="", kept=""):
+    return Driver(ToursScene, link, page="tours", kept={"tour": kept})
+
+
+def captions(text):
+    return [stop.caption for stop in Tour.from_text(text).stops]
+
+
+THREE = Tour(
+    "Three",
+    tuple(Stop("snakes", f"v=1&data=coins&snake.step={step}", name) for step, name in enumerate("abc")),
+)
+
+
+def test_a_view_added_on_its_page_is_the_same_in_the_tour():
+    page = Driver(SnakesScene, page="snakes").change("snake.step", 3).press("Add to tour")
+    tours(kept=page.frame.keep["tour"]).assert_shows_the_same_as(page)
+
+
+def test_the_presenter_view_keeps_two_controls_at_most_and_is_in_the_link():
+    driver = Driver(SnakesScene, page="snakes").press("Present")
+    assert 1 <= sum(control["place"] not in ("tabs", "tools") for control in driver.frame.stage.controls) <= 2
+    assert Driver(SnakesScene, driver.frame.link).frame.stage.presenting
+    assert not driver.send(Press(driver.frame.stage.keys["Escape"])).frame.stage.presenting
+
+
+def test_keys_step_through_the_stops_and_not_beyond():
+    driver = tours("tour=mine&present=1", THREE.to_text())
+    forward, back = (Press(driver.frame.stage.keys[key]) for key in ("PageDown", "ArrowLeft"))
+    assert driver.send(*[forward] * 5).frame.stage.caption == "c"
+    assert driver.send(back).frame.stage.caption == "b" and driver.controls["snake.step"]["value"] == 1
+
+
+def test_what_the_speaker_changes_is_in_the_link_and_gone_on_return():
+    driver = tours(kept=THREE.to_text()).change("snake.step", 7)
+    assert tours(driver.frame.link).controls["snake.step"]["value"] == 7
+    assert driver.press("Next").press("Back").controls["snake.step"]["value"] == 0
+
+
+def test_stops_are_captioned_moved_removed_and_put_back():
+    driver = tours(kept=THREE.to_text())
+    assert captions(driver.change("caption.0", "<b>x</b>").frame.keep["tour"]) == ["<b>x</b>", "b", "c"]
+    assert captions(driver.press("Later").frame.keep["tour"]) == ["b", "<b>x</b>", "c"]
+    assert captions(driver.press("Remove").frame.keep["tour"]) == ["b", "c"]
+    assert captions(driver.press("Put the removed stop back").frame.keep["tour"]) == ["b", "<b>x</b>", "c"]
+
+
+def test_someone_else_s_tour_never_replaces_the_reader_s():
+    mine = Tour(stops=(Stop("snakes", "v=1", "mine"),)).to_text()
+    sender = tours(kept=THREE.to_text())
+    for reader in (
+        tours(sender.frame.link, mine),
+        tours(kept=mine).upload("tour", ("t.json", THREE.to_file())),
+    ):
+        assert reader.frame.stage.caption == "a" and not reader.frame.keep
+        assert captions(reader.press("All").frame.keep["tour"]) == ["mine", "a", "b", "c"]
+
+
+def test_a_stop_added_in_another_tab_is_not_lost():
+    driver = tours(kept=Tour(stops=THREE.stops[:1]).to_text()).send(Keepsake("tour", THREE.to_text()))
+    assert captions(driver.change("caption.0", "x").frame.keep["tour"]) == ["x", "b", "c"]
+
+
+def test_a_damaged_or_unknown_tour_says_so():
+    assert "damaged" in tours(f"tour=given&stops={THREE.to_text()[:-9]}").messages[0]
+    assert "/nowhere" in tours(kept=Tour(stops=(Stop("nowhere", ""),)).to_text()).messages[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_tour_file_opens_as_editors_save_it(encoding):
+    text = THREE.to_file().decode().replace("\n", "\r\n")
+    assert Tour.from_file(NamedFile("t.json", text.encode(encoding))) == THREE
+
+
+def test_a_bad_stop_is_named():
+    file = NamedFile("t.json", json.dumps({"version": 1, "title": "", "stops": [{"page": "a"}]}).encode())
+    with pytest.raises(InputError, match="Stop 1 of t"):
+        Tour.from_file(file)
+
+
+@pytest.mark.parametrize("name", shipped_tours())
+def test_every_stop_of_our_tours_shows_a_picture_from_built_in_data(name):
+    driver = tours(f"tour={name}&present=1")
+    for stop in shipped_tours()[name].stops:
+        assert driver.frame.stage.heading == PAGES[stop.page].title and driver.frame.stage.caption
+        assert not driver.messages and not driver.frame.notices, stop
+        driver.press("Next")

@@ -1,0 +1,1 @@
+"""Taking a view elsewhere: links, stored scenes, scene files and replays."""

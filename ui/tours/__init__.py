@@ -1,0 +1,1 @@
+"""Ordered views with captions, for talks."""
