@@ -7,7 +7,8 @@ with stage_page("organisms") as visit:
     with st.expander("Your own scans"):
         st.markdown(
             "T1 MRI, as upright mid-sagittal **slices** (PNG, JPEG, TIFF, DICOM) or as **volumes**, of which the middle "
-            "is found. Exports number the scans in the order given and name none. Your files stay private unless you share them."
+            "is found. Exports number the scans in the order given and name none. "
+            "Your files stay private unless you share them."
         )
         left, right = st.columns(2)
         with left:
