@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from pathlib import Path
+from secrets import token_hex
 from threading import Lock
 from typing import Any, TypeVar, cast
 
@@ -23,6 +24,7 @@ _OPTIONS: dict[str, Any] = {
 }
 _compile: Callable[..., Any] = numba.njit  # its stubs lack some of the options
 _configuring = Lock()
+_THIS_PROCESS = token_hex(4)
 
 
 def kernel(function: Function) -> Function:
@@ -37,9 +39,15 @@ def kernel(function: Function) -> Function:
         settings = vars(numba.config)
         previous, settings["CACHE_DIR"] = settings["CACHE_DIR"], str(folder)
         try:
-            return cast(Function, _compile(cache=True, **_OPTIONS)(function))
+            compiled = _compile(cache=True, **_OPTIONS)(function)
         finally:
             settings["CACHE_DIR"] = previous
+    if not settings["DISABLE_JIT"]:
+        # Numba numbers a kernel's files from 1, so two processes that compile it for different types at once
+        # could leave an index that points to the other's machine code.
+        files = compiled._cache._cache_file
+        files._data_name_pattern = files._data_name_pattern.replace("{", _THIS_PROCESS + "-{")
+    return cast(Function, compiled)
 
 
 def inline(function: Function) -> Function:

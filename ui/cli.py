@@ -24,6 +24,10 @@ def main() -> None:
     installing = commands.add_parser("install", help="install a public data set")
     installing.add_argument("name", choices=CATALOGUE)
     installing.add_argument("--from", dest="copy", metavar="PATH", help="a folder or zip to take it from")
+    preparing = commands.add_parser("prepare", help="compile and build everything, so that no page waits")
+    preparing.add_argument(
+        "sets", nargs="*", metavar="SET", help=f"to download first: {', '.join(CATALOGUE)} or all"
+    )
     compressing = commands.add_parser("compress", help="turn a BTF into a TensorTexture, without a browser")
     compressing.add_argument(
         "source", metavar="IN", help="a Bonn set or .lp capture (zip or folder), or a model"
@@ -39,6 +43,8 @@ def main() -> None:
         with listening(_print_progress):
             if arguments.command == "install":
                 _install(arguments.name, arguments.copy)
+            elif arguments.command == "prepare":
+                _prepare(arguments.sets)
             elif arguments.command == "scenes":
                 _scenes(arguments.delete)
             elif arguments.command == "compress":
@@ -74,6 +80,27 @@ def _install(name: str, copy: str | None) -> None:
     else:
         install(name)
     print(f"Installed in {installed_folder(name)}")
+
+
+def _prepare(names: list[str]) -> None:
+    from ui.prepare import prepare
+
+    if unknown := set(names) - {*CATALOGUE, "all"}:
+        raise InputError(
+            f"There is no set called {min(unknown)}. Choose among {', '.join(CATALOGUE)} and all."
+        )
+    failures = []
+    for name in CATALOGUE if "all" in names else names:
+        try:
+            _install(name, None)
+        except InputError as error:  # the pages are still worth preparing
+            failures.append(str(error))
+    print("Preparing the pages. The first time, this takes a few minutes.", flush=True)
+    for line in prepare():
+        print(line, flush=True)
+    if failures:
+        raise InputError("\n".join(["The pages are ready, but not every set is.", *failures]))
+    print("Ready. No page needs the network now.")
 
 
 def _scenes(unwanted: str | None) -> None:

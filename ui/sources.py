@@ -78,6 +78,7 @@ class SourceMenu(Generic[Data]):
             for name, source in self.sources.items()
         }
         options[OWN] = self.own_label
+        stage.ready_data[self.key] = [name for name, source in self.sources.items() if source.is_ready]
         named = self.settings.texts(self.key).get(self.key)
         if named and named not in options and self.settings.is_linked(self.key, named):
             options[named] = f"{named[:40]} (not here)"

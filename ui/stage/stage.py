@@ -78,6 +78,7 @@ class Stage:
     on_press: dict[str, Action] = field(default_factory=dict)
     on_gesture: dict[str, Callable[[Gesture], object]] = field(default_factory=dict)
     on_zoom: dict[str, Callable[[float], object]] = field(default_factory=dict)
+    ready_data: dict[str, list[str]] = field(default_factory=dict)  # by menu, the data that needs no fetching
     _place: str = "side"
     _leads: tuple[str, ...] = ()
     _holders: dict[str, Settings] = field(default_factory=dict)
