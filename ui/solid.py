@@ -122,20 +122,20 @@ class Solid:
         moving = stage.moving or stage.animating
         draw = render or (lambda: self.picture(meshes, fine=not moving))
         stage.export("The 3D view (PNG)", f"{self.key}.png", lambda: encode_png(draw()))
-        cover, traces = None, []
-        if moving or on_gesture:
+
+        def flat(image: Array) -> Picture:
             camera = self.camera()
-            flat: list[Mark] = [replace(mark, points=camera.project(mark.points)[:, :2]) for mark in marks]
-            cover = Picture(
-                key=f"{self.key}-cover",
-                image=draw(),
-                marks=flat,
-                on_gesture=on_gesture or self.turn,
-                on_zoom=self.magnify,
-            )
-        else:
-            traces = [*map(self._mesh_trace, meshes), *map(self._mark_trace, marks)]
-        return Space(key=self.key, traces=traces, camera=self._numbers.ravel().tolist(), cover=cover, **panel)
+            projected: list[Mark] = [
+                replace(mark, points=camera.project(mark.points)[:, :2]) for mark in marks
+            ]
+            return Picture(key=f"{self.key}-cover", image=image, marks=projected)
+
+        space = Space(key=self.key, traces=[], camera=self._numbers.ravel().tolist(), **panel)
+        if moving or on_gesture:
+            cover = replace(flat(draw()), on_gesture=on_gesture or self.turn, on_zoom=self.magnify)
+            return replace(space, cover=cover)
+        traces = [*map(self._mesh_trace, meshes), *map(self._mark_trace, marks)]
+        return replace(space, traces=traces, poster=lambda: flat(self.picture(meshes, fine=False)))
 
     def _coordinates(self, points: Array) -> dict[str, Array]:
         return dict(zip("xyz", _TO_PLOTLY @ (points - self.centre).T / (4 * self.radius), strict=True))

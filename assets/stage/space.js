@@ -67,7 +67,8 @@ export function space({ key }, connection) {
     root.classList.toggle("dark", !panel.axes.length);
     if (panel.cover) {
       veil.hidden = false;
-      return cover.update(panel.cover, veil);
+      cover.update(panel.cover, veil);
+      if (!panel.traces.length) return;
     }
     await loadPlotly();
     // Plotly takes the page for a while, so the rest of the frame is shown first, and stale frames are skipped.

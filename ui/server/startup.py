@@ -1,21 +1,37 @@
-"""Work begun at start-up, so that it overlaps the browser's own loading."""
+"""Work that the server does by itself: loading pages before anyone asks, and deleting expired scenes."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
 from threading import Thread
 
 from starlette.concurrency import run_in_threadpool
 
+from ui.contents import PAGES
+from ui.prepare import is_prepared
+from ui.rehearsal import drawn
 from ui.sharing import store
+from ui.stage.view import View
+from ui.stage.visit import seconds_quiet
+from ui.tours.tour import shipped_tours
 
 _SWEEP_SECONDS = 600
+_QUIET_SECONDS = 1.5
 
 
 def _warm_up() -> None:
-    import_module("engine.jit").report_compiling()
-    import_module("ui.scenes.tensorfaces").warm_up()
+    """The first page overlaps the browser's own loading. A prepared server goes on, whenever nobody is using it."""
+    from engine.jit import report_compiling  # here, so that the server listens before Numba is loaded
+
+    report_compiling()
+    drawn(View("tensorfaces", PAGES["tensorfaces"].scene))
+    if is_prepared():
+        stops = [(stop.page, stop.link) for tour in shipped_tours().values() for stop in tour.stops]
+        for page, link in [*((page, "v=1") for page in PAGES), *stops]:
+            while seconds_quiet() < _QUIET_SECONDS:
+                time.sleep(0.2)
+            drawn(View(page, PAGES[page].scene), link)
 
 
 async def _sweep_expired_scenes() -> None:

@@ -54,7 +54,7 @@ def record_replay(view: View, kept: Kept) -> bytes:
                     stage.change(control["key"], f"{value:g}")
                     stage = record(moving=True)
     solid = any(
-        panel["kind"] == "space" and not panel["cover"]
+        panel["kind"] == "space" and panel["traces"]
         for frame in frames
         for row in frame["rows"]
         for panel in row["panels"]

@@ -1,6 +1,7 @@
 """One visitor on one page: their view and its tools, reached only by an unguessable token."""
 
 import secrets
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -36,6 +37,7 @@ class Visit:
         self._presenting = False
         self._inbox: deque[Callable[[], object]] = deque()
         self._answering = Lock()
+        self._last_active = time.monotonic()
         _visits[self.token] = self
 
     def post(self, job: Callable[[], object]) -> None:
@@ -68,7 +70,12 @@ class Visit:
             frame.stage.presenting = self._presenting
             self._draw(frame)
             self._shown = Frame(frame.stage, frame.dialog, frame.link)
+            self._last_active = time.monotonic()
             return frame
+
+    @property
+    def seconds_quiet(self) -> float:
+        return 0.0 if self._answering.locked() else time.monotonic() - self._last_active
 
     def _draw(self, frame: Frame) -> None:
         stage = frame.stage
@@ -121,6 +128,12 @@ class Visit:
                     shown.on_gesture[key](event)
                 case Zoom(key, factor) if key in shown.on_zoom:
                     shown.on_zoom[key](factor)
+
+
+def seconds_quiet() -> float:
+    """Since any visitor last had a frame."""
+    visits = (reference() for reference in _visits.valuerefs())
+    return min((visit.seconds_quiet for visit in visits if visit), default=float("inf"))
 
 
 def find_visit(token: str) -> Visit:

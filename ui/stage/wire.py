@@ -14,7 +14,7 @@ from engine.pixels import to_bytes
 from ui.stage.frame import Frame
 from ui.stage.panels import Panel, Picture, Space
 
-_SERVER_ONLY = {"image", "on_gesture", "on_zoom", "numbers"}
+_SERVER_ONLY = {"image", "on_gesture", "on_zoom", "numbers", "poster"}
 _LONGEST_SIDE = 2048  # no screen shows more of a panel; coordinates stay those of the full image
 
 
@@ -32,6 +32,7 @@ class FrameEncoder:
         self._sent: dict[str, _Sent] = {}
         self._blobs: dict[bytes, tuple[int, int]] = {}  # each travels once, with its start and stop
         self._size = 0
+        self._spaces: set[str] = set()
 
     def encode(self, frame: Frame, *, lossless: bool) -> bytes:
         return self.packed(self.describe(frame, lossless=lossless))
@@ -52,6 +53,7 @@ class FrameEncoder:
             vars(row) | {"panels": [self._panel(panel, before, lossless) for panel in row.panels]}
             for row in stage.rows
         ]
+        self._spaces = {panel.key for panel in stage.panels if isinstance(panel, Space)}
         return {
             "rows": rows,
             "controls": stage.controls,
@@ -84,6 +86,10 @@ class FrameEncoder:
             described["image"] = self._image(panel, before.get(panel.key), lossless)
         if isinstance(panel, Space) and panel.cover:
             described["cover"] = self._panel(panel.cover, before, lossless)
+        elif isinstance(panel, Space) and panel.poster and panel.key not in self._spaces:
+            poster = panel.poster()
+            described["cover"] = self._panel(poster, {}, lossless=False)
+            del self._sent[poster.key]  # Plotly replaces it, so no finer one need follow
         return described
 
     def _image(self, picture: Picture, before: _Sent | None, lossless: bool) -> bytes | None:
