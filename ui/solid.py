@@ -11,6 +11,7 @@ from engine.formats.images import encode_png
 from engine.pixels import to_bytes
 from engine.render.camera import Camera, direction
 from engine.render.mesh import Mesh, joined
+from engine.render.preview import preview
 from engine.render.shading import MeshView, to_display, to_linear
 from ui.orbit import dragged_angles
 from ui.stage.panels import Dots, Handler, Lines, Mark, Picture, Space
@@ -19,7 +20,8 @@ from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 
 SIDE = 512  # of the rasterised picture
-_GROUND = to_linear(np.array([22, 22, 22]) / 255)  # the stylesheet gives Plotly the same
+_GROUND = 22  # of 255; the stylesheet gives Plotly the same
+_AMBIENT, _DIRECT = 0.2, 0.85
 _FIELD_OF_VIEW = np.pi / 4  # Plotly's
 _TO_PLOTLY = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])  # its turntable has z up, and our world y
 _LIGHT = np.array([-0.35, 0.5, 0.79])  # x to the right, y up, z to the viewer
@@ -98,11 +100,14 @@ class Solid:
         ).round(3)
 
     def picture(self, meshes: Sequence[Mesh], *, fine: bool = True, side: int = SIDE) -> Array:
-        """uint8 RGB. Only a `fine` one has antialiasing and shadows."""
+        """uint8 RGB. Only a `fine` one has antialiasing, highlights and shadows."""
         camera, mesh = self.camera(side), joined(meshes)
-        view, light = MeshView(mesh, camera, 2 if fine else 1), (_LIGHT * (1, -1, -1)) @ camera.axes
-        lit = None if fine else np.ones(len(mesh.vertices), np.float32)
-        return to_bytes(to_display(view.ambient(0.2, _GROUND) + 0.85 * view.direct(light, lit)))
+        light = (_LIGHT * (1, -1, -1)) @ camera.axes
+        if not fine:
+            return preview(mesh, camera, _DIRECT * light, _AMBIENT, _GROUND)
+        view = MeshView(mesh, camera)
+        ambient = view.ambient(_AMBIENT, to_linear(np.full(3, _GROUND / 255)))
+        return to_bytes(to_display(ambient + _DIRECT * view.direct(light)))
 
     def panel(
         self,
