@@ -1,12 +1,10 @@
-"""Drags and start-up, measured in Chromium: `python -m benchmarks.pages [WORD ...]`.
+"""Drags, measured in Chromium: `python -m benchmarks.pages [WORD ...]`.
 
-A WORD keeps the rows whose link holds it; "start" keeps the start-up times.
+A WORD keeps the rows whose link holds it.
 """
 
 import sys
-import time
 from collections.abc import Iterator
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -147,25 +145,10 @@ def drag_rows(browser: Any, words: list[str]) -> Iterator[tuple[str, ...]]:
                 visitor.context.close()
 
 
-def start_rows(browser: Any) -> Iterator[tuple[str, str]]:
-    with TemporaryDirectory() as cache:
-        for start, path in (("very first", "tensorfaces"), ("later", "tensorfaces")):
-            visitor, began = StagePage(browser), time.perf_counter()
-            with running_app(MORPHOSCOPE_CACHE=cache) as address:
-                visitor.open(f"{address}/{path}")
-                yield f"{start}, `/{path}`", f"{time.perf_counter() - began:.1f}"
-            visitor.context.close()
-
-
 def main() -> None:
-    words = sys.argv[1:]
     with chromium() as browser:
-        if words != ["start"]:
-            print_table(
-                ("page", "dragged", "frames/s", "median ms", "95th percentile ms"), drag_rows(browser, words)
-            )
-        if not words or "start" in words:
-            print_table(("start", "seconds from the command to the picture"), start_rows(browser))
+        header = ("page", "dragged", "frames/s", "median ms", "95th percentile ms")
+        print_table(header, drag_rows(browser, sys.argv[1:]))
 
 
 if __name__ == "__main__":

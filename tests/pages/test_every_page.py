@@ -18,9 +18,26 @@ def test_the_gallery_shows_every_page_and_its_cards_are_links(browser, address):
     visitor.context.close()
 
 
+PICTURE = """stage => [...stage.querySelectorAll(".panel")].map(panel => [
+    panel.querySelector("figcaption").textContent,
+    ...[...panel.querySelectorAll("figure > .area")].map(area =>
+        [area.querySelector("canvas")?.toDataURL(), [...area.querySelectorAll("path")].map(path => path.getAttribute("d"))]),
+])"""
+
+
 @pytest.mark.parametrize("path", PAGES)
-def test_a_page_opens_on_a_picture_that_fits_a_projector_and_a_phone(visit, path):
-    visitor = visit(f"/{path}", color_scheme="dark")
+def test_a_page_fits_a_projector_and_a_phone_and_its_link_gives_the_same_picture(visit, path):
+    sender = visit(f"/{path}?present=1")
+    opening = sender.page.url
+    slider = sender.root.locator(".under input[type=range]").first
+    slider.click(position={"x": 0.3 * slider.bounding_box()["width"], "y": 5})
+    sender.settle().press("Leave")
+    assert sender.page.url != opening.removesuffix("&present=1")
+    picture, link = sender.root.evaluate(PICTURE), sender.page.url
+    sender.page.goto("about:blank")
+
+    visitor = visit(link, color_scheme="dark")
+    assert visitor.root.evaluate(PICTURE) == picture and visitor.page.url == link
     box = visitor.root.bounding_box()
     assert box["y"] + box["height"] <= 720
     expect(visitor.root.locator(".message")).to_have_count(0)

@@ -1,6 +1,5 @@
 """What a scene draws on: one call declares a control, places it, puts it in the link and gives its value."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ import numpy as np
 from engine.arrays import Array
 from ui.stage.kept import Kept
 from ui.stage.panels import Message, Panel, Plane, Space
+from ui.stage.playback import Playback
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 
@@ -29,29 +29,6 @@ class Export:
     label: str
     file_name: str
     make: Callable[[], bytes]
-
-
-@dataclass
-class Playback:
-    """Whether a page's player runs; it outlasts the frame, and is not part of the link."""
-
-    since: float | None = None
-    owed: float = 0.0  # the fraction of a step left over from the last frame
-
-    def start(self) -> None:
-        self.since, self.owed = time.monotonic(), 0.0
-
-    def stop(self) -> None:
-        self.since = None
-
-    def steps_due(self, rate: float) -> int:
-        """By the clock, so a slow link skips steps and never falls behind; a hidden tab counts as a pause."""
-        if self.since is None:
-            return 0
-        now = time.monotonic()
-        steps, self.owed = divmod(self.owed + min(now - self.since, 0.5) * rate, 1)
-        self.since = now
-        return int(steps)
 
 
 @dataclass

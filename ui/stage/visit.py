@@ -15,9 +15,10 @@ from ui.sharing.dialog import ShareDialog
 from ui.stage.exports import offer_panels
 from ui.stage.frame import Frame
 from ui.stage.kept import Kept
+from ui.stage.playback import Playback
 from ui.stage.request import Change, Event, Gesture, Keepsake, Press, Request, Zoom
 from ui.stage.settings import Settings
-from ui.stage.stage import Playback, Stage
+from ui.stage.stage import Stage
 from ui.stage.view import Scene, View, reported
 from ui.tours.adding import add_stop
 

@@ -1,0 +1,55 @@
+"""How soon pages open, in Chromium: `python -m benchmarks.opening`, after `morphoscope prepare`.
+
+Each page is opened by its link in a new browser profile, so the time includes loading Streamlit's own code.
+"""
+
+import time
+from collections.abc import Iterator
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from benchmarks.timing import print_table
+from tests.browsing import StagePage, chromium, running_app
+from ui.contents import PAGES
+
+_WARMED_UP = 45  # seconds
+
+
+def seconds_to_draw(browser: Any, link: str) -> float:
+    visitor = StagePage(browser)
+    began = time.perf_counter()
+    visitor.page.goto(link, wait_until="commit")
+    visitor.page.wait_for_selector("[data-stage][data-frame]")
+    seconds = time.perf_counter() - began
+    visitor.context.close()
+    return seconds
+
+
+def page_rows(browser: Any) -> Iterator[tuple[str, ...]]:
+    columns = []
+    for pause in (2, _WARMED_UP):
+        with running_app() as address:
+            time.sleep(pause)
+            columns.append([f"{seconds_to_draw(browser, f'{address}/{path}'):.1f}" for path in PAGES])
+    return zip((f"`/{path}`" for path in PAGES), *columns, strict=True)
+
+
+def start_rows(browser: Any) -> Iterator[tuple[str, str]]:
+    with TemporaryDirectory() as cache:
+        for start in ("very first", "later"):
+            visitor, began = StagePage(browser), time.perf_counter()
+            with running_app(MORPHOSCOPE_CACHE=cache) as address:
+                visitor.open(f"{address}/tensorfaces")
+                yield f"{start}, not prepared", f"{time.perf_counter() - began:.1f}"
+            visitor.context.close()
+
+
+def main() -> None:
+    with chromium() as browser:
+        header = ("page", "seconds, on a server just started", f"on one idle for {_WARMED_UP} s")
+        print_table(header, page_rows(browser))
+        print_table(("start", "seconds from the command to `/tensorfaces`"), start_rows(browser))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,35 @@
+import subprocess
+import sys
+
+import pytest
+
+from ui import cli, prepare
+
+COUNT_COMPILES = """
+from numba.core import event
+from ui.contents import PAGES
+from ui.rehearsal import drawn, use_controls
+from ui.stage.view import View
+with event.install_recorder("numba:compile") as compiles:
+    frames = list(use_controls(View("organisms", PAGES["organisms"].scene), "v=1"))
+print(len(frames), len(compiles.buffer))
+"""
+
+
+def test_another_process_compiles_nothing_for_a_prepared_page():
+    prepare.prepare_page("organisms")
+    done = subprocess.run([sys.executable, "-c", COUNT_COMPILES], capture_output=True, text=True, check=True)
+    frames, compiles = map(int, done.stdout.split())
+    assert frames > 4 and compiles == 0
+
+
+def test_a_set_that_cannot_be_fetched_is_reported_after_the_pages_are_prepared(monkeypatch, capsys):
+    def refuse(name):
+        raise cli.InputError(f"{name} is out of reach.")
+
+    monkeypatch.setattr(cli, "install", refuse)
+    monkeypatch.setattr(prepare, "prepare", lambda: iter(["every page"]))
+    monkeypatch.setattr(sys, "argv", ["morphoscope", "prepare", "yaleb"])
+    with pytest.raises(SystemExit, match="yaleb is out of reach"):
+        cli.main()
+    assert "every page" in capsys.readouterr().out
