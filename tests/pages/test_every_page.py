@@ -21,7 +21,7 @@ def test_the_gallery_shows_every_page_and_its_cards_are_links(browser, address):
 PICTURE = """stage => [...stage.querySelectorAll(".panel")].map(panel => [
     panel.querySelector("figcaption").textContent,
     ...[...panel.querySelectorAll("figure > .area")].map(area =>
-        [area.querySelector("canvas")?.toDataURL(), [...area.querySelectorAll("path")].map(path => path.getAttribute("d"))]),
+        [area.querySelector("canvas")?.toDataURL(), [...area.querySelectorAll("path")].map(at => at.getAttribute("d"))]),
 ])"""
 
 
