@@ -128,5 +128,18 @@ class View:
         fresh.settings.restore(saved.link)
         vars(self).update(vars(fresh))
 
+    def drop_caches(self) -> Callable[[], None]:
+        """Keep only the settings and the uploads. The call that is returned builds the scene from them again."""
+        handiwork = self.scene.handiwork() if isinstance(self.scene, WorkedByHand) else ()
+        saved = SavedScene(self.page, self.settings.link(), (*self._uploads, *handiwork))
+        kept = self.stored, self._stored_link, self._refusal, self._shows_own
+        self.scene = type(self.scene)(self.settings)
+
+        def rebuild() -> None:
+            self.open(saved)
+            self.stored, self._stored_link, self._refusal, self._shows_own = kept
+
+        return rebuild
+
     def mark_stored(self, stored: str | None) -> None:
         self.stored, self._stored_link = stored, self.settings.link()

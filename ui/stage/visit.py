@@ -38,6 +38,7 @@ class Visit:
         self._presenting = False
         self._inbox: deque[Callable[[], object]] = deque()
         self._answering = Lock()
+        self._rebuild: Callable[[], None] | None = None
         self._last_active = time.monotonic()
         _visits[self.token] = self
 
@@ -52,8 +53,28 @@ class Visit:
     def complain(self, text: str) -> None:
         self.post(lambda: self.view.settings.complaints.append(text))
 
+    @property
+    def is_resting(self) -> bool:
+        return self._rebuild is not None
+
+    def rest(self) -> None:
+        """Give back the scene's memory. The next frame builds it again, from the link and the uploads."""
+        with self._answering:
+            self._rebuild = self._rebuild or self.view.drop_caches()
+            self._shown = Frame(Stage(self.view.settings), link=self._shown.link)
+
+    def _wake(self, request: Request) -> None:
+        if self._rebuild:
+            with reported(self.complain):
+                self._rebuild()
+            self._rebuild = None
+            if request.events and request.link is None:  # they need the handlers of what is on screen
+                self._shown = Frame(Stage(self.view.settings, kept=self._kept, presenting=self._presenting))
+                self._draw(self._shown)
+
     def respond(self, request: Request) -> Frame:
         with self._answering:
+            self._wake(request)
             frame = Frame(Stage(self.view.settings, self._playback, request.moving, kept=self._kept))
             self._sharing.address = request.address or self._sharing.address
             # An address without settings is a return through the menu: the page stays as it was left.
@@ -64,7 +85,8 @@ class Visit:
             while self._inbox:
                 self._sharing.close()
                 with reported(frame.notices.append):
-                    self._inbox.popleft()()
+                    self._inbox[0]()
+                self._inbox.popleft()  # only now, so that a cancelled reading starts again
             for event in request.events:
                 with reported(frame.notices.append):
                     self._handle(event, frame)
