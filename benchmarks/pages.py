@@ -75,6 +75,13 @@ DRAGS = [
     ("deformable-surfaces?tab=dynamic&dynamic.tool=pull", "panel", "dynamic.camera"),
     ("elastic-bodies?scene=sheet", "panel", "camera"),
     ("elastic-bodies?scene=jelly", "panel", "camera"),
+    ("heart?data=phantom", "control", "phase"),
+    ("heart?data=sunnybrook", "control", "slice"),
+    ("sections?data=phantom", "control", "section"),
+    ("sections?data=phantom", "control", "thickness"),
+    ("sections?look=volume", "panel", "volume"),
+    ("sections?tab=register&data=shifted", "control", "pair"),
+    ("organisms?data=mni", "control", "step"),
 ]
 
 # One input a screen refresh for four seconds. An input's delay runs until the refresh after the first frame
