@@ -1,6 +1,7 @@
 """The `morphoscope` command."""
 
 import argparse
+import re
 import socket
 import sys
 import time
@@ -13,6 +14,7 @@ from engine.progress import listening
 
 _USUAL_PORTS = range(8501, 8601)
 _EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 def main() -> None:
@@ -20,6 +22,17 @@ def main() -> None:
     parser.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8501")
     parser.add_argument("--host", metavar="H", default="127.0.0.1", help="default: this machine only")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    parser.add_argument(
+        "--public-name",
+        action="append",
+        default=[],
+        type=_host_name,
+        metavar="NAME",
+        help="the name that visitors type, such as lab.example.org; needed behind a proxy; may be repeated",
+    )
+    parser.add_argument(
+        "--base-path", type=_base_path, metavar="PATH", help="serve under it, such as /morphoscope"
+    )
     commands = parser.add_subparsers(dest="command", title="other commands")
     installing = commands.add_parser("install", help="install a public data set")
     installing.add_argument("name", choices=CATALOGUE)
@@ -52,19 +65,42 @@ def main() -> None:
 
                 print(compress(arguments.source, arguments.target, arguments.ranks))
             else:
-                _open(arguments.host, arguments.port, not arguments.no_browser)
+                _open(arguments.host, arguments.port, not arguments.no_browser, _hosting_options(arguments))
     except InputError as error:
         sys.exit(f"morphoscope: {error}")
 
 
-def _open(host: str, wanted_port: int | None, open_browser: bool) -> None:
+def _host_name(text: str) -> str:
+    """A port is dropped, since any is accepted."""
+    if name := re.fullmatch(r"([\w.*-]+|\[[\da-fA-F:]+\])(:\d+)?", text):
+        return name[1].strip("[]")
+    raise argparse.ArgumentTypeError(
+        "give only the name, such as lab.example.org; a path goes in --base-path"
+    )
+
+
+def _base_path(text: str) -> str:
+    if re.fullmatch(r"[\w./~-]*", text, re.ASCII):
+        return text.strip("/")
+    raise argparse.ArgumentTypeError("give only the path, such as /morphoscope")
+
+
+def _hosting_options(arguments: argparse.Namespace) -> list[str]:
+    names = [*arguments.public_name, *_LOOPBACK_NAMES] if arguments.public_name else []
+    options = [f"--server.allowedHosts={name}" for name in names]
+    return [*options, f"--server.baseUrlPath={arguments.base_path}"] if arguments.base_path else options
+
+
+def _open(host: str, wanted_port: int | None, open_browser: bool, options: list[str]) -> None:
     try:
         port = _free_port(host, wanted_port)
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot listen on {host}: {error}. Try another --port or --host.") from error
     reachable = _EVERY_INTERFACE.get(host, host)
     Thread(target=_announce, args=(reachable, port, open_browser), daemon=True).start()
-    _serve(host, port)
+    _serve(
+        [f"--server.address={host}", f"--server.port={port}", "--logger.hideWelcomeMessage=true", *options]
+    )
 
 
 def _print_progress(task: str, fraction: float) -> None:
@@ -144,11 +180,10 @@ def _announce(host: str, port: int, open_browser: bool) -> None:
         webbrowser.open(address)
 
 
-def _serve(host: str, port: int) -> None:
+def _serve(options: list[str]) -> None:
     # Imported here so that --help answers at once.
     from streamlit.web.cli import main as streamlit
 
     from ui.locations import ROOT
 
-    options = [f"--server.address={host}", f"--server.port={port}", "--logger.hideWelcomeMessage=true"]
     sys.exit(streamlit(["run", str(ROOT / "app.py"), *options], prog_name="morphoscope"))

@@ -6,7 +6,8 @@ import { unpack, withImages } from "./wire.js";
 const REFRESH_MS = 15;
 const SETTLE_MS = 140;
 const MAX_EVENTS = 2000;
-const REFUSED = 1008;
+const [REFUSED, FULL, ENDED] = [1008, 1013, 4000];
+const MOST_ENDED = 12;
 
 export class Connection {
   #socket;
@@ -16,6 +17,7 @@ export class Connection {
   #wanted = false;
   #inFlight = false;
   #failures = 0;
+  #timesEnded = 0;
   #sentAt = 0;
   #timer;
 
@@ -31,6 +33,7 @@ export class Connection {
   use(token) {
     if (token === this.#token) return this.request();
     this.#token = token;
+    this.#timesEnded = 0;
     this.#open();
   }
 
@@ -79,15 +82,19 @@ export class Connection {
       this.#transmit({ events: keptEvents(), link: this.link, moving: false, address: location.origin + location.pathname });
     };
     socket.onmessage = async ({ data }) => {
+      if (data === "null") return this.request(); // the server has something to say
       if (typeof data === "string") return this.view.progress(...JSON.parse(data));
       const frame = await withImages(unpack(data));
       if (socket === this.#socket) this.#receive(frame);
     };
-    socket.onclose = ({ code }) => {
+    socket.onclose = ({ code, reason }) => {
       if (!this.view.isAlive()) return;
       // A restarted server knows no visits, and makes one only when the page's script runs again.
-      if (code === REFUSED) this.view.rerun();
+      if (code === ENDED) this.view.rerun();
+      // If that never helps, the page's two sockets have reached different replicas. The address holds the view.
+      if (code === ENDED && ++this.#timesEnded === MOST_ENDED) location.reload();
       this.view.status("offline");
+      if (reason && (code === REFUSED || code === FULL)) this.view.progress(reason);
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => this.#open(), Math.min(2000, 100 * 2 ** this.#failures++));
     };

@@ -2,38 +2,79 @@
 
 import asyncio
 import time
-from collections import deque
 from contextlib import suppress
+from functools import partial
 
-from starlette.concurrency import run_in_threadpool
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from engine.errors import InputError
-from engine.progress import listening
+from ui.server import jobs
+from ui.server.limits import STAGES_OF_A_VISIT, most_stages
 from ui.stage.request import Request, parse_request
 from ui.stage.visit import Visit, find_visit
 from ui.stage.wire import FrameEncoder
 
 _FASTEST_FRAME = 1 / 250  # seconds; above any screen's rate, so it slows only a runaway client
-_PROGRESS_INTERVAL = 0.2
-_POLICY_VIOLATION = 1008
+_HEARTBEAT = 1.0  # seconds; only a send shows that the visitor of a silent job has left
+_POLICY_VIOLATION, _TRY_LATER, _ENDED = 1008, 1013, 4000
+_FULL = "This server is full. Waiting for a place…"
+
+_stages: set[WebSocket] = set()
 
 
 async def serve_stage(socket: WebSocket) -> None:
     """The first message is the visit's token, which stays out of URLs and so out of proxies' logs."""
     await socket.accept()
+    _stages.add(socket)
     # Starlette raises RuntimeError on a send to a socket that closed while the frame was being made.
     with suppress(WebSocketDisconnect, RuntimeError):
         try:
-            visit = find_visit(await asyncio.wait_for(_receive(socket), timeout=10))
-            encoder = FrameEncoder()
-            while True:
-                request = parse_request(await _receive(socket))
-                started = time.monotonic()
-                await _answer(socket, visit, request, encoder)
-                await asyncio.sleep(started + _FASTEST_FRAME - time.monotonic())
+            await _admit(socket)
         except (InputError, TimeoutError) as refusal:
             await socket.close(_POLICY_VIOLATION, str(refusal))
+        finally:
+            _stages.discard(socket)
+
+
+async def tell(visit: Visit, text: str) -> None:
+    """Show `text` on the visit's stage now, if it is open."""
+    for socket in list(jobs.attendance(visit).sockets)[:1]:
+        visit.complain(text)
+        with suppress(WebSocketDisconnect, RuntimeError):
+            await socket.send_json(None)  # prompts a request
+
+
+async def _admit(socket: WebSocket) -> None:
+    if len(_stages) > most_stages():
+        return await socket.close(_TRY_LATER, _FULL)
+    token = await asyncio.wait_for(_receive(socket), timeout=10)
+    try:
+        visit = find_visit(token)
+    except InputError as ended:
+        return await socket.close(_ENDED, str(ended))
+    if jobs.attendance(visit).stages >= STAGES_OF_A_VISIT:
+        return await socket.close(_TRY_LATER, _FULL)
+    return await _converse(socket, visit)
+
+
+async def _converse(socket: WebSocket, visit: Visit) -> None:
+    watching, encoder, job = jobs.attendance(visit), FrameEncoder(), None
+    watching.sockets.add(socket)
+    watching.stages += 1
+    try:
+        while True:
+            request = parse_request(await _receive(socket))
+            started = time.monotonic()
+            job = await jobs.start(visit, partial(_frame, visit, request, encoder))
+            await _report_until_done(socket, job, watching)
+            await socket.send_bytes(job.result())
+            await asyncio.sleep(started + _FASTEST_FRAME - time.monotonic())
+    finally:
+        watching.sockets.discard(socket)
+        watching.left = time.monotonic()
+        if job:  # it holds a thread, so it counts against the limits until it ends
+            await asyncio.wait([job])
+        watching.stages -= 1
 
 
 async def _receive(socket: WebSocket) -> str:
@@ -43,17 +84,17 @@ async def _receive(socket: WebSocket) -> str:
     return message.get("text") or ""
 
 
-async def _answer(socket: WebSocket, visit: Visit, request: Request, encoder: FrameEncoder) -> None:
-    """If the visitor leaves, the job still runs to its end, and its result is cached for their return."""
-    latest: deque[tuple[str, float]] = deque(maxlen=1)
+def _frame(visit: Visit, request: Request, encoder: FrameEncoder) -> bytes:
+    return encoder.encode(visit.respond(request), lossless=not request.moving)
 
-    def work() -> bytes:
-        with listening(lambda task, fraction: latest.append((task, fraction))):
-            return encoder.encode(visit.respond(request), lossless=not request.moving)
 
-    job = asyncio.ensure_future(run_in_threadpool(work))
-    # A quick frame must travel alone: behind another small message, TCP holds it back for 40 ms.
-    while (await asyncio.wait([job], timeout=_PROGRESS_INTERVAL))[1]:
-        if latest:
-            await socket.send_json(latest.pop())
-    await socket.send_bytes(job.result())
+async def _report_until_done(
+    socket: WebSocket, job: asyncio.Future[bytes], watching: jobs.Attendance
+) -> None:
+    """A quick frame travels alone: behind another small message, TCP would hold it back for 40 ms."""
+    told, last_sent = None, time.monotonic()
+    while not job.done():
+        if watching.progress != told or time.monotonic() - last_sent > _HEARTBEAT:
+            told, last_sent = watching.progress, time.monotonic()
+            await socket.send_json(told or ("Working…", 0))
+        await asyncio.wait([job], timeout=jobs.TURN)

@@ -1,12 +1,32 @@
-"""Who may open a socket."""
+"""Who may reach the server, and under which name."""
 
+import logging
+from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 import streamlit as st
 from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
+from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
+
+from ui.contents import PAGES, TOURS
+
+_PROXY_HEADERS = ("x-forwarded-", "forwarded", "x-real-ip", "via")
+_ONLY_ITS_OWNER = (
+    "This Morphoscope was started for its own computer only, but was reached through a proxy or by another name. "
+    "To serve others, its owner starts it with: morphoscope --public-name NAME"
+)
+_OTHER_NAME = "This Morphoscope does not answer to this name. Its owner adds it with --public-name."
+_HOST_CHANGED = (
+    "The proxy before this Morphoscope does not pass on the name and port that the browser used. "
+    "With nginx, its owner adds: proxy_set_header Host $http_host;"
+)
+_NO_UPGRADE = "The proxy before this Morphoscope does not pass on WebSockets. See hosting/nginx.conf."
+
+_log = logging.getLogger(__name__)
 
 
 def is_loopback(host: str | None) -> bool:
@@ -16,31 +36,89 @@ def is_loopback(host: str | None) -> bool:
         return False
 
 
+def base_path() -> str:
+    """Empty, or with a slash before it and none after."""
+    return f"/{str(st.get_option('server.baseUrlPath')).strip('/')}".rstrip("/")
+
+
 def is_personal() -> bool:
-    """Whether the only visitor is the person at this machine: loopback, with no proxy's name allowed."""
+    """Whether the only visitor is the person at this machine. A base path betrays a proxy."""
+    return _is_unpublished() and not base_path()
+
+
+def _is_unpublished() -> bool:
     return is_loopback(st.get_option("server.address")) and not st.get_option("server.allowedHosts")
 
 
-def _is_welcome(headers: Headers) -> bool:
+def _refusal(scope: Scope) -> str | None:
+    headers = Headers(scope=scope)
     host = headers.get("host", "")
-    try:
-        # Another site can point its own name at 127.0.0.1, and then Origin and Host agree.
-        if is_personal() and not is_loopback(urlsplit(f"//{host}").hostname):
-            return False
-        return "origin" not in headers or urlsplit(headers["origin"]).netloc == host
-    except ValueError:
+    if _is_unpublished():
+        # nginx speaks HTTP/1.0 unless told otherwise. Another site can point its own name at 127.0.0.1.
+        proxied = scope.get("http_version") == "1.0" or any(
+            name.startswith(_PROXY_HEADERS) for name in headers
+        )
+        if proxied or not is_loopback(urlsplit(f"//{host}").hostname):
+            return _ONLY_ITS_OWNER
+    elif not is_host_allowed(host):
+        return _OTHER_NAME
+    if scope["type"] == "websocket":
+        page = headers.get("origin")
+    else:  # Streamlit's page asks for the health route first, and shows the answer if it is a refusal
+        page = headers.get("referer") if scope["path"].endswith("/_stcore/health") else None
+        if scope["path"].endswith("/_stcore/stream"):
+            return _NO_UPGRADE
+    return _HOST_CHANGED if page and urlsplit(page).netloc != host else None
+
+
+def _is_misplaced(scope: Scope) -> bool:
+    """Streamlit answers any path with its page, which stays blank if it cannot find its scripts from there."""
+    if scope["type"] != "http" or "text/html" not in Headers(scope=scope).get("accept", ""):
         return False
+    if not f"{scope['path']}/".startswith(f"{base_path()}/"):
+        return True
+    first, slash, _ = scope["path"].removeprefix(f"{base_path()}/").partition("/")
+    return bool(first and slash) and first not in {*PAGES, TOURS.path, "_stcore", "stage", "media", "static"}
+
+
+@lru_cache
+def _warn_once(text: str) -> None:
+    _log.warning("A request was refused. %s", text)
+
+
+async def refuse(text: str, status: int, scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "websocket":
+        await WebSocketClose(code=1008)(scope, receive, send)
+    else:
+        await PlainTextResponse(text, status, {"Cache-Control": "no-store"})(scope, receive, send)
 
 
 class SameSiteSockets:
-    """Refuses WebSockets opened by other sites' pages.
+    """Refuses, in plain words, other sites' pages, names that are not ours, and proxies that were not declared.
 
     It covers Streamlit's socket too, whose own check of a foreign Origin makes a request to the internet.
     """
 
     def __init__(self, app: ASGIApp) -> None:
-        self.app = app
+        from ui.server.admission import Admission  # here, because visits import this module
+
+        self.app = Admission(app)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refused = scope["type"] == "websocket" and not _is_welcome(Headers(scope=scope))
-        await (WebSocketClose(code=1008) if refused else self.app)(scope, receive, send)
+        if scope["type"] == "lifespan":
+            return await self.app(scope, receive, send)
+        try:
+            refusal = _refusal(scope)
+        except ValueError:
+            refusal = _OTHER_NAME
+        if refusal:
+            _warn_once(refusal)
+            # Streamlit's page replaces the text of a 403 with advice of its own.
+            return await refuse(refusal, 400, scope, receive, send)
+        if _is_misplaced(scope):
+            text = (
+                f"There is no page here. This Morphoscope's pages are under {base_path()}/. If a proxy serves it "
+                "under another path, its owner gives that path to --base-path, and the proxy passes it on unchanged."
+            )
+            return await refuse(text, 404, scope, receive, send)
+        return await self.app(scope, receive, send)

@@ -1,0 +1,109 @@
+"""What Streamlit's own routes would let through: too many tabs, too many uploads, and facts about the server."""
+
+import re
+from collections import Counter
+
+from google.protobuf.message import DecodeError
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
+
+from ui.locations import ROOT
+from ui.server import housekeeping, sessions
+from ui.server.connection import tell
+from ui.server.guard import is_personal, refuse
+from ui.server.limits import most_tabs, upload_room
+
+_UPLOAD = re.compile(r"/_stcore/upload_file/([^/]+)/")
+_ROOT = str(ROOT).encode()
+
+
+class Admission:
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+        self._tabs = 0
+        self._arriving: Counter[str] = Counter()  # bytes, by session
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            async with housekeeping.running():
+                return await self.app(scope, receive, send)
+        path, headers = scope["path"], Headers(scope=scope)
+        is_tab = scope["type"] == "websocket" and path.endswith("/_stcore/stream")
+        if self._tabs >= most_tabs() and (is_tab or "text/html" in headers.get("accept", "")):
+            text = f"This Morphoscope is full: it serves {most_tabs()} browser tabs at once. Try again in a minute."
+            return await refuse(text, 503, scope, receive, send)
+        if is_tab:
+            return await self._serve_tab(scope, receive, send)
+        if not is_personal():
+            if path.endswith("/_stcore/metrics"):
+                return await refuse("Not Found", 404, scope, receive, send)
+            if scope.get("method") == "PUT" and (upload := _UPLOAD.search(path)):
+                return await self._take_upload(upload[1], headers, scope, receive, send)
+        return await self.app(scope, receive, send)
+
+    async def _serve_tab(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Streamlit tells every browser where its script lies, and lists the checkout's files if asked."""
+
+        async def receive_harmless() -> Message:
+            while _asks_for_git(message := await receive()):
+                pass
+            return message
+
+        self._tabs += 1
+        try:
+            await self.app(scope, receive_harmless, lambda message: send(_without_path(message)))
+        finally:
+            self._tabs -= 1
+
+    async def _take_upload(
+        self, session: str, headers: Headers, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        if "content-length" not in headers or "transfer-encoding" in headers:
+            return await refuse("An upload must state its length.", 411, scope, receive, send)
+        size = int(headers["content-length"])
+        if refusal := self._make_room(session, size):
+            for visit in sessions.visits_of(session):
+                await tell(visit, refusal)
+            return await refuse(refusal, 413, scope, receive, send)
+        self._arriving += Counter({session: size})
+        try:
+            return await self.app(scope, receive, send)
+        finally:
+            self._arriving -= Counter({session: size})
+
+    def _make_room(self, session: str, size: int) -> str | None:
+        """Tabs that were closed lose their uploads before a visitor who is here is refused."""
+        held = {other: sessions.held_bytes(other) for other in sessions.session_ids()}
+        if held.get(session, 0) + self._arriving[session] + size > upload_room() / 2:
+            return (
+                f"This server holds {upload_room() / 2e6:,.0f} MB of uploads for one browser tab, and that file would "
+                "pass it. Remove earlier files, or reload the page to drop them all."
+            )
+        lacking = sum(held.values()) + self._arriving.total() + size - upload_room()
+        for other in filter(held.get, sessions.absent()) if session in held else ():
+            if lacking > 0:
+                sessions.close(other)
+                housekeeping.note_garbage()
+                lacking -= held[other]
+        if lacking > 0:
+            return "This server's room for uploads is taken by other visitors. Try again later, or use a smaller file."
+        return None
+
+
+def _asks_for_git(message: Message) -> bool:
+    data = message.get("bytes") or b""
+    try:
+        return BackMsg.FromString(data).WhichOneof("type") == "load_git_info"
+    except DecodeError:
+        return False  # Streamlit refuses it
+
+
+def _without_path(message: Message) -> Message:
+    if _ROOT not in (message.get("bytes") or b""):
+        return message
+    forward = ForwardMsg.FromString(message["bytes"])
+    if forward.HasField("new_session"):
+        forward.new_session.main_script_path = ""
+    return {**message, "bytes": forward.SerializeToString()}

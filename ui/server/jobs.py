@@ -1,0 +1,95 @@
+"""Sharing the processor: frames take turns, long jobs give way, and a job that nobody waits for stops."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+from starlette.websockets import WebSocket
+
+from engine.blas import one_blas_thread
+from engine.parallel import CORES
+from engine.progress import listening
+from ui.once import others_are_waiting
+from ui.server.limits import most_stages
+from ui.stage.visit import Visit
+
+TURN = 0.2  # seconds, after which a job counts as long and the next frame starts beside it
+GRACE = 3.0  # seconds in which a visitor may reconnect and find the job still running
+_LONGEST_PAUSE = 0.25
+# These serve every later visitor too, and pausing the compiler would hold its lock for longer.
+_FOR_EVERYONE = ("Compiling", "Downloading", "Installing")
+
+# Not Starlette's threads: a few dozen long jobs would leave it none to serve files with.
+_threads = ThreadPoolExecutor(most_stages(), thread_name_prefix="frame")
+_turns = asyncio.Semaphore(max(2, CORES))
+_wanting_a_turn: set[object] = set()
+
+
+class Abandoned(BaseException):
+    """Not an Exception, which readers would take for a damaged file."""
+
+
+@dataclass
+class Attendance:
+    """Who is watching a visit, and what its job last reported."""
+
+    sockets: set[WebSocket] = field(default_factory=set)
+    stages: int = 0  # those sockets, and closed ones whose job still runs
+    left: float = field(default_factory=time.monotonic)
+    progress: tuple[str, float] | None = None
+
+    @property
+    def is_deserted(self) -> bool:
+        return not self.sockets and time.monotonic() - self.left > GRACE
+
+
+_attendances: WeakKeyDictionary[Visit, Attendance] = WeakKeyDictionary()
+
+
+def attendance(visit: Visit) -> Attendance:
+    return _attendances.setdefault(visit, Attendance())
+
+
+async def start(visit: Visit, work: Callable[[], bytes]) -> asyncio.Future[bytes]:
+    """Wait for a turn, first come first served, and return when `work` is done or the turn is over.
+
+    Twenty frames at once would only fight over the GIL, and starve the loop that serves the sockets.
+    """
+    _wanting_a_turn.add(ticket := object())
+    try:
+        async with _turns:
+            crowded = len(_wanting_a_turn) > 1
+            loop = asyncio.get_running_loop()
+            job = loop.run_in_executor(_threads, _run, visit, attendance(visit), work, crowded)
+            await asyncio.wait([job], timeout=TURN)
+            return job
+    finally:
+        _wanting_a_turn.discard(ticket)
+
+
+def _run(visit: Visit, watching: Attendance, work: Callable[[], bytes], crowded: bool) -> bytes:
+    """Gives no bytes if the job was abandoned."""
+    began = resumed = time.monotonic()
+
+    def hear(task: str, fraction: float) -> None:
+        nonlocal resumed
+        watching.progress, now = (task, fraction), time.monotonic()
+        if not task.startswith(_FOR_EVERYONE) and not others_are_waiting():
+            if watching.is_deserted:
+                raise Abandoned
+            if _wanting_a_turn and now - began > 2 * TURN:
+                time.sleep(min(now - resumed, _LONGEST_PAUSE))
+        resumed = time.monotonic()
+
+    try:
+        with listening(hear), one_blas_thread() if crowded else nullcontext():
+            return work()
+    except Abandoned:
+        visit.rest()  # the scene was stopped at an arbitrary point, so its caches cannot be trusted
+        return b""
+    finally:
+        watching.progress = None
