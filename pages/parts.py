@@ -4,7 +4,7 @@ from ui.page import method_fold, stage_page
 from ui.uploads import copy_uploaders, file_uploader
 
 with stage_page("parts") as visit:
-    with st.expander("Use your own photo or model"):
+    with st.expander("Your own photo or model"):
         file_uploader(visit, "portrait", "A photo with an upright face")
         file_uploader(visit, "model", "A model written by `PartModel.save`")
         copy_uploaders(visit, "imm_faces", "london")

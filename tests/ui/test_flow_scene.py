@@ -1,11 +1,19 @@
+import gc
+import weakref
+import zipfile
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from scipy import ndimage
 
+from engine.alignment.flow_colours import flow_colours
 from engine.formats.files import NamedFile
 from engine.formats.flow_files import encode_flo, read_flo
 from engine.formats.images import encode_png
+from engine.pixels import to_bytes
 from tests.scenes import Driver
+from tests.ui.own_files import reopened
 from ui.scenes.optical_flow import FlowScene, study
 
 
@@ -17,8 +25,7 @@ def frames(count, shape=(80, 100)):
 
 
 def own(files):
-    driver = Driver(FlowScene)
-    return driver.post(driver.scene.receive_frames, files)
+    return Driver(FlowScene).upload("frames", *map(astuple, files))
 
 
 def truth(shape=(80, 100)):
@@ -31,7 +38,11 @@ def error(driver, key="flow"):
 
 @pytest.mark.parametrize("link", ["tab=dense", "tab=window", "tab=window&data=motorcycle"])
 def test_every_control_works_and_the_link_restores(link):
-    Driver(FlowScene, link).sweep().assert_link_restores()
+    driver = Driver(FlowScene, link).sweep()
+    driver.assert_link_restores()
+    if "window" in link:
+        x, y = driver.change("radius", 9).change("step", 1).run_script()["result"]
+        assert driver.panels["image"].caption.startswith(f"Found ({x:z.2f}, {y:z.2f})")
 
 
 def test_the_pyramid_beats_one_scale_and_its_own_coarsest_level():
@@ -48,7 +59,7 @@ def test_the_buttons_find_each_kind_of_window(kind):
 
 
 @pytest.mark.parametrize("shown_pixels", [600_000, 4_000])
-def test_own_images_are_measured_and_exported_at_full_size(monkeypatch, shown_pixels):
+def test_own_images_are_measured_and_exported_at_full_size(monkeypatch, tmp_path, shown_pixels):
     monkeypatch.setattr(study, "SHOWN_PIXELS", shown_pixels)
     driver = own(frames(2)[::-1])
     assert "mismatch" in driver.panels["flow"].caption
@@ -56,12 +67,27 @@ def test_own_images_are_measured_and_exported_at_full_size(monkeypatch, shown_pi
     flow = read_flo(NamedFile("flow.flo", driver.export("flow.flo")))
     assert flow.shape == (80, 100, 2)
     np.testing.assert_allclose(np.median(flow, axis=(0, 1)), (4, 0), atol=0.05)
+    monkeypatch.chdir(tmp_path)
+    with zipfile.ZipFile("your-frames.zip", "w") as archive:
+        for file in frames(2):
+            archive.writestr(*astuple(file))
+    result = driver.change("smoothness", 3).change("level", 1).run_script()["result"]
+    fastest = driver.scene.menu.own.choose(driver.frame.stage).fastest
+    np.testing.assert_array_equal(to_bytes(flow_colours(result, fastest)), driver.image("flow"))
 
 
 def test_a_truth_belongs_to_one_pair_of_a_video():
     driver = own(frames(3))
-    assert "truth" in driver.post(driver.scene.receive_truth, truth()).panels
-    assert "truth" not in driver.change("frame", 2).panels
+    assert "truth" in reopened(driver.change("frame", 2).upload("truth", astuple(truth()))).panels
+    assert "truth" not in driver.change("frame", 1).panels
+
+
+def test_nothing_keeps_a_visitor_s_frames_after_they_leave():
+    driver = own(frames(2)).change("tab", "window")
+    kept = weakref.ref(driver.scene.menu.own.choose(driver.frame.stage))
+    del driver
+    gc.collect()
+    assert kept() is None
 
 
 def test_tiny_blank_images_work_in_both_tabs():

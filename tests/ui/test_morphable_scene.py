@@ -1,5 +1,6 @@
 import io
 import json
+import weakref
 
 import numpy as np
 import pytest
@@ -9,11 +10,18 @@ from skimage import data
 from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
 from engine.metrics import rmse
+from engine.shape.morphable.remembered import remembered
 from tests.scenes import Driver
+from tests.ui.own_files import reopened, saved
 from ui.scenes.morphable_faces import MorphableFacesScene
 from ui.stage.request import Change, Gesture, Request
 
 FACE = data.astronaut()[:256, 96:352]
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
 
 
 def opened(link=""):
@@ -25,6 +33,13 @@ def test_every_control_works_and_the_link_restores_the_result(tab):
     driver = opened(f"tab={tab}").sweep(skip=("data", "photo"))
     assert not driver.messages
     driver.assert_link_restores()
+    if tab == "edit":
+        driver.change("fit.light", "0.5,0.2")
+        assert rmse(driver.run_script()["result"], driver.image("edited")) < 1e-3
+    else:
+        driver.change("explore.morph", 0.3).change("explore.mode2", 1).change("explore.caricature", 1.5)
+        shown = trimesh.load_mesh(io.BytesIO(driver.export("face.ply")), "ply", process=False).vertices
+        np.testing.assert_allclose(driver.run_script()["result"], 100 * shown, atol=1e-4)
 
 
 def test_the_fit_lowers_the_difference_follows_a_landmark_and_exports():
@@ -57,12 +72,23 @@ def test_with_no_face_or_two_the_visitor_points():
     driver = opened("tab=explore")
     driver.post(driver.scene.photos.receive, [NamedFile("wall.png", encode_png(np.full((200, 200), 0.5)))])
     assert driver.panels["choose"].title == "No face found"
-    driver.post(
-        driver.scene.photos.receive, [NamedFile("two.png", encode_png(np.hstack([FACE, FACE[:, ::-1]])))]
-    )
+    driver.upload("photo", saved("your-photo-1.png", encode_png(np.hstack([FACE, FACE[:, ::-1]]))))
     assert driver.panels["choose"].title.startswith("2 faces")
     driver.drag("choose", (384, 115))
     assert json.loads(driver.export("face.json"))["shots"][0]["camera"]["centre"][0] > 256
+    assert rmse(driver.change("fit.step", 6).run_script()["result"], driver.image("overlay")) < 1e-3
+    reopened(driver)
+
+
+def test_what_is_remembered_goes_with_its_arguments():
+    class Thing:
+        pass
+
+    work, lasting, passing = remembered(lambda first, second: Thing()), Thing(), Thing()
+    result = weakref.ref(work(lasting, passing))
+    assert work(lasting, passing) is result()
+    del passing
+    assert result() is None
 
 
 def test_the_rasteriser_stands_in_for_plotly_only_in_motion():

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from skimage import data
 
-from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
 from tests.scenes import Driver
+from tests.ui.own_files import reopened, saved
 from ui.scenes.parts import PartsScene
 
 
@@ -24,6 +24,7 @@ def test_stiff_springs_follow_a_held_part_until_it_is_let_go():
     driver.drag("springs", before[5], before[5] + (60, 70))
     np.testing.assert_allclose(positions(driver), before + np.array([60, 70]), atol=12)
     driver.assert_link_restores()
+    np.testing.assert_allclose(driver.run_script()["result"], positions(driver), atol=0.006)
     np.testing.assert_array_equal(positions(driver.press("Let go")), before)
 
 
@@ -34,9 +35,14 @@ def test_a_template_dragged_a_little_comes_back():
     moved, again = (mark.points for mark in driver.panels["template"].marks)
     assert np.nanmean(abs(moved - start)) > 20
     assert np.nanmean(abs(again - end)) < 5
+    rows = driver.change("hand.step", 5).export("template.csv").decode("utf-8-sig").splitlines()[1:]
+    shown = np.array([row.split(",")[1:] for row in rows], float)
+    np.testing.assert_allclose(np.concatenate(driver.run_script()["result"]), shown, atol=0.006)
 
 
-def test_a_photo_without_a_face_is_said_to_have_none():
+def test_a_photo_without_a_face_is_said_to_have_none(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     driver = Driver(PartsScene)
-    driver.post(driver.scene.photos.receive, NamedFile("cat.png", encode_png(data.chelsea())))
+    driver.upload("portrait", saved("your-photo.png", encode_png(data.chelsea())))
     assert driver.panels["springs"].caption.startswith("No face")
+    np.testing.assert_allclose(driver.run_script()["result"], positions(reopened(driver)), atol=0.006)

@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Array
 from engine.deformable.contours import perimeter, resample
-from ui.stage.panels import Lines, Mark, Window
+from engine.framing import window_round as window_round
+from ui.stage.panels import Lines, Mark
 from ui.stage.request import Gesture
 
 _CLICK = 12  # screen pixels of travel that still count as a click
@@ -43,11 +44,3 @@ class Sketch:
     @property
     def marks(self) -> list[Mark]:
         return [Lines(np.array(self._path), "pale", 2.5)] if self._path else []
-
-
-def window_round(points: Array, shape: tuple[int, ...], margin: float = 0.75) -> Window:
-    """The part of a picture to show so that the points fill it."""
-    middle, reach = (points.min(0) + points.max(0)) / 2, margin * np.ptp(points, axis=0).max() + 2
-    left, top = np.clip(middle - reach, 0, np.subtract(shape[1::-1], 2)).astype(int).tolist()
-    right, bottom = np.clip(middle + reach, 2, shape[1::-1]).astype(int).tolist()
-    return left, top, right, bottom

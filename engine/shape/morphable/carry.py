@@ -1,8 +1,6 @@
 """Carry what the built-in head knows, its colours and the extent of its face, over to another mesh."""
 
 import numpy as np
-from scipy.interpolate import RBFInterpolator
-from scipy.spatial import KDTree
 
 from engine.arrays import Array
 from engine.shape.morphable.builtin import bare_surface, builtin_model
@@ -21,6 +19,8 @@ def onto_builtin(vertices: Array, landmarks: Array) -> Array:
 
 def warped(points: Array, from_points: Array, to_points: Array) -> Array:
     """The thin-plate spline of three dimensions, smoothed a little, as closed lips' landmarks coincide."""
+    from scipy.interpolate import RBFInterpolator  # slow to import, and only a first build needs it
+
     return RBFInterpolator(from_points, to_points, kernel="linear", degree=1, smoothing=0.02)(points)
 
 
@@ -43,5 +43,7 @@ def face_at(points: Array) -> Array:
 
 def _neighbours(points: Array, among: Array) -> tuple[Array, Array]:
     candidates, scale = np.flatnonzero(among), np.array([1, 1, _DEPTH_WEIGHT])
+    from scipy.spatial import KDTree
+
     distances, nearest = KDTree(builtin_model().mean[candidates] * scale).query(points * scale, _NEIGHBOURS)
     return np.asarray(distances), candidates[nearest]

@@ -1,22 +1,22 @@
 """A fitted head drawn anew: alone, or back in its photo (Blanz and Vetter 1999, section 6)."""
 
-from functools import lru_cache
-
 import numpy as np
 
 from engine.arrays import Array
 from engine.jit import inline, kernel
 from engine.parallel import split_range
 from engine.pixels import to_bytes
+from engine.ramps import ramp
 from engine.render.btf import BACKGROUND
 from engine.render.camera import Camera
 from engine.render.raster import Visibility, rasterise
 from engine.shape.morphable.model import Face, FaceModel
+from engine.shape.morphable.remembered import remembered
 from engine.shape.morphable.rendering import STUDIO
 from engine.shape.morphable.scene import Lighting, Shot
 from engine.shape.morphable.texture import DISPLAY, LINEAR, FaceTexture
 from engine.shape.morphable.texture_corners import behind_lips
-from engine.shape.morphable.texture_fill import ramp, spread
+from engine.shape.morphable.texture_fill import spread
 from engine.shape.morphable.texture_view import HeadView, depth_map, unoccluded, view_head
 from engine.shape.morphable.unwrap import rasterise_flat
 
@@ -96,7 +96,7 @@ def _carry_mouth(model: FaceModel, old: HeadView, new: HeadView, table: Array) -
     table[inside, _REPAINT] *= 1 - kept
 
 
-@lru_cache(4)
+@remembered
 def _original(model: FaceModel, shot: Shot) -> tuple[HeadView, Array, Array, Array]:
     """The view and its depth map; how far each vertex's own motion is believed; and how freely it moves."""
     view = view_head(model, shot)
@@ -111,7 +111,7 @@ def _original(model: FaceModel, shot: Shot) -> tuple[HeadView, Array, Array, Arr
     return view, depths, np.maximum(shown * modelled, _inner(model)), mobility
 
 
-@lru_cache(4)
+@remembered
 def _inner(model: FaceModel) -> Array:
     """(n,) one in the middle of the face, mouth included; zero at its sides, where hair may hang."""
     points = model.mean[model.landmarks]

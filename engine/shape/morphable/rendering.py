@@ -10,11 +10,13 @@ from engine.render.raster import rasterise
 from engine.render.shading import to_display
 from engine.render.shadows import lit_fraction
 from engine.shape.morphable.model import FaceModel
+from engine.shape.morphable.remembered import remembered
 from engine.shape.morphable.scene import Lighting, Shot
 
 GLOSS = 16  # the exponent of the highlight
 TO_PICTURE = np.array([1.0, -1.0, -1.0])  # from a camera's right, down and forward to a light's axes
 STUDIO = Lighting(np.full(3, 0.45), np.full(3, 0.65), normalised(np.array([-0.3, 0.4, 1.0])))
+_EDGE_SMOOTHING = 12  # rounds
 _SHADOW_MAP = 128  # texels: coarse, for the soft shadows of real lamps
 
 
@@ -64,10 +66,20 @@ def render_over(
     """
     vertices = model.vertices(shot.face)
     seen = rasterise(vertices, model.triangles, shot.camera)
-    drawn = seen.interpolate(model.face) > 0.5 if face_only else seen.covered
+    drawn = seen.interpolate(_faceness(model)) > 0.5 if face_only else seen.covered
     displayed = to_display(shade(model, shot, vertices, colours))
     if not is_colour(photo):
         displayed, photo = displayed @ LUMINANCE[:, None], np.dstack([photo] * 3)
     picture = to_bytes(photo).copy()
     np.copyto(picture, to_bytes(seen.interpolate(displayed)), where=drawn[..., None])
     return picture, drawn
+
+
+@remembered
+def _faceness(model: FaceModel) -> Array:
+    """(n,) `model.face` spread along the mesh, so that its half-way contour does not follow the triangles' edges."""
+    corners, values = model.triangles.ravel(), model.face.astype(float)
+    counts = np.maximum(np.bincount(corners, minlength=len(values)), 1)
+    for _ in range(_EDGE_SMOOTHING):
+        values = np.bincount(corners, values[model.triangles].mean(1).repeat(3), len(values)) / counts
+    return values.astype(np.float32)

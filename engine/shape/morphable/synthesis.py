@@ -36,6 +36,7 @@ _TASK = "Matching the face to the photo"
 class Refinement:
     history: tuple[list[Shot], ...]  # a shot for each photo at each step, from the landmark fit on
     energies: Array  # E at each step. It jumps as the pixels gain weight, with finer stages
+    stages: Array  # the index in STAGES of each step
     stop_reason: str  # "converged" or "step limit"
 
     @property
@@ -68,18 +69,19 @@ def refine(
         ]
         problem = _Problem(model, views)
         history, energies = [current], [problem.energy(problem.costs(current, STAGES[0]), current)]
+        stages = [0]
         for index, stage in enumerate(STAGES):
             for step in range(stage.steps):
                 current, before, after = problem.improved(current, stage)
                 report(_TASK, (index + (step + 1) / stage.steps) / len(STAGES))
                 history.append(current)
                 energies.append(after)
+                stages.append(index)
                 if before - after < _SETTLED:
                     break
     report(_TASK, 1.0)
-    return Refinement(
-        tuple(history), np.array(energies), "converged" if before - after < _SETTLED else "step limit"
-    )
+    stop_reason = "converged" if before - after < _SETTLED else "step limit"
+    return Refinement(tuple(history), np.array(energies), np.array(stages), stop_reason)
 
 
 def _complete(model: FaceModel, shared: Face, own: Face) -> Face:

@@ -5,7 +5,6 @@ directed light (3), the light's direction (3) and shine. Those before colour are
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from engine.render.mesh import normalised
 from engine.render.shading import to_display
 from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.pose import POSE, moved, projection
+from engine.shape.morphable.remembered import remembered
 from engine.shape.morphable.rendering import GLOSS, STUDIO, TO_PICTURE, halfway, phong
 from engine.shape.morphable.scene import Lighting, Shot
 from engine.shape.morphable.synthesis_photo import sample
@@ -41,7 +41,7 @@ def shape_modes(model: FaceModel, vertices: Array) -> Array:
     return np.moveaxis(modes, 0, -1)
 
 
-@lru_cache(maxsize=2)
+@remembered
 def patches_of(model: FaceModel) -> Patches:
     """Each triangle is picked in proportion to its area."""
     triangles = model.triangles[model.face[model.triangles].all(1)]

@@ -12,11 +12,12 @@ from engine.errors import InputError
 from engine.filters import gaussian
 from engine.formats.images import resize
 from engine.pixels import to_bytes
+from engine.ramps import ramp
 from engine.render.shading import to_display, to_linear
 from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.scene import Shot
 from engine.shape.morphable.texture_corners import below_chin, collar, inside_mouth, paint_corners
-from engine.shape.morphable.texture_fill import ramp, spread
+from engine.shape.morphable.texture_fill import spread
 from engine.shape.morphable.texture_view import depth_map, unoccluded, view_head
 from engine.shape.morphable.unwrap import Unwrapping, unwrap
 

@@ -1,7 +1,5 @@
 """The round map has no room for the mouth's inside, the bust or the back of the head. They get its corners."""
 
-from functools import lru_cache
-
 import numpy as np
 from scipy import ndimage
 from scipy.sparse import coo_array
@@ -10,19 +8,20 @@ from scipy.sparse.csgraph import connected_components
 from engine.arrays import Array
 from engine.render.mesh import normalised
 from engine.shape.morphable.model import FaceModel
+from engine.shape.morphable.remembered import remembered
 from engine.shape.morphable.unwrap import Unwrapping, rasterise_flat
 
 _SIDE = 1 / 8  # of a corner, as a share of the texture's
 
 
-@lru_cache(4)
+@remembered
 def behind_lips(model: FaceModel) -> Array:
     """The indices of the teeth and throat."""
     lips = model.mean[model.landmarks[48:]].mean(0)
     return np.flatnonzero(~model.face & (np.abs(model.mean - lips) < (4, 3.5, 9)).all(1))
 
 
-@lru_cache(4)
+@remembered
 def detached(model: FaceModel) -> Array:
     """(n,) bool: not joined to the skin of the face, as eyeballs and collars may not be."""
     edges = model.triangles.ravel(), np.roll(model.triangles, 1, 1).ravel()

@@ -21,12 +21,6 @@ def spread(values: Array, weights: Array, reach: float) -> Array:
     return np.ascontiguousarray(result.transpose(1, 2, 0))
 
 
-def ramp(values: Array, start: float, stop: float) -> Array:
-    """Zero at `start`, one at `stop`, and level at both."""
-    share = np.clip((values - np.float32(start)) / np.float32(stop - start), 0, 1)
-    return share * share * (3 - 2 * share)
-
-
 def _blur_matrix(cells: int, width: float) -> Array:
     steps = np.arange(cells, dtype=np.float32) / np.float32(width)
     exponents = np.minimum(0.5 * (steps[:, None] - steps) ** 2, 30)  # denormal numbers are slow

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
+from engine.ramps import ramp
 from engine.render.camera import Camera
 from engine.render.mesh import Mesh, normalised
 from engine.render.raster import rasterise
 from engine.shape.morphable.model import FaceModel
 from engine.shape.morphable.rendering import TO_PICTURE, phong, unshadowed
 from engine.shape.morphable.scene import Lighting, Shot
-from engine.shape.morphable.texture_fill import ramp
 
 _SKIN = np.array([0.5, 0.33, 0.26])
 
@@ -44,7 +44,7 @@ def unoccluded(projected: Array, depths: Array, scale: float) -> Array:
     x, y = np.rint(projected[:, 0]).astype(np.int32), np.rint(projected[:, 1]).astype(np.int32)
     behind = projected[:, 2] - depths[np.clip(y, 0, height - 1), np.clip(x, 0, width - 1)]
     slack = 0.2 + 1 / scale  # a slope changes depth within a pixel
-    return ramp(behind, 2 * slack, slack) * ((x >= 0) & (x < width) & (y >= 0) & (y < height))
+    return ramp(behind, 2 * float(slack), float(slack)) * ((x >= 0) & (x < width) & (y >= 0) & (y < height))
 
 
 def _light(mesh: Mesh, camera: Camera, lighting: Lighting | None) -> Array:

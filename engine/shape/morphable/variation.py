@@ -1,7 +1,6 @@
 """Portraits warped to other proportions, since real faces vary more than the built-in head, above all in a smile."""
 
 import numpy as np
-from scipy.interpolate import RBFInterpolator
 
 from engine.alignment.warps import remap
 from engine.arrays import Array
@@ -20,6 +19,8 @@ def varied(image: Array, shape: Array, seed: int) -> tuple[Array, Array]:
     target = _reshaped(shape, np.random.default_rng(seed))
     height, width = image.shape[:2]
     corners = np.array([[0, 0], [width, 0], [0, height], [width, height]])
+    from scipy.interpolate import RBFInterpolator  # slow to import, and only training needs it
+
     back = RBFInterpolator(np.r_[target, corners], np.r_[shape - target, 0 * corners], smoothing=2.0)
     places = (np.indices((_GRID, _GRID))[::-1].reshape(2, -1).T + 0.5) * (width, height) / _GRID - 0.5
     across, down = (

@@ -15,6 +15,7 @@ from ui.scenes.landmarked.annotating import Annotating
 from ui.scenes.landmarked.collection import Collection, scheme_details
 from ui.scenes.landmarked.fitting import Fitting, progress_charts
 from ui.scenes.landmarked.library import Library, shape_marks
+from ui.scripts import script
 from ui.stage.panels import Colour, Picture
 from ui.stage.settings import Settings
 from ui.stage.slots import Slot, Upload, single
@@ -32,6 +33,10 @@ _METHODS: dict[Method, tuple[str, Colour]] = {
     Method.INVERSE_COMPOSITIONAL: ("Inverse", "method"),
     Method.GAUSS_NEWTON: ("Gauss–Newton", "baseline"),
 }
+_VIEWS_CODE = """
+from engine.shape.aam.views import ViewBasedModels
+model = ViewBasedModels.fit(training.images, training.shapes, training.scheme)
+"""
 
 
 class AppearanceModelsScene:
@@ -95,7 +100,7 @@ class AppearanceModelsScene:
         )
         view, search = self._search(library, attempt, method, by_view)
         last = len(search.history) - 1
-        step = stage.player("step", "Steps", last, last, 8, text=f"{{}} of {last}".format)
+        step = stage.player("step", "Step", last, last, 8, text=f"{{}} of {last}".format)
         image, points = attempt.item.image, search.history[step]
         synthesis, residual = (library.views().models[view] if view else library.aam()).explain(image, points)
         picture = partial(Picture, window=attempt.window, on_gesture=drag)
@@ -130,6 +135,18 @@ class AppearanceModelsScene:
             for each in methods
         }
         stage.show(*progress_charts(attempt.item, searches, step, "Residual"))
+
+        stage.script = lambda: script(
+            library.data_code,
+            _VIEWS_CODE if by_view else library.model_code(ActiveAppearanceModel),
+            library.starter_code,
+            attempt.code,
+            f"""
+            {"view, search" if by_view else "search"} = model.search(image, start, "{method.value}")
+            result = search.history[{step}]  # the landmarks after this step; search.points is the last
+            print(f"Residual {{search.energies[{step}]:.3g}}; stopped: {{search.stop_reason}}")
+            """,
+        )
 
         def search_another(image: Array, start: Array) -> Search:
             return _search(library, method, by_view, image, start)[1]

@@ -1,22 +1,25 @@
 """Vetter, Jones and Poggio's morphable model, whose correspondences come from optical flow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
 from engine.alignment.portraits import aligned_on_eyes
 from engine.arrays import Array
+from engine.cache import cached_arrays
+from engine.data.photo_set import PhotoSet
 from engine.data.real_faces import london_set
 from engine.data.synthetic_faces import crowd_set
 from engine.formats.files import NamedFile
 from engine.formats.images import reduced_shape, resize
 from engine.formats.photo_folder import read_photo_set
-from engine.shape.dense_model import DenseModel
+from engine.shape.dense_model import DenseModel, Modes, Round
 from ui.charts import curve_chart
 from ui.once import Once
 from ui.scenes.appearance_models.exploring import sweeper
 from ui.scenes.portrait import SYNTHETIC_HEADS
+from ui.scripts import literal, script
 from ui.sources import Source, SourceMenu
 from ui.stage.panels import Picture
 from ui.stage.settings import Settings
@@ -30,10 +33,35 @@ def _learned(images: Array) -> DenseModel:
     return DenseModel.fit(np.stack([resize(image, shape) for image in images[:_FACES]]))
 
 
+def _kept(name: str, load: Callable[[], PhotoSet]) -> DenseModel:
+    def learn() -> dict[str, Array]:
+        model = _learned(load().images)
+        rounds = {
+            key: np.array([getattr(done, key) for done in model.history]) for key in Round.__annotations__
+        }
+        return {"shapes": model.shapes, "textures": model.textures, **rounds}
+
+    kept = cached_arrays(f"dense-model-{name}", learn)
+    shapes, textures = kept["shapes"], kept["textures"]
+    history = tuple(map(Round, kept["mean"], kept["error"].tolist(), kept["components"].tolist()))
+    return DenseModel(shapes, textures, Modes.fit(shapes, _FACES), Modes.fit(textures, _FACES), history)
+
+
+def _source(name: str, label: str, load: Callable[[], PhotoSet], credit: str = "") -> Source[DenseModel]:
+    code = f"from {load.__module__} import {load.__name__}\nimages = {load.__name__}().images"
+    return Source(label, Once(partial(_kept, name, load)), credit, None if credit else name, code)
+
+
 _SOURCES = {
-    "heads": Source("Synthetic heads", Once(lambda: _learned(crowd_set().images)), SYNTHETIC_HEADS),
-    "london": Source("London portraits", Once(lambda: _learned(london_set().images)), download="london"),
+    "heads": _source("heads", "Synthetic heads", crowd_set, SYNTHETIC_HEADS),
+    "london": _source("london", "London portraits", london_set),
 }
+_OWN_CODE = """
+from engine.alignment.portraits import aligned_on_eyes
+from engine.formats.photo_folder import read_photo_set
+photos = aligned_on_eyes(read_photo_set("your-portraits.zip"))
+images = photos.images[photos.present]
+"""
 
 
 class Dense:
@@ -46,6 +74,7 @@ class Dense:
             "Your own portraits",
             "dense",
             partial(settings.forget_under, "dense."),
+            own_code=_OWN_CODE,
         )
 
     def receive(self, files: Sequence[NamedFile]) -> None:
@@ -58,7 +87,7 @@ class Dense:
         if model is None:
             return
         names, last, width = (
-            [str(number + 1) for number in range(len(model.shapes))],
+            [f"Person {number + 1}" for number in range(len(model.shapes))],
             len(model.history) - 1,
             model.shapes.shape[2],
         )
@@ -110,5 +139,18 @@ class Dense:
         stage.show(curve_chart({"error": ("method", errors)}, "round", at=at, key="rounds", title=title))
         stage.note(
             f"It stops after {last - 1} rounds, in each of which the model guides the flow with more modes."
+        )
+        stage.lead("dense.round", "dense.share")
+        stage.script = lambda: script(
+            self._menu.code,
+            f"""
+            from engine.formats.images import resize
+            from engine.shape.dense_model import DenseModel
+            model = DenseModel.fit(np.stack([resize(image, {model.shapes.shape[1:3]}) for image in images[:{_FACES}]]))
+            mean = model.history[{at}].mean
+            along_mode = model.render({literal(scores[0])}, {literal(scores[1])})  # shape, texture
+            result = model.morph({first}, {second}, share={share})
+            print("RMS difference by round:", [round(255 * done.error, 1) for done in model.history])
+            """,
         )
         stage.hint = "press play: as the flow brings the faces into correspondence, their mean sharpens."

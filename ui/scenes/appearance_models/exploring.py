@@ -10,6 +10,7 @@ from engine.shape.aam.model import ActiveAppearanceModel
 from engine.shape.aam.pictures import SIZE, Kind, cross_fade, morph
 from ui.charts import spectrum_chart, strokes
 from ui.scenes.landmarked.library import Item, Library
+from ui.scripts import script
 from ui.stage.panels import Handler, Lines, Picture
 from ui.stage.request import Gesture
 from ui.stage.stage import Stage
@@ -57,6 +58,16 @@ class Exploring:
             share=2.6,
         )
         stage.show(spectrum_chart(np.sqrt(shares), mode + 1, key="spectrum", title="Spectrum"))
+        stage.lead("amount", "kind")
+        stage.script = lambda: script(
+            library.data_code,
+            library.model_code(ActiveAppearanceModel),
+            f"""
+            from PIL import Image
+            result = model.render("{kind}", {[0] * mode + [amount]})  # standard deviations along each mode
+            Image.fromarray(result).save("face.png")
+            """,
+        )
         stage.hint = "drag across the middle picture. Shape modes move features, texture modes recolour them."
 
     def draw_morph(self, stage: Stage, library: Library) -> None:
@@ -64,8 +75,8 @@ class Exploring:
         if len(items) < 2:
             raise InputError("A morph needs two pictures with landmarks, and a saved model holds none.")
         names = [item.name for item in items]
-        first = items[stage.level("first", "From", names)]
-        second = items[stage.level("second", "To", names, default=min(7, len(items) - 1))]
+        one, other = stage.level("first", "From", names), stage.level("second", "To", names, default=7)
+        first, second = items[one], items[other]
         share = stage.slider("share", "Share", 0.5, 0, 1, text="{:.0%}".format)
         assert first.points is not None and second.points is not None
         pair, drag = (
@@ -89,6 +100,17 @@ class Exploring:
                 on_gesture=drag,
             ),
             Picture(key="to", title="To", image=self._alone(second), share=0.45),
+        )
+        stage.lead("share")
+        stage.script = lambda: script(
+            library.data_code,
+            f"""
+            from PIL import Image
+            from engine.shape.aam.pictures import morph
+            images, shapes = training.images, training.shapes
+            result = morph(images[{one}], shapes[{one}], images[{other}], shapes[{other}], share={share})
+            Image.fromarray(result).save("morph.png")
+            """,
         )
         stage.hint = (
             "drag across either picture. The cross-fade has two of everything; the morph is always one face."

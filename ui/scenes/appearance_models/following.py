@@ -9,6 +9,7 @@ from engine.data.synthetic_portraits import talking_clip
 from engine.folders import data_folder
 from engine.formats.clips import read_clip
 from engine.formats.files import NamedFile
+from engine.shape.aam.model import ActiveAppearanceModel
 from engine.shape.aam.tracking import Track, track
 from ui.charts import curve_chart
 from ui.once import Once
@@ -16,18 +17,30 @@ from ui.scenes.landmarked.fitting import offer_landmarks
 from ui.scenes.landmarked.library import Item, Library, shape_marks
 from ui.scenes.portrait import SYNTHETIC_HEADS
 from ui.scenes.segmenting import Outlines, Subject, offer_movie
+from ui.scripts import script
 from ui.sources import Source, SourceMenu
 from ui.stage.panels import Colour, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 
-_TALKING = Source("A synthetic talker", Once(lambda: Subject("talker", talking_clip()[0])), SYNTHETIC_HEADS)
+_TALKING = Source(
+    "A synthetic talker",
+    Once(lambda: Subject("talker", talking_clip()[0])),
+    SYNTHETIC_HEADS,
+    code="from engine.data.synthetic_portraits import talking_clip\nframes = talking_clip()[0].frames",
+)
 _CARPHONE = Source(
     "Carphone",
     Once(lambda: Subject("carphone", read_clip(data_folder() / "carphone" / "carphone_pristine.mp4"))),
     "Measured: the Carphone test sequence.",
+    code="""
+    from engine.folders import data_folder
+    from engine.formats.clips import read_clip
+    frames = read_clip(data_folder() / "carphone" / "carphone_pristine.mp4").frames
+    """,
 )
+_OWN_CODE = 'from engine.formats.clips import read_clip\nframes = read_clip("your-video.mp4").frames'
 
 
 class Following:
@@ -37,13 +50,24 @@ class Following:
             {"carphone": _CARPHONE} if (data_folder() / "carphone").is_dir() else {}
         )
         self._menu = SourceMenu(
-            settings, sources, "video", "Your own video", "video", partial(settings.forget_under, "track.")
+            settings,
+            sources,
+            "video",
+            "Your own video",
+            "video",
+            partial(settings.forget_under, "track."),
+            own_code=_OWN_CODE,
         )
-        self._track = lru_cache(1)(_track)
+        self._track, self._opening = lru_cache(1)(_track), lru_cache(1)(_opening)
+        self._tracked_size: float | None = None
 
     def receive(self, file: NamedFile) -> None:
         self._menu.receive(Subject.read([file]))
         self._settings["tab"] = "track"
+
+    def _rewind(self, stage: Stage) -> None:
+        stage.playback.stop()
+        self._settings.forget("track.frame")
 
     def draw(self, stage: Stage, library: Library) -> None:
         trained_on = stage.credit
@@ -54,10 +78,24 @@ class Following:
             stage.credit += f" The model's training pictures – {trained_on}"
         last, rate = len(video.frames) - 1, min(video.clip.frame_rate or 20, 30)
         pointed = self._settings.numbers("track.start", (-1, -1))
-        size = stage.slider("track.size", "Size of the start", 1, 0.3, 2.5, text="× {:.2f}".format)
-        tracked = self._track(library, video, pointed, size)
+        size = stage.slider(
+            "track.size",
+            "Size of the start",
+            1,
+            0.3,
+            2.5,
+            text="× {:.2f}".format,
+            on_change=partial(self._rewind, stage),
+        )
+        # Tracking takes too long for a drag, so until the hand rests only the start changes size.
+        sizing = stage.moving and self._tracked_size not in (None, size) and not stage.recording
+        self._tracked_size = self._tracked_size if sizing and self._tracked_size else size
+        guess = self._opening(library, video)
+        tracked = self._track(library, video, tuple(_start(guess, pointed, self._tracked_size).ravel()))
         at = stage.player("track.frame", "Frame", 0, last, rate, text=lambda at: f"{at + 1} of {last + 1}")
         lost, points, frame = tracked.lost[at], tracked.points[at], video.frames[at]
+        if sizing and at == 0:
+            points = _start(guess, pointed, size)
 
         def point(gesture: Gesture) -> None:
             if gesture.phase == "up":
@@ -105,16 +143,33 @@ class Following:
             return video.frames[index], Outlines(paths, False)
 
         offer_movie(stage, "tracking", moment, last, rate)
+        stage.lead("track.frame")
+        stage.script = lambda: script(
+            library.data_code,
+            library.model_code(ActiveAppearanceModel),
+            library.starter_code,
+            self._menu.code,
+            f"""
+            from engine.shape.aam.tracking import track
+            guess = starter.guess(frames[0])
+            start = (guess - guess.mean(0)) * {size} + {"guess.mean(0)" if pointed[0] < 0 else pointed}
+            tracked = track(model, frames, start, starter.find)
+            result = tracked.points[{at}]  # the landmarks in this frame
+            print(f"Held in {{np.count_nonzero(~tracked.lost)}} of {{len(frames)}} frames")
+            """,
+        )
         stage.hint = (
             "press play. When something hides the face, the likeness drops, and the tracker finds it again."
         )
 
 
-def _track(library: Library, video: Subject, pointed: tuple[float, ...], size: float) -> Track:
-    def find(frame: Array) -> Array | None:
-        item = Item("", frame, video.shape)
-        return library.start(item)[0] if item.face is not None else None
+def _opening(library: Library, video: Subject) -> Array:
+    return library.starter.guess(video.frames[0])
 
-    start = library.start(Item("", video.frames[0], video.shape))[0]
-    start = (start - start.mean(0)) * size + (start.mean(0) if pointed[0] < 0 else pointed)
-    return track(library.aam(), video.frames, start, find if library.scheme.is_face else None)
+
+def _start(guess: Array, pointed: tuple[float, ...], size: float) -> Array:
+    return (guess - guess.mean(0)) * size + (guess.mean(0) if pointed[0] < 0 else pointed)
+
+
+def _track(library: Library, video: Subject, start: tuple[float, ...]) -> Track:
+    return track(library.aam(), video.frames, np.reshape(start, (-1, 2)), library.starter.find)

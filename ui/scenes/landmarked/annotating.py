@@ -7,13 +7,15 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.annotated import Scheme
+from engine.data.annotated import Scheme, rescaled
 from engine.errors import InputError
+from engine.framing import window_round
 from engine.shape.procrustes import checked_shapes
 from ui.scenes.landmarked.collection import Collection
 from ui.scenes.landmarked.fitting import offer_landmarks
 from ui.scenes.landmarked.library import Item, Library, library_sources, shape_marks
-from ui.scenes.sketch import window_round, within
+from ui.scenes.sketch import within
+from ui.scripts import literal, script
 from ui.sources import OWN, OWN_CREDIT
 from ui.stage.panels import Dots, Label, Mark, Picture
 from ui.stage.request import Gesture
@@ -47,16 +49,17 @@ class Annotating:
         names = [("✓ " if item.points is not None else "") + item.name for item in items]
         index = stage.level("labelling", "Picture", names)
         item, labelled = items[index], [item for item in items if item.points is not None]
-        own = self._collection.menu.own if labelled else None
+        own = self._collection.library
         helper = own if len(labelled) > 1 else None
         if not labelled:
             sources = library_sources("heads")
             ready = {
                 name: label for name, label in _HELPERS.items() if name == "none" or sources[name].is_ready
             }
-            name = stage.choice("scheme", "Landmarks", ready, on_change=partial(self._drafts.pop, item, None))
+            name = stage.choice("scheme", "Landmarks", ready, on_change=self._drafts.clear)
             helper = None if name == "none" else sources[name].load()
-        if item not in self._drafts:
+        known = labelled[0].points if labelled else helper.shape_model.mean if helper else None
+        if item not in self._drafts or (known is not None and len(known) != len(self._drafts[item].points)):
             self._drafts[item] = _Draft(_guess(item, helper, labelled))
         draft, defining = self._drafts[item], not labelled and helper is None
         follows = (
@@ -96,6 +99,14 @@ class Annotating:
             on_gesture=partial(self._handle, index, draft, defining, helper if follows else None),
         )
         stage.show(picture)
+        stage.lead("labelling")
+        stage.script = lambda: script(
+            f"""
+            # The landmarks on screen, as (x, y) in the pixels of your file
+            result = {literal(rescaled(draft.points, item.image.shape, item.original_size).round(2))}
+            np.savetxt("landmarks.csv", result, "%g", ",", header="x,y", comments="")
+            """
+        )
         stage.credit = OWN_CREDIT
         stage.hint = (
             "click each landmark in order, then Accept."
@@ -108,6 +119,7 @@ class Annotating:
             )
 
     def _train(self) -> None:
+        self._collection.menu.own = self._collection.library
         self._collection.menu.switch_to(OWN)
         self._settings["tab"] = "modes"
 

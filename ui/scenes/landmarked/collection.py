@@ -4,6 +4,7 @@ import json
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,31 +16,33 @@ from engine.errors import InputError
 from engine.formats.annotated import read_pictures
 from engine.formats.archives import refusing_damage
 from engine.formats.files import NamedFile
-from engine.shape.aam.model import ActiveAppearanceModel
-from engine.shape.asm import ActiveShapeModel
 from engine.shape.procrustes import checked_shapes
-from ui.scenes.landmarked.library import Item, Library, items_of, library_sources
+from ui.scenes.landmarked.library import Item, Kind, Library, items_of, library_sources
 from ui.sources import OWN, SourceMenu
 from ui.stage.settings import Settings
 from ui.stage.slots import Slot, Upload, single
 
 
 class Collection:
-    def __init__(
-        self, settings: Settings, first: str, kind: type[ActiveShapeModel | ActiveAppearanceModel]
-    ) -> None:
+    def __init__(self, settings: Settings, first: str, kind: Kind) -> None:
         self._settings, self._kind = settings, kind
         self.menu = SourceMenu(settings, library_sources(first), "landmarked", "Your own landmarks")
         self.items: list[Item] = []
+        self.library: Library | None = None  # of the items; the menu may hold a loaded model instead
         self.notes: Sequence[str] = ()
         self._earlier: deque[list[Item]] = deque(maxlen=100)
 
     def slots(self) -> dict[str, Slot]:
+        def placed(train: bool) -> Slot:
+            receive = partial(self._receive_placed, train=train)
+            return Slot(single(receive), holds="landmarked", adds=True, derived=True)
+
         return {
             "landmarked": Slot(self.receive),
             "picture": Slot(single(self.receive_picture), holds="landmarked", adds=True),
             "model": Slot(single(self.receive_model)),
-            "placed": Slot(single(self._receive_placed), holds="landmarked", adds=True, derived=True),
+            "placed": placed(train=True),
+            "placed-beside-model": placed(train=False),
         }
 
     def handiwork(self) -> list[Upload]:
@@ -48,20 +51,22 @@ class Collection:
             for item in self.items
             if item.by_hand and item.points is not None
         ]
-        return (
-            [Upload("placed", (NamedFile("Your landmarks", json.dumps(placed).encode()),))] if placed else []
-        )
+        slot = "placed-beside-model" if self.menu.own and self.menu.own.loaded else "placed"
+        return [Upload(slot, (NamedFile("Your landmarks", json.dumps(placed).encode()),))] if placed else []
 
-    def _receive_placed(self, file: NamedFile) -> None:
+    def _receive_placed(self, file: NamedFile, train: bool) -> None:
         with refusing_damage(file.name):
             names, shapes = zip(*json.loads(file.data), strict=True)
             placed = dict(zip(names, checked_shapes(shapes), strict=True))
-        self._become(
-            [
-                replace(item, points=placed[item.name], by_hand=True) if item.name in placed else item
-                for item in self.items
-            ]
-        )
+        items = [
+            replace(item, points=placed[item.name], by_hand=True) if item.name in placed else item
+            for item in self.items
+        ]
+        if len({len(item.points) for item in items if item.points is not None}) > 1:
+            raise InputError("The landmarks placed by hand do not match the others. Store the scene again.")
+        own = self.menu.own
+        self._become(items)
+        self.menu.own = self.menu.own if train else own
 
     def receive(self, files: Sequence[NamedFile]) -> None:
         """The upload replaces the last, but work done by hand on a picture of the same name and size is kept."""
@@ -75,6 +80,7 @@ class Collection:
             if item.by_hand and item.points is not None and counts <= {len(item.points)}
         }
         self.notes = annotated.notes if annotated else ()
+        self._earlier.clear()
         self._become([kept.get((item.name, item.image.shape), item) for item in items])
         if annotated and self.menu.own:
             self.menu.receive(self.menu.own)
@@ -82,11 +88,13 @@ class Collection:
             self._show_own_pictures()
 
     def receive_picture(self, file: NamedFile) -> None:
-        new = [
-            Item(picture.name, picture.image, picture.original_size) for picture in read_pictures([file])[1]
-        ]
-        self._earlier.append(self.items)
-        self.items = [*new, *self.items]
+        names = {item.name for item in self.items}
+        for picture in read_pictures([file])[1]:
+            name = picture.name
+            while name in names:  # landmarks are stored and exported under the picture's name
+                name = f"another-{name}"
+            self.items = [Item(name, picture.image, picture.original_size), *self.items]
+        self._earlier.clear()
         self._show_own_pictures()
 
     def receive_model(self, file: NamedFile) -> None:
@@ -99,6 +107,7 @@ class Collection:
         }
         if counts - {len(points)}:
             raise InputError(f"Your other pictures have {counts.pop()} landmarks, not {len(points)}.")
+        self._earlier.append(self.items)
         self._become(
             [
                 replace(item, points=points, by_hand=True) if at == index else item
@@ -108,20 +117,22 @@ class Collection:
 
     @property
     def can_undo(self) -> bool:
-        return len(self._earlier) > 1
+        return bool(self._earlier)
 
     def undo(self) -> None:
         if self.can_undo:
             self._become(self._earlier.pop())
-            self._earlier.pop()
 
     def _become(self, items: list[Item]) -> None:
-        self._earlier.append(self.items)
         self.items = items
         examples = [item for item in items if item.points is not None]
         if examples:
             scheme = scheme_for(np.array([item.points for item in examples]))
-            self.menu.own = Library(scheme, examples, [item for item in items if item.points is None])
+            self.library = self.menu.own = Library(
+                scheme, examples, [item for item in items if item.points is None]
+            )
+        else:
+            self.library, self.menu.own = None, None if self.menu.own is self.library else self.menu.own
 
     def _show_own_pictures(self) -> None:
         if not self._settings.is_linked("pictures", OWN):

@@ -5,20 +5,22 @@ from dataclasses import dataclass
 from functools import cache, lru_cache, partial
 
 import numpy as np
-from skimage import data
 
 from engine.arrays import Array
 from engine.data.annotated import rescaled
+from engine.data.astronaut import astronaut_close_up
 from engine.errors import InputError
 from engine.formats.landmark_files import LANDMARK_FORMATS, encode_landmark_batch
 from engine.formats.tables import encode_csv
+from engine.framing import window_round
 from engine.progress import tracked
-from engine.shape.procrustes import as_complex, as_pairs, radius
+from engine.shape.procrustes import radius
 from engine.shape.search import Search
+from engine.shape.starts import displaced
 from ui.charts import curve_chart
 from ui.scenes.landmarked.collection import Collection
 from ui.scenes.landmarked.library import Item, Library
-from ui.scenes.sketch import window_round
+from ui.scripts import keywords
 from ui.sources import OWN
 from ui.stage.panels import Chart, Colour, Handler, Window
 from ui.stage.request import Gesture
@@ -27,6 +29,12 @@ from ui.stage.stage import Stage
 
 Searcher = Callable[[Array, Array], Search]
 
+_IMAGE_CODE = {
+    "left-out": "image = left_out.images[{}]",
+    "astronaut": "from engine.data.astronaut import astronaut_close_up\nimage = astronaut_close_up()",
+    OWN: 'from engine.formats.annotated import read_pictures\nimage = read_pictures("your-picture.png")[1][0].image',
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
@@ -34,11 +42,12 @@ class Attempt:
     start: Array
     origin: str  # where the start came from
     window: Window | None
+    code: str  # Python that gives `image` and `start`, from a `starter`
 
 
 @cache
 def _astronaut() -> Item:
-    return Item("astronaut", data.astronaut()[:320, 64:384], (320, 320))
+    return Item("astronaut", astronaut_close_up(), (320, 320))
 
 
 def error_of(points: Array, truth: Array) -> float:
@@ -76,14 +85,17 @@ class Fitting:
         if group == "astronaut":
             stage.credit += " The astronaut's photo: NASA, public domain."
         names = [item.name for item in self.items]
-        item = self.items[
-            stage.count("picture", "Picture", 0, 0, len(names) - 1, text=names.__getitem__, on_change=reset)
-        ]
+        index = stage.count(
+            "picture", "Picture", 0, 0, len(names) - 1, text=names.__getitem__, on_change=reset
+        )
         offset = self._settings.numbers("start", (0.12, 0.08) if group == "left-out" else (0, 0), -50, 50)
         with stage.placed("The start"):
             size = stage.slider("size", "Size", 1, 0.3, 2.5, text="× {:.2f}".format, on_change=self.to_end)
             turn = stage.slider("turn", "Turn", 0, -90, 90, 1, text="{:+.0f}°".format, on_change=self.to_end)
-        attempt = self._attempt(library, item, offset, size, turn)
+        attempt = self._attempt(
+            library, self.items[index], _IMAGE_CODE[group].format(index), offset, size, turn
+        )
+        stage.lead("step", "picture")
         return attempt, partial(self._drag, stage, radius(attempt.start) / size)
 
     def _drag(self, stage: Stage, unit: float, gesture: Gesture) -> None:
@@ -139,15 +151,17 @@ def offer_landmarks(
         stage.export("Their shape scores (CSV)", "shape-scores.csv", partial(scores, library))
 
 
-def _attempt(library: Library, item: Item, offset: Sequence[float], size: float, turn: float) -> Attempt:
+def _attempt(
+    library: Library, item: Item, image_code: str, offset: Sequence[float], size: float, turn: float
+) -> Attempt:
     found, origin = library.start(item)
-    points = as_complex(found)
-    moved = (points - points.mean()) * size * np.exp(1j * np.radians(turn)) + points.mean()
-    start = as_pairs(moved + complex(*offset) * radius(found))
-    middle = start.mean(0)
-    start += np.clip(middle, 0, np.subtract(item.image.shape[1::-1], 1)) - middle
+    code = (
+        f"from engine.shape.starts import displaced\n{image_code}\n"
+        f"start = displaced(starter.guess(image), image, {keywords(offset=offset, size=size, turn=turn)})"
+    )
     on_face = library.scheme.is_face and item.face is not None and abs(complex(*offset)) < 1
-    return Attempt(item, start, origin, window_round(found, item.image.shape) if on_face else None)
+    window = window_round(found, item.image.shape) if on_face else None
+    return Attempt(item, displaced(found, item.image, offset, size, turn), origin, window, code)
 
 
 def progress_charts(
@@ -168,7 +182,7 @@ def progress_charts(
             at=at,
             key="energy",
             title=energy,
-            caption="It jumps at each finer level",
+            caption="Each finer level measures it afresh",
         )
     ]
     truth = item.points

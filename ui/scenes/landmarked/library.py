@@ -3,29 +3,39 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
 from typing import Any, TypeVar
 
 import numpy as np
 
 from engine.arrays import Array
+from engine.cache import cached_arrays
 from engine.data.annotated import AnnotatedSet, Scheme
-from engine.data.landmark_sets import has_imm_hands, imm_faces_set, imm_hands_set, london_landmarks_set
-from engine.data.synthetic_hands import radiographs_set
-from engine.data.synthetic_portraits import portraits_set
+from engine.data.kept_sets import landmarked_set, split_subjects
+from engine.data.landmark_sets import has_imm_hands
 from engine.errors import InputError
 from engine.shape.aam.model import ActiveAppearanceModel
 from engine.shape.aam.views import ViewBasedModels
 from engine.shape.asm import ActiveShapeModel
 from engine.shape.face_finding import find_face
 from engine.shape.shape_model import ShapeModel
+from engine.shape.starts import Starter
 from ui.charts import strokes
 from ui.once import Once
 from ui.scenes.portrait import SYNTHETIC_HEADS
 from ui.sources import Source
 from ui.stage.panels import Colour, Dots, Lines, Mark
 
-Model = TypeVar("Model")
+Model = TypeVar("Model", ActiveShapeModel, ActiveAppearanceModel)
+Kind = type[ActiveShapeModel | ActiveAppearanceModel]
+
+_OWN_CODE = """
+from engine.formats.annotated import read_annotated
+training, _ = read_annotated("your-landmarks.zip")  # pictures and landmark files; export any that you placed
+"""
+_TRAINING = {
+    ActiveShapeModel: "paths=training.scheme.paths or None, mirror=training.scheme.mirror",
+    ActiveAppearanceModel: "mirror=training.scheme.mirror",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,26 +67,40 @@ class Library:
         examples: Sequence[Item],
         left_out: Sequence[Item] = (),
         loaded: ActiveShapeModel | ActiveAppearanceModel | None = None,
+        name: str = "",
     ) -> None:
-        """A `loaded` model stands in for training, and has no examples."""
-        self.scheme, self.examples, self.left_out, self._loaded = scheme, examples, left_out, loaded
+        """A `loaded` model stands in for training, and has no examples. `name` is that of one of our sets."""
+        self.scheme, self.examples, self.left_out, self.loaded = scheme, examples, left_out, loaded
+        self._name = name
         self.asm = self._trained(ActiveShapeModel, paths=scheme.paths or None, mirror=scheme.mirror)
         self.aam = self._trained(ActiveAppearanceModel, mirror=scheme.mirror)
-        self.views = self._trained(ViewBasedModels, scheme=scheme)
+        self.views = Once(lambda: ViewBasedModels.fit(self._images, self.shapes, scheme))
 
     @classmethod
-    def split(cls, annotated: AnnotatedSet) -> "Library":
-        """Every fifth subject, from the first, is left out of training."""
-        items, unseen = items_of(annotated), np.isin(annotated.subjects, np.unique(annotated.subjects)[::5])
-        return cls(annotated.scheme, [*compress(items, ~unseen)], [*compress(items, unseen)])
+    def named(cls, name: str) -> "Library":
+        training, left_out = split_subjects(landmarked_set(name))
+        return cls(training.scheme, items_of(training), items_of(left_out), name=name)
 
     def _trained(self, kind: type[Model], **options: Any) -> Callable[[], Model]:
         def train() -> Model:
-            if isinstance(self._loaded, kind):
-                return self._loaded
-            return kind.fit([item.image for item in self.examples], self.shapes, **options)  # type: ignore[attr-defined]
+            return kind.fit(self._images, self.shapes, **options)
 
-        return Once(train)
+        def get() -> Model:
+            if isinstance(self.loaded, kind):
+                return self.loaded
+            if self._name in ("", "imm_hands"):  # the visitor's files, or the owner's, which may change
+                return train()
+            kept = cached_arrays(
+                f"{kind.__name__}-{self._name}",
+                lambda: {"model": np.frombuffer(train().to_bytes(), np.uint8)},
+            )
+            return kind.from_bytes(kept["model"].tobytes())[0]
+
+        return Once(get)
+
+    @property
+    def _images(self) -> list[Array]:
+        return [item.image for item in self.examples]
 
     @cached_property
     def shapes(self) -> Array:
@@ -87,28 +111,52 @@ class Library:
         return np.array([item.points for item in self.examples])
 
     @cached_property
+    def starter(self) -> Starter:
+        if self.loaded:
+            return Starter(self.loaded.shape_model, self.scheme)
+        return Starter.fit(self._images, self.shapes, self.scheme)
+
+    @property
     def shape_model(self) -> ShapeModel:
-        return self._loaded.shape_model if self._loaded else ShapeModel.fit(self.shapes)
+        return self.starter.model
 
     def start(self, item: Item) -> tuple[Array, str]:
-        """The mean shape on a picture, placed without looking at its landmarks; and how."""
-        scheme, model = self.scheme, self.shape_model
-        if scheme.is_face and item.face is not None:
-            return model.placed(
-                [scheme.left_eye, scheme.right_eye, scheme.mouth], item.face
-            ), "From the face found"
-        box = np.array([0.2, 0.2, 0.8, 0.8])
-        if self.examples:
-            pairs = zip(self.shapes, self.examples, strict=True)
-            box = np.mean(
-                [
-                    np.divide([shape.min(0), shape.max(0)], example.image.shape[1::-1])
-                    for shape, example in pairs
-                ],
-                0,
-            )
-        start = model.in_box((box.reshape(2, 2) * item.image.shape[1::-1]).ravel())
-        return start, "No face found: drag the shape there" if scheme.is_face else "From the usual place"
+        """`Starter.guess`, without seeking the face again; and how it was placed."""
+        if not self.scheme.is_face:
+            return self.starter.usual(item.image), "From the usual place"
+        if item.face is None:
+            return self.starter.usual(item.image), "No face found: drag the shape there"
+        return self.starter.on_face(item.face), "From the face found"
+
+    @property
+    def data_code(self) -> str:
+        """Python that gives `training`, and for our sets `left_out`."""
+        if not self._name:
+            return "" if self.loaded else _OWN_CODE
+        return f"""
+        from engine.data.kept_sets import landmarked_set, split_subjects
+        training, left_out = split_subjects(landmarked_set("{self._name}"))  # every fifth subject is left out
+        """
+
+    def model_code(self, kind: Kind) -> str:
+        """Python that gives `model`, after `data_code`."""
+        if self.loaded:
+            return f'model = engine.{kind.__name__}.load("your-model.npz")'
+        return f"model = engine.{kind.__name__}.fit(training.images, training.shapes, {_TRAINING[kind]})"
+
+    @property
+    def starter_code(self) -> str:
+        """Python that gives `starter`, after `model_code`."""
+        if self.loaded:
+            return """
+            from engine.data.schemes import scheme_for
+            from engine.shape.starts import Starter
+            starter = Starter(model.shape_model, scheme_for(model.shape_model.mean[None]))
+            """
+        return """
+        from engine.shape.starts import Starter
+        starter = Starter.fit(training.images, training.shapes, training.scheme)
+        """
 
 
 def shape_marks(
@@ -118,21 +166,22 @@ def shape_marks(
     return [lines, Dots(points, colour, dots or 2.5 * width)] if dots or not scheme.paths else [lines]
 
 
-def _source(
-    label: str, load: Callable[[], AnnotatedSet], credit: str = "", download: str | None = None
-) -> Source[Library]:
-    return Source(label, Once(lambda: Library.split(load())), credit, download)
+def _source(name: str, label: str, credit: str = "") -> tuple[str, Source[Library]]:
+    """A set with no credit is the catalogue's."""
+    return name, Source(label, Once(lambda: Library.named(name)), credit, None if credit else name)
 
 
-_SOURCES = {
-    "heads": _source("Synthetic heads", portraits_set, SYNTHETIC_HEADS),
-    "radiographs": _source(
-        "Synthetic hand X-rays", radiographs_set, "Synthetic: radiographs of hands, drawn by Morphoscope."
-    ),
-    "imm_faces": _source("IMM faces", imm_faces_set, download="imm_faces"),
-    "london": _source("London portraits", london_landmarks_set, download="london"),
-    "imm_hands": _source("IMM hands", imm_hands_set, "Measured: the IMM hands, by Stegmann and Gomez, DTU."),
-}
+_SOURCES = dict(
+    (
+        _source("heads", "Synthetic heads", SYNTHETIC_HEADS),
+        _source(
+            "radiographs", "Synthetic hand X-rays", "Synthetic: radiographs of hands, drawn by Morphoscope."
+        ),
+        _source("imm_faces", "IMM faces"),
+        _source("london", "London portraits"),
+        _source("imm_hands", "IMM hands", "Measured: the IMM hands, by Stegmann and Gomez, DTU."),
+    )
+)
 
 
 def library_sources(first: str) -> dict[str, Source[Library]]:

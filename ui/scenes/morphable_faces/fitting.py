@@ -1,92 +1,50 @@
 """The fit converging on a photo, and the fitted head turned, relit and given a new expression."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.data.schemes import IBUG68
+from engine.framing import window_round
 from engine.shape.morphable.editing import edit_photo, render_head
 from engine.shape.morphable.landmark_fit import fit_landmarks
 from engine.shape.morphable.model import FaceModel
 from engine.shape.morphable.pose import turned
-from engine.shape.morphable.rendering import STUDIO, render_over
+from engine.shape.morphable.relighting import relit
+from engine.shape.morphable.rendering import STUDIO
 from engine.shape.morphable.scene import Shot
-from engine.shape.morphable.synthesis import Refinement, refine
-from engine.shape.morphable.texture import FaceTexture, photo_texture
-from ui.charts import curve_chart
+from engine.shape.morphable.synthesis import Refinement
+from ui.charts import curve_chart, strokes
 from ui.disc import describe_direction, disc_direction
 from ui.scenes.landmarked.library import shape_marks
+from ui.scenes.morphable_faces.fitted import Fitted, compared
 from ui.scenes.morphable_faces.heads import choose_expression, head_view, offer_head
-from ui.scenes.morphable_faces.photos import STEP, Photos, Sitting
-from ui.scenes.sketch import window_round, within
+from ui.scenes.morphable_faces.photos import STEP, Photos
+from ui.scenes.sketch import within
+from ui.scripts import literal, script
 from ui.solid import SIDE
-from ui.stage.panels import Picture
+from ui.stage.panels import Chart, Dots, Label, Lines, Mark, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 
 _MOST_TURN = 30  # degrees
 _DEGREES_A_PIXEL = 0.2
-
-
-@dataclass(frozen=True, eq=False)
-class Fitted:
-    model: FaceModel
-    sitting: Sitting
-
-    @cached_property
-    def refinement(self) -> Refinement:
-        images, landmarks = self._images, list(self.sitting.landmarks)
-        return refine(self.model, images, landmarks, _from_landmarks(self.model, self.sitting, landmarks))
-
-    @property
-    def shots(self) -> list[Shot]:
-        return list(self.refinement.history[-1])
-
-    @cached_property
-    def texture(self) -> FaceTexture:
-        return photo_texture(self.model, self.shots, self._images)
-
-    @property
-    def _images(self) -> list[Array]:
-        return [sitter.image for sitter in self.sitting.sitters]
-
-    def offer(self, stage: Stage, shot: Shot) -> None:
-        shots = [sitter.in_photo(each) for sitter, each in zip(self.sitting.sitters, self.shots, strict=True)]
-        offer_head(stage, self.model, shot.face, lambda: self.texture, shots)
-
-
-def _from_landmarks(model: FaceModel, sitting: Sitting, landmarks: list[Array]) -> list[Shot]:
-    return fit_landmarks(
-        model,
-        [(sitter.image.shape, points) for sitter, points in zip(sitting.sitters, landmarks, strict=True)],
-    )
-
-
-def _compared(image: Array, model: FaceModel, shot: Shot) -> tuple[Array, Array, float]:
-    """The overlay, its difference from the photo, and the median of that, which hair over the face does not sway."""
-    overlay, covered = render_over(image, model, shot)
-    difference = np.abs(overlay.astype(np.int16) - image) * covered[..., None]
-    return overlay, difference, float(np.median(difference[covered].mean(1))) if covered.any() else 0
-
-
-def _errors(fitted: Fitted, shown: int) -> list[float]:
-    image = fitted.sitting.sitters[shown].image
-    return [_compared(image, fitted.model, shots[shown])[2] for shots in fitted.refinement.history]
+_STAGES = ("light", "coarse", "finer", "finest")
+_FIT = "fit = engine.fit_face(photos, landmarks, model=model)"
 
 
 class Fitting:
     def __init__(self, settings: Settings, photos: Photos) -> None:
         self._settings, self._photos = settings, photos
         self._fitted = lru_cache(3)(Fitted)
-        self._errors = lru_cache(2)(_errors)
         self._view = head_view(settings, "edit.camera")
         self._held: tuple[int, Array] | None = None  # a landmark under the hand, and all as they now lie
         self._last = np.zeros(2)
 
-    def draw_fit(self, stage: Stage, model: FaceModel) -> None:
+    def draw_fit(self, stage: Stage, model: FaceModel, model_code: str) -> None:
         if not (chosen := self._photos.choose(stage)):
             return
         sitting, shown = chosen
@@ -104,15 +62,18 @@ class Fitting:
             },
         )
         last = len(refinement.history) - 1
-        step = stage.player(STEP, "Analysis by synthesis", last, last, 12, text=f"{{}} of {last}".format)
+        step = stage.player(STEP, "Step", last, last, 12, text=f"{{}} of {last}".format)
         shot, caption = (
             refinement.history[step][shown],
-            f"Stopped: {refinement.stop_reason}" if step == last else "",
+            f"Stage {refinement.stages[step] + 1} of {len(_STAGES)}",
         )
+        caption = f"Stopped: {refinement.stop_reason}" if step == last else caption
         if self._held:
             landmarks[shown] = self._held[1]
-            shot = _from_landmarks(model, sitting, landmarks)[shown]
-        overlay, difference, error = _compared(image, model, shot)
+            shot = fit_landmarks(
+                model, [*zip((each.shape for each in sitting.images), landmarks, strict=True)]
+            )[shown]
+        overlay, difference, error = compared(image, model, shot)
         picture = partial(Picture, window=window_round(sitting.sitters[shown].landmarks, image.shape))
         drag = partial(self._drag, stage, sitting.landmarks[shown], image.shape)
         stage.show(
@@ -137,23 +98,25 @@ class Fitting:
             ),
             share=2.4,
         )
-        charts = (
-            ("difference", "Median difference", self._errors(fitted, shown)),
-            ("energy", "Energy, which jumps at each finer stage", refinement.energies),
+        medians = np.column_stack([np.arange(last + 1), fitted.differences[:, shown]])
+        chart = curve_chart(
+            {"difference": ("method", medians)}, "step", at=step, key="difference", title="Median difference"
         )
-        stage.show(
-            *(
-                curve_chart(
-                    {key: ("method", np.column_stack([np.arange(last + 1), values]))},
-                    "step",
-                    at=step,
-                    key=key,
-                    title=title,
-                )
-                for key, title, values in charts
-            )
+        stage.show(chart, *([] if stage.presenting else [_energy_chart(refinement, step)]))
+        _offer(stage, fitted, refinement.history[step][shown])
+        stage.lead(STEP)
+        stage.script = lambda: script(
+            model_code,
+            sitting.code,
+            f"""
+            from PIL import Image
+            from engine.shape.morphable.rendering import render_over
+            {_FIT}
+            shot = fit.history[{step}][{shown}]  # face, camera and light, by step and photo
+            result, covered = render_over(photos[{shown}], model, shot)
+            Image.fromarray(result).save("fit.png")
+            """,
         )
-        fitted.offer(stage, refinement.history[step][shown])
         stage.hint = (
             "press play to watch shape, colour and light converge. Drag a landmark, and the fit follows."
         )
@@ -175,23 +138,17 @@ class Fitting:
                 self._settings[STEP] = 0
                 stage.playback.start()
 
-    def draw_edit(self, stage: Stage, model: FaceModel) -> None:
+    def draw_edit(self, stage: Stage, model: FaceModel, model_code: str) -> None:
         if not (chosen := self._photos.choose(stage)):
             return
-        fitted, settings = self._fitted(model, chosen[0]), self._settings
-        shot, image, texture = fitted.shots[chosen[1]], chosen[0].sitters[chosen[1]].image, fitted.texture
+        sitting, shown = chosen
+        fitted, settings = self._fitted(model, sitting), self._settings
+        shot, image, texture = fitted.refinement.shots[shown], sitting.images[shown], fitted.texture
         lighting = shot.lighting or STUDIO
         found = lighting.direction[:2].round(2)
         point = stage.disc("fit.light", "Light", found, found[None], describe_direction)
-        if (moved := float(np.hypot(*(point - found)))) > 0.01:
-            # A new lamp gets some of the ambient light's strength: a flatly lit photo has little else to move.
-            taken = lighting.ambient * min(moved, 0.5)
-            lighting = replace(
-                lighting,
-                direction=disc_direction(point),
-                ambient=lighting.ambient - taken,
-                directed=lighting.directed + 1.3 * taken,
-            )
+        if moved := np.hypot(*(point - found)) > 0.01:
+            lighting = relit(lighting, disc_direction(point))
         face = replace(
             shot.face, expression=choose_expression(stage, model, "fit.expression", shot.face.expression)
         )
@@ -221,9 +178,53 @@ class Fitting:
                 key="head", title="In 3D", image=head, on_gesture=self._view.turn, on_zoom=self._view.magnify
             ),
         )
-        fitted.offer(stage, edited)
+        _offer(stage, fitted, edited)
+        stage.lead(*[key for key in stage.on_change if key.startswith("fit.expression")][:1], "fit.light")
+        stage.script = lambda: script(
+            model_code,
+            sitting.code,
+            f"""
+            from dataclasses import replace
+            from PIL import Image
+            from engine.shape.morphable.editing import edit_photo
+            from engine.shape.morphable.pose import turned
+            {"from engine.shape.morphable.relighting import relit" if moved else ""}
+            from engine.shape.morphable.scene import Shot
+            from engine.shape.morphable.texture import photo_texture
+            {_FIT}
+            shot, texture = fit.shots[{shown}], photo_texture(model, fit.shots, photos)
+            face = replace(shot.face, expression={literal(face.expression)})
+            lighting = {f"relit(shot.lighting, {literal(lighting.direction)})" if moved else "shot.lighting"}
+            edited = Shot(face, turned(shot.camera, {turn[0]}, {turn[1]}), lighting)  # degrees across and up
+            result = edit_photo(photos[{shown}], model, shot, texture, edited)
+            Image.fromarray(result).save("edited.png")
+            """,
+        )
         stage.hint = "drag the photo to turn the head in it, move the light, and change the expression."
 
     def _reset(self) -> None:
         self._settings.forget_under("fit.expression")
         self._settings.forget("fit.light", "fit.turn")
+
+
+def _offer(stage: Stage, fitted: Fitted, shot: Shot) -> None:
+    pairs = zip(fitted.sitting.sitters, fitted.refinement.shots, strict=True)
+    shots = [sitter.in_photo(each) for sitter, each in pairs]
+    offer_head(stage, fitted.model, shot.face, lambda: fitted.texture, shots)
+
+
+def _energy_chart(refinement: Refinement, step: int) -> Chart:
+    """Each stage weighs the pixels anew, so no line joins its energies to the last one's."""
+    curve = np.column_stack([np.arange(len(refinement.energies)), refinement.energies])
+    runs = [curve[refinement.stages == index] for index in range(len(_STAGES))]
+    chart = curve_chart(
+        {"energy": ("method", curve)}, "step", key="energy", title="Energy: each stage has its own"
+    )
+    names = [Label(run[0, 0], run[0, 1], name) for run, name in zip(runs, _STAGES, strict=True)]
+    low, high = chart.y_range
+    marks: list[Mark] = [
+        Lines(strokes(runs), "method"),
+        Dots(curve, "method", 4),
+        Dots(curve[[step]], "method", 10),
+    ]
+    return replace(chart, marks=[*marks, *names], y_range=(low, high + 0.2 * (high - low)))

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
+from types import ModuleType
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.render.mesh import Mesh
-from engine.shape.morphable.export import encode_coefficients, encode_glb, encode_obj_zip, encode_ply
 from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.scene import Shot
 from engine.shape.morphable.texture import FaceTexture
@@ -22,10 +22,8 @@ def head_view(settings: Settings, key: str) -> Solid:
     return Solid(settings, key, centre=np.array([0.0, -2.5, -4.0]), radius=14.5, angles=(28, 4))
 
 
-def head_mesh(model: FaceModel, face: Face, colours: Array | None = None) -> Mesh:
-    return Mesh(
-        model.vertices(face), model.triangles, model.colours(face) if colours is None else colours, 0.05
-    )
+def head_mesh(model: FaceModel, face: Face) -> Mesh:
+    return Mesh(model.vertices(face), model.triangles, model.colours(face), 0.05)
 
 
 def choose_expression(stage: Stage, model: FaceModel, prefix: str, start: Array) -> Array:
@@ -50,6 +48,12 @@ def choose_expression(stage: Stage, model: FaceModel, prefix: str, start: Array)
     return np.clip(weights, low, high)
 
 
+def _export() -> ModuleType:
+    from engine.shape.morphable import export  # trimesh is slow to import
+
+    return export
+
+
 def offer_head(
     stage: Stage,
     model: FaceModel,
@@ -57,9 +61,13 @@ def offer_head(
     texture: Callable[[], FaceTexture | None] = lambda: None,
     shots: Sequence[Shot] = (),
 ) -> None:
-    stage.export("Textured mesh (GLB)", "face.glb", lambda: encode_glb(model, face, texture()))
+    stage.export("Textured mesh (GLB)", "face.glb", lambda: _export().encode_glb(model, face, texture()))
     stage.export(
-        "Textured mesh (OBJ, zipped)", "face-obj.zip", lambda: encode_obj_zip(model, face, texture())
+        "Textured mesh (OBJ, zipped)",
+        "face-obj.zip",
+        lambda: _export().encode_obj_zip(model, face, texture()),
     )
-    stage.export("Coloured mesh (PLY)", "face.ply", lambda: encode_ply(model, face, texture()))
-    stage.export("Coefficients (JSON)", "face.json", lambda: encode_coefficients(model, face, shots))
+    stage.export("Coloured mesh (PLY)", "face.ply", lambda: _export().encode_ply(model, face, texture()))
+    stage.export(
+        "Coefficients (JSON)", "face.json", lambda: _export().encode_coefficients(model, face, shots)
+    )

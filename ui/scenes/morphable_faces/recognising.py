@@ -6,16 +6,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.data.landmark_sets import imm_faces_set
-from engine.data.synthetic_faces import stranger
 from engine.errors import InputError
+from engine.progress import tracked
 from engine.shape.morphable.model import FaceModel
 from engine.shape.morphable.recognition import likeness
-from ui.once import Once
-from ui.scenes.morphable_faces.fitting import Fitted
-from ui.scenes.morphable_faces.photos import Photos, Sitting
-from ui.scenes.morphable_faces.sitter import Photo, Sitter
+from ui.scenes.morphable_faces.fitted import Fitted, Photo, Sitting, imm_photo, photo_imports, synthetic_photo
+from ui.scenes.morphable_faces.photos import Photos
 from ui.scenes.portrait import SYNTHETIC_HEADS
+from ui.scripts import script
 from ui.sources import Source, SourceMenu
 from ui.stage.panels import Picture
 from ui.stage.settings import Settings
@@ -28,27 +26,21 @@ class _Lineup:
     probes: Sequence[Photo]  # named after the person, where that is known
 
 
-def _synthetic() -> _Lineup:
-    seeds = range(1, 9, 2)
-    known = [Photo(f"Head {number}", stranger(seed, (0, 15))) for number, seed in enumerate(seeds, 1)]
-    return _Lineup(
-        known,
-        [Photo(photo.name, stranger(seed, (-45, 20), 22)) for photo, seed in zip(known, seeds, strict=True)],
-    )
+def _synthetic(light: tuple[int, int], view: int) -> list[Photo]:
+    return [
+        synthetic_photo(f"Person {number}", 2 * number - 1, light, view, (288, 240)) for number in range(1, 5)
+    ]
 
 
-def _imm() -> _Lineup:
-    faces = imm_faces_set()
-
-    def photos(shot: int) -> list[Photo]:
-        return [Photo(f"Person {person + 1}", faces.images[6 * person + shot]) for person in (0, 5, 10, 15)]
-
-    return _Lineup(photos(0), [*photos(2), *photos(4)])
+def _imm(shot: int) -> list[Photo]:
+    return [imm_photo(f"Person {person + 1}", 6 * person + shot) for person in (0, 5, 10, 15)]
 
 
+_HEADS = _Lineup(_synthetic((0, 15), 0), _synthetic((-45, 20), 22))
+_IMM = _Lineup(_imm(0), [*_imm(2), *_imm(4)])
 _SOURCES = {
-    "heads": Source("Synthetic heads", Once(_synthetic), SYNTHETIC_HEADS),
-    "imm_faces": Source("IMM faces", Once(_imm), download="imm_faces"),
+    "heads": Source("Synthetic heads", lambda: _HEADS, SYNTHETIC_HEADS),
+    "imm_faces": Source("IMM faces", lambda: _IMM, download="imm_faces"),
 }
 
 
@@ -60,7 +52,7 @@ class Recognising:
         )
         self._fitted = lru_cache(24)(_fitted)
 
-    def draw(self, stage: Stage, model: FaceModel) -> None:
+    def draw(self, stage: Stage, model: FaceModel, model_code: str) -> None:
         self._menu.own, model_credit = (
             _Lineup(self._photos.own, self._photos.own) if self._photos.own else None,
             stage.credit,
@@ -75,8 +67,12 @@ class Recognising:
         known = [photo for photo in lineup.known if photo is not probe]
         if not known:
             raise InputError("Upload several photos: each can then be compared with the others.")
-        sought, *others = (self._fitted(model, photo) for photo in (probe, *known))
-        scores = np.array([likeness(sought.shots[0].face, other.shots[0].face) for other in others])
+        photos = [probe, *known]
+        sought, *others = tracked(
+            "Fitting each photo", (self._fitted(model, photo) for photo in photos), len(photos)
+        )
+        face, *faces = (each.refinement.shots[0].face for each in (sought, *others))
+        scores = np.array([likeness(face, other) for other in faces])
         best = known[int(scores.argmax())]
         verdict = "" if lineup is self._menu.own else ", rightly" if best.name == probe.name else ", wrongly"
         stage.show(
@@ -98,6 +94,8 @@ class Recognising:
                 for index, (photo, other, score) in enumerate(zip(known, others, scores, strict=True))
             )
         )
+        stage.lead("probe")
+        stage.script = lambda: _script(model_code, photos)
         stage.note(
             "Each photo is fitted alone. Likeness is the cosine between identity and colour coefficients."
         )
@@ -105,7 +103,25 @@ class Recognising:
 
 
 def _fitted(model: FaceModel, photo: Photo) -> Fitted:
-    if not photo.faces:
+    if not photo.key and not photo.faces:
         raise InputError(f"No face was found in {photo.name}. Use a clearer photo.")
-    sitter = Sitter.of(photo)
-    return Fitted(model, Sitting([sitter], [sitter.landmarks]))
+    sitter = photo.sitter()
+    fitted = Fitted(model, Sitting([sitter], [sitter.landmarks], photo.key))
+    _ = fitted.refinement  # now, under the caller's progress bar
+    return fitted
+
+
+def _script(model_code: str, photos: Sequence[Photo]) -> str:
+    listed = "".join(f"    {photo.code},\n" for photo in photos)
+    return script(
+        model_code,
+        f"{photo_imports(listed)}\nphotos = [  # the one to recognise, and then the known people\n{listed}]",
+        """
+        from engine.shape.morphable.recognition import likeness
+        from engine.shape.morphable.sitter import Sitter
+        sitters = [Sitter.of(photo) for photo in photos]
+        sought, *known = [engine.fit_face(each.image, each.landmarks, model=model).face for each in sitters]
+        result = np.array([likeness(sought, face) for face in known])
+        print("Likeness to each known person:", result.round(2))
+        """,
+    )

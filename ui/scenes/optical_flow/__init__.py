@@ -17,16 +17,29 @@ from ui.stage.settings import Settings
 from ui.stage.slots import Slot, single
 from ui.stage.stage import Stage
 
+
+def _code(name: str, arguments: str = "") -> str:
+    return (
+        f"from engine.data.flow_pairs import {name}\n"
+        f"pair = {name}({arguments})\nfirst, second = pair.first, pair.second"
+    )
+
+
+_OWN_CODE = """from engine.formats.clips import read_clip
+frames = read_clip("your-frames.zip").frames  # or a video, or a list of images
+first, second = frames[{}], frames[{}]"""
 _BUILT_IN: dict[str, Source[Study | OwnFrames]] = {
     "balloons": Source(
         "Balloons",
         Once(lambda: Study(flow_pairs.layered_scene(), first_window=(392, 85))),
         "Synthetic: six painted layers, each with a known motion.",
+        code=_code("layered_scene"),
     ),
     "motorcycle": Source(
         "Motorcycle",
         Once(lambda: Study(flow_pairs.motorcycle())),
         "Measured: a stereo pair with true disparity, at half size; Scharstein et al. 2014, via scikit-image.",
+        code=_code("motorcycle"),
     ),
 }
 
@@ -36,7 +49,12 @@ def _middlebury(name: str) -> Study:
 
 
 _MIDDLEBURY: dict[str, Source[Study | OwnFrames]] = {
-    name: Source(f"Middlebury: {name}", Once(partial(_middlebury, name)), "Measured: Baker et al. 2011.")
+    name: Source(
+        f"Middlebury: {name}",
+        Once(partial(_middlebury, name)),
+        "Measured: Baker et al. 2011.",
+        code=_code("middlebury", f'"{name}"'),
+    )
     for name in flow_pairs.MIDDLEBURY
 }
 
@@ -77,9 +95,14 @@ class FlowScene:
         }
         self.menu.sources = {**self._present, **linked}
         chosen = self.menu.choose(stage, "Images")
-        if chosen is not None:
-            study = chosen.choose(stage) if isinstance(chosen, OwnFrames) else chosen
-            (draw_dense if tab == "dense" else draw_window)(stage, study)
+        if chosen is None:
+            return
+        if isinstance(chosen, OwnFrames):
+            study, frame = chosen.choose(stage), chosen.frame(self.settings)
+            code = _OWN_CODE.format(frame - 1, frame)
+        else:
+            study, code = chosen, self.menu.code
+        (draw_dense if tab == "dense" else draw_window)(stage, study, study.code(code))
 
 
 def _refuse() -> Study | OwnFrames:

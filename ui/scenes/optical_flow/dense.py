@@ -1,7 +1,6 @@
 """The tab that plays dense flow level by level, beside Lucas-Kanade at a single scale."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from engine.pixels import to_bytes
 from ui.charts import curve_chart
 from ui.scenes.optical_flow.marks import arrows, heat
 from ui.scenes.optical_flow.study import Study
+from ui.scripts import script
 from ui.stage.panels import Lines, Mark, Panel, Picture
 from ui.stage.stage import Stage
 
@@ -31,7 +31,7 @@ class _Shown:
     marks: tuple[Mark, ...] = ()
 
 
-def draw_dense(stage: Stage, study: Study) -> None:
+def draw_dense(stage: Stage, study: Study, images_code: str) -> None:
     known = study.pair.truth is not None
     views = {"colour": "Colour", "arrows": "Arrows", "error": "Error" if known else "Mismatch"}
     view = stage.choice("view", "Show the flow as", views, buttons=True)
@@ -48,25 +48,25 @@ def draw_dense(stage: Stage, study: Study) -> None:
         text=lambda step: _size(levels[step].scale, levels[step].first.shape),
     )
     stage.hint = (
-        "Press play. Large motions are small on a coarse level, and each finer level only corrects the last."
+        "press play. Large motions are small on a coarse level, and each finer level only corrects the last."
     )
-    errors = _errors(study, smoothness)
+    errors = [*study.recall(_errors, smoothness), study.recall(_baseline_error)]
     measure = "Mean error {:.2f} px" if known else "Mean mismatch {:.1f}%"
     scale = f"; brightest is {_WORST_ERROR:g} px" if known else f"; brightest is {_WORST_MISMATCH:.0%}"
     caption = measure + {"error": scale, "arrows": "; arrows not at true length"}.get(view, "")
 
     def picture(key: str, title: str, level: int) -> Picture:
-        shown = _shown(study, SMOOTHNESS if level == _BASELINE else smoothness, level, view)
+        shown = study.recall(_shown, SMOOTHNESS if level == _BASELINE else smoothness, level, view)
         return Picture(
             key=key, title=title, caption=caption.format(errors[level]), image=shown.image, marks=shown.marks
         )
 
     stage.show(
         picture("flow", "Coarse to fine", index),
-        picture("baseline", "Lucas-Kanade at one scale", _BASELINE),
+        picture("baseline", "Lucas–Kanade at one scale", _BASELINE),
         share=1.6,
     )
-    seen = _at_level(study, which == "second", levels[index].first.shape)
+    seen = study.recall(_at_level, which == "second", levels[index].first.shape)
     panels: list[Panel] = [
         Picture(key="image", title=f"The {which} image", caption="As this level sees it", image=seen)
     ]
@@ -75,8 +75,8 @@ def draw_dense(stage: Stage, study: Study) -> None:
             Picture(
                 key="truth",
                 title="True flow",
-                caption="Black is unknown" if _has_gaps(study) else "Known at every pixel",
-                image=_truth(study),
+                caption="Black is unknown" if study.recall(_has_gaps) else "Known at every pixel",
+                image=study.recall(_truth),
             )
         )
     panels.append(
@@ -97,6 +97,17 @@ def draw_dense(stage: Stage, study: Study) -> None:
         share=1.3,
     )
     stage.show(*panels, chart)
+    stage.lead("level", "view")
+    stage.script = lambda: script(
+        images_code,
+        f"""
+        from engine.alignment.flow import flow_levels
+        from engine.alignment.flow_fields import enlarge, lengths
+        level = flow_levels(first, second, smoothness={smoothness})[{index}]  # engine.optical_flow gives the finest
+        result = enlarge(level.flow, first.shape, level.scale)  # (h, w, 2) of (dx, dy)
+        print(f"Mean motion {{lengths(result).mean():.2f}} px")
+        """,
+    )
     stage.export(
         "Flow (.flo)",
         "flow.flo",
@@ -105,26 +116,28 @@ def draw_dense(stage: Stage, study: Study) -> None:
 
 
 def _size(scale: int, shape: tuple[int, ...]) -> str:
-    return f"{'full size' if scale == 1 else f'1/{scale} size'}, {shape[1]} x {shape[0]}"
+    return f"{'full size' if scale == 1 else f'1/{scale} size'}, {shape[1]} × {shape[0]}"
 
 
 def _mismatch(study: Study, flow: Array) -> Array:
     return np.abs(pull_back(study.second, flow) - study.first)
 
 
-@lru_cache(4)
 def _errors(study: Study, smoothness: float) -> list[float]:
-    """Of each level, and last of the baseline."""
-    flows, truth = [*study.flows(smoothness), study.baseline], study.pair.truth
-    return [
-        100 * float(_mismatch(study, flow).mean()) if truth is None else endpoint_error(flow, truth)
-        for flow in flows
-    ]
+    return [_error(study, study.flow(smoothness, index)) for index in range(len(study.levels(smoothness)))]
 
 
-@lru_cache(16)
+def _baseline_error(study: Study) -> float:
+    return _error(study, study.baseline)
+
+
+def _error(study: Study, flow: Array) -> float:
+    truth = study.pair.truth
+    return 100 * float(_mismatch(study, flow).mean()) if truth is None else endpoint_error(flow, truth)
+
+
 def _shown(study: Study, smoothness: float, level: int, view: str) -> _Shown:
-    flow, truth = study.baseline if level == _BASELINE else study.flows(smoothness)[level], study.pair.truth
+    flow, truth = study.baseline if level == _BASELINE else study.flow(smoothness, level), study.pair.truth
     if view == "colour":
         return _Shown(to_bytes(flow_colours(flow, study.fastest)))
     if view == "error":
@@ -145,12 +158,10 @@ def _shown(study: Study, smoothness: float, level: int, view: str) -> _Shown:
     return _Shown(study.pictures[0] // 2, (Lines(field, "bright", 1.3),))
 
 
-@lru_cache(8)
 def _at_level(study: Study, second: bool, shape: tuple[int, ...]) -> Array:
     return resize(study.pictures[second], shape)
 
 
-@lru_cache(2)
 def _truth(study: Study) -> Array:
     assert study.pair.truth is not None
     return to_bytes(flow_colours(study.pair.truth, study.fastest))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from ui.stage.stage import Stage
 
 SHOWN_PIXELS = 600_000  # larger frames are reduced for the screen, and exported at full size
 
+Result = TypeVar("Result")
+
 
 class Study:
     def __init__(self, original: FlowPair, first_window: tuple[int, int] | None = None) -> None:
@@ -26,14 +29,36 @@ class Study:
         self.pair = _reduced(original)
         self.first, self.second = grey_pair(self.pair.first, self.pair.second)
         self.pictures = to_bytes(self.pair.first), to_bytes(self.pair.second)
-        self.levels: Callable[[float], tuple[FlowLevel, ...]] = lru_cache(2)(
-            lambda smoothness: flow_levels(self.first, self.second, smoothness=smoothness)
-        )
-        self.flows: Callable[[float], list[Array]] = lru_cache(2)(
-            lambda smoothness: [
-                enlarge(level.flow, self.first.shape, level.scale) for level in self.levels(smoothness)
-            ]
-        )
+        self._other_levels = lru_cache(2)(self._solve)
+        self._recall = lru_cache(24)(lambda work, *arguments: work(self, *arguments))
+
+    def recall(self, work: Callable[..., Result], *arguments: Any) -> Result:
+        """`work(self, *arguments)`, remembered no longer than this study lives."""
+        return self._recall(work, *arguments)
+
+    def levels(self, smoothness: float) -> tuple[FlowLevel, ...]:
+        return self._usual_levels if smoothness == SMOOTHNESS else self._other_levels(smoothness)
+
+    def flow(self, smoothness: float, index: int = -1) -> Array:
+        """That level's flow, at the size of the images."""
+        level = self.levels(smoothness)[index]
+        return level.flow if level.scale == 1 else enlarge(level.flow, self.first.shape, level.scale)
+
+    def _solve(self, smoothness: float) -> tuple[FlowLevel, ...]:
+        return flow_levels(self.first, self.second, smoothness=smoothness)
+
+    @cached_property
+    def _usual_levels(self) -> tuple[FlowLevel, ...]:
+        return self._solve(SMOOTHNESS)
+
+    def code(self, pair_code: str) -> str:
+        """Python that gives `first` and `second` as they are here, from Python that gives them as they came."""
+        lines = [pair_code, "from engine.alignment.flow import grey_pair"]
+        if self.pair is not self.original:
+            shape = self.first.shape
+            lines += ["from engine.formats.images import resize"]
+            lines += [f"first, second = resize(first, {shape}), resize(second, {shape})  # as on screen"]
+        return "\n".join([*lines, "first, second = grey_pair(first, second)"])
 
     @cached_property
     def baseline(self) -> Array:
@@ -42,7 +67,7 @@ class Study:
     @cached_property
     def fastest(self) -> float:
         """The speed that gets full colour."""
-        flow = self.flows(SMOOTHNESS)[-1] if self.pair.truth is None else self.pair.truth
+        flow = self.flow(SMOOTHNESS) if self.pair.truth is None else self.pair.truth
         return max(float(np.nanpercentile(lengths(flow), 99)), 0.5)
 
 

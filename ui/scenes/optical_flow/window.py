@@ -1,6 +1,6 @@
 """The tab in which Lucas-Kanade works in one window that the visitor drags."""
 
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 from scipy import ndimage
@@ -19,6 +19,7 @@ from engine.arrays import Array
 from ui.charts import rectangle, strokes
 from ui.scenes.optical_flow.marks import arrows
 from ui.scenes.optical_flow.study import Study
+from ui.scripts import literal, script
 from ui.stage.panels import Dots, Lines, Mark, Picture, Table
 from ui.stage.request import Gesture
 from ui.stage.stage import Stage
@@ -37,7 +38,7 @@ _CATCH = 4  # pixels that one window usually recovers
 _HEAD_START_LEVEL = 2  # halvings
 
 
-def draw_window(stage: Stage, study: Study) -> None:
+def draw_window(stage: Stage, study: Study, images_code: str) -> None:
     settings, (height, width) = stage.settings, study.first.shape
 
     def move_to(place: Array) -> None:
@@ -62,12 +63,11 @@ def draw_window(stage: Stage, study: Study) -> None:
     helped = stage.toggle(
         "helped", "Start from a coarser level", study.first_window is None, on_change=restart
     )
-    opening = study.first_window or _opening(study)
+    opening = study.first_window or study.recall(_opening)
     centre = np.minimum(settings.numbers("window", opening, 0, max(width, height)), (width - 1, height - 1))
     pixel = int(centre[1]), int(centre[0])
-    track = track_window(
-        study.first, study.second, centre, radius, _head_start(study)[pixel] if helped else None
-    )
+    start = study.recall(_head_start)[pixel] if helped else None
+    track = track_window(study.first, study.second, centre, radius, start)
     last = len(track.shifts) - 1
     step = stage.player(
         "step",
@@ -82,7 +82,18 @@ def draw_window(stage: Stage, study: Study) -> None:
         "On the map, each white line holds the shifts that satisfy one pixel. The dots are the steps, the ellipse is "
         "the uncertainty, and a cross marks the truth where it is known."
     )
-    stage.hint = "Drag the window onto a flat patch, an edge and a corner, and watch the ellipse."
+    stage.hint = "drag the window onto a flat patch, an edge and a corner, and watch the ellipse."
+    stage.lead("step", "Go to:Flat")
+    stage.script = lambda: script(
+        images_code,
+        f"""
+        from engine.alignment.lucas_kanade import track_window
+        start = {literal(start)}  # {"a coarser level's flow there" if helped else "from no motion"}
+        track = track_window(first, second, {literal(centre)}, radius={radius}, start=start)
+        result = track.shifts[{step}]  # (dx, dy) after this step
+        print(f"Found {{result.round(2)}} px in a window of the kind: {{track.structure}}")
+        """,
+    )
     shift = track.shifts[step]
     truth = (
         None
@@ -202,17 +213,15 @@ def _blocks(patch: Array) -> Array:
 
 
 def _head_start(study: Study) -> Array:
-    flows = study.flows(SMOOTHNESS)
-    return flows[max(len(flows) - 1 - _HEAD_START_LEVEL, 0)]
+    return study.flow(SMOOTHNESS, max(len(study.levels(SMOOTHNESS)) - 1 - _HEAD_START_LEVEL, 0))
 
 
 def _places(study: Study, radius: int, helped: bool) -> dict[Structure, Array]:
     """Where the whole window's motion is small enough to catch, if it is anywhere."""
-    near = lengths(study.flows(SMOOTHNESS)[-1] - helped * _head_start(study)) < _CATCH
+    near = lengths(study.flow(SMOOTHNESS) - helped * study.recall(_head_start)) < _CATCH
     near = ndimage.minimum_filter(near, 2 * radius + 5)
     return typical_places(study.first, radius, near if near.mean() > 0.05 else np.ones_like(near))
 
 
-@lru_cache(2)
 def _opening(study: Study) -> Array:
     return _places(study, 12, helped=True)["corner"]

@@ -6,10 +6,10 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.shape.parts.features import ORIENTATIONS, WINDOW
+from ui.scenes.optical_flow.marks import heat
 
 _GLYPH = 41  # pixels across a cell
 _ZIGZAG = np.array([0, 0, 1, -1, 1, -1, 1, -1, 0, 0])
-_HEAT = np.array([(8, 10, 32), (52, 28, 104), (168, 50, 104), (246, 136, 48), (255, 250, 200)]) / 255
 
 
 def coil(start: Array, end: Array, width: float) -> Array:
@@ -29,8 +29,8 @@ def filter_picture(weights: Array) -> Array:
 
 def score_picture(scores: Array) -> Array:
     """From the median score, dark, to the highest."""
-    levels = np.linspace(np.median(scores), scores.max() + 1e-6, len(_HEAT))
-    return np.stack([np.interp(scores, levels, channel) for channel in _HEAT.T], axis=-1).astype(np.float32)
+    median = np.median(scores)
+    return heat((scores - median) / (scores.max() - median + 1e-6))
 
 
 @cache

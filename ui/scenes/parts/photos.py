@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
-from skimage import data
-
 from engine.arrays import Array
 from engine.data.annotated import AnnotatedSet
+from engine.data.astronaut import astronaut_close_up
+from engine.data.kept_sets import landmarked_set
 from engine.formats.files import NamedFile
 from engine.formats.images import decode_image
 from engine.shape.parts.layout import part_positions
 from engine.shape.parts.model import PartModel
 from engine.shape.parts.search import Detection, ScorePyramid
-from engine.shape.parts.trained import SETS, left_out, trained_model
+from engine.shape.parts.trained import left_out, trained_model
 from ui.once import Once
 from ui.sources import Source
 from ui.stage.panels import Message
@@ -29,22 +29,30 @@ class Trained:
     test_set: str
 
 
-def _trained(name: str) -> Once[Trained]:
-    return Once(lambda: Trained(trained_model(name), name))
+def _source(name: str, label: str, credit: str = "") -> Source[Trained]:
+    load = Once(lambda: Trained(trained_model(name), "heads" if name == "synthetic" else name))
+    code = f'from engine.shape.parts.trained import trained_model\nmodel = trained_model("{name}")'
+    return Source(label, load, credit, None if credit else name, code)
 
 
 MODELS = {
-    "synthetic": Source(
-        "Synthetic heads", _trained("synthetic"), "Trained on synthetic heads alone. They are no real people."
+    "synthetic": _source(
+        "synthetic", "Synthetic heads", "Trained on synthetic heads alone. They are no real people."
     ),
-    "imm_faces": Source("IMM faces", _trained("imm_faces"), download="imm_faces"),
-    "london": Source("London portraits", _trained("london"), download="london"),
+    "imm_faces": _source("imm_faces", "IMM faces"),
+    "london": _source("london", "London portraits"),
 }
+OWN_MODEL_CODE = 'model = engine.PartModel.load("your-model.npz")'
+_OWN_PHOTO_CODE = f"""
+from engine.formats.images import decode_image
+image, _ = decode_image("your-photo.png", {_WORKING_PIXELS:_})
+"""
 
 
 @dataclass(frozen=True, eq=False)
 class Photo:
     image: Array
+    code: str  # Python that gives `image`
     truth: Array | None = None  # (parts, 2), where the set has landmarks
 
 
@@ -76,19 +84,26 @@ class Search:
 
 @cache
 def _astronaut() -> Photo:
-    return Photo(data.astronaut()[:320, 64:384])
+    return Photo(
+        astronaut_close_up(),
+        "from engine.data.astronaut import astronaut_close_up\nimage = astronaut_close_up()",
+    )
 
 
 @cache
 def _test_set(name: str) -> tuple[AnnotatedSet, Array, Array]:
-    faces = SETS[name]()
+    faces = landmarked_set(name)
     return faces, left_out(faces), part_positions(faces.shapes, faces.scheme)
 
 
 @lru_cache(8)
 def _left_out_photo(name: str, number: int) -> Photo:
     faces, unseen, positions = _test_set(name)
-    return Photo(faces.images[unseen[number - 1]], positions[unseen[number - 1]])
+    index = unseen[number - 1]
+    code = (
+        f'from engine.data.kept_sets import landmarked_set\nimage = landmarked_set("{name}").images[{index}]'
+    )
+    return Photo(faces.images[index], code, positions[index])
 
 
 class PhotoMenu:
@@ -99,7 +114,7 @@ class PhotoMenu:
 
     def receive(self, file: NamedFile) -> None:
         awaited = self._own is None and self._settings.is_linked("photo", "own")
-        self._own = Photo(decode_image(file, _WORKING_PIXELS)[0])
+        self._own = Photo(decode_image(file, _WORKING_PIXELS)[0], _OWN_PHOTO_CODE)
         self._settings["photo"] = "own"
         if not awaited:
             self.forget_hand()
@@ -115,7 +130,9 @@ class PhotoMenu:
             photo = _astronaut()
         elif name == "left-out":
             count = len(_test_set(trained.test_set)[1])
-            number = stage.count("number", "Which", 1, 1, count, on_change=self.forget_hand)
+            number = stage.count(
+                "number", "Picture", 1, 1, count, text=f"{{}} of {count}".format, on_change=self.forget_hand
+            )
             photo = _left_out_photo(trained.test_set, number)
         stage.upload_button("portrait", "Upload a photo…")
         if photo is None:

@@ -12,6 +12,7 @@ from engine.shape.parts.search import Detection, Level, holding
 from ui.charts import rectangle
 from ui.scenes.parts.glyphs import coil, filter_picture, score_picture
 from ui.scenes.parts.photos import Search
+from ui.scripts import script
 from ui.stage.panels import Colour, Dots, Lines, Mark, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
@@ -30,8 +31,8 @@ class StructureTab:
         )
         self._pictures = lru_cache(1)(_part_pictures)
 
-    def draw(self, stage: Stage, search: Search) -> None:
-        stage.hint = "Drag a part and the rest follow. Slacken the springs until the face falls apart."
+    def draw(self, stage: Stage, search: Search, model_code: str) -> None:
+        stage.hint = "drag a part and the rest follow. Slacken the springs until the face falls apart."
         power = stage.slider(
             "stiffness", "Spring stiffness", 0, -4, 2, 0.1, text=lambda power: f"{10**power:.2g} × learned"
         )
@@ -85,6 +86,24 @@ class StructureTab:
                 f"Worst miss of eyes and mouth, in eye distances: {worst_error(found.points, truth):.2f} "
                 f"with springs, {worst_error(search.independent, truth):.2f} without."
             )
+        stage.lead("stiffness", "part")
+        hold = f"""
+        from engine.shape.parts.search import holding
+        found = holding(found.level, springs, {part}, np.array({held}))  # the {PARTS[part]} is held there
+        """
+        stage.script = lambda: script(
+            model_code,
+            search.photo.code,
+            f"""
+            springs = model.springs.stiffened(10**{power})
+            found = model.scores(image).best(springs)  # exact, over all places and scales
+            """,
+            hold if held else "",
+            """
+            result = found.points  # the eyes and the mouth come first
+            print(f"Score {found.score:.1f}")
+            """,
+        )
         stage.export("Part positions (CSV)", "parts.csv", lambda: _table(found, search.independent))
 
     def _let_go(self) -> None:

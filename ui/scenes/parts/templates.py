@@ -11,6 +11,7 @@ from engine.shape.templates.face import FEATURES, Feature
 from engine.shape.templates.fields import FIELDS
 from ui.charts import curve_chart, strokes
 from ui.scenes.parts.photos import Search
+from ui.scripts import script
 from ui.stage.panels import Lines, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
@@ -28,8 +29,8 @@ class TemplatesTab:
         self._feature = lru_cache(3)(_cut)
         self._fit = lru_cache(1)(Feature.fit)
 
-    def draw(self, stage: Stage, search: Search) -> None:
-        stage.hint = "Press play. Then drag the dashed start away, and see how far the valleys reach."
+    def draw(self, stage: Stage, search: Search, model_code: str) -> None:
+        stage.hint = "press play. Then drag the dashed start away, and see how far the valleys reach."
         name = stage.choice("feature", "Template", _NAMES, buttons=True, on_change=self._restart)
         feature, magnified, fields = self._feature(search, name.replace("-", " "))
         shift = self._settings.numbers(_SHIFT, (0, 0), -100, 100)
@@ -77,6 +78,18 @@ class TemplatesTab:
                 Picture(key=key, title=key.capitalize(), image=field, marks=[Lines(outline, "bright", 1.2)])
                 for key, field in zip(FIELDS, fields, strict=True)
             )
+        )
+        stage.lead(_STEP, "feature")
+        stage.script = lambda: script(
+            model_code,
+            search.photo.code,
+            f"""
+            from engine.shape.templates.face import Feature
+            feature = Feature.of(image, model.find(image).points, "{_NAMES[name].lower()}")
+            fit = feature.fit(shift={shift})
+            result = [feature.to_photo(curve) for curve in fit.outline({step})]  # the curves at this step
+            print(f"Energy {{fit.energies[{step}]:.3f}}; stopped: {{fit.stop_reason}}")
+            """,
         )
         stage.export("Outline in the photo (CSV)", "template.csv", lambda: _table(feature, fit, step))
 

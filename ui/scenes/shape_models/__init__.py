@@ -12,6 +12,7 @@ from ui.scenes.landmarked.fitting import Attempt, Fitting, progress_charts
 from ui.scenes.landmarked.library import Library, shape_marks
 from ui.scenes.shape_models.grids import Grids
 from ui.scenes.shape_models.modes import Modes
+from ui.scripts import script
 from ui.stage.panels import Dots, Lines, Picture
 from ui.stage.settings import Settings
 from ui.stage.slots import Slot, Upload
@@ -57,7 +58,7 @@ class ShapeModelsScene:
         attempt, drag = self._fitting.choose(stage, library)
         search = self._search(library, attempt)
         last = 2 * len(search.targets)
-        half = stage.player("step", "Half steps", last, last, 7, text=f"{{}} of {last}".format)
+        half = stage.player("step", "Half step", last, last, 7, text=f"{{}} of {last}".format)
         step, points = half // 2, search.history[half // 2]
         marks = [
             *shape_marks(library.scheme, attempt.start, "pale", 0.6),
@@ -92,6 +93,17 @@ class ShapeModelsScene:
             attempt.item, {"ASM": ("method", search)}, step, "Mismatch of the profiles"
         ):
             stage.show(chart, aside=True)
+        stage.script = lambda: script(
+            library.data_code,
+            library.model_code(ActiveShapeModel),
+            library.starter_code,
+            attempt.code,
+            f"""
+            search = model.search(image, start)
+            result = search.history[{step}]  # the landmarks after this step; search.points is the last
+            print(f"Mismatch {{search.energies[{step}]:.2f}}; stopped: {{search.stop_reason}}")
+            """,
+        )
         self._fitting.offer_batch(stage, library, library.asm().search, attempt.item, search.points)
         stage.hint = (
             "drag the shape aside and let go, or step through. Red follows the image, and yellow the model."

@@ -16,6 +16,7 @@ from ui.once import Once
 from ui.scenes.landmarked.collection import Collection
 from ui.scenes.landmarked.library import Item
 from ui.scenes.sketch import within
+from ui.scripts import literal, script
 from ui.sources import OWN, OWN_CREDIT
 from ui.stage.panels import Dots, Lines, Picture
 from ui.stage.request import Gesture
@@ -84,12 +85,42 @@ class Grids:
                 on_gesture=drag,
             ),
         )
+        stage.lead("share", "form")
+        stage.script = lambda: script(
+            _picture_code(name, pair),
+            f"""
+            from PIL import Image
+            from engine.alignment.thin_plate import ThinPlateWarp, warp_image
+            from engine.pixels import to_bytes
+            target = {literal(target)}
+            points = landmarks + {share} * (target - landmarks)
+            result = warp_image(picture, landmarks, points, picture.shape[:2])
+            print(f"Bending energy {{ThinPlateWarp.between(landmarks, points).bending_energy:.3f}}")
+            Image.fromarray(to_bytes(result)).save("warped.png")
+            """,
+        )
         stage.hint = (
             "drag a landmark on the right. The grid bends as little as it can, like a thin steel plate."
         )
 
     def _place(self, points: Array) -> None:
         self._settings[_KEY], self._settings["share"] = points.ravel().round(1), 100
+
+
+def _picture_code(name: str, pair: FormPair) -> str:
+    if name == OWN:
+        return f"""
+        from engine.formats.annotated import read_pictures
+        from engine.formats.images import resize
+        picture = resize(read_pictures("your-picture.png")[1][0].image, {pair.picture.shape[:2]})
+        landmarks = {literal(pair.landmarks)}
+        """
+    (title,) = (title for title in thompson_forms() if title.lower() == name)
+    return f"""
+    from engine.data.thompson_forms import thompson_forms
+    form = thompson_forms()["{title}"]
+    picture, landmarks = form.picture, form.landmarks
+    """
 
 
 def _grid(shape: tuple[int, ...]) -> Array:

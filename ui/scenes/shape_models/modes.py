@@ -6,14 +6,20 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.shape.asm import ActiveShapeModel
 from ui.charts import spectrum_chart, strokes
 from ui.scenes.landmarked.library import Library, shape_marks
+from ui.scripts import literal, script
 from ui.stage.panels import Diagram, Dots, Lines, Mark
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 
 _OVERLAID = 30
+_FIT_CODE = """
+from engine.shape.shape_model import ShapeModel
+model = ShapeModel.fit(training.shapes)  # Procrustes, and then PCA
+"""
 
 
 class Modes:
@@ -53,14 +59,25 @@ class Modes:
             return model.instance([0] * mode + [score])
 
         if held >= 0:
-            shape, title = (
-                model.given([held], np.array([settings.numbers("at", model.mean[held], -9, 9)])),
-                "The likeliest shape, given one point",
+            at = settings.numbers("at", model.mean[held], -9, 9)
+            shape, title = model.given([held], np.array([at])), "The likeliest shape, given one point"
+            call = (
+                f"given([{held}], np.array([{literal(at)}]))  # the likeliest shape with that landmark there"
             )
         elif seed:
-            shape, title = model.sample(seed), "A random shape"
+            shape, title, call = model.sample(seed), "A random shape", f"sample(seed={seed})"
         else:
             shape, title = along(amount), f"Mean {amount:+.2f} SD" if amount else "The mean"
+            call = f"instance({[0] * mode + [amount]})  # standard deviations along each mode"
+        stage.lead("amount", "mode")
+        stage.script = lambda: script(
+            library.data_code,
+            f"{library.model_code(ActiveShapeModel)}.shape_model" if library.loaded else _FIT_CODE,
+            f"""
+            result = model.{call}
+            print(f"Mode {mode + 1} holds {{model.shares[{mode}]:.0%}} of the variance")
+            """,
+        )
 
         def drag(gesture: Gesture) -> None:
             point = np.clip((gesture.x, gesture.y), -9, 9)

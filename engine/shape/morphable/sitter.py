@@ -1,59 +1,45 @@
 """One face in one photo, cut out at a working size."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from engine.alignment.warps import invert, transform_points
 from engine.arrays import Array
 from engine.formats.images import resize
+from engine.framing import window_round
 from engine.pixels import to_bytes
-from engine.shape.face_finding import find_faces
 from engine.shape.morphable.finding import find_landmarks
 from engine.shape.morphable.scene import Shot
-from ui.scenes.sketch import window_round
 
 _SIDE = 352
 
 
 @dataclass(frozen=True, eq=False)
-class Photo:
-    name: str
-    image: Array
-
-    @cached_property
-    def faces(self) -> list[Array]:
-        return find_faces(self.image)
-
-
-@dataclass(frozen=True, eq=False)
 class Sitter:
-    photo: Photo
-    image: Array
-    landmarks: Array  # as found, in `image`
+    image: Array  # uint8 RGB
+    landmarks: Array  # (68, 2) as found, in `image`
     from_photo: Array  # (2, 3)
+    photo_size: Array  # height and width
 
     @classmethod
-    def of(cls, photo: Photo, near: tuple[float, ...] | None = None) -> "Sitter":
-        points = find_landmarks(photo.image, near)
+    def of(cls, photo: Array, near: Sequence[float] | None = None) -> "Sitter":
+        """The clearest face, or the one at `near`, as in `find_landmarks`."""
+        points = find_landmarks(photo, near)
         above = points.mean(0) - (0, np.ptp(points[:, 1]))  # the forehead and hair belong in the picture
-        left, top, right, bottom = window_round(np.vstack([points, above]), photo.image.shape, 0.68)
+        left, top, right, bottom = window_round(np.vstack([points, above]), photo.shape, 0.68)
         size = np.array([right - left, bottom - top])
         scaled = np.maximum(np.rint(size * _SIDE / size.max()), 8).astype(int)
         zoom = scaled / size
         matrix = np.column_stack([np.diag(zoom), (0.5 - np.array([left, top])) * zoom - 0.5])
-        image = to_bytes(resize(photo.image[top:bottom, left:right], tuple(scaled[::-1])))
-        return cls(
-            photo,
-            image if image.ndim == 3 else np.dstack([image] * 3),
-            transform_points(matrix, points),
-            matrix,
-        )
+        image = to_bytes(resize(photo[top:bottom, left:right], tuple(scaled[::-1])))
+        coloured = image if image.ndim == 3 else np.dstack([image] * 3)
+        return cls(coloured, transform_points(matrix, points), matrix, np.array(photo.shape[:2]))
 
     def in_photo(self, shot: Shot) -> Shot:
         """The same shot, with its camera in the pixels of the whole photo."""
-        back, (height, width) = invert(self.from_photo), self.photo.image.shape[:2]
+        back, (height, width) = invert(self.from_photo), self.photo_size.tolist()
         x, y = transform_points(back, np.array([shot.camera.centre]))[0].tolist()
         camera = replace(
             shot.camera, focal=float(shot.camera.focal * back[0, 0]), centre=(x, y), size=(height, width)

@@ -1,0 +1,58 @@
+"""The landmarked sets by name. The measured ones are decoded once, and then read from the cache."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.cache import cached_arrays
+from engine.data.annotated import AnnotatedSet
+from engine.data.landmark_sets import imm_faces_set, imm_hands_set, london_landmarks_set
+from engine.data.schemes import scheme_for
+from engine.data.synthetic_hands import radiographs_set
+from engine.data.synthetic_portraits import portraits_set
+
+_SETS = {
+    "heads": portraits_set,
+    "radiographs": radiographs_set,
+    "imm_faces": imm_faces_set,
+    "london": london_landmarks_set,
+    "imm_hands": imm_hands_set,
+}
+_DOWNLOADED = ("imm_faces", "london")
+
+
+@cache
+def landmarked_set(name: str) -> AnnotatedSet:
+    """One of "heads", "radiographs", "imm_faces", "london" and "imm_hands"."""
+    if name not in _DOWNLOADED:
+        return _SETS[name]()
+
+    def decode() -> dict[str, Array]:
+        parts = vars(_SETS[name]())
+        return {key: np.array(part) for key, part in parts.items() if key not in ("scheme", "notes")}
+
+    kept = cached_arrays(f"landmarked-{name}", decode)
+    shapes, names = kept["shapes"], tuple(kept["names"].tolist())
+    return AnnotatedSet(
+        list(kept["images"]), shapes, names, kept["subjects"], scheme_for(shapes), (), kept["original_sizes"]
+    )
+
+
+def split_subjects(annotated: AnnotatedSet) -> tuple[AnnotatedSet, AnnotatedSet]:
+    """The pictures to train on, and those left out: every fifth subject's, from the first."""
+    unseen = np.isin(annotated.subjects, np.unique(annotated.subjects)[::5])
+    return _subset(annotated, np.flatnonzero(~unseen)), _subset(annotated, np.flatnonzero(unseen))
+
+
+def _subset(annotated: AnnotatedSet, indices: Array) -> AnnotatedSet:
+    sizes = annotated.original_sizes
+    return replace(
+        annotated,
+        images=[annotated.images[index] for index in indices],
+        shapes=annotated.shapes[indices],
+        names=tuple(annotated.names[index] for index in indices),
+        subjects=annotated.subjects[indices],
+        original_sizes=None if sizes is None else sizes[indices],
+    )
