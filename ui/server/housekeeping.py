@@ -1,23 +1,19 @@
 """Giving back memory and disk: idle visits, closed sessions, and what a killed server left half written."""
 
 import asyncio
-import ctypes
 import gc
 import logging
-import platform
 import shutil
-import sys
 import time
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 
 from starlette.concurrency import run_in_threadpool
-from starlette.formparsers import MultiPartParser
-from uvicorn.protocols.http import h11_impl
 
 from engine.folders import cache_folder, data_folder
 from ui.server import sessions
 from ui.server.jobs import attendance
+from ui.server.tuning import return_free_memory, tune_process
 from ui.stage.visit import Visit
 
 WARM_VISITS = 24  # idle ones that keep their caches: more than all the pages of one lecturer
@@ -25,17 +21,14 @@ _ROUND = 5.0  # seconds
 _IDLE = 60.0  # seconds without a frame, for a page that is open
 _IDLE_WITH_UPLOADS = 300.0  # reading them again may take long
 _ABANDONED = 3_600.0  # seconds after which an unfinished file cannot be another replica's work in progress
-_LONGEST_HEAD = 256 * 1024  # bytes of a request's line and headers
-_M_ARENA_MAX = -8
 
-_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _garbage = asyncio.Event()
 _log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
 async def running() -> AsyncIterator[None]:
-    _tune_process()
+    tune_process()
     chores = [asyncio.create_task(chore()) for chore in (_tend_visits, _collect_garbage, _sweep_hourly)]
     yield
     for chore in chores:
@@ -44,15 +37,6 @@ async def running() -> AsyncIterator[None]:
 
 def note_garbage() -> None:
     _garbage.set()
-
-
-def _tune_process() -> None:
-    # A frame gives up the GIL in each NumPy call, and beside a pure Python job waits this long to get it back.
-    sys.setswitchinterval(0.0005)
-    MultiPartParser.spool_max_size = 0  # never: by default, an upload of over 1 MB passes through a file
-    vars(h11_impl)["DEFAULT_MAX_INCOMPLETE_EVENT_SIZE"] = _LONGEST_HEAD  # Streamlit has no option for it
-    if _glibc:
-        _glibc.mallopt(_M_ARENA_MAX, 2)  # or each thread keeps a heap as large as its largest job
 
 
 def due_to_rest(visits: Iterable[Visit]) -> list[Visit]:
@@ -96,8 +80,7 @@ async def _collect_garbage() -> None:
         await asyncio.sleep(1)
         _garbage.clear()
         gc.collect()
-        if _glibc:
-            await run_in_threadpool(_glibc.malloc_trim, 0)
+        await run_in_threadpool(return_free_memory)
         await asyncio.sleep(_ROUND)
 
 

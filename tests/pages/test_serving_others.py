@@ -1,0 +1,96 @@
+import json
+import time
+from contextlib import ExitStack
+
+import numpy as np
+import pytest
+import requests
+from streamlit.proto.BackMsg_pb2 import BackMsg
+
+from engine.formats.images import encode_png
+from tests.browsing import PROGRAMS, running_app
+from tests.visitors import LightVisitor
+from ui.locations import ROOT
+
+TABS = 3
+PICTURE = ("secret.png", encode_png(np.eye(40)))
+
+
+@pytest.fixture(scope="module")
+def data_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("data")
+
+
+@pytest.fixture(scope="module")
+def public(data_folder):
+    with running_app(
+        command=lambda port: [
+            PROGRAMS / "morphoscope",
+            f"--port={port}",
+            "--no-browser",
+            "--public-name=lab.test",
+        ],
+        MORPHOSCOPE_DATA=str(data_folder),
+        MORPHOSCOPE_TABS=str(TABS),
+        MORPHOSCOPE_UPLOADS_MB="4",
+    ) as address:
+        yield address
+
+
+def get(address, **headers):
+    with requests.Session() as http:
+        http.trust_env = False
+        return http.get(address, headers={"Accept": "text/html"} | headers, timeout=60)
+
+
+@pytest.mark.parametrize(
+    "header", [{"Host": "lab.test"}, {"X-Forwarded-For": "127.0.0.1"}, {"Via": "1.1 proxy"}]
+)
+def test_a_personal_server_refuses_a_proxy_and_names_the_flag(address, public, header):
+    answer = get(f"{address}/snakes", **header)
+    assert not answer.ok and "--public-name" in answer.text
+    assert get(f"{public}/snakes", **header).ok
+
+
+def test_a_proxy_s_other_mistakes_are_named(public):
+    assert "--public-name" in get(public, Host="other.test").text
+    assert "--base-path" in get(f"{public}/morphoscope/").text
+    assert "$http_host" in get(f"{public}/_stcore/health", Referer="http://lab.test/").text
+    assert "WebSockets" in get(f"{public}/_stcore/stream").text
+
+
+def test_a_visitor_learns_no_path_installs_nothing_and_sees_only_their_own_files(public, data_folder):
+    with LightVisitor(public) as owner, LightVisitor(public) as other:
+        owner.open("snakes").upload("picture", PICTURE).send()
+        assert "Your own data" in owner.frame["credit"]
+        other.stream.send(BackMsg(load_git_info=True).SerializeToString())
+        other.open("snakes", owner.frame["link"])
+        assert [panel["key"] for panel in other.panels] == ["own"]
+
+        other.open("eigenfaces", "v=1&data=yaleb")
+        assert "morphoscope install yaleb" in json.dumps(other.frame)
+        assert "Download" not in json.dumps(other.frame["controls"]).replace("(download)", "")
+        assert not any(slot.startswith("copy-") for slot in other.uploaders) and "photos" in other.uploaders
+        assert not list(data_folder.iterdir())
+
+        owner.upload("picture", ("damaged.png", PICTURE[1][:50])).send()
+        assert "damaged.png" in owner.frame["notices"][0]
+        heard = owner.heard + other.heard + json.dumps([owner.frame, other.frame]).encode()
+        assert not any(str(secret).encode() in heard for secret in (ROOT, data_folder, "shell.py"))
+    assert get(f"{public}/_stcore/metrics").status_code == 404
+
+
+def test_tabs_and_uploads_are_bounded_and_a_closed_tab_makes_room(public):
+    with ExitStack() as stack:
+        first, second, third = (stack.enter_context(LightVisitor(public)).open("snakes") for _ in range(TABS))
+        assert "is full" in get(public).text
+        large = bytes(1_500_000)
+        assert first.put("a", large).ok and second.put("a", large).ok
+        assert first.put("b", large).status_code == 413
+        assert (
+            "2 MB of uploads for one browser tab" in first.send().frame["notices"][0]
+            and first.progress[-1] is None
+        )
+        assert "taken by other visitors" in third.put("a", large).text
+        first.close()
+        assert any(third.put("a", large).ok or time.sleep(0.05) for _ in range(100))
