@@ -99,4 +99,4 @@ def test_the_rasteriser_stands_in_for_plotly_only_in_motion():
 
 
 def test_a_turned_and_relit_head_is_recognised():
-    assert opened("tab=recognise").panels["probe"].caption.endswith("rightly")
+    assert opened("tab=recognise").panels["probe"].caption.endswith("Person 1: right")

@@ -29,10 +29,7 @@ _TABS = {
     "dense": "Dense model",
     "label": "Your landmarks",
 }
-_METHODS: dict[Method, tuple[str, Colour]] = {
-    Method.INVERSE_COMPOSITIONAL: ("Inverse", "method"),
-    Method.GAUSS_NEWTON: ("Gauss–Newton", "baseline"),
-}
+_METHODS = {Method.INVERSE_COMPOSITIONAL: "Inverse", Method.GAUSS_NEWTON: "Gauss–Newton"}
 _VIEWS_CODE = """
 from engine.shape.aam.views import ViewBasedModels
 model = ViewBasedModels.fit(training.images, training.shapes, training.scheme)
@@ -126,16 +123,18 @@ class AppearanceModelsScene:
             picture(
                 key="residual", title="The difference, × 3", image=np.minimum(residual, 85) * np.uint8(3)
             ),
-            share=2,
+            share=2.6 if stage.presenting else 2,
         )
         # The other method is left out while the hand moves the start.
         methods = [method] if stage.moving and step == 0 else list(_METHODS)
-        searches = {
-            _METHODS[each][0]: (_METHODS[each][1], self._search(library, attempt, each, by_view)[1])
+        searches: dict[str, tuple[Colour, Search]] = {
+            _METHODS[each]: (
+                "method" if each is method else "baseline",
+                self._search(library, attempt, each, by_view)[1],
+            )
             for each in methods
         }
-        stage.show(*progress_charts(attempt.item, searches, step, "Residual"))
-
+        stage.show(*progress_charts(stage, attempt.item, searches, step, "Residual"))
         stage.script = lambda: script(
             library.data_code,
             _VIEWS_CODE if by_view else library.model_code(ActiveAppearanceModel),

@@ -1,6 +1,7 @@
 """Vetter, Jones and Poggio's morphable model, whose correspondences come from optical flow."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -135,8 +136,10 @@ class Dense:
             share=2.2,
         )
         errors = np.array([(number, 255 * done.error) for number, done in enumerate(model.history)])
-        title = "RMS difference of the warped faces from their mean, by round"
-        stage.show(curve_chart({"error": ("method", errors)}, "round", at=at, key="rounds", title=title))
+        title = "RMS difference of the warped faces from their mean"
+        chart = curve_chart({"error": ("method", errors)}, "pass", at=at, key="rounds", title=title)
+        ticks = ["given", "plain flow", *(f"round {number}" for number in range(1, last))]
+        stage.show(replace(chart, x_range=(-0.3, last + 0.3), x_ticks=[*enumerate(ticks)]))
         stage.note(
             f"It stops after {last - 1} rounds, in each of which the model guides the flow with more modes."
         )

@@ -165,9 +165,9 @@ def _attempt(
 
 
 def progress_charts(
-    item: Item, searches: dict[str, tuple[Colour, Search]], at: float, energy: str
+    stage: Stage, item: Item, searches: dict[str, tuple[Colour, Search]], at: float, energy: str
 ) -> list[Chart]:
-    """The energy of each search and, where the landmarks are known, its error."""
+    """The energy of each search and, where the landmarks are known, its error; for a hall, only the last."""
 
     def curves(values: Callable[[Search], Sequence[float] | Array]) -> dict[str, tuple[Colour, Array]]:
         return {
@@ -190,4 +190,4 @@ def progress_charts(
         errors = curves(lambda search: [100 * error_of(points, truth) for points in search.history])
         caption = " · ".join(f"{name}: {curve[-1, 1]:.1f}%" for name, (_, curve) in errors.items())
         charts.append(curve_chart(errors, "step", at=at, key="error", title="Error, %", caption=caption))
-    return charts
+    return charts[-1:] if stage.presenting else charts

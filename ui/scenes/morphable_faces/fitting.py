@@ -15,8 +15,7 @@ from engine.shape.morphable.pose import turned
 from engine.shape.morphable.relighting import relit
 from engine.shape.morphable.rendering import STUDIO
 from engine.shape.morphable.scene import Shot
-from engine.shape.morphable.synthesis import Refinement
-from ui.charts import curve_chart, strokes
+from ui.charts import curve_chart
 from ui.disc import describe_direction, disc_direction
 from ui.scenes.landmarked.library import shape_marks
 from ui.scenes.morphable_faces.fitted import Fitted, compared
@@ -25,14 +24,14 @@ from ui.scenes.morphable_faces.photos import STEP, Photos
 from ui.scenes.sketch import within
 from ui.scripts import literal, script
 from ui.solid import SIDE
-from ui.stage.panels import Chart, Dots, Label, Lines, Mark, Picture
+from ui.stage.panels import Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 
 _MOST_TURN = 30  # degrees
 _DEGREES_A_PIXEL = 0.2
-_STAGES = ("light", "coarse", "finer", "finest")
+_STAGES = ("Light and colour", "Coarse shape", "Finer shape", "Finest shape")
 _FIT = "fit = engine.fit_face(photos, landmarks, model=model)"
 
 
@@ -58,14 +57,14 @@ class Fitting:
             "",
             {
                 "Undo": corrections.undo if corrections.can_undo else None,
-                "Find them again": partial(corrections.replace, []),
+                "Reset landmarks": partial(corrections.replace, []),
             },
         )
         last = len(refinement.history) - 1
         step = stage.player(STEP, "Step", last, last, 12, text=f"{{}} of {last}".format)
         shot, caption = (
             refinement.history[step][shown],
-            f"Stage {refinement.stages[step] + 1} of {len(_STAGES)}",
+            _STAGES[refinement.stages[step]],
         )
         caption = f"Stopped: {refinement.stop_reason}" if step == last else caption
         if self._held:
@@ -96,13 +95,17 @@ class Fitting:
                 image=np.minimum(3 * difference, 255).astype(np.uint8),
                 caption=f"Median {error:.1f} of 255",
             ),
-            share=2.4,
+            share=3,
         )
         medians = np.column_stack([np.arange(last + 1), fitted.differences[:, shown]])
         chart = curve_chart(
-            {"difference": ("method", medians)}, "step", at=step, key="difference", title="Median difference"
+            {"difference": ("method", medians)},
+            "step",
+            at=step,
+            key="difference",
+            title="Median difference, by step",
         )
-        stage.show(chart, *([] if stage.presenting else [_energy_chart(refinement, step)]))
+        stage.show(chart)
         _offer(stage, fitted, refinement.history[step][shown])
         stage.lead(STEP)
         stage.script = lambda: script(
@@ -211,20 +214,3 @@ def _offer(stage: Stage, fitted: Fitted, shot: Shot) -> None:
     pairs = zip(fitted.sitting.sitters, fitted.refinement.shots, strict=True)
     shots = [sitter.in_photo(each) for sitter, each in pairs]
     offer_head(stage, fitted.model, shot.face, lambda: fitted.texture, shots)
-
-
-def _energy_chart(refinement: Refinement, step: int) -> Chart:
-    """Each stage weighs the pixels anew, so no line joins its energies to the last one's."""
-    curve = np.column_stack([np.arange(len(refinement.energies)), refinement.energies])
-    runs = [curve[refinement.stages == index] for index in range(len(_STAGES))]
-    chart = curve_chart(
-        {"energy": ("method", curve)}, "step", key="energy", title="Energy: each stage has its own"
-    )
-    names = [Label(run[0, 0], run[0, 1], name) for run, name in zip(runs, _STAGES, strict=True)]
-    low, high = chart.y_range
-    marks: list[Mark] = [
-        Lines(strokes(runs), "method"),
-        Dots(curve, "method", 4),
-        Dots(curve[[step]], "method", 10),
-    ]
-    return replace(chart, marks=[*marks, *names], y_range=(low, high + 0.2 * (high - low)))

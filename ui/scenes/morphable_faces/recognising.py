@@ -74,13 +74,13 @@ class Recognising:
         face, *faces = (each.refinement.shots[0].face for each in (sought, *others))
         scores = np.array([likeness(face, other) for other in faces])
         best = known[int(scores.argmax())]
-        verdict = "" if lineup is self._menu.own else ", rightly" if best.name == probe.name else ", wrongly"
+        verdict = "" if lineup is self._menu.own else ": right" if best.name == probe.name else ": wrong"
         stage.show(
             Picture(
                 key="probe",
                 title="Who is this?",
                 image=sought.sitting.sitters[0].image,
-                caption=f"Taken for {best.name}{verdict}",
+                caption=f"{best.name}{verdict}",
             )
         )
         stage.show(

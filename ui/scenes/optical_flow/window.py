@@ -120,10 +120,12 @@ def draw_window(stage: Stage, study: Study, images_code: str) -> None:
         _shift_map(study, centre, track, step, truth),
         share=2.3,
     )
+    if stage.presenting:
+        return
     difference = track.views[step] - track.template
     stage.show(
-        Picture(key="template", title="Window", caption="First image", image=_blocks(track.template)),
-        Picture(key="moved", title="Moved", caption="Second image", image=_blocks(track.views[step])),
+        Picture(key="template", title="Window", caption="Image 1", image=_blocks(track.template)),
+        Picture(key="moved", title="Moved", caption="Image 2", image=_blocks(track.views[step])),
         Picture(
             key="difference",
             title="Change",

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.formats.tables import encode_csv
+from engine.framing import window_round
 from engine.shape.parts.features import WINDOW
 from engine.shape.parts.layout import EYE_DISTANCE, PARTS, worst_error
 from engine.shape.parts.search import Detection, Level, holding
@@ -13,7 +14,7 @@ from ui.charts import rectangle
 from ui.scenes.parts.glyphs import coil, filter_picture, score_picture
 from ui.scenes.parts.photos import Search
 from ui.scripts import script
-from ui.stage.panels import Colour, Dots, Lines, Mark, Picture
+from ui.stage.panels import Colour, Dots, Lines, Mark, Picture, Window
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
@@ -62,6 +63,7 @@ class StructureTab:
                 image=search.photo.image,
                 marks=_structure_marks(found, part),
                 caption=f"{search.doubt}Score {found.score:.1f}: {terms}.",
+                window=_close_up(search, self._best(search, 10**power)),
                 on_gesture=drag,
             )
         )
@@ -108,6 +110,11 @@ class StructureTab:
 
     def _let_go(self) -> None:
         self._settings.forget(_HELD)
+
+
+def _close_up(search: Search, found: Detection) -> Window:
+    """The face with room to drag its parts, and any that slack springs have let stray."""
+    return window_round(np.vstack([search.best.points, found.points]), search.photo.image.shape, 1.2)
 
 
 def _part_pictures(search: Search, level: Level, part: int) -> tuple[Array, Array]:

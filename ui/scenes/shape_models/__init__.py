@@ -72,7 +72,7 @@ class ShapeModelsScene:
             marks += [Dots(search.targets[step - 1], "warm", 4)] * (half < last)
             title, caption = (
                 "Fit to shape",
-                search.stop_reason if half == last else "The nearest plausible shape",
+                f"Stopped: {search.stop_reason}" if half == last else "The nearest plausible shape",
             )
         else:
             title, caption = "The start", attempt.origin
@@ -90,7 +90,7 @@ class ShapeModelsScene:
             )
         )
         for chart in progress_charts(
-            attempt.item, {"ASM": ("method", search)}, step, "Mismatch of the profiles"
+            stage, attempt.item, {"ASM": ("method", search)}, step, "Mismatch of the profiles"
         ):
             stage.show(chart, aside=True)
         stage.script = lambda: script(
