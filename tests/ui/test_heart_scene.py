@@ -3,19 +3,29 @@ import gzip
 import nibabel
 import numpy as np
 
+from engine.data.heart_phantom import heart_phantom
+from engine.formats.volumes import encode_nifti
 from tests.scenes import Driver
+from tests.ui.own_files import reopened, saved
 from ui.scenes.heart import HeartScene
 from ui.scenes.sketch import ellipse
+
+
+def assert_script_gives_the_volumes(driver):
+    np.testing.assert_allclose(driver.run_script()["result"].volumes, volumes_of(driver), atol=0.006)
+
+
+def volumes_of(driver):
+    return np.loadtxt(driver.export("volumes.csv").decode().splitlines()[1:], delimiter=",")[:, 1]
 
 
 def test_the_phantom_opens_tracked_and_exports_what_it_shows():
     driver = Driver(HeartScene)
     tracked, true = (float(row[-1].rstrip("%")) for row in driver.panels["measures"].rows)
     assert abs(tracked - true) < 5
-    volumes = np.loadtxt(driver.export("volumes.csv").decode().splitlines()[1:], delimiter=",")[:, 1]
     masks = nibabel.Nifti1Image.from_bytes(gzip.decompress(driver.export("ventricle.nii.gz")))
     counted = masks.get_fdata().sum((0, 1, 2)) * np.linalg.det(masks.affine) / 1000
-    np.testing.assert_allclose(counted, volumes, rtol=0.02)
+    np.testing.assert_allclose(counted, volumes_of(driver), rtol=0.02)
     assert driver.export("ventricle.ply").startswith(b"ply")
 
 
@@ -26,13 +36,25 @@ def test_a_correction_is_kept_in_the_link_and_can_be_undone():
     area, how = driver.panels["slice"].caption.split(" cm², ")
     assert how == "drawn by hand" and abs(float(area) - np.pi * 2.25**2) < 0.8
     driver.assert_link_restores()
+    assert_script_gives_the_volumes(driver.change("to", 6))
     assert driver.press("Undo").panels["slice"].caption == before
 
 
-def test_a_stray_click_leaves_the_slice_on_screen():
-    driver = Driver(HeartScene).drag("slice", (0, 0))
-    assert "slice" in driver.panels
-    assert "camera" in driver.press("Undo").panels
+def test_a_click_outside_the_ventricle_is_refused():
+    driver = Driver(HeartScene)
+    for lung_liver_or_fat in ((109, 64), (49, 114), (64, 6)):
+        assert "No cavity" in driver.drag("slice", lung_liver_or_fat).frame.notices[0]
+        assert "camera" in driver.panels
+
+
+def test_an_own_study_comes_back_from_a_scene_file_and_a_script(tmp_path, monkeypatch):
+    study, _ = heart_phantom(slices=3, phases=4)
+    data = encode_nifti(study.frames.transpose(3, 2, 0, 1), np.diag([1.4, 1.4, 10, 1]), 1)
+    driver = Driver(HeartScene).upload("study", ("Ann.nii.gz", data)).drag("slice", (62, 65))
+    reopened(driver)
+    monkeypatch.chdir(tmp_path)
+    saved("your-study.nii.gz", data)
+    assert_script_gives_the_volumes(driver)
 
 
 def test_playing_wraps_round_to_the_next_beat():

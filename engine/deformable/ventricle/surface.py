@@ -9,7 +9,7 @@ where the surface cuts the slices to the outlines' points d, it comes to rest un
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,9 +19,10 @@ from scipy.sparse.linalg import splu
 from engine.arrays import Array
 from engine.data.cardiac_study import CardiacStudy
 from engine.deformable.contours import mask_of, resample, signed_area
+from engine.deformable.surfaces.grids import start_surface
 from engine.errors import InputError
 
-RINGS, SPOKES = 33, 48  # the last ring is the apex
+RINGS = SPOKES = 40  # the last ring is the apex
 _TENSION, _RIGIDITY, _DAMPING = 0.002, 1.0, 0.01  # against springs of stiffness 1, with nodes one unit apart
 _APEX_SPRING = 30.0
 _AT_REST_MM, _MOST_STEPS = 0.005, 50
@@ -72,13 +73,13 @@ def fit_ventricle(study: CardiacStudy, contours: Array) -> Ventricle:
     base_first = bool(sizes @ np.linspace(1, -1, len(sizes)) >= 0)
     heights, gap = study.positions - study.positions[0], float(np.median(np.diff(study.positions)))
     order, towards_apex = (slice(None), gap) if base_first else (slice(None, None, -1), -gap)
-    stiffness, rings, vertices = _stiffness(), None, []
+    springs, rings, vertices = lru_cache(1)(_springs), None, []
     for phase in range(found.shape[1]):
         cut = np.flatnonzero(found[:, phase])[order]
         outlines = np.array([_on_spokes(contours[index, phase] * study.spacing) for index in cut])
         base, apex = heights[cut[0]] - towards_apex / 2, heights[cut[-1]] + 0.75 * towards_apex
         start = np.tile(outlines[0], (RINGS, 1)) if rings is None else rings
-        rings = _settled(start, outlines, (heights[cut] - base) / (apex - base), stiffness)
+        rings = _settled(start, outlines, *springs(tuple((heights[cut] - base) / (apex - base))))
         nodes = np.column_stack([rings, (base + (apex - base) * _DEPTHS).repeat(SPOKES)])
         vertices.append(np.vstack([nodes[:-SPOKES], nodes[-SPOKES:].mean(0)]))
     triangles = _triangles() if base_first else _triangles()[:, ::-1].copy()
@@ -103,29 +104,21 @@ def _on_spokes(outline: Array) -> Array:
     return middle + radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
 
 
-def _stiffness() -> Any:
-    """s . K s = tension (s_u^2 + s_v^2) + rigidity (s_uu^2 + 2 s_uv^2 + s_vv^2), summed over the nodes."""
-    along, around = np.eye(RINGS), np.eye(SPOKES)
-    step = np.roll(around, 1, axis=1) - around
-
-    def squared(u: int, v: int) -> Any:
-        parts = np.diff(along, u, axis=0), np.linalg.matrix_power(step, v)
-        derivative = sparse.kron(*map(sparse.csr_array, parts), format="csr")
-        return derivative.T @ derivative
-
-    membrane, plate = squared(1, 0) + squared(0, 1), squared(2, 0) + 2 * squared(1, 1) + squared(0, 2)
-    return _TENSION * membrane + _RIGIDITY * plate
-
-
-def _settled(rings: Array, outlines: Array, depths: Array, stiffness: Any) -> Array:
-    """Implicit steps of the (RINGS * SPOKES, 2) nodes, which keep their heights. `depths` run from 0 to 1."""
+def _springs(depths: tuple[float, ...]) -> tuple[Array, Any]:
+    """For slices at depths from 0 to 1, and the apex: S' as (RINGS, slices + 1), and damping + K + S'S factorised."""
+    tube = start_surface("tube", (0, 0, 0), 1, count=RINGS * SPOKES).grid
+    stiffness = _TENSION * tube.membrane + _RIGIDITY * tube.areas.max() * tube.plate
     places = np.interp([*depths, 1], _DEPTHS, np.arange(RINGS))
     shares = np.maximum(0, 1 - np.abs(places[:, None] - np.arange(RINGS)))
-    springs = np.append(np.ones(len(depths)), _APEX_SPRING)
+    pulls = shares.T * np.append(np.ones(len(depths)), _APEX_SPRING)
+    held = sparse.csr_array(pulls @ shares + _DAMPING * np.eye(RINGS))
+    return pulls, splu((stiffness + sparse.kron(held, sparse.identity(SPOKES), format="csr")).tocsc())
+
+
+def _settled(rings: Array, outlines: Array, pulls: Array, system: Any) -> Array:
+    """Implicit steps of the (RINGS * SPOKES, 2) nodes, which keep their heights."""
     anchors = np.concatenate([outlines, np.tile(outlines[-1].mean(0), (1, SPOKES, 1))])
-    pull = np.tensordot(shares.T * springs, anchors, 1).reshape(-1, 2)
-    held = sparse.csr_array(shares.T * springs @ shares + _DAMPING * np.eye(RINGS))
-    system = splu((stiffness + sparse.kron(held, sparse.identity(SPOKES), format="csr")).tocsc())
+    pull = np.tensordot(pulls, anchors, 1).reshape(-1, 2)
     for _ in range(_MOST_STEPS):
         rings, before = system.solve(_DAMPING * rings + pull), rings
         if np.abs(rings - before).max() < _AT_REST_MM:

@@ -23,6 +23,7 @@ from engine.progress import report
 
 _FIRST_PHASE_ROUNDS = 2
 _LEAST_WALLED = 0.6
+_MOST_ENERGY = -1.5  # a node. A ventricle's outline has about -2.2, and that of another organ about -0.9.
 # A slice's contrast as a share of the clicked slice's, and its radius as a multiple of its neighbour's.
 _LEAST_CONTRAST, _MOST_GROWTH = 0.25, 1.6
 
@@ -87,9 +88,13 @@ def track_study(
     drawn = [{phase: c for (at, phase), c in corrections.items() if at == index} for index in range(count)]
     contours = np.full((*study.shape[:2], NODES, 2), np.nan)
     clicked = _follow(study[slice_index], _start(study[slice_index, 0], seed), drawn[slice_index])
-    if not drawn[slice_index] and not _is_cavity(clicked, clicked[0].contour, clicked):
+    is_ventricle = sum(clicked[0].energies) < _MOST_ENERGY and _is_cavity(
+        clicked, clicked[0].contour, clicked
+    )
+    if not drawn[slice_index] and not is_ventricle:
         raise InputError(
-            "No cavity with a wall round it was found there. Click inside the bright blood pool."
+            "No cavity with a wall round it was found there. Click inside the bright, round blood pool, "
+            "or draw round it."
         )
     contours[slice_index] = [each.contour for each in clicked]
     for done, index in enumerate([*range(slice_index + 1, count), *range(slice_index - 1, -1, -1)]):

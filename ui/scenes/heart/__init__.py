@@ -1,18 +1,14 @@
 """The heart page: one click tracks the left ventricle, and a surface beats through its outlines."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.data.cardiac_study import CardiacStudy, ejection_fraction
-from engine.data.catalogue import installed_folder
-from engine.data.heart_phantom import heart_phantom
 from engine.deformable.contours import signed_area
-from engine.deformable.ventricle.surface import Ventricle, cavity_masks, fit_ventricle
-from engine.deformable.ventricle.tracking import track_study
+from engine.deformable.ventricle.surface import cavity_masks
 from engine.errors import InputError
 from engine.formats.cardiac import encode_study_masks, read_study
 from engine.formats.files import NamedFile
@@ -22,12 +18,12 @@ from engine.pixels import to_bytes
 from engine.render.mesh import Mesh
 from engine.render.shading import to_linear
 from ui.charts import curve_chart
-from ui.once import Once
-from ui.scenes.sketch import Sketch, window_round
+from ui.scenes.heart.cases import OWN_CODE, SOURCES, Beat, Case, beat_of, beat_script, click_on, trimmed
+from ui.scenes.sketch import Sketch
 from ui.solid import Solid
-from ui.sources import Source, SourceMenu
+from ui.sources import SourceMenu
 from ui.stage.drawing import Drawing
-from ui.stage.panels import Chart, Colour, Dots, Lines, Mark, Message, Picture, Space, Table, Window
+from ui.stage.panels import Chart, Colour, Dots, Lines, Mark, Message, Picture, Space, Table
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.slots import Slot
@@ -40,60 +36,22 @@ _FULL_COLOUR_MM = 10
 _SCALE = np.array([[60, 105, 200], [120, 195, 215], [245, 225, 140], [240, 140, 65], [205, 45, 50]]) / 255
 
 
-@dataclass(frozen=True, eq=False)
-class _Case:
-    study: CardiacStudy
-    opening: tuple[Stroke, ...] = ()
-    true_volumes: Array | None = None
-
-    @cached_property
-    def opening_beat(self) -> "_Beat | str":
-        """Shared by all visitors."""
-        return _track(self.study, self.opening[0], ())
-
-
-@dataclass(frozen=True, eq=False)
-class _Beat:
-    contours: Array
-    ventricle: Ventricle
-    window: Window  # round the heart
-    white: float  # the tone shown as white there: the blood is often far darker than the fat
-
-
-def _click(index: int, x: float, y: float) -> Stroke:
-    """A click has its slice as its tag; a drawn outline has its slice and its phase."""
-    return Stroke(np.array([[x, y]]), (index,))
-
-
-def _phantom() -> _Case:
-    study, masks = heart_phantom()
-    return _Case(study, (_click(3, 64, 64),), study.volumes(masks.sum((2, 3))))
-
-
-def _sunnybrook() -> _Case:
-    return _Case(read_study(installed_folder("sunnybrook") / "dicoms"), (_click(5, 128, 120),))
-
-
-_SOURCES = {
-    "phantom": Source("A phantom", Once(_phantom), "Synthetic: a phantom, with one weak patch of wall."),
-    "sunnybrook": Source("A patient (Sunnybrook)", Once(_sunnybrook), download="sunnybrook"),
-}
-
-
 class HeartScene:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._sketch = settings, Sketch()
-        self._menu = SourceMenu(settings, _SOURCES, "study", "Your own study", on_switch=self._forget)
+        self._menu = SourceMenu(
+            settings, SOURCES, "study", "Your own study", on_switch=self._forget, own_code=OWN_CODE
+        )
         self._drawing = Drawing(settings, "strokes", "phase", _MOST_STROKES)
         self._solid = Solid(settings, angles=(50, 12))
-        self._beat, self._trimmed = lru_cache(4)(_beat), lru_cache(4)(_trimmed)
+        self._tracked, self._trimmed = lru_cache(4)(beat_of), lru_cache(4)(trimmed)
         self._picture = lru_cache(64)(_picture)
 
     def slots(self) -> dict[str, Slot]:
         return {"study": Slot(self.receive)}
 
     def receive(self, files: Sequence[NamedFile]) -> None:
-        self._menu.receive(_Case(read_study(list(files))))
+        self._menu.receive(Case(read_study(list(files))))
 
     def draw(self, stage: Stage) -> None:
         case = self._menu.choose(stage, "Study")
@@ -120,27 +78,35 @@ class HeartScene:
                 "Drop corrections": partial(self._drawing.replace, clicks) if outlines else None,
             },
         )
-        if isinstance(beat, _Beat):
+        if isinstance(beat, Beat):
             with stage.placed("Slices that count"):
                 low, high = (
                     stage.count("from", "From", 1, 1, slices),
                     stage.count("to", "To", slices, 1, slices),
                 )
             beat = self._trimmed(study, beat, low - 1, high)
+            stage.script = lambda: beat_script(
+                self._menu.code, clicks[0], outlines, range(low - 1, high), slices
+            )
         for note in (*study.notes, "For research and teaching, not for diagnosis."):
             stage.note(note)
         phase = self._phase(stage, phases, 0 if isinstance(beat, str) else beat.ventricle.end_systole)
+
+        stage.lead("phase", "slice")
 
         def follow(gesture: Gesture) -> None:
             stage.playback.stop()
             path = self._sketch.follow(gesture, study.frames.shape[2:])
             if path is not None and len(path) == 1:
-                self._drawing.replace([_click(index, *path[0]), *outlines])
+                click = click_on(index, *path[0])
+                if isinstance(refusal := self._beat(case, click, outlines), str):
+                    raise InputError(refusal)
+                self._drawing.replace([click, *outlines])
             elif path is not None:
                 if abs(signed_area(path)) < _LEAST_AREA:
                     raise InputError("That line encloses nothing. Draw all the way round the cavity.")
                 kept = [stroke for stroke in outlines if stroke.tags != (index, phase)]
-                start = clicks or [_click(index, *path.mean(0))]
+                start = clicks or [click_on(index, *path.mean(0))]
                 self._drawing.replace([*start, *kept, Stroke(path, (index, phase))])
 
         def leaf(factor: float) -> None:
@@ -148,7 +114,7 @@ class HeartScene:
             self._settings["slice"] = min(max(now + int(np.sign(factor - 1)), 1), slices)
 
         marks: list[Mark] = [Dots(click.points, "cool", 7) for click in clicks if click.tags == (index,)]
-        window, white = (beat.window, beat.white) if close_up and isinstance(beat, _Beat) else (None, 1.0)
+        window, white = (beat.window, beat.white) if close_up and isinstance(beat, Beat) else (None, 1.0)
         picture = partial(
             Picture,
             key="slice",
@@ -175,6 +141,10 @@ class HeartScene:
         stage.show(*_measures(beat.ventricle.volumes, case.true_volumes, phase))
         _offer(stage, study, beat, phase)
 
+    def _beat(self, case: Case, click: Stroke, outlines: tuple[Stroke, ...]) -> Beat | str:
+        """Cached on the link's text, so that a click which was tried out is not tracked again."""
+        return self._tracked(case, encode_strokes([click, *outlines]))
+
     def _phase(self, stage: Stage, phases: int, default: int) -> int:
         """The player's last step is the first phase again. Playing wraps round before it, and so never stops."""
         if due := stage.playback.steps_due(phases):
@@ -184,7 +154,7 @@ class HeartScene:
         )
         return step % phases
 
-    def _surface(self, stage: Stage, study: CardiacStudy, beat: _Beat, index: int, phase: int) -> Space:
+    def _surface(self, stage: Stage, study: CardiacStudy, beat: Beat, index: int, phase: int) -> Space:
         ventricle = beat.ventricle
         full = ventricle.vertices[ventricle.end_diastole]
         middle = (full.min(0) + full.max(0)) / 2
@@ -214,37 +184,6 @@ def _fits(study: CardiacStudy, stroke: Stroke) -> bool:
     )
 
 
-def _beat(case: _Case, click: Stroke, outlines: Sequence[Stroke]) -> _Beat | str:
-    is_opening = not outlines and encode_strokes([click]) == encode_strokes(case.opening)
-    return case.opening_beat if is_opening else _track(case.study, click, outlines)
-
-
-def _track(study: CardiacStudy, click: Stroke, outlines: Sequence[Stroke]) -> _Beat | str:
-    """Or why there is none, so that the slice stays on screen for another click."""
-    corrections = {(stroke.tags[0], stroke.tags[1]): stroke.points for stroke in outlines}
-    try:
-        contours = track_study(study.frames, click.tags[0], click.points[0], corrections=corrections)
-        ventricle = fit_ventricle(study, contours)
-    except InputError as error:
-        return str(error)
-    points = contours[np.isfinite(contours)].reshape(-1, 2)
-    left, top, right, bottom = window = window_round(points, study.frames.shape[2:], 1.1)
-    white = 1.1 * float(np.percentile(study.frames[:, 0, top:bottom, left:right], 99))
-    return _Beat(contours, ventricle, window, white or 1.0)
-
-
-def _trimmed(study: CardiacStudy, beat: _Beat, start: int, stop: int) -> _Beat | str:
-    """Without the other slices, which may lie in the atrium."""
-    if (start, stop) == (0, len(study.frames)):
-        return beat
-    contours = np.full_like(beat.contours, np.nan)
-    contours[start:stop] = beat.contours[start:stop]
-    try:
-        return replace(beat, contours=contours, ventricle=fit_ventricle(study, contours))
-    except InputError:
-        return "The slices that count hold no cavity. Widen their range."
-
-
 def _picture(study: CardiacStudy, index: int, phase: int, white: float) -> Array:
     return to_bytes(np.minimum(study.frames[index, phase] / white, 1))
 
@@ -259,13 +198,13 @@ def _colours(motion: Array) -> Array:
 
 
 def _measures(volumes: Array, truth: Array | None, phase: int) -> tuple[Chart, Table]:
-    named: dict[str, tuple[Colour, Array]] = {"tracked": ("method", volumes)}
+    named: dict[str, tuple[Colour, Array]] = {"Tracked": ("method", volumes)}
     if truth is not None:
-        named["true"] = ("baseline", truth)
+        named["True"] = ("muted", truth)
     numbers = np.arange(1, len(volumes) + 1)
     curves = {name: (colour, np.column_stack([numbers, each])) for name, (colour, each) in named.items()}
     rows = [
-        (name.capitalize(), f"{each.max():.0f} ml", f"{each.min():.0f} ml", f"{ejection_fraction(each):.1%}")
+        (name, f"{each.max():.0f} ml", f"{each.min():.0f} ml", f"{ejection_fraction(each):.1%}")
         for name, (_, each) in named.items()
     ]
     return (
@@ -276,7 +215,7 @@ def _measures(volumes: Array, truth: Array | None, phase: int) -> tuple[Chart, T
     )
 
 
-def _offer(stage: Stage, study: CardiacStudy, beat: _Beat, phase: int) -> None:
+def _offer(stage: Stage, study: CardiacStudy, beat: Beat, phase: int) -> None:
     ventricle = beat.ventricle
 
     def mesh(format: str) -> bytes:
