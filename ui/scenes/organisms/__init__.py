@@ -3,28 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from pathlib import Path
 
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.volume import Volume
-from engine.data.volumes import CREDITS, mni_brain
-from engine.deformable.organism.midline import mid_sagittal
 from engine.deformable.organism.plan import CorpusCallosum, find_corpus_callosum
 from engine.deformable.snakes import snake
 from engine.errors import InputError
-from engine.folders import data_folder
-from engine.formats.clip import Clip
-from engine.formats.clips import read_clip
 from engine.formats.files import NamedFile
-from engine.formats.images import read_image
 from engine.formats.tables import encode_csv
-from engine.formats.volumes import read_volume
-from engine.pixels import to_grey
 from engine.progress import tracked
 from ui.charts import curve_chart
-from ui.once import Once
+from ui.scenes.organisms.scans import own_scan, own_series, sources
 from ui.scenes.segmenting import (
     Outlines,
     Subject,
@@ -37,9 +27,10 @@ from ui.scenes.segmenting import (
     units,
 )
 from ui.scenes.sketch import Sketch, window_round
-from ui.sources import Source, SourceMenu
+from ui.scripts import literal, script
+from ui.sources import SourceMenu
 from ui.stage.drawing import Drawing
-from ui.stage.panels import Dots, Lines, Mark, Picture, Table
+from ui.stage.panels import Dots, Lines, Mark, Message, Picture, Table
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.slots import Slot
@@ -48,31 +39,6 @@ from ui.stage.strokes import Stroke
 
 MOST_SCANS = 300
 _PROFILE_POINTS = 21
-
-
-def _middle_of(name: str, volume: Volume) -> Subject:
-    cut = mid_sagittal(volume)
-    return Subject(name, Clip(cut.picture[None], (cut.pixel_size, cut.pixel_size)))
-
-
-def _abide() -> list[Subject]:
-    """The slices are stored upside down."""
-    folder = data_folder() / "abide_cc"
-
-    def subject(path: Path) -> Subject:
-        mask = read_image(folder / "mask" / path.name.replace("_msp", "_cc"))
-        image = np.ascontiguousarray(read_image(path)[::-1])
-        return Subject(path.name.partition("_")[0], Clip(image[None]), to_grey(mask)[::-1] > 0.5)
-
-    return [*map(subject, sorted((folder / "image").glob("*.jpg")))]
-
-
-_MNI = Source("The MNI brain", Once(lambda: [_middle_of("MNI152", mni_brain())]), CREDITS["mni_brain"])
-_ABIDE = Source(
-    "ABIDE slices",
-    Once(_abide),
-    "Measured: mid-sagittal MRI slices of ABIDE, with the masks that come with them.",
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,8 +68,7 @@ class OrganismsScene:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._sketch = settings, Sketch()
         self._corrections = Drawing(settings, "corrections", "step", MOST_SCANS)
-        sources = {"mni": _MNI} | ({"abide": _ABIDE} if (data_folder() / "abide_cc").is_dir() else {})
-        self._menu = SourceMenu(settings, sources, "scans", "Your own scans", on_switch=self._forget)
+        self._menu = SourceMenu(settings, sources(), "scans", "Your own scans", on_switch=self._forget)
         self._case = lru_cache(MOST_SCANS)(_Case)
 
     def slots(self) -> dict[str, Slot]:
@@ -114,10 +79,10 @@ class OrganismsScene:
             raise InputError(
                 f"That is {len(files)} scans, and {MOST_SCANS} is the most. Bring them in parts."
             )
-        self._menu.receive([*tracked("Reading", map(_read, files), len(files))])
+        self._menu.receive([*tracked("Reading", map(own_scan, files), len(files))])
 
     def receive_series(self, files: Sequence[NamedFile]) -> None:
-        self._menu.receive([_middle_of("The series", read_volume(files))])
+        self._menu.receive([own_series(files)])
 
     def _forget(self) -> None:
         self._corrections.forget()
@@ -168,6 +133,8 @@ class OrganismsScene:
 
         picture = partial(Picture, key="organism", image=image, on_gesture=correct)
         case, drawn = self._corrected(subjects, index, strokes)
+        stage.script = partial(_script, case, drawn)
+        stage.lead("step", "scan")
         try:
             found = case.found
         except InputError as error:  # the picture stays, for a click or an outline
@@ -177,7 +144,7 @@ class OrganismsScene:
             )
             return
         last = len(found.steps) - 1
-        at = stage.player("step", "Behaviours", last, last, 2.5, text=f"{{}} of {last}".format)
+        at = stage.player("step", "Behaviours", last, last, 2.5, text=f"Step {{}} of {last}".format)
         step, result = found.steps[at], drawn or Outlines([found.contour])
         outline = result if at == last else Outlines([step.outline])
         marks = [
@@ -187,10 +154,10 @@ class OrganismsScene:
             *self._sketch.marks,
         ]
         window = window_round(found.contour, image.shape, 0.8)
-        close = stage.toggle("close", "Look closely", True) and len(step.outline) > 0
+        close = stage.toggle("close", "Close-up", True) and len(step.outline) > 0
         title = "Your outline" if drawn and at == last else step.behaviour[:1].upper() + step.behaviour[1:]
+        decision = step.decision + f" {found.stop_reason}" * (at == last)
         stage.show(picture(title=title, marks=marks, window=window if close else None))
-        stage.note(step.decision + f" {found.stop_reason}" * (at == last))
 
         plain = Picture(
             key="snake",
@@ -199,28 +166,12 @@ class OrganismsScene:
             marks=[case.by_snake.lines(width=1.5)],
             window=window,
         )
-        scores = np.array([(number, each.score) for number, each in enumerate(found.steps)])
-        stage.show(
-            plain,
-            curve_chart({"score": ("method", scores)}, "step", at=at, key="score", title="Its own score"),
-            share=1.3,
-            aside=True,
-        )
-        profile = np.column_stack([np.linspace(0, 100, _PROFILE_POINTS), case.profile])
-        title = f"Thickness, {units(subject)}, from rostrum to splenium"
-        stage.show(
-            curve_chart({"thickness": ("method", profile)}, "percent", key="thickness", title=title),
-            aside=True,
-        )
-        rows = [
-            [name, *measures(each, subject, subject.truth)]
-            for name, each in (("Yours" if drawn else "Organism", result), ("Snake", case.by_snake))
-        ]
-        stage.show(
-            Table(key="measures", header=["", *measure_names(subject, subject.truth)], rows=rows),
-            share=0,
-            aside=True,
-        )
+        if stage.presenting:
+            stage.show(Message(key="decision", paragraphs=[decision]), aside=True)
+            stage.show(plain, aside=True)
+        else:
+            stage.note(decision)
+            _show_measures(stage, case, at, plain, drawn)
         offer_outlines(stage, "corpus-callosum-outline", result, subject)
         offer_mask(stage, "corpus-callosum", result, subject)
         offer_movie(stage, "organism", lambda at: (image, Outlines([found.steps[at].outline])), last, 3)
@@ -231,7 +182,8 @@ class OrganismsScene:
         """A click tells the organism where to look; a drawn loop takes the place of its outline."""
         path = next((stroke.points for stroke in strokes if stroke.tags == (index,)), np.empty((0, 2)))
         near = (float(path[0, 0]), float(path[0, 1])) if len(path) == 1 else None
-        return self._case(subjects[index], near), Outlines([path]) if len(path) > 2 else None
+        case = self._case if subjects is self._menu.own else _shared_case
+        return case(subjects[index], near), Outlines([path]) if len(path) > 2 else None
 
     def _table(self, subjects: Sequence[Subject], strokes: Sequence[Stroke]) -> bytes:
         """Scans go by their number: a file's name may be a patient's."""
@@ -262,9 +214,51 @@ class OrganismsScene:
         return encode_csv(header, [[*cells, *[""] * (len(header) - len(cells))] for cells in rows])
 
 
-def _read(file: NamedFile) -> Subject:
-    if not file.name.lower().endswith((".nii", ".nii.gz")):
-        clip = read_clip(file)
-        if len(clip.frames) == 1:
-            return Subject(file.name, clip)
-    return _middle_of(file.name, read_volume(file))
+_shared_case = lru_cache(32)(_Case)  # of built-in scans only
+
+
+def _show_measures(stage: Stage, case: _Case, at: int, plain: Picture, drawn: Outlines | None) -> None:
+    subject, found = case.subject, case.found
+    scores = np.array([(number, each.score) for number, each in enumerate(found.steps)])
+    stage.show(
+        plain,
+        curve_chart({"score": ("method", scores)}, "step", at=at, key="score", title="Its own score"),
+        share=1.3,
+        aside=True,
+    )
+    profile = np.column_stack([np.linspace(0, 100, _PROFILE_POINTS), case.profile])
+    title = f"Thickness, {units(subject)}, from rostrum to splenium"
+    stage.show(
+        curve_chart({"thickness": ("method", profile)}, "percent", key="thickness", title=title),
+        aside=True,
+    )
+    rows = [
+        [name, *measures(each, subject, subject.truth)]
+        for name, each in (
+            ("Yours" if drawn else "Organism", drawn or Outlines([found.contour])),
+            ("Snake", case.by_snake),
+        )
+    ]
+    stage.show(
+        Table(key="measures", header=["", *measure_names(subject, subject.truth)], rows=rows),
+        share=0,
+        aside=True,
+    )
+
+
+def _script(case: _Case, drawn: Outlines | None) -> str:
+    near = f", near={case.near}" if case.near else ""
+    finding = f"""
+        found = engine.find_corpus_callosum(image{near})
+        for step in found.steps:  # each has its `outline`, `axis` and `sensors`
+            print(f"{{step.behaviour}}: {{step.decision}}")
+        result = found.contour
+    """
+    return script(
+        case.subject.code,
+        f"result = {literal(drawn.contours[0])}  # drawn by hand" if drawn else finding,
+        """
+        from engine.deformable.contours import signed_area
+        print(f"Area {abs(signed_area(result)):.0f} square pixels")
+        """,
+    )

@@ -1,0 +1,22 @@
+"""A head's mid-sagittal slice, from a file of that slice or of the whole volume."""
+
+from engine.data.volume import Volume
+from engine.deformable.organism.midline import mid_sagittal
+from engine.formats.clip import Clip
+from engine.formats.clips import read_clip
+from engine.formats.files import Source, name_of
+from engine.formats.volumes import read_volume
+
+
+def read_sagittal(source: Source) -> Clip:
+    """One frame, from an image or DICOM slice, a NIfTI file, or a zipped series."""
+    if not name_of(source).lower().endswith((".nii", ".nii.gz")):
+        clip = read_clip(source)
+        if len(clip.frames) == 1:
+            return clip
+    return middle_of(read_volume(source))
+
+
+def middle_of(volume: Volume) -> Clip:
+    cut = mid_sagittal(volume)
+    return Clip(cut.picture[None], (cut.pixel_size, cut.pixel_size))
