@@ -5,11 +5,12 @@ import pytest
 import trimesh
 
 from engine.deformable.elastic.scenes import scene
+from engine.deformable.elastic.timeline import GRAB, Deed
 from engine.formats.clips import read_clip
 from engine.formats.files import NamedFile
 from tests.scenes import Driver
 from ui.scenes.elastic_bodies import ElasticBodiesScene
-from ui.scenes.elastic_bodies.timeline import GRAB, Deed, encode_log
+from ui.scenes.elastic_bodies.log import encode_log
 from ui.stage.request import Gesture
 
 
@@ -34,6 +35,8 @@ def test_a_grabbed_flag_follows_the_hand_and_the_past_stays():
     pulled = camera.project(vertices(driver.change("step", 40)))[:, :2]
     assert np.hypot(*(pulled[corner] - (x - 60, y - 40))) < 12
     driver.assert_link_restores()
+    driver.change("step", 13).change("wind", 2).change("step", 25)  # resumes from a state kept long before
+    np.testing.assert_array_equal(driver.run_script()["result"].positions, vertices(driver))
     np.testing.assert_array_equal(vertices(driver.change("step", 5)), before)
     assert len(read_clip(NamedFile("run.mp4", driver.export("elastic-body.mp4"))).frames) == 3
 

@@ -8,27 +8,26 @@ import numpy as np
 from engine.arrays import Array
 from engine.deformable.elastic.conditions import APPLIES, RANGES, Conditions
 from engine.deformable.elastic.scenes import SCENES, scene
-from engine.deformable.elastic.world import State, World
+from engine.deformable.elastic.timeline import (
+    FIELDS,
+    GRAB,
+    RELEASE,
+    SET,
+    UNIT,
+    Deed,
+    Moment,
+    Timeline,
+    conditions_at,
+    held_at,
+)
+from engine.deformable.elastic.world import World
 from engine.formats.mesh_files import encode_mesh
 from engine.formats.movies import encode_mp4
 from engine.progress import tracked
 from engine.render.shading import to_display
 from ui.charts import curve_chart
 from ui.once import Once
-from ui.scenes.elastic_bodies.timeline import (
-    FIELDS,
-    GRAB,
-    LAST_STEP,
-    RELEASE,
-    SET,
-    UNIT,
-    Deed,
-    Timeline,
-    conditions_at,
-    decode_log,
-    encode_log,
-    held_at,
-)
+from ui.scenes.elastic_bodies.log import decode_log, encode_log, opening_log, run_script
 from ui.solid import Grip, Solid
 from ui.stage.panels import Chart, Colour, Dots
 from ui.stage.request import Gesture
@@ -36,7 +35,6 @@ from ui.stage.settings import Settings
 from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 
-_WORLDS = {name: Once(partial(scene, name)) for name in SCENES}
 _LABELS = {
     "wind": "Wind, m/s",
     "stretch": "Against stretching",
@@ -48,13 +46,22 @@ _LABELS = {
     "self_collision": "The cloth collides with itself",
 }
 _STIFFNESSES = ("stretch", "bend", "twist")
-_RATE = 60
+_RATE, _LAST_STEP = 60, 1200
+
+
+def _opening_run(name: str) -> Timeline:
+    timeline = Timeline(world := scene(name))
+    timeline.run(opening_log(world), world.opening_step)
+    return timeline
+
+
+_OPENING_RUNS = {name: Once(partial(_opening_run, name)) for name in SCENES}  # each visitor takes a copy
 
 
 class ElasticBodiesScene:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._timeline = lru_cache(1)(Timeline)
+        self._timeline = lru_cache(1)(lambda name: _OPENING_RUNS[name]().copy())
         self._view = lru_cache(1)(
             lambda world: Solid(settings, centre=world.centre, radius=world.radius, angles=(20, 14))
         )
@@ -72,13 +79,14 @@ class ElasticBodiesScene:
 
         with stage.placed("tabs"):
             name = stage.choice("scene", "", SCENES, "flag", buttons=True, on_change=start_afresh)
-        world = _WORLDS[name]()
+        timeline = self._timeline(name)
+        world = timeline.world
         tool = stage.choice("tool", "", {"grab": "Grab", "look": "Look around"}, buttons=True)
         at = stage.player(
             "step",
             "Time",
             world.opening_step,
-            LAST_STEP,
+            _LAST_STEP,
             _RATE,
             text=lambda step: f"{step / _RATE:.2f} s",
             most=2,
@@ -88,17 +96,23 @@ class ElasticBodiesScene:
         by_strain = stage.toggle("strain", f"Colour by strain, up to {world.strain_scale:.0%}")
         stage.buttons("", {"Start again": start_afresh})
 
-        states, view = self._timeline(world).states(log, at), self._view(world)
-        body, held = world.mesh(states[at].positions, by_strain), held_at(log, at)
+        moments, view = timeline.run(log, at), self._view(world)
+        positions = moments[at].positions.astype(float)
+        body, held = world.mesh(positions, by_strain), held_at(log, at)
         marks = [Dots(np.array([held[3:]]) * UNIT, "bright", 12)] if held else []
-        grab = partial(self._grab, stage, world, view, states[at].positions, at) if tool == "grab" else None
-        title = "The recording ends here. Reset to play it again." if at == LAST_STEP else SCENES[name]
+        grab = partial(self._grab, stage, world, view, positions, at) if tool == "grab" else None
+        title = "The recording ends here. Reset to play it again." if at == _LAST_STEP else SCENES[name]
         stage.show(view.panel(stage, [body, *world.props], marks=marks, on_gesture=grab, title=title))
-        stage.show(_energy_chart(states[: at + 1]), aside=True)
+        stage.show(_energy_chart(moments), aside=True)
+        stage.lead("step", "wind" if name == "flag" else "stretch")
+        stage.script = partial(run_script, name, log, at)
 
         def film() -> bytes:
-            shown = states[: at + 1 : 2]
-            frames = (view.picture([world.mesh(state.positions, by_strain), *world.props]) for state in shown)
+            shown = moments[::2]
+            frames = (
+                view.picture([world.mesh(moment.positions.astype(float), by_strain), *world.props])
+                for moment in shown
+            )
             return encode_mp4(tracked("Filming", frames, len(shown)), _RATE / 2)
 
         for format in ("glb", "obj", "ply"):
@@ -120,12 +134,7 @@ class ElasticBodiesScene:
             log = self._decode(text)
             return log if all(deed.step >= 0 and fits(deed) for deed in log) else None
 
-        # The opening conditions are in the log too, so that a link outlives a change of default.
-        opening = [
-            Deed(0, SET, index, round(getattr(world.conditions, name) / UNIT))
-            for index, name in enumerate(FIELDS)
-        ]
-        return self._settings.read("log", encode_log(opening), parse)
+        return self._settings.read("log", encode_log(opening_log(world)), parse)
 
     def _record(self, stage: Stage, world: World, deed: Deed) -> None:
         """What was done later than this is undone, and the run goes on from here."""
@@ -186,13 +195,13 @@ class ElasticBodiesScene:
             )
 
 
-def _energy_chart(states: Sequence[State]) -> Chart:
-    recent = states[-5 * _RATE :: 2]
-    times = [state.time for state in recent]
+def _energy_chart(moments: Sequence[Moment]) -> Chart:
+    recent = moments[-5 * _RATE :: 2]
+    times = [moment.time for moment in recent]
     parts: dict[str, tuple[Colour, list[float]]] = {
-        "strain": ("method", [state.strain for state in recent]),
-        "kinetic": ("baseline", [state.kinetic for state in recent]),
-        "height": ("third", [state.gravitational - states[0].gravitational for state in recent]),
+        "strain": ("method", [moment.strain for moment in recent]),
+        "kinetic": ("baseline", [moment.kinetic for moment in recent]),
+        "height": ("third", [moment.gravitational - moments[0].gravitational for moment in recent]),
     }
     curves = {name: (colour, np.column_stack([times, values])) for name, (colour, values) in parts.items()}
     return curve_chart(curves, "seconds", key="energy", title="Energy, J", caption="Seconds")
