@@ -4,8 +4,8 @@ Neighbouring sections differ by more than a snake can reach without catching on 
 outline is moved by optical flow and fitted to the compartments under it, and the snake starts from there.
 """
 
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy import ndimage
@@ -39,11 +39,26 @@ class Tracer:
     def __init__(self, sections: Array) -> None:
         self.sections = as_sections(sections)
         self._shape = self.sections.shape[1:]
-        self._grain = grain_of(self.sections)
-        self._step = max(1, min(round(self._grain / 2.5), min(self._shape) // SMALLEST_SIDE))
-        kept = max(2, _KEPT_PIXELS * self._step**2 // self.sections[0].size)
-        self._membranes = lru_cache(kept)(self._find_membranes)
-        self._flow = lru_cache(kept)(self._find_flow)
+
+    @cached_property
+    def _grain(self) -> float:
+        return grain_of(self.sections)
+
+    @cached_property
+    def _step(self) -> int:
+        return max(1, min(round(self._grain / 2.5), min(self._shape) // SMALLEST_SIDE))
+
+    @cached_property
+    def _membranes(self) -> Callable[[int], Membranes]:
+        return lru_cache(self._kept)(self._find_membranes)
+
+    @cached_property
+    def _flow(self) -> Callable[[int, int], Array]:
+        return lru_cache(self._kept)(self._find_flow)
+
+    @property
+    def _kept(self) -> int:
+        return int(max(2, _KEPT_PIXELS * self._step**2 // self.sections[0].size))
 
     def settle(self, index: int, rough: Array | Sequence[float]) -> Array:
         """The (h, w) bool mask of the cell at an (x, y) click, or under a rough mask or (n, 2) outline.

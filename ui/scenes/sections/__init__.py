@@ -17,8 +17,8 @@ from engine.pixels import to_bytes
 from engine.render.shading import to_display
 from ui.charts import curve_chart
 from ui.scenes.sections.registering import draw_registration
-from ui.scenes.sections.stacks import BRANCH, END, OUTLINE, Stack, read_stack, sources
-from ui.scenes.sections.tracing import COLOUR, Body, Trace
+from ui.scenes.sections.stacks import BRANCH, END, OUTLINE, OWN_CODE, Stack, read_stack, sources
+from ui.scenes.sections.tracing import COLOUR, Body, Trace, empty_trace, opening_trace, rough_of, trace_script
 from ui.scenes.segmenting import Outlines
 from ui.scenes.sketch import Sketch
 from ui.solid import SIDE, Solid
@@ -39,10 +39,12 @@ class SectionsScene:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._sketch = settings, Sketch()
         self._drawing = Drawing(settings, "strokes", "section", 200)
-        self._menu = SourceMenu(settings, sources(), "stack", "Your own sections", on_switch=self._forget)
+        self._menu = SourceMenu(
+            settings, sources(), "stack", "Your own sections", on_switch=self._forget, own_code=OWN_CODE
+        )
         self._solid = Solid(settings, angles=(10, 18))
         self._recent: dict[tuple[object, ...], Trace] = {}
-        self._body = lru_cache(1)(Body)
+        self._body = lru_cache(1)(Body.of)
         self._cast = lru_cache(1)(self._ray_traced)
 
     def slots(self) -> dict[str, Slot]:
@@ -61,7 +63,7 @@ class SectionsScene:
         if stack is None:
             return
         if tab == "register":
-            draw_registration(stage, stack)
+            draw_registration(stage, stack, self._menu.code)
         registered = stage.toggle("registered", "Trace on the registered stack", stack.misplaced)
         if tab == "trace":
             self._draw_trace(stage, stack, registered)
@@ -70,21 +72,22 @@ class SectionsScene:
 
     def _trace(self, stack: Stack, registered: bool, drawn: Sequence[Stroke]) -> Trace:
         """Goes on from the longest run of these strokes that was traced lately."""
-        keys = [(stack, registered), *((stroke.tags, stroke.points.tobytes()) for stroke in drawn)]
+        keys = [(stack, registered), *map(_key, drawn)]
+        if stack.opening and registered == stack.misplaced:
+            self._recent[keys[0], _key(stack.opening[0])] = opening_trace(stack)
         done = next(
             (count for count in range(len(drawn), -1, -1) if (*keys[: count + 1],) in self._recent), 0
         )
-        trace = self._recent.get((*keys[: done + 1],)) or Trace(stack, registered, {})
+        trace = self._recent.get((*keys[: done + 1],)) or empty_trace(stack, registered)
         for stroke in drawn[done:]:
             trace = trace.after(stroke)
-        self._recent = dict([*(self._recent | {(*keys,): trace}).items()][-3:])
+        self._recent.pop((*keys,), None)
+        self._recent = dict([*self._recent.items(), ((*keys,), trace)][-3:])
         return trace
 
     def _draw_trace(self, stage: Stage, stack: Stack, registered: bool) -> None:
         count, height, width = stack.sections.shape
-        stage.hint = (
-            "Click in a cell or draw round it, and the snake carries it through the stack. Drag to turn it."
-        )
+        stage.hint = "click in a cell or draw round it, and a snake carries it through the stack."
 
         def fits(stroke: Stroke) -> bool:
             inside = bool(((stroke.points >= 0) & (stroke.points <= (width - 1, height - 1))).all())
@@ -104,7 +107,7 @@ class SectionsScene:
 
         def add(points: Array, kind: int, earlier: Sequence[Stroke] = drawn) -> None:
             stroke = Stroke(np.rint(points * 8) / 8, (index, kind))  # as the link keeps it
-            if kind != END and not stack.settled(stroke, registered).any():
+            if kind != END and not trace.cell.tracer.settle(index, rough_of(stroke)).any():
                 raise InputError("No cell was found there. Click further from a membrane, or draw round it.")
             self._drawing.replace([*earlier, stroke])
 
@@ -116,10 +119,10 @@ class SectionsScene:
         end = partial(add, np.zeros((1, 2)), END) if trace.areas[index] else None
         undo = self._drawing.undo if self._drawing.can_undo else None
         stage.buttons("", {"End the cell here": end, "Undo": undo})
-        outline = Outlines(contours_of(trace.masks[index])).lines().points
+        outline = Outlines(contours_of(trace.cell.masks[index])).lines().points
         marks: list[Mark] = [Lines(outline, "warm", 2.5, fill=0.18)] if len(outline) else []
         caption = f"{trace.areas[index]:,} px², " + (
-            "set by hand" if index in trace.given else "carried here"
+            "set by hand" if index in trace.cell.given else "carried here"
         )
         if trace.overlaps:
             caption += f". Dice {trace.overlaps[index]:.2f}, mean {np.mean(trace.overlaps):.2f}"
@@ -127,22 +130,29 @@ class SectionsScene:
             key="section",
             title=f"Section {index + 1}",
             caption=caption if trace.areas[index] else "The cell is not in this section.",
-            image=stack.tracers[registered]().sections[index],
+            image=trace.cell.tracer.sections[index],
             marks=[*marks, *self._sketch.marks],
             on_gesture=sketch,
         )
         if not trace.areas.any():
             stage.show(section, Message(key="empty", paragraphs=["Click in a cell, or draw round it."]))
             return
-        stage.show(section, self._solid_panel(stage, trace, outline, index), share=2.6)
-        stage.show(_area_chart(trace, index))
+        stage.show(section, self._solid_panel(stage, trace, drawn, outline, index), share=2.6)
+        if not stage.presenting:
+            stage.show(_area_chart(trace, index))
+        stage.lead("section", "look")
 
-    def _solid_panel(self, stage: Stage, trace: Trace, outline: Array, index: int) -> Panel:
+    def _solid_panel(
+        self, stage: Stage, trace: Trace, drawn: Sequence[Stroke], outline: Array, index: int
+    ) -> Panel:
         look = stage.choice("look", "In 3D", {"mesh": "Mesh", "volume": "Ray-traced"}, buttons=True)
         thickness = stage.slider(
             "thickness", "Section thickness", trace.stack.thickness, 0.5, 50, 0.5, text="{:g} px".format
         )
-        body = self._body(trace, thickness)
+        body = trace.body
+        if thickness != body.thickness:
+            body = body.stretched(thickness) if stage.moving else self._body(trace, thickness)
+        stage.script = lambda: trace_script(self._menu.code, trace, drawn, thickness)
         _offer_exports(stage, trace, body, thickness)
         caption, ring = f"Volume {body.volume:,.0f} px³", body.ring(outline, index)
         if look == "mesh":
@@ -163,6 +173,10 @@ class SectionsScene:
         return to_bytes(to_display(body.caster.render(self._solid.camera(SIDE), COLOUR, _GROUND)))
 
 
+def _key(stroke: Stroke) -> tuple[object, ...]:
+    return stroke.tags, stroke.points.astype(float).tobytes()
+
+
 def _area_chart(trace: Trace, index: int) -> Chart:
     numbers = np.arange(1, len(trace.areas) + 1)
     areas: dict[str, tuple[Colour, Array]] = {"Traced": ("method", np.column_stack([numbers, trace.areas]))}
@@ -177,7 +191,7 @@ def _offer_exports(stage: Stage, trace: Trace, body: Body, thickness: float) -> 
             "section": range(1, len(trace.areas) + 1),
             "z_px": (np.arange(len(trace.areas)) * thickness).tolist(),
             "area_px2": trace.areas.tolist(),
-            "set_by_hand": [int(index in trace.given) for index in range(len(trace.areas))],
+            "set_by_hand": [int(index in trace.cell.given) for index in range(len(trace.areas))],
         }
         if trace.overlaps:
             columns["dice"] = np.round(trace.overlaps, 4).tolist()

@@ -5,21 +5,22 @@ import numpy as np
 from engine.arrays import Array
 from engine.formats.images import encode_png
 from ui.scenes.sections.stacks import Stack
+from ui.scripts import script
 from ui.stage.panels import Picture
 from ui.stage.stage import Stage
 
 _STAGES = {"before": "Before", "rigid": "Rigid", "elastic": "Rigid, then elastic"}
 
 
-def draw_registration(stage: Stage, stack: Stack) -> None:
+def draw_registration(stage: Stage, stack: Stack, loading: str) -> None:
     registration = stack.registration()
     count, height = stack.sections.shape[:2]
     view = stage.choice("compare", "Show", {"pair": "Neighbours", "cut": "A cut across"}, buttons=True)
     if view == "pair":
-        stage.hint = "One section is magenta and the next is green, so what lines up turns grey."
+        stage.hint = "press play. One section is magenta and the next green, so what lines up turns grey."
         at = stage.player("pair", "Sections", 0, count - 2, 3, text=lambda at: f"{at + 1} and {at + 2}")
     else:
-        stage.hint = "Each band is one section seen edge-on. Once registered, membranes run on through them."
+        stage.hint = "move the cut. Each band is one section seen edge-on; once registered, membranes run on through them."
         at = stage.player("row", "Cut", height // 2, height - 1, 20, text=lambda at: f"row {at}")
     versions = (stack.sections, registration.rigid, registration.elastic)
     panels = [
@@ -32,6 +33,16 @@ def draw_registration(stage: Stage, stack: Stack) -> None:
         for (key, title), sections, error in zip(_STAGES.items(), versions, registration.errors, strict=True)
     ]
     stage.show(*panels)
+    stage.lead("pair", "row", "compare")
+    stage.script = lambda: script(
+        loading,
+        """
+        from engine.alignment.sections import register_sections
+
+        result = register_sections(sections)  # `rigid` and `elastic` are the stack after each stage
+        print("Neighbours differ by {:.1f}, then {:.1f} and {:.1f} grey levels".format(*result.errors))
+        """,
+    )
     stage.export(
         "The three views (PNG)",
         "registration.png",

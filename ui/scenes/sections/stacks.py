@@ -5,25 +5,23 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 
 import numpy as np
-from skimage.measure import block_reduce
 
-from engine.alignment.sections import SMALLEST_SIDE, register_sections
+from engine.alignment.sections import register_sections
 from engine.arrays import Array
+from engine.cache import cached_arrays
 from engine.data.dendrite_phantom import THICKNESS, dendrite_phantom
-from engine.deformable.contours import mask_of
 from engine.deformable.sections.carrying import Tracer
-from engine.errors import InputError
+from engine.deformable.sections.cell import Cell
 from engine.folders import data_folder
-from engine.formats.clips import read_clip
 from engine.formats.files import NamedFile
-from engine.pixels import to_bytes, to_grey
+from engine.formats.section_stacks import read_sections
 from ui.once import Once
 from ui.sources import Source
 from ui.stage.strokes import Stroke
 
 OUTLINE, BRANCH, END = range(3)  # a stroke's tags are its section and one of these
-_MOST_PIXELS = 30_000_000
-_LONGEST_SIDE = 1024
+_READING = "from engine.formats.section_stacks import read_sections\nsections = read_sections({}).sections"
+OWN_CODE = _READING.format('"your-sections.tif"')
 
 
 @dataclass(eq=False)
@@ -45,12 +43,6 @@ class Stack:
             True: Once(lambda: Tracer(self.registration().elastic.round().astype(np.uint8))),
         }
 
-    def settled(self, stroke: Stroke, registered: bool) -> Array:
-        """The mask of the cell that a click or a loop points out."""
-        points = stroke.points
-        rough = points[0] if len(points) < 3 else mask_of([points], self.sections.shape[1:])
-        return self.tracers[registered]().settle(stroke.tags[0], rough)
-
     def as_given(self, masks: Array, registered: bool) -> Array:
         """Masks on `sections`, wherever they were traced."""
         if not registered:
@@ -63,22 +55,8 @@ class Stack:
 
 
 def read_stack(files: Sequence[NamedFile]) -> Stack:
-    clip = read_clip(files)
-    count, height, width = clip.frames.shape[:3]
-    if count < 2 or min(height, width) < SMALLEST_SIDE:
-        raise InputError(
-            f"Tracing needs two sections or more, of at least {SMALLEST_SIDE} pixels a side. "
-            "Choose a TIFF stack, a zip, or all the sections' images at once."
-        )
-    excess = max(np.sqrt(count * height * width / _MOST_PIXELS), max(height, width) / _LONGEST_SIDE)
-    reduction, notes = int(np.ceil(excess)), clip.notes
-    if reduction > 1:
-        notes += (f"The sections are reduced {reduction} times. Sizes and exports are in the file's pixels.",)
-    if min(height, width) < SMALLEST_SIDE * reduction:
-        raise InputError(f"Sections of {width} × {height} pixels are too narrow. Crop their longer side.")
-    greys = map(to_grey, clip.frames)
-    sections = [to_bytes(block_reduce(grey, reduction, np.mean, grey.mean())) for grey in greys]
-    return Stack(np.array(sections), reduction=reduction, file_shape=(height, width), notes=notes)
+    read = read_sections(files)
+    return Stack(read.sections, reduction=read.reduction, file_shape=read.file_shape, notes=read.notes)
 
 
 def _click(section: int, x: float, y: float) -> tuple[Stroke, ...]:
@@ -91,21 +69,40 @@ def _phantom(shifted: bool) -> Stack:
     return Stack(phantom.sections, THICKNESS, phantom.truth, _click(0, 124, 142), shifted)
 
 
+def traced_phantom(stack: Stack) -> Array:
+    """The masks from its opening click."""
+
+    def build() -> dict[str, Array]:
+        (click,), empty = stack.opening, Cell.empty(stack.tracers[stack.misplaced]())
+        return {"masks": empty.outlined(click.tags[0], click.points[0]).masks}
+
+    return cached_arrays(f"dendrite-traced-{stack.misplaced:d}", build)["masks"]
+
+
 @cache
 def _isbi() -> Stack:
-    sections = read_clip(data_folder() / "isbi2012" / "image").frames
-    return Stack(to_bytes(to_grey(sections)), 50 / 4)  # sections of 50 nm, pixels of 4 nm
+    sections = read_sections(data_folder() / "isbi2012" / "image").sections
+    return Stack(sections, 50 / 4)  # sections of 50 nm, pixels of 4 nm
 
 
 def sources() -> dict[str, Source[Stack]]:
     credit = "Synthetic: a phantom of electron-microscope sections"
+    code = (
+        "from engine.data.dendrite_phantom import dendrite_phantom\nsections = dendrite_phantom({}).sections"
+    )
     found = {
-        "phantom": Source("Dendrite phantom", partial(_phantom, False), f"{credit}."),
+        "phantom": Source("Dendrite phantom", partial(_phantom, False), f"{credit}.", code=code.format("")),
         "shifted": Source(
-            "Phantom, shifted", partial(_phantom, True), f"{credit}, each moved, turned and warped."
+            "Phantom, shifted",
+            partial(_phantom, True),
+            f"{credit}, each moved, turned and warped.",
+            code=code.format("shifted=True"),
         ),
     }
     if (data_folder() / "isbi2012" / "image").is_dir():
         credit = "Measured: ISBI 2012, a fly larva's nerve cord. Cardona et al. 2010; Arganda-Carreras et al. 2015."
-        found["isbi2012"] = Source("Fly nerve cord (ISBI 2012)", _isbi, credit)
+        code = "from engine.folders import data_folder\n" + _READING.format(
+            'data_folder() / "isbi2012" / "image"'
+        )
+        found["isbi2012"] = Source("Fly nerve cord (ISBI 2012)", _isbi, credit, code=code)
     return found
