@@ -36,7 +36,7 @@ $$
 The E step finds $p(c, \mathbf T, \mathbf y \mid \mathbf x)$. The M step averages the pictures, each moved back by every
 $\mathbf T$ and weighted by that posterior. Both are correlations, so the FFT gives all shifts at once. With only
 $\mathbf T = \mathbf I$ the same EM gives the plain mean, mixture and PCA (with a variance for each pixel, so strictly
-factor analysis). The adjusted Rand index is 1 for the true clusters and 0 for chance.
+factor analysis). The match with the true groups is the adjusted Rand index: 1 if perfect, and 0 for chance.
 
 B. Frey and N. Jojic, *Transformation-invariant clustering using the EM algorithm*, PAMI 2003.
 

@@ -10,6 +10,7 @@ from engine.shape.outlines.model import OutlineModel
 from engine.shape.outlines.project import Project
 
 FORMS = ("dolphins", "pigeons", "bears", "bananas")
+PLESIOSAUR_MODES = 4
 
 
 def forms_project(name: str) -> Project:
@@ -21,7 +22,7 @@ def forms_model(name: str) -> OutlineModel:
 
 
 def plesiosaur_model() -> OutlineModel:
-    return _kept("plesiosaurs", plesiosaurs().project, modes=4)
+    return _kept("plesiosaurs", plesiosaurs().project, PLESIOSAUR_MODES)
 
 
 def _kept(name: str, project: Project, modes: int = DEFAULT_MODES) -> OutlineModel:

@@ -11,6 +11,8 @@ from engine.formats.mesh_files import encode_mesh
 from engine.formats.ordered_meshes import read_ordered_mesh
 from engine.formats.points import read_points
 from tests.scenes import Driver
+from tests.ui.own_files import reopened, saved, zipped
+from ui.scenes.unsupervised import UnsupervisedScene
 from ui.scenes.unsupervised.outlines import Outlines
 
 
@@ -31,15 +33,14 @@ def test_exported_cameras_put_exported_meshes_on_the_clicks():
     assert np.abs(seen - outline.clicks).max() < 6
 
 
-def test_masks_are_clicked_and_fitted():
+def test_masks_are_clicked_and_fitted(tmp_path, monkeypatch):
     project = plesiosaurs().project
     outline = project.outlines[4]
     files = [
-        NamedFile("cage.obj", encode_mesh(project.template, project.triangles, "obj")),
-        NamedFile("mask.png", encode_png(mask_of([outline.points], (SIDE, SIDE)).astype(np.float32))),
+        ("cage.obj", encode_mesh(project.template, project.triangles, "obj")),
+        ("mask.png", encode_png(mask_of([outline.points], (SIDE, SIDE)).astype(np.float32))),
     ]
-    driver = Driver(Outlines)
-    driver.post(driver.scene.receive, files)
+    driver = Driver(UnsupervisedScene, "tab=outlines").upload("outlines", *files)
     drawn = driver.panels["forms.clicked"].marks[0].points
     zoom = np.ptp(drawn[:, 0]) / np.ptp(outline.points[:, 0])
     dot = driver.panels["forms.template-cover"].marks[0].points[-1]
@@ -50,6 +51,8 @@ def test_masks_are_clicked_and_fitted():
         driver.drag("forms.clicked", drawn.min(0) + zoom * (click - outline.points.min(0)))
     driver.change("forms.task", "fit")
     assert float(driver.panels["forms.fitted"].caption.split()[1]) > 0.85
-    other = Driver(Outlines, driver.frame.link)
-    other.post(other.scene.receive, files)
-    np.testing.assert_array_equal(other.image("forms.fitted"), driver.image("forms.fitted"))
+    reopened(driver)
+    monkeypatch.chdir(tmp_path)
+    saved("your-outlines.zip", zipped(files))
+    shown = read_ordered_mesh(NamedFile("surface.ply", driver.change("forms.step", 9).export("surface.ply")))
+    np.testing.assert_allclose(driver.run_script()["result"], shown.vertices, atol=1e-5)

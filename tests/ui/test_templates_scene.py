@@ -7,7 +7,10 @@ import pytest
 from engine.data.bottles import cluttered_scene, portraits
 from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
+from engine.formats.mask_stacks import encode_mask_stack
 from tests.scenes import Driver
+from tests.ui.own_files import reopened, saved
+from ui.charts import rectangle
 from ui.scenes.unsupervised import UnsupervisedScene
 from ui.scenes.unsupervised.template_sets import read_set
 
@@ -38,12 +41,21 @@ def test_masks_are_paired_and_not_learned_from(name, level):
     assert read.masks.mean() == pytest.approx(portraits(6, seed=4)[1].mean(), rel=0.05)
 
 
-def test_own_pictures_with_some_masks_teach_a_template_to_find():
+def test_own_pictures_with_some_masks_teach_a_template_to_find(tmp_path, monkeypatch):
     driver = Driver(UnsupervisedScene, "tab=templates")
-    driver.post(driver.scene.templates.receive, zipped("set/b{}_mask.png", masks=2))
+    (file,) = zipped("set/b{}_mask.png", masks=2)
+    monkeypatch.chdir(tmp_path)
+    saved("your-photos.zip", file.data)
+    driver.upload("templates", (file.name, file.data))
+    assert encode_mask_stack(driver.run_script()["result"].masks) == driver.export("segmentations.tif")
     assert driver.panels["pictures"].caption.startswith("6 pictures")
     assert any("Passed over 2 masks" in control["label"] for control in driver.controls.values())
     picture, mask = cluttered_scene(2)
-    driver.post(driver.scene.templates.receive_scene, NamedFile("shelf.png", encode_png(picture)))
+    saved("your-picture.png", encode_png(picture))
+    driver.upload("clutter", ("shelf.png", encode_png(picture)))
+    np.testing.assert_array_equal(
+        rectangle(*driver.run_script()["result"].rigid.box), driver.panels["found"].marks[0].points
+    )
+    reopened(driver)
     centre = np.nanmean(np.concatenate([mark.points for mark in driver.panels["found"].marks[1:]]), axis=0)
     assert mask[round(centre[1]), round(centre[0])]

@@ -1,8 +1,9 @@
 """Clusters, means and components of images that are each shifted, and perhaps turned, by an unknown amount."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -91,6 +92,44 @@ class TransformedMixture:
             raise InputError("The earlier passes of so large a model are not kept. Fit it with fewer passes.")
         kept = slice(passes + 1)
         return replace(self, history=self.history[kept], _passes=self._passes[kept], stop_reason="")
+
+    def arrays(self) -> dict[str, Array]:
+        """All that `from_arrays` needs. The parts of the passes are stacked along a first axis."""
+        parameters = [self.after(done)._parameters for done in range(len(self._passes))]
+        parts: dict[type, Sequence[object]] = {
+            Parameters: parameters,
+            Assignment: [found for _, found in self._passes],
+        }
+        stacked = {
+            f"pass_{part.name}": [getattr(each, part.name) for each in passes]
+            for kind, passes in parts.items()
+            for part in fields(kind)
+        }
+        given = {part.name: getattr(self._observed, part.name) for part in fields(Observed)}
+        rest = {
+            "history": self.history,
+            "stop_reason": self.stop_reason,
+            "level": self._tones[0],
+            "spread": self._tones[1],
+        }
+        return {name: np.asarray(values) for name, values in (stacked | given | rest).items()}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> "TransformedMixture":
+        def passes(kind: type) -> list[Any]:
+            return [*map(kind, *(arrays[f"pass_{part.name}"] for part in fields(kind)))]
+
+        observed = Observed(
+            arrays["images"], *(arrays[name].tolist() for name in ("wrap", "shifts", "angles"))
+        )
+        run = [*zip(passes(Parameters), passes(Assignment), strict=True)]
+        return cls(
+            arrays["history"],
+            str(arrays["stop_reason"]),
+            observed,
+            run,
+            (arrays["level"], float(arrays["spread"])),
+        )
 
     @property
     def labels(self) -> Array:

@@ -1,5 +1,6 @@
 """What the user gives: a rough template, and for each image an outline and a few clicked points."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -55,6 +56,16 @@ class Project:
             raise InputError(f"There are {len(self.outlines)} outlines. Give between 1 and {MAX_OUTLINES}.")
         for outline in self.outlines:
             _check_outline(outline, len(self.template))
+
+    def clicked(self, pairs: Sequence[Sequence[float]]) -> "Project":
+        """With more clicks, each an image's index, a vertex of the template, and its x and y in that image."""
+        table = np.reshape(pairs, (-1, 4))
+        rows = (table[table[:, 0] == image] for image in range(len(self.outlines)))
+        outlines = (
+            outline.clicked(own[:, 1].astype(int), own[:, 2:])
+            for outline, own in zip(self.outlines, rows, strict=True)
+        )
+        return replace(self, outlines=tuple(outlines))
 
     @cached_property
     def surface(self) -> LoopSurface:

@@ -1,6 +1,5 @@
 """Pairs of a template point and an image point, which the visitor clicks and the link keeps."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,16 +16,6 @@ from ui.stage.stage import Stage
 Pair = tuple[float, ...]  # image, vertex, x and y
 _KEY, _VERTEX = "forms.points", "forms.vertex"
 _TAP = 4  # screen pixels; a longer drag turns the template
-
-
-def with_pairs(project: Project, pairs: tuple[Pair, ...]) -> Project:
-    table = np.reshape(pairs, (-1, 4))
-    rows = (table[table[:, 0] == image] for image in range(len(project.outlines)))
-    outlines = (
-        outline.clicked(own[:, 1].astype(int), own[:, 2:])
-        for outline, own in zip(project.outlines, rows, strict=True)
-    )
-    return replace(project, outlines=tuple(outlines))
 
 
 class Clicking:
@@ -46,7 +35,7 @@ class Clicking:
 
     def panels(self, stage: Stage, project: Project, image: int, crop: Crop) -> tuple[Panel, Panel]:
         stage.hint = (
-            "Click a point of the template, then where it is in the picture. Four or five a picture will do."
+            "click a point of the template, then where it is in the picture. Four or five a picture will do."
         )
         pairs, count = self.pairs(project), len(project.template)
         vertex = stage.count(_VERTEX, "Template point", 0, 0, count - 1)

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.outline_models import FORMS, forms_model, plesiosaur_model
+from engine.data.outline_models import FORMS, PLESIOSAUR_MODES, forms_model, plesiosaur_model
 from engine.data.synthetic_plesiosaurs import Herd, plesiosaurs
 from engine.formats.files import NamedFile
 from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
@@ -19,8 +19,9 @@ from engine.shape.outlines.model import OutlineModel
 from engine.shape.outlines.project import Project
 from ui.charts import curve_chart
 from ui.once import Once
-from ui.scenes.unsupervised.outline_clicks import Clicking, with_pairs
+from ui.scenes.unsupervised.outline_clicks import Clicking
 from ui.scenes.unsupervised.outline_views import FITTED, RIGID, Crop, Sheet, solid_mesh, unbroken, upright
+from ui.scripts import literal, script
 from ui.solid import Solid
 from ui.sources import Source, SourceMenu
 from ui.stage.panels import Chart, Lines, Mark, Picture, Space
@@ -29,21 +30,27 @@ from ui.stage.stage import Stage
 
 _SHOWN = {"individual": "This one", "mean": "Mean", "template": "Template"}
 _OPEN_SLIDERS = 3
+_FORMS_CODE = "from engine.data.outline_models import forms_project\nproject = forms_project({!r})"
+_OWN_CODE = """
+from engine.formats.outline_projects import read_outline_project
+project = read_outline_project("your-outlines.zip")  # the template, with the project or the masks
+"""
 
 
 @dataclass(frozen=True, eq=False)
 class Learned:
     model: OutlineModel
     herd: Herd | None = None  # the truth, if it is known
+    fitting: str = ""  # the arguments that gave it, as Python
 
     @cached_property
     def scores(self) -> str:
         steps = (self.model.rigid_step, -1)
         rigid, fitted = (self.model.overlaps(step).mean() for step in steps)
-        text = f"Final mean IoU {fitted:.2f} (rigid {rigid:.2f})"
+        text = f"Final overlap {fitted:.2f} (rigid {rigid:.2f})"
         if self.herd:
             rigid, fitted = (self.herd.errors(self.model, step).mean() for step in steps)
-            text += f"; 3D error {fitted:.1%} of the length (rigid {rigid:.1%})"
+            text += f"; 3D error {fitted:.1%} (rigid {rigid:.1%})"
         return text
 
 
@@ -54,10 +61,19 @@ def _installed(name: str) -> Learned:
 _SOURCES: dict[str, Source[Learned | Project]] = {
     "plesiosaurs": Source(
         "Plesiosaurs",
-        Once(lambda: Learned(plesiosaur_model(), plesiosaurs())),
+        Once(lambda: Learned(plesiosaur_model(), plesiosaurs(), f", modes={PLESIOSAUR_MODES}")),
         "Synthetic: outlines of varied animals made by Morphoscope. Their true surfaces serve for the score only.",
+        code="from engine.data.synthetic_plesiosaurs import plesiosaurs\nproject = plesiosaurs().project",
     ),
-    **{name: Source(name.capitalize(), Once(partial(_installed, name)), download="forms") for name in FORMS},
+    **{
+        name: Source(
+            name.capitalize(),
+            Once(partial(_installed, name)),
+            download="forms",
+            code=_FORMS_CODE.format(name),
+        )
+        for name in FORMS
+    },
 }
 
 
@@ -67,8 +83,8 @@ class Outlines:
         self._menu = SourceMenu(
             settings, _SOURCES, "outlines", "Your own outlines", "forms.data", self._forget
         )
-        self._solid = Solid(settings, "forms.camera", radius=0.88, angles=(30, 35))
-        self._with_pairs, self._fit = lru_cache(2)(with_pairs), lru_cache(2)(_fit)
+        self._solid = Solid(settings, "forms.camera", radius=0.85, angles=(-22, 24))
+        self._with_pairs, self._fit = lru_cache(2)(Project.clicked), lru_cache(2)(_fit)
         self._crop, self._sheet, self._upright = (
             lru_cache(4)(Crop),
             lru_cache(2)(Sheet),
@@ -87,7 +103,7 @@ class Outlines:
             data = self._own(stage, data)
         if data is None:
             return
-        stage.hint = "Pick a silhouette, then turn its surface to see the sides that no picture showed."
+        stage.hint = "pick a silhouette, then turn its surface to see the sides that no picture showed."
         model = data.model
         image, last = self._image(stage, model.project), len(model.stages) - 1
         step = stage.player("forms.step", "Fit", last, last, 6, text=partial(_stage_name, model))
@@ -98,17 +114,22 @@ class Outlines:
             return Picture(key=key, title=title, image=picture, marks=marks, caption=caption)
 
         contours = self._contours(self._sheet(model.project), model, step)
-        surface = self._surface(stage, model, image, step)
-        stage.show(seen("forms.fitted", "The model, from this camera", step, fine), surface, share=2.1)
-        stage.show(self._picker(model.project, image, [contours], data.scores))
-        stage.show(seen("forms.rigid", "The rigid template", model.rigid_step, True), aside=True)
-        stage.show(_energy_chart(model, step), aside=True)
+        surface = self._surface(stage, data, image, step)
+        stage.show(surface)
+        rigid = seen("forms.rigid", "Rigid template", model.rigid_step, True)
+        stage.show(rigid, seen("forms.fitted", "Learned model", step, fine), share=1.35, aside=True)
+        stage.show(self._picker(model.project, image, [contours]), aside=True)
+        if not stage.presenting:
+            stage.show(_energy_chart(model, step), share=0.9, aside=True)
+        stage.lead("forms.step", "forms.mode1")
         stage.export("All meshes and cameras (ZIP)", "model.zip", partial(encode_outline_model, model, step))
         stage.export("The cameras (CSV)", "cameras.csv", partial(encode_cameras, model, step))
 
     def _own(self, stage: Stage, given: Project) -> Learned | None:
         """The fit, or None while the visitor clicks points."""
-        project = self._with_pairs(given, self._clicking.pairs(given))
+        project = self._with_pairs(given, pairs := self._clicking.pairs(given))
+        clicking = f"project = project.clicked({literal(pairs)})  # image, vertex, x and y"
+        self._menu.own_code = _OWN_CODE + clicking * bool(pairs)
         tasks = {"points": "Click points", "fit": "Fit"}
         opening = "fit" if any(len(outline.vertices) for outline in given.outlines) else "points"
         if stage.choice("forms.task", "", tasks, opening, buttons=True) == "points":
@@ -116,7 +137,7 @@ class Outlines:
             stage.show(
                 *self._clicking.panels(stage, project, image, self._crop(project.outlines[image])), share=2
             )
-            stage.show(self._picker(project, image, [], ""))
+            stage.show(self._picker(project, image, []))
             return None
         to_end = partial(self._settings.forget, "forms.step")
         with stage.placed("Learning"):
@@ -130,7 +151,7 @@ class Outlines:
         count = len(project.outlines)
         return stage.count("forms.image", "Silhouette", 2, 1, count, text=f"{{}} of {count}".format) - 1
 
-    def _picker(self, project: Project, image: int, marks: Sequence[Mark], caption: str) -> Picture:
+    def _picker(self, project: Project, image: int, marks: Sequence[Mark]) -> Picture:
         mosaic = self._sheet(project).mosaic
 
         def pick(row: int, column: int) -> None:
@@ -139,17 +160,18 @@ class Outlines:
         return mosaic.picture(
             on_pick=pick,
             key="forms.sheet",
-            title="The silhouettes, and the contours fitted to them" if marks else "The silhouettes",
+            title="Silhouettes and fitted contours" if marks else "The silhouettes",
             marks=[*marks, mosaic.outline(*divmod(image, mosaic.columns))],
-            caption=caption,
         )
 
-    def _surface(self, stage: Stage, model: OutlineModel, image: int, step: int) -> Space:
+    def _surface(self, stage: Stage, learned: Learned, image: int, step: int) -> Space:
+        model = learned.model
         project, (mean, modes) = model.project, self._modes(model, step)
         shown = stage.choice("forms.shown", "In 3D", _SHOWN, buttons=True)
         amounts = self._amounts(stage, int(model.stages[-1]))
         start = {"individual": model.controls(image, step), "mean": mean, "template": project.template}[shown]
         controls = start + np.tensordot(amounts[: len(modes)], modes, 1)
+        stage.script = lambda: _script(self._menu.code, learned, shown, image, step, amounts[: len(modes)])
         mesh = solid_mesh(project, controls, self._upright(project), RIGID if shown == "template" else FITTED)
         marks = []
         if shown == "individual" and stage.toggle("forms.generator", "Contour generator", True):
@@ -158,7 +180,7 @@ class Outlines:
         for format in MESH_FORMATS:
             make = partial(_encoded, project, controls, format)
             stage.export(f"The surface shown ({format.upper()})", f"surface.{format}", make)
-        return self._solid.panel(stage, [mesh], marks=marks, title="In 3D", caption="Drag to turn it")
+        return self._solid.panel(stage, [mesh], marks=marks, title="In 3D", caption=learned.scores)
 
     def _amounts(self, stage: Stage, count: int) -> Array:
         def slider(number: int) -> float:
@@ -178,7 +200,25 @@ class Outlines:
 
 
 def _fit(project: Project, modes: int, stiffness: float) -> Learned:
-    return Learned(fit_outlines(project, modes, stiffness=stiffness))
+    return Learned(fit_outlines(project, modes, stiffness=stiffness), fitting=f", {modes=}, {stiffness=}")
+
+
+def _script(loading: str, learned: Learned, shown: str, image: int, step: int, amounts: Array) -> str:
+    start = {
+        "individual": f"model.controls({image}, {step})",
+        "mean": "mean",
+        "template": "project.template",
+    }[shown]
+    return script(
+        loading,
+        f"""
+        model = engine.fit_outlines(project{learned.fitting})
+        mean, modes = model.principal_modes(step={step})
+        controls = {start}{f" + np.tensordot({literal(amounts)}, modes, 1)" * bool(amounts.any())}
+        result = project.surface.position @ controls  # vertices, for `project.surface.triangles`
+        print(f"Mean overlap with the outlines: {{model.overlaps({step}).mean():.2f}}")
+        """,
+    )
 
 
 def _seen(
@@ -194,7 +234,7 @@ def _seen(
     return (
         crop.shaded(points, surface.triangles, colour, fine=fine),
         marks,
-        f"IoU {model.overlap(image, step):.2f}",
+        f"Overlap {model.overlap(image, step):.2f}",
     )
 
 
@@ -205,14 +245,12 @@ def _stage_name(model: OutlineModel, step: int) -> str:
 
 def _energy_chart(model: OutlineModel, step: int) -> Chart:
     curve = np.column_stack([np.arange(len(model.energies)), np.log10(model.energies)])
-    ending = "Stopped: all rounds done" * (step == len(curve) - 1)
     return curve_chart(
         {"energy": ("method", curve)},
         "round",
         at=step,
         key="forms.energy",
-        title="Energy (log₁₀)",
-        caption=ending,
+        title="Energy (log₁₀) by round",
     )
 
 

@@ -1,6 +1,6 @@
 """The tab of hidden shifts: Frey and Jojic's EM, pass by pass, beside the same EM without transformations."""
 
-from dataclasses import dataclass
+import math
 from functools import lru_cache, partial
 from typing import cast
 
@@ -12,7 +12,6 @@ from engine.arrays import Array
 from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.tables import encode_csv
-from engine.formats.wording import counted
 from engine.metrics import adjusted_rand_index
 from ui.charts import curve_chart
 from ui.mosaic import Mosaic
@@ -20,8 +19,10 @@ from ui.scenes.unsupervised.shifts_data import (
     SHEET,
     SOURCES,
     Example,
+    Job,
     Pictures,
     example_pictures,
+    fit_example,
     own_pictures,
 )
 from ui.sources import SourceMenu
@@ -30,9 +31,8 @@ from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 
-_MOST_CLUSTERS, _MOST_COMPONENTS, _PASSES = 8, 3, 25
+_MOST_CLUSTERS, _MOST_COMPONENTS, _SEEDS = 8, 3, 9
 _TURNS = {"0": "None", "20": "Up to 20°", "40": "Up to 40°"}
-_TURN_STEP = 10
 _STARTS: dict[str, str] = {
     "search": "The best of a search",
     "groups": "Plain means of searched groups",
@@ -47,22 +47,12 @@ _NAMES = {
 }
 
 
-@dataclass(frozen=True)
-class Job:
-    pictures: Pictures
-    clusters: int
-    components: int
-    turn: int
-    start: Start
-    seed: int
-
-
 class Shifts:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._menu = SourceMenu(settings, SOURCES, "shifts", "Your own pictures", "em.data", self._forget)
-        self._fit_own = lru_cache(4)(_fit)
-        self._after = lru_cache(2 * _PASSES + 2)(TransformedMixture.after)
+        self._fit_own = lru_cache(2)(Job.fit)
+        self._after = lru_cache(64)(TransformedMixture.after)
         self._posterior = lru_cache(4)(_posterior)
 
     def receive(self, files: list[NamedFile]) -> None:
@@ -79,9 +69,9 @@ class Shifts:
         if source is None:
             return
         job = self._job(stage, source)
-        whole, plain_whole = (_fit_example if isinstance(source, Example) else self._fit_own)(job)
+        whole, plain_whole = fit_example(source, job) if isinstance(source, Example) else self._fit_own(job)
         last = max(len(whole.history), len(plain_whole.history)) - 1
-        step = stage.player("em.pass", "EM pass", last, last, 4, text=f"{{}} of {last}".format)
+        step = stage.player("em.pass", "EM", last, last, 4, text=f"Pass {{}} of {last}".format)
         model = self._after(whole, step)
         plain = self._after(plain_whole, step)
         index = stage.count("em.image", "Picture", 1, 1, len(job.pictures.images)) - 1
@@ -90,33 +80,31 @@ class Shifts:
             component = stage.count("em.component", "Component", 1, 1, job.components) - 1
         if job.components:
             amount = stage.slider("em.amount", "Add the component", 0, -3, 3, 0.05, text="{:+.2f} SD".format)
-        spread = stage.toggle(
-            "em.spread", "Show standard deviations", job.clusters == 1 and not job.components
-        )
+        spread = stage.toggle("em.spread", "Show standard deviations")
         if model is whole:
             stage.note(f"EM stopped at pass {len(whole.history) - 1}: {whole.stop_reason}.")
 
         def means(key: str, title: str, fitted: TransformedMixture) -> Picture:
             tiles = fitted.means + amount * fitted.components[:, component] if amount else fitted.means
-            mosaic = _strip(tiles if job.clusters > 1 else np.array([*tiles, *_details(fitted, spread)]))
-            marks = [mosaic.outline(0, model.labels[index])] if fitted is model and job.clusters > 1 else []
-            return mosaic.picture(key=key, title=title, caption=_caption(job, fitted, spread), marks=marks)
-
-        def details(key: str, fitted: TransformedMixture) -> Picture:
-            title = "Standard deviations" if spread else f"Component {component + 1} of each"
-            tiles = _deviations(fitted) if spread else _stretched(fitted.components[:, component])
-            return _strip(tiles).picture(key=key, title=title)
+            mosaic = _square(tiles)
+            chosen = divmod(int(model.labels[index]), mosaic.columns)
+            marks = [mosaic.outline(*chosen)] if fitted is model and job.clusters > 1 else []
+            return mosaic.picture(key=key, title=title, caption=_caption(job, fitted), marks=marks)
 
         name, plain_name = _NAMES[job.clusters > 1, job.components > 0]
-        stage.show(means("em.means", name, model), means("em.plain", plain_name, plain), share=1.1)
-        inputs, chart = self._inputs(job.pictures, index), self._chart(whole, plain_whole, step)
-        chosen = self._one_picture(job, model, index)
-        if job.clusters > 1 and (spread or job.components):
-            stage.show(details("em.details", model), details("em.plain-details", plain), share=0.95)
-            stage.show(inputs, *chosen[1:], chart, share=1.1)
-        else:
-            stage.show(inputs, chart)
-            stage.show(*chosen, share=1.1)
+        inputs = self._inputs(job.pictures, index)
+        stage.show(inputs, means("em.plain", plain_name, plain), means("em.means", name, model), share=1.9)
+        if not stage.presenting:
+            chosen, chart = self._one_picture(job, model, index), self._chart(whole, plain_whole, step)
+            if spread or job.components:
+                chosen = [
+                    *chosen[1:],
+                    _details("em.plain-details", "Plain", plain, spread, component),
+                    _details("em.details", "With shifts", model, spread, component),
+                ]
+            stage.show(*chosen, chart)
+        stage.lead("em.pass", "em.amount")
+        stage.script = partial(job.script, step)
         stage.hint = "pick a picture to see where EM thinks it lies. " + (
             "To watch the means sharpen, start from plain means."
             if job.start == "search"
@@ -152,7 +140,13 @@ class Shifts:
             start = stage.choice(
                 "em.start", "Start from", _STARTS, example.start if example else "search", on_change=rewind
             )
-            seed = menu("em.seed", "Random seed", 1, 1, 9)
+            seed = self._settings.integer("em.seed", 1, 1, _SEEDS)
+
+            def reseed() -> None:
+                self._settings["em.seed"] = seed % _SEEDS + 1
+                rewind()
+
+            stage.buttons(f"Random start {seed} of {_SEEDS}", {"Try the next": reseed}, key="em.seed")
         return Job(source, clusters, components, turn, cast(Start, start), seed)
 
     def _inputs(self, pictures: Pictures, index: int) -> Picture:
@@ -163,7 +157,7 @@ class Shifts:
 
         title = f"Pictures {first + 1} to {min(first + SHEET, count)} of {count}"
         marks = [sheet.outline(*divmod(index - first, sheet.columns))]
-        return sheet.picture(on_pick=pick, key="em.inputs", title=title, marks=marks, share=2)
+        return sheet.picture(on_pick=pick, key="em.inputs", title=title, caption="Pick one", marks=marks)
 
     def _chart(self, model: TransformedMixture, plain: TransformedMixture, step: int) -> Chart:
         def scrub(gesture: Gesture) -> None:
@@ -194,7 +188,7 @@ class Shifts:
             ),
             Picture(
                 key="em.posterior",
-                title="Log posterior",
+                title="Its likely shift",
                 caption=f"({x:+d}, {y:+d}): {chance:.0%}",
                 image=shades,
                 marks=[peak],
@@ -206,22 +200,6 @@ class Shifts:
                 caption=f"Cluster {model.labels[index] + 1}{turned}",
             ),
         ]
-
-
-def _fit(job: Job) -> tuple[TransformedMixture, TransformedMixture]:
-    fit = partial(
-        TransformedMixture.fit,
-        job.pictures.images,
-        job.clusters,
-        components=job.components,
-        start=job.start,
-        passes=_PASSES,
-        seed=job.seed,
-    )
-    return fit(angles=range(-job.turn, job.turn + 1, _TURN_STEP)), fit(shifts=False)
-
-
-_fit_example = lru_cache(6)(_fit)  # shared by all visitors
 
 
 def _posterior(model: TransformedMixture, index: int) -> tuple[Array, float]:
@@ -238,8 +216,8 @@ def _stretched(modes: Array) -> Array:
     return 0.5 + 0.5 * modes / (np.percentile(np.abs(modes), 99.8) or 1)
 
 
-def _strip(tiles: Array) -> Mosaic:
-    return Mosaic.of([*tiles], len(tiles))
+def _square(tiles: Array) -> Mosaic:
+    return Mosaic.of([*tiles], math.ceil(math.sqrt(len(tiles))))
 
 
 def _deviations(model: TransformedMixture) -> Array:
@@ -248,23 +226,19 @@ def _deviations(model: TransformedMixture) -> Array:
     return np.repeat(greys[..., None], 3, 3) if model.means.ndim == 4 else greys
 
 
-def _details(model: TransformedMixture, spread: bool) -> list[Array]:
-    """What stands beside the mean of a single cluster."""
-    return [*map(_stretched, model.components[0]), *(_deviations(model) if spread else ())]
+def _details(key: str, title: str, model: TransformedMixture, spread: bool, component: int) -> Picture:
+    tiles = _deviations(model) if spread else _stretched(model.components[:, component])
+    caption = "Deviations" if spread else f"Component {component + 1}"
+    return _square(tiles).picture(key=key, title=title, caption=caption)
 
 
-def _caption(job: Job, model: TransformedMixture, spread: bool) -> str:
+def _caption(job: Job, model: TransformedMixture) -> str:
     if job.clusters == 1:
-        parts = [
-            "Mean",
-            counted(job.components, "component") if job.components else "",
-            "SD" if spread else "",
-        ]
-        return ", ".join(filter(None, parts))
+        return f"The mean of {len(model.labels)} pictures"
     truth = job.pictures.truth
     if truth is None or not truth.any():
         return "Pictures in each: " + ", ".join(map(str, np.bincount(model.labels, minlength=job.clusters)))
-    return f"Adjusted Rand index {round(adjusted_rand_index(truth, model.labels), 2) + 0:.2f}"
+    return f"Match with the true groups {round(adjusted_rand_index(truth, model.labels), 2) + 0:.2f}"
 
 
 def _table(pictures: Pictures, model: TransformedMixture) -> bytes:

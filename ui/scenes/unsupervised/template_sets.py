@@ -1,7 +1,8 @@
 """The pictures that templates are learned from, and what is worked out once for each."""
 
+import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, partial
 
 import numpy as np
@@ -23,6 +24,13 @@ _FOLDERS = {
     "horses": ("Weizmann horses", "Borenstein and Ullman 2002", 1),
     "eth80": ("ETH-80 objects", "Leibe and Schiele 2003", 4),
 }
+_VESSELS = "from engine.data.bottles import portraits\npictures, true_masks = portraits({}, kinds={})"
+_READING = f"""
+from engine.alignment.sketches.framing import framed
+from engine.formats.masked_photos import read_masked_photos
+pictures = framed(read_masked_photos({{}}, most={MAX_PICTURES}).photos)
+"""
+OWN_CODE = _READING.format('"your-photos.zip"')
 
 
 @dataclass(eq=False)
@@ -31,6 +39,7 @@ class Lesson:
 
     model: LearnedTemplates
     truth: Array | None
+    views: int  # asked for
     _templates: dict[int, list[Array]] = field(default_factory=dict)
     _agreements: dict[int, float] = field(default_factory=dict)
 
@@ -68,7 +77,7 @@ class PictureSet:
 
     def lesson(self, views: int) -> Lesson:
         def learn() -> Lesson:
-            return Lesson(LearnedTemplates.fit(self.pictures, views=views), self.masks)
+            return Lesson(LearnedTemplates.fit(self.pictures, views=views), self.masks, views)
 
         return self.lessons.setdefault(views, Once(learn))()
 
@@ -82,26 +91,51 @@ def read_set(sources: Sources, views: int = 1) -> PictureSet:
 def sources() -> dict[str, Source[PictureSet]]:
     credit = "Synthetic: {} of random shape, colour and place, among random clutter."
     offered = {
-        "bottles": Source("Bottles", partial(_vessels, 1), credit.format("bottles")),
-        "jugs": Source("Bottles and jugs, mixed", partial(_vessels, 2), credit.format("bottles and jugs")),
+        "bottles": Source(
+            "Bottles", partial(_vessels, 1), credit.format("bottles"), code=_VESSELS.format(_PER_KIND, 1)
+        ),
+        "jugs": Source(
+            "Bottles and jugs, mixed",
+            partial(_vessels, 2),
+            credit.format("bottles and jugs"),
+            code=_VESSELS.format(2 * _PER_KIND, 2),
+        ),
     }
     for name, (label, makers, views) in _FOLDERS.items():
         if (data_folder() / name).is_dir():
-            offered[name] = Source(label, partial(_from_folder, name, views), f"Measured: {makers}.")
+            code = "from engine.folders import data_folder" + _READING.format(f'data_folder() / "{name}"')
+            offered[name] = Source(
+                label, partial(_from_folder, name, views), f"Measured: {makers}.", code=code
+            )
     return offered
 
 
 @cache
 def _from_folder(name: str, views: int) -> PictureSet:
-    return read_set(data_folder() / name, views)
+    folder = data_folder() / name
+    listing = sorted((str(path.relative_to(folder)), path.stat().st_size) for path in folder.rglob("*"))
+    return _kept(f"learned-{name}-{zlib.crc32(repr(listing).encode()):x}", partial(read_set, folder, views))
 
 
 @cache
 def _vessels(kinds: int) -> PictureSet:
-    def build() -> dict[str, Array]:
+    def drawn() -> PictureSet:
         pictures, masks = portraits(_PER_KIND * kinds, kinds)
-        return LearnedTemplates.fit(pictures, views=kinds).arrays() | {"masks": framed_masks(masks, pictures)}
+        return PictureSet(pictures, framed_masks(masks, pictures), kinds)
 
-    arrays = cached_arrays(f"learned-vessels-{kinds}", build)
-    lesson = Lesson(LearnedTemplates.from_arrays(arrays), arrays["masks"])
-    return PictureSet(arrays["pictures"], arrays["masks"], kinds, kinds, lessons={kinds: lambda: lesson})
+    return replace(_kept(f"learned-vessels-{kinds}", drawn), kinds=kinds)
+
+
+def _kept(name: str, read: Callable[[], PictureSet]) -> PictureSet:
+    """With its opening lesson, from the disk."""
+
+    def build() -> dict[str, Array]:
+        given = read()
+        masks = {} if given.masks is None else {"masks": given.masks}
+        more = {"views": np.array(given.views), "notes": np.array(given.notes, str)}
+        return given.lesson(given.views).model.arrays() | masks | more
+
+    arrays = cached_arrays(name, build)
+    views, notes = int(arrays["views"]), tuple(arrays["notes"].tolist())
+    lesson = Lesson(LearnedTemplates.from_arrays(arrays), arrays.get("masks"), views)
+    return PictureSet(arrays["pictures"], lesson.truth, views, notes=notes, lessons={views: lambda: lesson})

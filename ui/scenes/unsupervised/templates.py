@@ -26,7 +26,8 @@ from ui.scenes.unsupervised.template_panels import (
     strip_length,
     tree_diagram,
 )
-from ui.scenes.unsupervised.template_sets import Lesson, PictureSet, read_set, sources
+from ui.scenes.unsupervised.template_sets import OWN_CODE, Lesson, PictureSet, read_set, sources
+from ui.scripts import script
 from ui.sources import Source, SourceMenu
 from ui.stage.panels import Dots, Lines, Picture
 from ui.stage.request import Gesture
@@ -36,6 +37,11 @@ from ui.stage.stage import Stage
 _REACH = 2.5  # standard deviations
 _SCENE_PIXELS = 600_000
 _SCENES = 50
+_NEW_SCENE = "from engine.data.bottles import cluttered_scene\npicture, true_mask = cluttered_scene({}, {!r})"
+_OWN_SCENE = f"""
+    from engine.formats.images import decode_image
+    picture, _ = decode_image("your-picture.png", {_SCENE_PIXELS})
+"""
 
 Scene = tuple[Array, Array | None]  # a picture, and the true mask of what is sought
 
@@ -44,12 +50,13 @@ class Templates:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.menu = SourceMenu(
-            settings, sources(), "templates", "Your own pictures", "aam.data", self._forget
+            settings, sources(), "templates", "Your own pictures", "aam.data", self._forget, own_code=OWN_CODE
         )
         self.scenes: SourceMenu[Scene] = SourceMenu(
             settings, {}, "clutter", "Your own picture", "aam.where", lambda: settings.forget("aam.scene")
         )
         self._searched: tuple[Template, Array, Finding] | None = None
+        self._scene_code = ""  # Python that loads the picture searched
         # These caches are the visit's own, so that uploads go when it ends.
         self._strip, self._template_mosaic = lru_cache(2)(strip), lru_cache(2)(_template_mosaic)
         self._plain_mean = lru_cache(1)(_plain_mean)
@@ -71,7 +78,7 @@ class Templates:
             return
         pictures, lesson, view = chosen
         model, last, views = lesson.model, len(SCHEDULE), len(lesson.model.templates)
-        stage.hint = "Play from the start to watch the template sharpen. Drag across the mode to deform it."
+        stage.hint = "play from the start to watch the template sharpen. Drag across the mode to deform it."
         step = stage.player("aam.step", "EM iteration", last, last, 4, text=_step_text)
         modes = self._modes(stage, model.templates[view])
         overlay = stage.choice("aam.show", "Show the pictures", OVERLAYS)
@@ -115,6 +122,15 @@ class Templates:
                 f" The final segmentation overlaps the true masks by {lesson.segmentation_overlap:.2f}."
             )
         stage.show(mosaic.picture(key="pictures", title=OVERLAYS[overlay], marks=marks, caption=caption))
+        stage.lead("aam.step", "aam.amount")
+        stage.script = lambda: script(
+            self.menu.code,
+            f"""
+            # No labels or landmarks are given. Each template has `strengths`, `modes` and a `hierarchy`.
+            result = engine.LearnedTemplates.fit(pictures, views={lesson.views})
+            print(f"Mismatch after {step} iterations: {{result.history.energies[{step}]:.3f}}")
+            """,
+        )
         stage.export(
             "Segmentations (TIFF stack)", "segmentations.tif", lambda: encode_mask_stack(model.masks)
         )
@@ -130,7 +146,7 @@ class Templates:
         picture, mask = scene
         stage.credit = learned_from
         stage.hint = (
-            "Step through the pictures. Each part, contour and token may shift; the rigid template's cannot."
+            "step through the pictures. Each part, contour and token may shift; the rigid template's cannot."
         )
         if not self._searched or self._searched[0] is not template or self._searched[1] is not picture:
             self._searched = template, picture, template.find(picture)
@@ -144,6 +160,16 @@ class Templates:
             marks.insert(0, Lines(rectangle(*found.rigid.box), "pale", 1.5, dashed=True))
         dimmed = to_float(picture) * 0.7
         stage.show(Picture(key="found", title="Found", image=dimmed, marks=marks, caption=caption))
+        stage.lead("aam.scene")
+        stage.script = lambda: script(
+            self.menu.code,
+            f"model = engine.LearnedTemplates.fit(pictures, views={lesson.views})",
+            self._scene_code,
+            f"""
+            result = model.templates[{view}].find(picture)  # as `parts`, and as a `rigid` template
+            print("Found at left, top, right, bottom:", result.parts.box.round())
+            """,
+        )
         joints = Dots(hierarchy.tokens.reshape(-1, 2), "pale", 3)
         stage.show(
             Picture(
@@ -176,13 +202,18 @@ class Templates:
 
         def cluttered() -> Scene:
             number = stage.count("aam.scene", "Picture", 1, 1, _SCENES)
-            return self._cluttered(number, KINDS[np.bincount(members % pictures.kinds).argmax()])
+            kind = KINDS[np.bincount(members % pictures.kinds).argmax()]
+            self._scene_code = _NEW_SCENE.format(number, kind)
+            return self._cluttered(number, kind)
 
         def seen() -> Scene:
-            return self._seen(pictures, stage.count("aam.scene", "Picture", 1, 1, len(pictures.pictures)) - 1)
+            index = stage.count("aam.scene", "Picture", 1, 1, len(pictures.pictures)) - 1
+            self._scene_code = f"picture = model.pictures[{index}]"
+            return self._seen(pictures, index)
 
         new = {"new": Source("New cluttered scenes", cluttered)} if pictures.kinds else {}
         self.scenes.sources = new | {"seen": Source("The pictures it learned from", seen)}
+        self._scene_code = _OWN_SCENE
         return self.scenes.choose(stage, "Search in")
 
     def _modes(self, stage: Stage, template: Template) -> Picture:
