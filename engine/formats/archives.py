@@ -1,9 +1,10 @@
 """Zip archives and NumPy files, read in memory and within limits."""
 
+import json
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
 import numpy as np
@@ -36,6 +37,13 @@ def open_member(archive: ZipFile, member: ZipInfo, name: str) -> IO[bytes]:
     if member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
         raise InputError(f"{name} uses an unusual compression. Zip it again with the standard one (deflate).")
     return archive.open(member)
+
+
+def read_json(archive: ZipFile, member: ZipInfo, name: str) -> Any:
+    """With "?" for any half of a surrogate pair: JSON can hold one, but no link, message or export can."""
+    with open_member(archive, member, name) as file:
+        content = json.loads(file.read(member.file_size))
+    return json.loads(json.dumps(content, ensure_ascii=False).encode(errors="replace"))
 
 
 def read_npy(file: IO[bytes], name: str, size: int) -> Array | None:

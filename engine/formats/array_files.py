@@ -1,6 +1,6 @@
 """The numeric variables in NumPy and MATLAB files."""
 
-import math
+from io import BytesIO
 from pathlib import PurePath
 from typing import BinaryIO
 from zipfile import ZipFile
@@ -11,10 +11,7 @@ from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.archives import MAX_ARRAY_BYTES, read_npy, read_npz, refusing_damage
 from engine.formats.files import Source, check_size, name_of, open_source
-
-_MATLAB_BYTES = {"double": 8, "single": 4, "logical": 1} | {
-    f"{sign}int{bits}": bits // 8 for sign in ("", "u") for bits in (8, 16, 32, 64)
-}
+from engine.formats.matlab import read_matlab_5
 
 
 def read_arrays(source: Source) -> dict[str, Array]:
@@ -53,16 +50,14 @@ def _npz(file: BinaryIO, name: str) -> dict[str, Array]:
 def _mat(file: BinaryIO, name: str) -> dict[str, Array]:
     from scipy.io import matlab
 
-    if matlab.matfile_version(file)[0] == 2:
+    version = matlab.matfile_version(file)[0]
+    if version == 2:
         return _hdf5_mat(file, name)
-    sizes = {
-        key: math.prod(shape) * _MATLAB_BYTES[kind]
-        for key, shape, kind in matlab.whosmat(file)
-        if kind in _MATLAB_BYTES
-    }
-    check_size(f"Unpacked, {name}", sum(sizes.values()), MAX_ARRAY_BYTES)
-    variables = matlab.loadmat(file, variable_names=list(sizes))
-    return {key: variables[key] for key in sizes if isinstance(variables[key], np.ndarray)}  # not sparse
+    if version == 1:
+        return read_matlab_5(file.read(), name)
+    # From memory, so that a false size reads no more than there is.
+    variables = matlab.loadmat(BytesIO(file.read()))
+    return {key: array for key, array in variables.items() if isinstance(array, np.ndarray)}  # not sparse
 
 
 def _hdf5_mat(file: BinaryIO, name: str) -> dict[str, Array]:

@@ -17,6 +17,7 @@ from engine.shape.morphable.placing import assembled, find_landmarks, landmarks_
 
 _CENTIMETRES = 0.1  # in a millimetre
 _EXPRESSION_MODES = 30
+_LARGEST = 1e12
 _MAX_VALUES = 3 * MAX_VERTICES * 400
 _IBUG_POINTS = {  # left and right are the person's own
     "center.chin.tip": 8, "center.nose.tip": 30, "center.nose.attachement_to_philtrum": 33,
@@ -37,7 +38,7 @@ def read_basel(source: Source) -> tuple[FaceModel, tuple[str, ...]]:
                 return _model(file, name)
         except InputError:
             raise
-        except (OSError, KeyError, ValueError, TypeError, IndexError) as error:
+        except Exception as error:  # h5py, JSON and NumPy raise many kinds
             raise InputError(
                 f"{name} is damaged, or is not a Basel Face Model of 2017 or 2019. Choose a file such as "
                 "model2019_bfm.h5, as it was published."
@@ -102,11 +103,9 @@ def _gaussian(file: h5py.File, part: str, count: int, most: int) -> tuple[Array,
     mean = _dataset(file, f"{part}/model/mean")[()].astype(np.float32).reshape(count, 3)
     variances = _dataset(file, f"{part}/model/pcaVariance")[:most].ravel()
     basis = _dataset(file, f"{part}/model/pcaBasis")[:, :most]
-    if not (
-        np.isfinite(mean).all()
-        and np.isfinite(basis).all()
-        and np.isfinite(variances).all()
-        and variances.min() >= 0
+    if (
+        not all((np.abs(values) < _LARGEST).all() for values in (mean, basis, variances))
+        or variances.min() < 0
     ):
         raise ValueError(part)
     return mean, (basis * np.sqrt(variances)).T.astype(np.float32).reshape(len(variances), count, 3)

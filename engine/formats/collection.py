@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +23,7 @@ MAX_FILE_BYTES = 500_000_000
 MAX_TOTAL_BYTES = 20_000_000_000
 MAX_INFLATED_BYTES = 4_000_000_000  # of one zip
 MAX_ZIP_DEPTH = 2
+_LONGEST_NAME = 1_000  # characters, with its folders
 CLUTTER = re.compile(r"(^|/)(\.[^/.][^/]*|__MACOSX|Thumbs\.db|desktop\.ini)(/|$)", re.IGNORECASE)
 _YALE_AMBIENT = re.compile(r"_Ambient\.pgm$")
 _YALE_A_PHOTO = re.compile(r"(^|/)subject\d\d\.[a-z]+$")  # GIFs that have a label for a suffix
@@ -53,6 +55,7 @@ def gather(sources: Sources) -> Collection:
     photos: dict[str, Entry] = {}
     tables: dict[str, Entry] = {}
     clutter, ambient, others = [], [], []
+    copies: Counter[str] = Counter()
     for entry in sorted(list_files(sources), key=lambda entry: natural_key(entry.name)):
         name = entry.name
         if CLUTTER.search(name):
@@ -61,7 +64,8 @@ def gather(sources: Sources) -> Collection:
             ambient.append(name)
         elif name.lower().endswith(IMAGE_SUFFIXES) or _YALE_A_PHOTO.search(name):
             while name in photos:  # uploads from several folders arrive without them
-                name = f"again/{name}"
+                copies[entry.name] += 1
+                name = f"again {copies[entry.name]}/{entry.name}"
             photos[name] = entry._replace(name=name)
         elif name.lower().endswith((".csv", ".tsv")):
             tables[name] = entry
@@ -89,6 +93,10 @@ def list_files(sources: Sources) -> list[Entry]:
     total = 0
     for source in given:
         for entry in _entries(source, named=len(given) > 1):
+            if len(entry.name) > _LONGEST_NAME:
+                raise InputError(
+                    f"The name {entry.name[:40]}… is over {_LONGEST_NAME:,} characters long. Shorten it."
+                )
             entries.append(entry)
             total += entry.size
             check_size("The collection", total, MAX_TOTAL_BYTES)

@@ -1,5 +1,6 @@
 """Heights in and out, in the units they come in."""
 
+import math
 from io import BytesIO
 from pathlib import PurePath
 
@@ -11,7 +12,7 @@ from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.array_files import read_arrays
 from engine.formats.files import Source, name_of, open_source
-from engine.formats.images import IMAGE_SUFFIXES, PILLOW_FORMATS, refusing_damage
+from engine.formats.images import IMAGE_SUFFIXES, PILLOW_FORMATS, refusing_damage, tiff_shape
 from engine.formats.points import numeric_columns
 from engine.formats.tables import read_table
 
@@ -19,6 +20,7 @@ _ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
 DEPTH_SUFFIXES = (*IMAGE_SUFFIXES, *_ARRAY_SUFFIXES)
 MAX_DEPTH_PIXELS = 2048 * 2048
 _NO_DATA_TAG = 42113  # GDAL's
+_NO_DATA_ABOVE = 1e30  # rasters mark holes with the ends of float32's range
 
 
 def read_heights(source: Source) -> Array:
@@ -38,7 +40,7 @@ def read_heights(source: Source) -> Array:
 def read_depth(source: Source) -> Array:
     """(h, w) float64 as stored, with NaN in the holes.
 
-    A hole is a value that is not finite, a TIFF's no-data value, a transparent pixel or, in a file that marks
+    A hole is a value that is not finite or is enormous, a TIFF's no-data value, a transparent pixel or, in a file that marks
     none in these ways, zero, as depth cameras write it.
     """
     name = name_of(source)
@@ -56,7 +58,7 @@ def read_depth(source: Source) -> Array:
         raise InputError(
             f"{name} is not one grey image. Save the depths themselves, as 16-bit PNG or float TIFF."
         )
-    holes = ~np.isfinite(depth)
+    holes = ~(np.abs(depth) < _NO_DATA_ABOVE)
     depth[holes if holes.any() else depth == 0] = np.nan
     if np.isnan(depth).all():
         raise InputError(f"{name} is all holes. Give an image in which some depths are known.")
@@ -68,7 +70,7 @@ def _image_values(source: Source, name: str) -> Array:
         if name.lower().endswith((".tif", ".tiff")):
             with tifffile.TiffFile(file, name=name) as tiff:
                 page = tiff.pages.first
-                _check_size(name, page.imagelength * page.imagewidth)
+                _check_size(name, max(math.prod(tiff_shape(page)), page.size // 4))
                 stored, no_data = page.asarray(), page.tags.valueof(_NO_DATA_TAG, "nan")
             return np.where(stored == float(no_data), np.nan, stored.astype(float))
         with Image.open(file, formats=PILLOW_FORMATS) as picture:

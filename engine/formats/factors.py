@@ -26,7 +26,7 @@ _TELLING_LABELS = {
 }
 _DIRECTIONS = {"left": (-1, 0), "right": (1, 0), "up": (0, 1), "top": (0, 1), "above": (0, 1)}
 _DIRECTIONS |= {"down": (0, -1), "bottom": (0, -1), "below": (0, -1)}
-_TURN = rf"(?:(\d+)°? ?)?({'|'.join(_DIRECTIONS)})(?: ?(\d+)(?![\d°]))?"
+_TURN = rf"(?:(\d{{1,3}})°? ?)?({'|'.join(_DIRECTIONS)})(?: ?(\d{{1,3}})(?![\d°]))?"
 _DEGREES = re.compile(r"([a-z]*) ?([-+]?\d+(?:\.\d+)?(?:e[-+]\d+)?) ?(?:°|deg|degrees)?")
 _UNSTATED_DEGREES = 45.0
 _FINEST_STEP = 5  # degrees; numbers closer than this are taken to count the levels

@@ -1,10 +1,11 @@
 """Images in, as a viewer shows them, and images out."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from io import BytesIO
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
@@ -123,6 +124,11 @@ def encode_png(image: Array) -> bytes:
     return file.getvalue()
 
 
+def tiff_shape(page: Any) -> tuple[int, int]:
+    """A damaged tag may give a tuple, which a product would repeat until memory ran out."""
+    return int(page.imagelength), int(page.imagewidth)
+
+
 def _decode(file: BinaryIO, name: str, pixels: int) -> tuple[Array, tuple[int, int]]:
     if (floats := _float_tiff(file, name)) is not None:
         return _deep_pixels(floats), (floats.shape[0], floats.shape[1])
@@ -150,7 +156,7 @@ def _float_tiff(file: BinaryIO, name: str) -> Array | None:
         page = tiff.pages.first
         if page.dtype is None or page.dtype.kind != "f" or (page.dtype == np.float32 and page.ndim == 2):
             return None
-        if page.imagelength * page.imagewidth > MAX_PIXELS or page.size > 4 * MAX_PIXELS:
+        if math.prod(tiff_shape(page)) > MAX_PIXELS or page.size > 4 * MAX_PIXELS:
             raise _too_large(name)
         if page.axes == "YX":
             return page.asarray()

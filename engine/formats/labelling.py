@@ -13,6 +13,9 @@ from engine.formats.photo_names import Labels, read_names, without_suffix
 from engine.formats.tables import Row, Table, read_table
 from engine.formats.wording import counted, listed
 
+_DEEPEST = 32  # folders that tell photos apart
+_MOST_COLUMNS = 200
+
 
 @dataclass(frozen=True)
 class Labelling:
@@ -88,7 +91,7 @@ class _PhotoFinder:
 
     @staticmethod
     def _endings(path: str) -> list[str]:
-        parts = unicodedata.normalize("NFC", path).casefold().replace("\\", "/").split("/")
+        parts = unicodedata.normalize("NFC", path).casefold().replace("\\", "/").rsplit("/", _DEEPEST)
         return ["/".join(parts[start:]) for start in range(len(parts))]
 
 
@@ -96,10 +99,10 @@ def _from_table(table: Table, files: list[str]) -> Labelling | None:
     finder = _PhotoFinder(files)
     named = {(column, cell) for row in table.rows for column, cell in enumerate(row.cells)}
     hits = Counter(column for column, cell in named if finder.find(cell))
-    if not hits:
+    width = max(len(row.cells) for row in table.rows)
+    if not hits or width > _MOST_COLUMNS:
         return None
     file_column = hits.most_common(1)[0][0]
-    width = max(len(row.cells) for row in table.rows)
     rows = [Row(line, cells + [""] * (width - len(cells))) for line, cells in table.rows]
     first = next(index for index, row in enumerate(rows) if finder.find(row.cells[file_column]))
     header = _header(rows[:first], file_column) or [""] * width

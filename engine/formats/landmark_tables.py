@@ -15,7 +15,7 @@ from engine.formats.points import numeric_columns, plain_heading
 from engine.formats.tables import Row, Table, to_numbers
 from engine.formats.wording import listed, natural_key
 
-_KEYWORD = re.compile(r"\s*([a-z]\w*)\s*=\s*(.*?)\s*$", re.IGNORECASE)
+_KEYWORD = re.compile(r"\s*([a-z]\w*)\s*=(.*)", re.IGNORECASE)
 _COORDINATE = re.compile(r"([xy])[ _.]?(\d+)|(.+)[ _.]([xy])|(.*\d)([xy])")
 _NAME_HEADING = re.compile(r"(image|img|file|photo|picture|specimen)[ _]?(name|id|path)?")
 
@@ -45,7 +45,7 @@ def tps_specimens(text: str, name: str) -> list[Specimen]:
     records: list[tuple[dict[str, str], list[Row], list[int]]] = []
     for line, content in enumerate(text.splitlines(), 1):
         if match := _KEYWORD.match(content):
-            keyword, value = match[1].upper(), match[2]
+            keyword, value = match[1].upper(), match[2].strip()
             if keyword == "LM3":
                 raise InputError(f"{name} holds points in 3D. Give landmarks marked on pictures.")
             if keyword == "LM":

@@ -36,7 +36,7 @@ def read_uv_mesh(source: Source) -> UvMesh:
     vertices, triangles, uv, start = [], [], [], 0
     for part, transform in parts:
         coordinates = getattr(part.visual, "uv", None)
-        if coordinates is None or len(coordinates) != len(part.vertices):
+        if coordinates is None or coordinates[..., :2].shape != (len(part.vertices), 2):
             raise InputError(
                 f"{name} has a part with no texture coordinates. Unwrap it, and export it with UVs."
             )
@@ -48,6 +48,11 @@ def read_uv_mesh(source: Source) -> UvMesh:
     return _fitted(name, np.concatenate(vertices), np.concatenate(triangles), np.concatenate(uv))
 
 
+def has_extent(vertices: Array) -> bool:
+    """Whether they are finite, apart, and of a size whose square float32 holds."""
+    return bool((np.abs(vertices) < 1e15).all() and np.ptp(vertices, axis=0).max() > 1e-15)
+
+
 def _parts(name: str, data: bytes) -> list[tuple[trimesh.Trimesh, Array]]:
     kind = PurePath(name).suffix.lower()[1:]
     if kind not in ("obj", "glb"):
@@ -57,12 +62,15 @@ def _parts(name: str, data: bytes) -> list[tuple[trimesh.Trimesh, Array]]:
         data = data.decode("ascii", "ignore").encode() if kind == "obj" else _with_plain_material(data)
         scene = trimesh.load_scene(BytesIO(data), kind, resolver={}, process=False)
         placed = [scene.graph[node] for node in scene.graph.nodes_geometry]
-        parts = [(scene.geometry[part], transform) for transform, part in placed]
+        parts = [(scene.geometry[part], np.reshape(transform, (4, 4))) for transform, part in placed]
+        parts = [(part, transform) for part, transform in parts if isinstance(part, trimesh.Trimesh)]
+        if any(len(part.faces) and part.vertices.shape[1:] != (3,) for part, _ in parts):
+            raise ValueError("not in space")
     except Exception as error:  # trimesh has no error of its own for a damaged file
         raise InputError(
             f"{name} is damaged or compressed. Export it again, as a plain {kind.upper()}."
         ) from error
-    return [(part, transform) for part, transform in parts if isinstance(part, trimesh.Trimesh)]
+    return parts
 
 
 def _with_plain_material(glb: bytes) -> bytes:
@@ -82,7 +90,7 @@ def _with_plain_material(glb: bytes) -> bytes:
 
 def _fitted(name: str, vertices: Array, triangles: Array, uv: Array) -> UvMesh:
     used = vertices[np.unique(triangles)]
-    if not (np.isfinite(vertices).all() and (np.abs(uv) < 1e6).all() and np.ptp(used, axis=0).any()):
+    if not (has_extent(vertices) and has_extent(used) and (np.abs(uv) < 1e6).all()):
         raise InputError(f"{name} has coordinates that are not finite, or has no extent. Export it again.")
     if not np.ptp(uv, axis=0).any():
         raise InputError(

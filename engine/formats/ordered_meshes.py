@@ -14,7 +14,7 @@ from trimesh.visual.color import to_rgba
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.files import Source, name_of, read_bytes
-from engine.formats.meshes import MAX_BYTES
+from engine.formats.meshes import MAX_BYTES, has_extent
 from engine.render.mesh import checked_triangles
 
 SUFFIXES = (".obj", ".ply")
@@ -38,7 +38,7 @@ def read_ordered_mesh(source: Source) -> OrderedMesh:
         raise InputError(
             f"{name} is damaged, or has no faces. Export it again, as a plain OBJ or PLY mesh."
         ) from error
-    if not (len(triangles) and np.isfinite(vertices).all() and np.ptp(vertices, axis=0).any()):
+    if not (len(triangles) and has_extent(vertices)):
         raise InputError(f"{name} has coordinates that are not finite, or has no surface. Export it again.")
     return OrderedMesh(vertices, triangles, colours)
 

@@ -12,12 +12,13 @@ from engine.formats.points import numeric_columns
 from engine.formats.tables import read_table
 
 MAX_BYTES = 200_000_000
+_MISS_ABOVE = 1e15
 
 
 def read_point_cloud(source: Source) -> Array:
     """(n, 3) float64: a PLY's or OBJ's vertices, or a table's columns x, y and z, or else its first three.
 
-    Vertices that are not finite, with which scanners mark a miss, are left out.
+    Vertices that are enormous or not finite, with which scanners mark a miss, are left out.
     """
     name = name_of(source)
     reader = {".ply": _ply_vertices, ".obj": _obj_vertices}.get(PurePath(name).suffix.lower())
@@ -32,7 +33,7 @@ def read_point_cloud(source: Source) -> Array:
             points = reader(data)
         except Exception as error:  # trimesh has no error of its own for a damaged file
             raise InputError(f"{name} is damaged or cut short. Export it again.") from error
-    points = points[np.isfinite(points).all(axis=1)]
+    points = points[(np.abs(points) < _MISS_ABOVE).all(axis=1)]
     if points.shape[1] < 3 or len(points) < 3:
         raise InputError(
             f"{name} does not hold three or more points with x, y and z. Use PLY, OBJ, CSV or XYZ."

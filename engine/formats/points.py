@@ -11,7 +11,7 @@ from engine.formats.tables import Row, Table, is_number, read_table, to_numbers
 
 _Pattern: TypeAlias = tuple[bool, ...]  # which cells of a row are numbers
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
-_UNIT = re.compile(r"\s*[(\[].*|[ _](px|pixels?|[mc]?m)$")
+_UNIT = re.compile(r"(?<!\s)\s*[(\[].*|[ _](px|pixels?|[mc]?m)$")
 
 
 def read_points(source: Source) -> Array:

@@ -11,12 +11,13 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.archives import open_member, read_npz, refusing_damage
+from engine.formats.archives import read_json, read_npz, refusing_damage
 from engine.formats.files import NamedFile, Source, check_size, name_of, open_source
 
 FORMAT_VERSION = 1
 _HEADER = "morphoscope.json"
 _MAX_HEADER_BYTES = 20_000_000
+_LARGEST = 1e15  # its square fits in float32
 
 
 def pack(kind: str, arrays: Mapping[str, Array], details: Mapping[str, Any]) -> bytes:
@@ -48,10 +49,10 @@ def unpack(source: Source | bytes, kind: str) -> tuple[dict[str, Array], dict[st
             raise InputError(f"{name} is not a model saved by Morphoscope. Choose a file that it saved.")
         if header["kind"] != kind:
             raise InputError(
-                f'{name} holds a model of kind "{header["kind"]}", not "{kind}". Open it on its own page.'
+                f'{name} holds a model of kind "{header["kind"][:40]}", not "{kind}". Open it on its own page.'
             )
         arrays = read_npz(archive, name)
-        return {key: arrays[key] for key in header["arrays"]}, header["details"]
+        return {key: _plain(arrays[key]) for key in header["arrays"]}, header["details"]
 
 
 def kind_of(source: Source | bytes) -> str | None:
@@ -66,6 +67,17 @@ def kind_of(source: Source | bytes) -> str | None:
     return header["kind"] if header else None
 
 
+def _plain(array: Array) -> Array:
+    """Finite real numbers, in a type that compiled loops take."""
+    kind, size = array.dtype.kind, array.dtype.itemsize
+    if (
+        kind not in "buif"
+        or not -_LARGEST < float(array.min(initial=0)) <= float(array.max(initial=0)) < _LARGEST
+    ):
+        raise ValueError("not plain numbers")
+    return array.astype(f"{kind}{min(max(size, 4), 8) if kind == 'f' else size}", copy=False)
+
+
 def _named(source: Source | bytes) -> Source:
     return NamedFile("The file", source) if isinstance(source, bytes) else source
 
@@ -75,16 +87,14 @@ def _read_header(archive: ZipFile, name: str) -> dict[str, Any] | None:
         return None
     member = archive.getinfo(_HEADER)
     check_size(f"The description in {name}", member.file_size, _MAX_HEADER_BYTES)
-    with open_member(archive, member, name) as file:
-        header = json.loads(file.read(member.file_size))
+    header = read_json(archive, member, name)
     match header:
         case {"version": int(version)} if version > FORMAT_VERSION:
             raise InputError(
                 f"{name} was saved in format {version} by a newer Morphoscope; this one reads format "
                 f"{FORMAT_VERSION}. Upgrade Morphoscope to open it."
             )
-        case {"version": int(), "kind": str(), "arrays": list(keys), "details": dict()} if all(
-            isinstance(key, str) for key in keys
-        ):
-            return header
+        case {"version": int(), "kind": str(), "arrays": list(keys), "details": dict()}:
+            if all(isinstance(key, str) for key in keys) and len(set(keys)) == len(keys):
+                return header
     raise ValueError("malformed header")

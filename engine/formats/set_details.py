@@ -25,7 +25,7 @@ def describe_set(photos: PhotoSet) -> dict[str, Any]:
 
 def described_set(stack: Array, present: ArrayLike, details: dict[str, Any]) -> PhotoSet:
     """The set whose present cells hold `stack`. A model saved from a script has no labels, and gets numbers."""
-    with suppress(KeyError, TypeError, ValueError):
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
         cells = np.asarray(present, bool)
         numbered = [
             {"name": f"factor {axis + 1}" if axis else "person", "levels": range(1, size + 1), "angles": None}
@@ -48,6 +48,11 @@ def unpack_set(source: Source) -> PhotoSet:
     arrays, details = unpack(source, "photo-set")
     with refusing_damage(name_of(source)):
         stack, notes = arrays["images"][arrays["present"]], tuple(map(str, details["notes"]))
+        is_picture = stack.size and stack.ndim >= 3 and stack.shape[3:] in ((), (3,))
+        if not (is_picture and arrays["present"].dtype == bool and arrays["present"].ndim):
+            raise ValueError("not a set of pictures")
+        if stack.dtype != np.uint8:
+            stack = np.clip(stack, 0, 1).astype(np.float32)
         return replace(described_set(stack, arrays["present"], details), notes=notes)
 
 
@@ -61,4 +66,9 @@ def _listed(array: Array | None) -> Any:
 
 
 def _pairs(values: Any, count: int) -> Array | None:
-    return None if values is None else np.asarray_chkfinite(values, float).reshape(count, 2)
+    if values is None:
+        return None
+    pairs = np.asarray(values, float).reshape(count, 2)
+    if not (np.abs(pairs) < 1e6).all():
+        raise ValueError("neither degrees nor pixels")
+    return pairs

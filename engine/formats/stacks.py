@@ -8,14 +8,16 @@ import numpy as np
 from PIL import Image, ImageSequence
 
 from engine.arrays import Array
+from engine.formats.archives import MAX_ARRAY_BYTES
 from engine.formats.clip import Clip, check_clip_size, stack_frames
-from engine.formats.files import NamedFile
+from engine.formats.files import NamedFile, check_size
 from engine.formats.images import (
     PILLOW_FORMATS,
     TIFF_SIGNATURES,
     decode_image,
     plain_pixels,
     refusing_damage,
+    tiff_shape,
     visible,
 )
 
@@ -83,7 +85,8 @@ def _read_tiff(file: NamedFile) -> Clip:
         count = len(parts) * series.size // first.size
         if count == 1:
             return Clip(visible(decode_image(file)[0])[None], spacing)
-        check_clip_size(file.name, count, first.imagelength, first.imagewidth)
+        check_clip_size(file.name, count, *tiff_shape(first))
+        check_size(f"Unpacked, {file.name}", count * first.nbytes, MAX_ARRAY_BYTES)
         if first.photometric in (1, 2):
             pages = series.asarray() if len(parts) == 1 else np.stack([part.asarray() for part in parts])
             pages = pages.reshape(count, *first.shape)

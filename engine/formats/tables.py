@@ -2,6 +2,7 @@
 
 import csv
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,10 +17,11 @@ from engine.errors import InputError
 from engine.formats.files import Source, name_of, read_bytes
 
 MAX_TEXT_BYTES = 100_000_000
+_LARGEST = 1e30
 _SAMPLED_ROWS = 200
 _COMMENT = ("#", "%", "//")
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,'’ \xa0\u202f]*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
-_PLAIN_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_PLAIN_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _THOUSANDS_SPACE = re.compile(r"(?<=\d)['’ \xa0\u202f](?=\d{3}(?!\d))")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([.,]\d*)?") for mark in ".,"}
 
@@ -61,7 +63,9 @@ def parse_table(text: str, name: str) -> Table:
         raise InputError(f"{name} has no rows. Choose a file with one row a line.")
     used = sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
     if used[-1] >= len(used):
-        rows = [Row(line, [cells[column] for column in used if column < len(cells)]) for line, cells in rows]
+        rows = [
+            Row(line, [cells[at] for at in used[: bisect_left(used, len(cells))]]) for line, cells in rows
+        ]
     return Table(name, rows, delimiter)
 
 
@@ -88,7 +92,13 @@ def to_numbers(table: Table, rows: Sequence[Row]) -> Array:
             )
         return float(plain)
 
-    return np.array([[number(cell, line) for cell in cells] for line, cells in rows], np.float64)
+    numbers = np.array([[number(cell, line) for cell in cells] for line, cells in rows], np.float64)
+    for row, column in np.argwhere(np.abs(numbers) > _LARGEST)[:1]:
+        line, cells = rows[row]
+        raise InputError(
+            f'{table.name}, line {line}: "{cells[column][:40]}" is too large. Correct it or remove the row.'
+        )
+    return numbers
 
 
 def encode_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:

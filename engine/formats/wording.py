@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 _SHOWN = 3
+_LONGEST = 200  # characters of a name
 
 
 def counted(count: int, noun: str) -> str:
@@ -13,7 +14,7 @@ def counted(count: int, noun: str) -> str:
 def listed(names: Sequence[str]) -> str:
     """The first few names, and how many more there are."""
     more = f" and {len(names) - _SHOWN:,} more" if len(names) > _SHOWN else ""
-    return ", ".join(names[:_SHOWN]) + more
+    return ", ".join(name[:_LONGEST] for name in names[:_SHOWN]) + more
 
 
 def natural_key(name: str) -> tuple[list[str | int], str]:

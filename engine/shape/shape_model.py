@@ -130,10 +130,15 @@ class ShapeModel:
             and mean.shape[1:] == (2,)
             and modes.shape[1:] == aligned.shape[1:] == mean.shape
             and deviations.shape == modes.shape[:1]
-            and (deviations > 0).all()
+            and len(mean) >= 2
+            and 0.5 < np.square(mean).sum(axis=1).mean() < 2
+            and np.allclose(np.square(modes).sum(axis=(1, 2)), 1, atol=0.01)
+            and np.allclose(mean.mean(axis=0), 0, atol=0.01)
+            and ((deviations > 1e-12) & (deviations < 1e4)).all()
+            and (not len(modes) or (aligned != mean).any())
         ):
             raise InputError("The shape model in this file is incomplete. Save the model again.")
-        return cls(*parts)
+        return cls(*(part.astype(np.float64, order="C") for part in parts))
 
 
 def checked_points(points: Array, count: int) -> Array:

@@ -7,7 +7,7 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from engine.errors import InputError
-from engine.formats.archives import open_member, refusing_damage
+from engine.formats.archives import open_member, read_json, refusing_damage
 from engine.formats.files import NamedFile, Source, check_size, name_of, open_source
 from ui.stage.slots import Upload
 
@@ -56,7 +56,7 @@ def read_scene(source: Source, name: str = "") -> SavedScene:
         unpacked = sum(member.file_size for member in archive.infolist())
         check_size(f"Unpacked, {name}", unpacked, MAX_BYTES + _MAX_HEADER_BYTES)
         check_size(f"The description in {name}", archive.getinfo(_HEADER).file_size, _MAX_HEADER_BYTES)
-        match json.loads(_member(archive, _HEADER, name)):
+        match read_json(archive, archive.getinfo(_HEADER), name):
             case {"version": int(version)} if version > VERSION:
                 raise InputError(
                     f"{name} was saved in format {version} by a newer Morphoscope; this one reads format {VERSION}. "

@@ -36,10 +36,9 @@ class Settings:
         return urlencode({"v": LINK_VERSION, **self._texts})
 
     def restore(self, link: str) -> None:
+        query = link.removeprefix("?").encode(errors="replace").decode()
         try:
-            texts = dict(
-                parse_qsl(link.removeprefix("?"), keep_blank_values=True, max_num_fields=MAX_SETTINGS)
-            )
+            texts = dict(parse_qsl(query, keep_blank_values=True, max_num_fields=MAX_SETTINGS))
         except ValueError:
             raise InputError(f"The link has over {MAX_SETTINGS} settings, so none was restored.") from None
         version = texts.pop("v", str(LINK_VERSION))

@@ -34,8 +34,7 @@ class Tour:
 
     def to_text(self) -> str:
         text = deflated_text(self.to_file())
-        if len(self.stops) > MOST_STOPS:
-            raise InputError(f"A tour may have {MOST_STOPS} stops at most. Remove one first.")
+        _check_stops(len(self.stops))
         if len(text) > MAX_TEXT:
             raise InputError(
                 "The tour would grow too long for a link. Store its long drawings first, under Share."
@@ -67,9 +66,15 @@ class Tour:
                     f"{file.name} is in format {version}, from a newer Morphoscope. Upgrade to open it."
                 )
             case {"version": int(), "title": str(title), "stops": list(stops)}:
+                _check_stops(len(stops))
                 read = (_stop(stop, f"Stop {number} of {file.name}") for number, stop in enumerate(stops, 1))
                 return cls(_line(title, LONGEST_TITLE, f"The title of {file.name}"), tuple(read))
         raise InputError(f'{file.name} is not a tour: it needs a "version", a "title" and "stops".')
+
+
+def _check_stops(count: int) -> None:
+    if count > MOST_STOPS:
+        raise InputError(f"A tour may have {MOST_STOPS} stops at most. Remove one first.")
 
 
 def _stop(described: Any, name: str) -> Stop:

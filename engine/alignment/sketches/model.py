@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.alignment.sketches.fields import POSE, fields_on
+from engine.alignment.sketches.fields import POSE, SIZE, fields_on
 from engine.alignment.sketches.figures import segment, shared_figure
 from engine.alignment.sketches.finding import Finding, find, springs_of
 from engine.alignment.sketches.framing import framed
@@ -149,10 +149,29 @@ class LearnedTemplates:
 
     @classmethod
     def load(cls, source: Source | bytes) -> "LearnedTemplates":
-        try:
-            return cls.from_arrays(unpack(source, _KIND)[0])
-        except KeyError as missing:
-            raise InputError(f"The saved templates lack {missing}. Export them again.") from None
+        arrays = unpack(source, _KIND)[0]
+        if not _is_whole(arrays):
+            raise InputError("The saved templates have missing or mismatched parts. Export them again.")
+        return cls.from_arrays(arrays)
+
+
+def _is_whole(arrays: Mapping[str, Array]) -> bool:
+    parts = [arrays.get(key, np.empty(0)) for key in ("pictures", "maps", "weights", "labels", "energies")]
+    pictures, maps, _, labels, energies = parts
+    if (
+        "".join(part.dtype.kind for part in parts) != "uffif"
+        or maps.ndim != 4
+        or not (maps.size and labels.size)
+    ):
+        return False
+    (count, rows, columns, _), steps = maps.shape, energies.size
+    shapes = [(count, rows * CELL, columns * CELL, 3), (count, rows, columns, ORIENTATIONS + 1)]
+    shapes += [(steps, count, SIZE), (steps, count), (steps,)]
+    return (
+        [part.shape for part in parts] == shapes
+        and pictures.dtype == np.uint8
+        and np.array_equal(views := np.unique(labels[-1]), range(len(views)))
+    )
 
 
 def _check_counts(pictures: int, views: int) -> None:

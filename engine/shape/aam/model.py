@@ -134,8 +134,6 @@ class ActiveAppearanceModel:
         arrays, details = unpack(data, KIND)
         model = ShapeModel.from_arrays(arrays)
         try:
-            if not 0.5 < np.square(model.mean).sum(axis=1).mean() < 2:  # its size sets that of the frames
-                raise ValueError("mean")
             warps = Warps(model)
             levels = tuple(
                 Level(warps, frame, Subspace.from_arrays(arrays, f"level_{index}", frame.length))

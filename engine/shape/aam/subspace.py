@@ -53,7 +53,9 @@ class Subspace:
         parts = [arrays[f"{prefix}_{name}"] for name in cls.__dataclass_fields__]
         count = parts[2].size
         if [part.shape for part in parts] != [(length,), (count, length), (count,), ()] or not (
-            all(part.dtype.kind == "f" and np.isfinite(part).all() for part in parts) and (parts[2] > 0).all()
+            all(part.dtype.kind == "f" and np.isfinite(part).all() for part in parts)
+            and (parts[2] > 1e-12).all()
+            and np.allclose(np.einsum("md,md->m", parts[1], parts[1]), 1, atol=0.5)
         ):
             raise ValueError(prefix)
         return cls(*parts)

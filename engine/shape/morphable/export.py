@@ -109,16 +109,18 @@ def read_coefficients(source: Source, model: FaceModel) -> Face:
         document = json.loads(content)
         kind, version, saved_for = document["format"], document["version"], document["model"]
         if kind == FORMAT and version != VERSION:
-            raise InputError(f"{name} has format version {version}, not {VERSION}. Update Morphoscope.")
+            raise InputError(f"{name} has format version {version!a:.20}, not {VERSION}. Update Morphoscope.")
         parts = [np.array(document[part], float) for part in _PARTS]
     except InputError:
         raise
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise foreign from error
-    if kind != FORMAT or not all(part.ndim == 1 and np.isfinite(part).all() for part in parts):
+    if kind != FORMAT or not all(part.ndim == 1 and (np.abs(part) < 1e6).all() for part in parts):
         raise foreign
     if saved_for != model.name:
-        raise InputError(f'{name} is a face of the model "{saved_for}", not "{model.name}". Choose that one.')
+        raise InputError(
+            f"{name} is a face of the model {saved_for!r:.80}, not {model.name!r}. Choose that one."
+        )
     for label, part in zip(_PARTS, parts, strict=True):
         if len(part) > (modes := len(getattr(model.average, label))):
             raise InputError(

@@ -53,9 +53,9 @@ def from_bytes(data: Source | bytes) -> FaceModel:
             expression_range=(low, high),
             **{key: arrays[key].astype(kind, casting="same_kind") for key, (kind, _) in _ARRAYS.items()},
         )
-        if not (low < high and _is_consistent(model)):
+        if not (-1e3 < low < high < 1e3 and _is_consistent(model)):
             raise ValueError("the arrays disagree")
-    except (KeyError, TypeError, ValueError) as error:
+    except (KeyError, TypeError, ValueError, OverflowError) as error:
         raise InputError("This saved face model is damaged. Save it again.") from error
     return model
 
@@ -69,5 +69,6 @@ def _is_consistent(model: FaceModel) -> bool:
         and all(field.shape[-2:] == (count, 3) and np.isfinite(field).all() for field in fields)
         and all(0 <= indices.min() <= indices.max() < count for indices in (model.triangles, model.landmarks))
         and (model.triangles.shape[1], len(model.landmarks), len(model.face)) == (3, 68, count)
+        and 1 < np.ptp(model.mean[model.landmarks], axis=0).max() < 1e3  # centimetres
         and len(model.expression_names) == len(model.expression_modes)
     )

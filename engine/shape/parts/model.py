@@ -74,8 +74,9 @@ class PartModel:
         if (
             {key: array.shape for key, array in arrays.items()} != _SHAPES
             or not all(array.dtype.kind in "if" and np.isfinite(array).all() for array in arrays.values())
-            or not np.isin(arrays["edges"], range(len(PARTS))).all()
-            or arrays["stiffness"].min() <= 0
+            or not _is_tree(arrays["edges"].tolist())
+            or arrays["stiffness"].min() < 1e-9
+            or np.abs(arrays["rest"]).max() > 1e3
         ):
             raise InputError("The part model's arrays do not fit together. Train and save it again.")
         springs = Springs(arrays["edges"].astype(int), arrays["rest"], arrays["stiffness"])
@@ -87,3 +88,10 @@ class PartModel:
     @classmethod
     def load(cls, source: Source | bytes) -> "PartModel":
         return cls.from_arrays(unpack(source, _KIND)[0])
+
+
+def _is_tree(edges: list[list[int]]) -> bool:
+    """Whether each part hangs from the root or from an earlier part."""
+    order = [0, *(child for _, child in edges)]
+    hung = all(parent in order[: index + 1] for index, (parent, _) in enumerate(edges))
+    return hung and sorted(order) == list(range(len(PARTS)))
