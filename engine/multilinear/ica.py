@@ -1,6 +1,6 @@
 """FastICA (Hyvarinen 1999), and multilinear ICA (Vasilescu and Terzopoulos 2005)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from math import prod
 
@@ -22,7 +22,7 @@ MAX_STEPS = 200
 SAMPLES = 40_000
 _BLOCK = 1 << 15  # numbers: a block and its responses stay in a core's cache
 _SHARE = 10  # blocks: fewer are not worth another thread
-_ROUGH_STEPS = 10
+_SINGLE_RANGE = 1e4  # of deviations: within it, whitening in float32 keeps three digits of the weakest
 _RESOLVED = 1e-12  # of the strongest direction's energy
 
 
@@ -60,55 +60,88 @@ def ica(signals: ArrayLike, components: int) -> ICA:
         raise InputError(f"The signals have shape {array.shape}. Give one row of samples for each signal.")
     (components,) = checked_ranks([components], array.shape[:1])
     peak = largest_magnitude(array)
-    mean, step = array.mean(1, float, keepdims=True) / peak, max(_BLOCK // len(array), 256)
+    mean, step = array.mean(1, float, keepdims=True), max(_BLOCK // len(array), 256)
+    starts = range(0, array.shape[1], step)
 
-    def blocks() -> Iterator[Array]:
-        for start in range(0, array.shape[1], step):
-            block = np.multiply(array[:, start : start + step], 1 / peak, dtype=float)
-            yield np.subtract(block, mean, out=block)
+    def centred(start: int) -> Array:
+        block = array[:, start : start + step] - mean
+        block *= 1 / peak
+        return block
+
+    def summarised(start: int) -> tuple[Array, Array]:
+        block = centred(start)
+        return block @ block.T, block.astype(np.float32)
 
     with one_blas_thread():
-        energies, axes = eigenpairs(np.asarray(sum(block @ block.T for block in blocks())) / array.shape[1])
+        gram, blocks = np.zeros((len(array),) * 2), []
+        for part, block in parallel_map(summarised, starts):
+            gram += part
+            blocks.append(block)
+        energies, axes = eigenpairs(gram / array.shape[1])
         count = min(components, int(np.count_nonzero(energies > max(_RESOLVED * energies[0], 1e-28))))
         if not count:
             raise InputError(
                 "The samples are all the same, so they have no components. Give some that differ."
             )
         axes, deviations = axes[:, :count], np.sqrt(energies[:count])
-        rotation, history = _rotation(
-            [((axes / deviations).T @ block).astype(np.float32) for block in blocks()]
-        )
-    mixing, unmixing = axes * deviations @ rotation.T, rotation @ (axes / deviations).T
+        whitening = (axes / deviations).T
+        if deviations[0] < _SINGLE_RANGE * deviations[-1]:
+            single = whitening.astype(np.float32)
+            for block in blocks:
+                block[:count] = single @ block
+            white = [block[:count] for block in blocks]
+        else:
+            white = [(whitening @ centred(start)).astype(np.float32) for start in starts]
+        rotation, history = _rotation(white)
+    mixing, unmixing = axes * deviations @ rotation.T, rotation @ whitening
     order = np.argsort(-np.square(mixing).sum(0), kind="stable")
     sign = signs(mixing[:, order])
     reason = als.StopReason.CONVERGED if history[-1] < TOLERANCE else als.StopReason.SWEEP_LIMIT
     return ICA(mixing[:, order] * sign * peak, unmixing[order] * sign[:, None] / peak, history, reason)
 
 
-def _rotation(white: Sequence[Array], steps: int = MAX_STEPS) -> tuple[Array, tuple[float, ...]]:
-    """The fixed point of W <- E[g(W x) x^T] - diag(E[g'(W x)]) W with g = tanh, kept orthogonal.
+def _cube(projections: Array) -> tuple[Array, Array]:
+    """g(y) = y^3, and the sum of g' along each row."""
+    squares = projections * projections
+    return np.multiply(projections, squares, out=projections), 3 * squares.sum(1)
 
-    white: (components, samples) blocks of the whitened signals.
-    """
+
+def _tanh(projections: Array) -> tuple[Array, Array]:
+    responses = np.tanh(projections, out=projections)
+    return responses, responses.shape[1] - np.vecdot(responses, responses)
+
+
+def _rotation(white: Sequence[Array]) -> tuple[Array, tuple[float, ...]]:
+    """With g = tanh, for (components, samples) blocks of the whitened signals."""
+    rotation = np.eye(len(white[0]))
+    if len(white) > 2 * _SHARE:
+        # Most steps go on finding the right basin. A quarter of many samples shows it as well, and the cube
+        # finds it in half as many steps, though it is too easily swayed by outliers to have the last word.
+        for response, steps in (_cube, 6), (_tanh, 3):
+            rotation, _ = _fixed_point(white[::4], rotation, response, steps)
+    return _fixed_point(white, rotation, _tanh, MAX_STEPS)
+
+
+def _fixed_point(
+    white: Sequence[Array], rotation: Array, response: Callable[[Array], tuple[Array, Array]], steps: int
+) -> tuple[Array, tuple[float, ...]]:
+    """Repeats W <- E[g(W x) x^T] - diag(E[g'(W x)]) W, kept orthogonal."""
     count, samples = len(white[0]), sum(block.shape[1] for block in white)
     shares = [white[start : start + _SHARE] for start in range(0, len(white), _SHARE)]
-    # Most steps go on finding the right basin, which a quarter of many samples shows as well.
-    rotation = _rotation(white[::4], _ROUGH_STEPS)[0] if len(shares) > 2 else np.eye(count)
     history: list[float] = []
 
     def moments(share: Sequence[Array]) -> Array:
         total, turned = np.zeros((count, count + 1)), rotation.astype(np.float32)
         for block in share:
-            responses = turned @ block
-            np.tanh(responses, out=responses)
+            responses, slopes = response(turned @ block)
             total[:, :-1] += responses @ block.T
-            total[:, -1] += np.vecdot(responses, responses)
+            total[:, -1] += slopes
         return total
 
     while len(history) < steps:
         report("Finding independent components", len(history) / steps)
         means = np.sum(list((parallel_map if len(shares) > 1 else map)(moments, shares)), 0) / samples
-        left, _, right = np.linalg.svd(means[:, :-1] - (1 - means[:, -1:]) * rotation)
+        left, _, right = np.linalg.svd(means[:, :-1] - means[:, -1:] * rotation)
         previous, rotation = rotation, left @ right
         history.append(float(1 - np.abs(np.vecdot(previous, rotation)).min()))
         if history[-1] < TOLERANCE:
