@@ -24,3 +24,9 @@ def real_data():
 @pytest.fixture(scope="session", autouse=True)
 def _keep_servers_out_of_the_user_s_scenes(tmp_path_factory):
     os.environ["MORPHOSCOPE_SCENES"] = str(tmp_path_factory.mktemp("scenes"))
+
+
+@pytest.fixture
+def in_scratch_folder(tmp_path, monkeypatch):
+    """For the pages' scripts, which read and write files in the working folder."""
+    monkeypatch.chdir(tmp_path)

@@ -16,9 +16,14 @@ def disc_direction(point: Array) -> Array:
     return np.array([*point, np.sqrt(max(0.0, 1 - float(point @ point)))])
 
 
-def describe_direction(point: Array) -> str:
+def disc_angles(point: Array) -> tuple[float, float]:
+    """Azimuth and elevation, in degrees."""
     x, y, z = disc_direction(point)
-    across, up = np.degrees(np.arctan2(x, z)), np.degrees(np.arcsin(np.clip(y, -1, 1)))
+    return float(np.degrees(np.arctan2(x, z))), float(np.degrees(np.arcsin(np.clip(y, -1, 1))))
+
+
+def describe_direction(point: Array) -> str:
+    across, up = disc_angles(point)
     return (
         f"{abs(across):.0f}° {'left' if across < 0 else 'right'}, {abs(up):.0f}° {'down' if up < 0 else 'up'}"
     )

@@ -77,8 +77,8 @@ def own_photos_fold(visit: Visit, downloads: tuple[str, ...]) -> None:
 def _read(visit: Visit, upload: _Upload) -> None:
     last = upload.files[-1]
     is_array = PurePosixPath(last.name).suffix.lower() in (".npy", ".npz", ".mat")
-    if is_array and kind_of(last):
-        upload.step("posted", None, lambda: visit.upload("model", [last]))
+    if is_array and (kind := kind_of(last)):
+        upload.step("posted", None, lambda: visit.upload(kind if kind == "photo-set" else "model", [last]))
         return
     photos = _tensor(upload, last) if is_array else _photos(upload)
     if st.checkbox("These are casual portraits: find the eyes and align them", key=upload.key("align")):

@@ -58,3 +58,13 @@ def literal(value: object) -> str:
 
 def keywords(**values: object) -> str:
     return ", ".join(f"{name}={literal(value)}" for name, value in values.items())
+
+
+def saving_picture(file_name: str, *, signed: bool = False) -> str:
+    """The last block of a script whose `result` is a picture; of a `signed` one, zero is saved as grey."""
+    shown = "0.5 + 0.5 * result / np.abs(result).max()" if signed else "result"
+    return f"""
+        from pathlib import Path
+        from engine.formats.images import encode_png
+        Path("{file_name}").write_bytes(encode_png({shown}))
+    """

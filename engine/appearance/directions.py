@@ -7,13 +7,12 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.render.camera import direction
 
 
 def unit_vectors(angles: ArrayLike) -> Array:
     """(..., 2) degrees of azimuth (to the right) and elevation (up) as (..., 3); z faces the viewer."""
-    azimuth, elevation = np.moveaxis(np.radians(np.asarray(angles, float)), -1, 0)
-    flat = np.cos(elevation)
-    return np.stack([np.sin(azimuth) * flat, np.sin(elevation), np.cos(azimuth) * flat], -1)
+    return np.moveaxis(direction(*np.moveaxis(np.asarray(angles, float), -1, 0)), 0, -1)
 
 
 class DirectionInterpolator:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.appearance.image_stack import checked_images, read_only
-from engine.appearance.image_tensor import present_cells
+from engine.appearance.image_tensor import ImageTensor, present_cells
 from engine.appearance.recognition import Method
 from engine.appearance.tensorfaces import TensorFaces
 from engine.arrays import Array
@@ -40,6 +40,19 @@ class Split:
     def accuracy(self, people: Array) -> float:
         return float(np.mean(people == self.cells[:, 0]))
 
+    def identified(self) -> HoldOut:
+        """The probes, by every method. All see the same raw pixels and keep all their components."""
+        orders = ranked_people(self.model, self.probes)
+        return HoldOut(self.cells, {label: order[:, 0] for label, order in orders.items()})
+
+
+def ranked_people(model: TensorFaces, probes: Array) -> dict[str, Array]:
+    """(m, people), likeliest first, for (m, dimensions) probes; under each Method's label and PCA_LABEL."""
+    costs = {method.label: -model.recogniser.scores(probes, method) for method in Method}
+    counts = model.present.reshape(len(model.present), -1).sum(1)
+    costs[PCA_LABEL] = np.minimum.reduceat(model.pca().distances_from(probes), counts.cumsum() - counts, 1)
+    return {label: np.argsort(cost, kind="stable") for label, cost in costs.items()}
+
 
 def split_levels(
     images: ArrayLike, present: ArrayLike | None, axis: int, tested_levels: Sequence[int]
@@ -47,6 +60,23 @@ def split_levels(
     """Train on the other levels of factor `axis`; the probes are every present image at `tested_levels`."""
     array = checked_images(images)
     known = present_cells(array, present)
+    trained, cells = _divided(known, axis, tested_levels)
+    model = TensorFaces.fit(read_only(array.take(trained, axis)), present=known.take(trained, axis))
+    return Split(model, axis, trained, cells, model.locate(array[tuple(cells.T)]))
+
+
+def split_model(whole: TensorFaces, axis: int, tested_levels: Sequence[int]) -> Split:
+    """`split_levels` of a model's images, many times faster: it reuses the products between them."""
+    trained, cells = _divided(whole.present, axis, tested_levels)
+    kept = np.isin(np.argwhere(whole.present)[:, axis], trained)
+    span, known = whole.data.span.subset(kept), whole.data.span.coordinates
+    model = TensorFaces.of(ImageTensor.from_span(span, whole.present.take(trained, axis)))
+    probes = known[~kept] @ known[kept].T @ span.mixtures / span.singular_values
+    return Split(model, axis, trained, cells, probes)
+
+
+def _divided(known: Array, axis: int, tested_levels: Sequence[int]) -> tuple[list[int], Array]:
+    """The levels to train on, and the cells to test."""
     if not 1 <= axis < known.ndim:
         raise InputError(
             f"Cannot hold out axis {axis}. Choose a factor other than people: 1 to {known.ndim - 1}."
@@ -60,18 +90,11 @@ def split_levels(
     cells = cells[np.isin(cells[:, axis], list(tested_levels))]
     if not len(cells):
         raise InputError("The levels to test have no images. Choose others.")
-    trained = sorted(levels - set(tested_levels))
-    model = TensorFaces.fit(read_only(array.take(trained, axis)), present=known.take(trained, axis))
-    span = model.data.span
-    return Split(model, axis, trained, cells, span.locate(span.stack.conform(array[tuple(cells.T)])))
+    return sorted(levels - set(tested_levels)), cells
 
 
 def hold_out(
     images: ArrayLike, present: ArrayLike | None, axis: int, tested_levels: Sequence[int]
 ) -> HoldOut:
-    """Identify the probes of `split_levels`. All methods see the same raw pixels and keep all their components."""
-    split = split_levels(images, present, axis, tested_levels)
-    model, probes = split.model, split.probes
-    predictions = {method.label: model.recogniser.scores(probes, method).argmax(1) for method in Method}
-    predictions[PCA_LABEL] = np.argwhere(model.present)[model.pca().distances_from(probes).argmin(1), 0]
-    return HoldOut(split.cells, predictions)
+    """Identify the probes of `split_levels` by every method."""
+    return split_levels(images, present, axis, tested_levels).identified()

@@ -34,10 +34,25 @@ class ImageSpan:
                 f"at most {LARGEST_GRAM:,}. Use fewer images or smaller ones."
             )
         decompose = _from_image_products if len(stack) <= stack.pixels else _from_pixel_products
-        mixtures, singular_values = decompose(stack, centred)
+        return cls._checked(stack, centred, *decompose(stack, centred))
+
+    @classmethod
+    def _checked(
+        cls, stack: ImageStack, centred: bool, mixtures: Array, singular_values: Array
+    ) -> "ImageSpan":
         if not len(singular_values):
             raise InputError("The images are all the same. Give at least two that differ.")
         return cls(stack, centred, read_only(mixtures), read_only(singular_values))
+
+    def subset(self, kept: Array) -> "ImageSpan":
+        """The uncentred span of some images of an uncentred span. Their products are known, so none is recomputed."""
+        known = self.coordinates[kept]
+        gram = known @ known.T
+        mean_energy = float(gram.sum()) / len(gram)
+        floor = _floor(np.trace(gram) - mean_energy, mean_energy)
+        energies, mixtures = _strong_eigenpairs(gram, floor, len(gram))
+        stack = ImageStack(read_only(self.stack.rows[kept]), self.stack.image_shape)
+        return self._checked(stack, False, mixtures, np.sqrt(energies))
 
     @cached_property
     def origin(self) -> Array:

@@ -39,10 +39,15 @@ class ImageTensor:
     def from_present(cls, images: Array, present: Array) -> "ImageTensor":
         """From the (n, h, w[, 3]) images of the n present cells."""
         _check_layout(present)
-        span = ImageSpan.of(ImageStack.of(images), centred=False)
+        return cls.from_span(ImageSpan.of(ImageStack.of(images), centred=False), present)
+
+    @classmethod
+    def from_span(cls, span: ImageSpan, present: Array) -> "ImageTensor":
+        """From the uncentred span of the present images."""
+        _check_layout(present)
         coordinates = np.zeros((*present.shape, len(span.singular_values)), np.float32)
         coordinates[present] = span.coordinates
-        fill = np.zeros((0, len(images))) if present.all() else _fill_absent(coordinates, present)
+        fill = np.zeros((0, len(span.stack))) if present.all() else _fill_absent(coordinates, present)
         return cls(span, read_only(present.copy()), fill, read_only(coordinates))
 
     @cached_property

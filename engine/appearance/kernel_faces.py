@@ -25,11 +25,16 @@ class KernelFaces:
 
     def place(self, images: ArrayLike) -> tuple[Placed, ...]:
         """Compare one image or a stack with the set, once for all kernels. Gives one result per factor."""
-        span, unit = self.data.span, self.fibres[0].length ** 2
-        probes = span.stack.conform(images)
-        products = np.tensordot(span.locate(probes), self.data.coordinates, (1, -1)) / unit
-        energies = np.einsum("mp,mp->m", probes, probes, dtype=float) / unit
-        return tuple(fibres.place(products, energies) for fibres in self.fibres)
+        probes = self.data.span.stack.conform(images)
+        return self.place_located(
+            self.data.span.locate(probes), np.einsum("mp,mp->m", probes, probes, dtype=float)
+        )
+
+    def place_located(self, coordinates: Array, energies: Array) -> tuple[Placed, ...]:
+        """`place`, from the images' (m, dimensions) coordinates and (m,) squared lengths."""
+        unit = self.fibres[0].length ** 2
+        products = np.tensordot(coordinates, self.data.coordinates, (1, -1)) / unit
+        return tuple(fibres.place(products, energies / unit) for fibres in self.fibres)
 
     def identify(self, placed: Sequence[Placed], kernel: Kernel) -> Array:
         """(m,) people."""

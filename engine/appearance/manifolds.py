@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from math import prod
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
 from engine.arrays import Array
 from engine.multilinear.modes import multi_mode_dot
@@ -65,5 +64,7 @@ def manifolds(tensor: Array, rank: int) -> Manifolds:
 
 def _spline_weights(levels: int) -> Array:
     """The model is linear in each vector, so a spline through the rows is the same spline through their images."""
+    from scipy.interpolate import CubicSpline  # slow to import
+
     spline = CubicSpline(np.arange(levels), np.eye(levels), bc_type="natural")
     return np.asarray(spline(np.linspace(0, levels - 1, STEPS * (levels - 1) + 1)))

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image
 
 from engine.appearance.image_stack import checked_images, clipped, unit_range
 from engine.appearance.tensorfaces import TensorFaces
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.formats.images import resize
 from engine.multilinear.modes import contract
 from engine.pixels import is_colour, to_grey
 
@@ -52,7 +52,7 @@ class Relighter:
         synthesis = self.model.synthesise(vectors)
         floor = np.float32(_SHADOW * self._shading.mean() + 1e-6)
         ratio = (_shading(synthesis) + floor) / (self._shading + floor)
-        ratio = _resized(ratio, self.photo.shape[1], self.photo.shape[0])
+        ratio = resize(ratio, self.photo.shape)
         return Relit(synthesis, clipped(self.photo * (ratio[..., None] if is_colour(self.photo) else ratio)))
 
 
@@ -84,8 +84,4 @@ def _estimate(model: TensorFaces, probe: Array) -> tuple[Array, ...]:
 def _shading(image: Array) -> Array:
     height, width = image.shape[:2]
     shrink = min(_SHADING_WIDTH / width, 1)
-    return _resized(to_grey(image), round(width * shrink), max(round(height * shrink), 1))
-
-
-def _resized(image: Array, width: int, height: int) -> Array:
-    return np.asarray(Image.fromarray(image).resize((width, height), Image.Resampling.BILINEAR))
+    return resize(to_grey(image), (max(round(height * shrink), 1), round(width * shrink)))

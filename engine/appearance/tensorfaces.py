@@ -61,10 +61,10 @@ class TensorFaces:
         ranks: one per factor, full by default. The pixel mode is never truncated.
         present: (people, *other factors) bool. Cells marked False, or wholly NaN, are filled in.
         """
-        return cls._of(ImageTensor.of(images, present), ranks)
+        return cls.of(ImageTensor.of(images, present), ranks)
 
     @classmethod
-    def _of(cls, data: ImageTensor, ranks: Sequence[int] | None) -> "TensorFaces":
+    def of(cls, data: ImageTensor, ranks: Sequence[int] | None = None) -> "TensorFaces":
         truncate = lru_cache(_REMEMBERED_RANKS)(lambda ranks: _truncation(data, ranks))
         full = cls(data, data.present.shape, truncate)
         return full.truncated(full.levels if ranks is None else ranks)
@@ -186,8 +186,11 @@ class TensorFaces:
         """(m, people) for one image or a stack of m; higher is likelier."""
         if method not in list(Method):
             raise InputError(f"There is no method {method!r}. Choose from {', '.join(Method)}.")
-        span = self.data.span
-        return self.recogniser.scores(span.locate(span.stack.conform(images)), Method(method))
+        return self.recogniser.scores(self.locate(images), Method(method))
+
+    def locate(self, images: ArrayLike) -> Array:
+        """(m, dimensions): one image or a stack of m, in the coordinates of `basis`."""
+        return self.data.span.locate(self.data.span.stack.conform(images))
 
     def identify(self, images: ArrayLike, method: Method | str = DEFAULT_METHOD) -> Array:
         """(m,) person indices for one image or a stack of m."""
@@ -207,10 +210,11 @@ class TensorFaces:
         match unpack(data, _KIND):
             case {"images": images, "present": present}, {"ranks": list(ranks), "details": dict(details)} if (
                 present.dtype == bool
-                and present.ndim >= 2
+                and present.ndim == len(ranks) >= 2
+                and all(isinstance(rank, int) for rank in ranks)
                 and checked_images(images).shape[: -picture_axes(images)] == (present.sum(),)
             ):
-                return cls._of(ImageTensor.from_present(read_only(images), present), ranks), details
+                return cls.of(ImageTensor.from_present(read_only(images), present), ranks), details
         raise InputError(
             "This TensorFaces file's images and settings do not fit together. Save the model again."
         )

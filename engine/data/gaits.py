@@ -5,9 +5,10 @@ action has habits of its own that no other action betrays, and every take has it
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
-from scipy import ndimage, signal
+from scipy import ndimage
 
 from engine.appearance.motion.cycles import resampled
 from engine.appearance.motion.motion_set import MotionSet
@@ -16,7 +17,7 @@ from engine.arrays import Array
 from engine.data.catalogue import installed_folder
 from engine.formats.motion_folder import read_motions
 
-PEOPLE = ("Ada", "Ben", "Cleo", "Dev", "Eva", "Finn", "Gita", "Hugo", "Iris", "Jon")
+PEOPLE = tuple(f"Person {number}" for number in range(1, 11))
 _FRAME_TIME, _CYCLES, _TAKES = 1 / 30, 2.8, 2
 _TRAITS, _HABIT = 11, 0.3  # a habit of one action, against a trait of the person's
 
@@ -129,6 +130,15 @@ def _skeleton(random: np.random.Generator) -> Skeleton:
     return Skeleton(names, indices, scale * np.array(offsets), scale * np.array(tips))
 
 
+@cache
+def _smooth_loop(keys: tuple[float, ...]) -> Array:
+    """64 samples of the Fourier series through evenly spaced key angles."""
+    spectrum = np.fft.rfft(keys, norm="forward")
+    if len(keys) % 2 == 0:
+        spectrum[-1] /= 2  # the highest frequency now has a mirror image
+    return np.fft.irfft(spectrum, 64, norm="forward")
+
+
 def _joint_angles(action: _Action, manner: Array, phase: Array) -> dict[str, tuple[Array | float, ...]]:
     """Degrees about x, y and z for each joint."""
     vigour, stoop, arm_swing, elbows, spread, sway, stance, crouch, lopsided, lag, gaze = manner
@@ -147,8 +157,7 @@ def _joint_angles(action: _Action, manner: Array, phase: Array) -> dict[str, tup
         own = phase + (1 - sign) / 4
         own = own + 0.012 * lag * np.sin(2 * np.pi * own)
         hip, knee, ankle = (
-            resampled(signal.resample(np.array(keys, float), 64), 64 * own)
-            for keys in (action.hip, action.knee, action.ankle)
+            resampled(_smooth_loop(keys), 64 * own) for keys in (action.hip, action.knee, action.ankle)
         )
         bend = 4 * np.logaddexp(0, 1.5 * crouch)
         hip = hip.mean() + (hip - hip.mean()) * np.exp(0.16 * vigour) + bend / 2

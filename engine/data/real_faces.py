@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.alignment.eyes import align_by_eyes
 from engine.arrays import Array
+from engine.cache import cached_arrays
 from engine.data.catalogue import CATALOGUE, installed_folder
 from engine.data.photo_set import Factor, PhotoSet
 from engine.formats.arranging import arrange
@@ -35,11 +36,15 @@ def london_set(aligned: bool = True) -> PhotoSet:
     """102 colour portraits, 240 x 200: aligned on each sitter's pupils, or all cut from the same place."""
     folder = installed_folder("london")
     paths = [folder / file.path for file in CATALOGUE["london"].files if file.path.endswith(".jpg")]
-    pupils = np.array([read_landmarks(path.with_suffix(".tem"))[:2] for path in paths])
-    if not aligned:
-        pupils[:] = pupils.mean(axis=0)
-    portraits = parallel_map(lambda sitter: _portrait(*sitter), zip(paths, pupils, strict=True))
-    images = np.stack(list(tracked("Reading the portraits", portraits, len(paths))))
+
+    def build() -> dict[str, Array]:
+        pupils = np.array([read_landmarks(path.with_suffix(".tem"))[:2] for path in paths])
+        if not aligned:
+            pupils[:] = pupils.mean(axis=0)
+        portraits = parallel_map(lambda sitter: _portrait(*sitter), zip(paths, pupils, strict=True))
+        return {"images": np.stack(list(tracked("Reading the portraits", portraits, len(paths))))}
+
+    images = cached_arrays("london-aligned" if aligned else "london-as-taken", build)["images"]
     people = Factor("person", tuple(path.stem.partition("_")[0] for path in paths))
     return PhotoSet(images, np.ones(len(paths), bool), (people,), eyes=_LONDON_EYES.copy())
 

@@ -5,7 +5,6 @@ distances: (fibres, levels, levels) between training images, and (m, levels) fro
 """
 
 import numpy as np
-from scipy.sparse.csgraph import csgraph_from_dense, shortest_path
 
 from engine.arrays import Array
 from engine.progress import tracked
@@ -61,6 +60,8 @@ def geodesics(squares: Array, count: int) -> Array:
     size = squares.shape[-1]
     paths = np.where(_edges(squares, count) | np.eye(size, dtype=bool), np.sqrt(squares), np.inf)
     if size > _BATCHED_LEVELS:
+        from scipy.sparse.csgraph import csgraph_from_dense, shortest_path  # slow to import
+
         graphs = tracked("Finding shortest paths", paths, len(paths))
         return np.stack([shortest_path(csgraph_from_dense(graph, np.inf), "D") for graph in graphs])
     for via in range(size):

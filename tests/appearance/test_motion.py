@@ -29,7 +29,7 @@ def motions(takes):
 
 @pytest.fixture(scope="module")
 def walk(takes):
-    return takes["Ada", "walk"][0]
+    return takes["Person 1", "walk"][0]
 
 
 def swinging(skeleton, phases):

@@ -10,12 +10,16 @@ import engine
 from engine.data.photo_set import Factor, PhotoSet
 from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
+from engine.formats.set_details import pack_set
 from engine.metrics import rmse
 from tests.scenes import Driver
+from tests.ui.stored_scenes import assert_scene_file_restores
 from ui import sources
+from ui.mosaic import signed
 from ui.scenes.eigenfaces import EigenfacesScene
 from ui.scenes.tensorfaces import TensorFacesScene
 
+pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 TABS = [
     *(
         (TensorFacesScene, tab)
@@ -69,6 +73,53 @@ def test_awkward_own_sets_work_and_their_names_stay_out_of_the_link(scene, tab, 
     driver = Driver(scene)
     driver.post(driver.scene.receive_photos, photos).change("tab", tab).sweep()
     assert "data=own" in driver.frame.link and not re.search("Ann|secret", driver.frame.link)
+
+
+PICTURED = {
+    TensorFacesScene: {
+        "tab=compress&rank.person=2&rank.factor2=3&person=1": "tensorfaces",
+        "tab=data&person=2&factor2=1": "cell",
+        "tab=synthesise&blend=0.2&factor2.at=1.4&view.at=0.3": "blend",
+        "tab=relight&photo=own&eyes=5_9_15_11&factor2.at=2.5": "relit",
+    },
+    EigenfacesScene: {
+        "tab=modes&mode=2&amount=0.3": "face",
+        "tab=sum&face=4&terms=5": "sum",
+        "tab=photo&photo=own&terms=7&eyes=5_9_15_11": "sum",
+    },
+}
+
+
+@pytest.mark.parametrize("scene", PICTURED)
+def test_scripts_and_scene_files_give_what_own_photos_show(scene, tmp_path):
+    photos = own_set(3, 4, 2, missing=[(0, 0, 0)])
+    portrait = encode_png(photos.images[1, 1, 1])
+    driver = (
+        Driver(scene)
+        .upload("photo-set", ("a.npz", pack_set(photos)))
+        .upload("portrait", ("Ann.png", portrait))
+    )
+    (tmp_path / "your-photos.npz").write_bytes(driver.export("your-photos.npz"))
+    (tmp_path / "your-photo.png").write_bytes(portrait)
+
+    def result(link):
+        assert not re.search("Ann|secret", driver.send(link=f"data=own&{link}").frame.stage.script())
+        return driver.run_script()["result"]
+
+    for link, panel in PICTURED[scene].items():
+        np.testing.assert_allclose(result(link), driver.image(panel), atol=1e-4)
+    assert_scene_file_restores(driver)
+    if scene is EigenfacesScene:
+        error = 255 * result("tab=misalignment&shift=8&seed=3").rmse(4)
+        assert error == pytest.approx(driver.panels["errors"].marks[1].points[4, 1])
+        return
+    np.testing.assert_array_equal(signed(result("tab=basis&basis.view=1")), driver.image("tensorface"))
+    rows = result("tab=coefficients&mode=person")
+    np.testing.assert_allclose(rows, [row[1:] for row in driver.panels["coefficients"].numbers()[1:]])
+    named = result("tab=recognise&person=2&factor2=1")
+    assert named == {method: answer[2:] for method, answer, _ in driver.panels["answers"].rows}
+    count = result("tab=experiments&mistakes=pca")["PCA, nearest neighbour"] * 12
+    assert len(driver.panels["probes"].marks) == round(12 - count)
 
 
 def test_the_talks_comparison():

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -5,10 +7,14 @@ from engine.appearance.manifolds import STEPS, manifolds
 from engine.data.photo_set import Factor, PhotoSet
 from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
+from engine.formats.set_details import pack_set
 from engine.multilinear.kernels import KERNELS
 from tests.scenes import Driver
+from tests.ui.stored_scenes import assert_scene_file_restores
 from ui.scenes.kernels import KernelsScene
 from ui.solid import Solid
+
+pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
 
 def own_set(levels):
@@ -27,7 +33,8 @@ def own_set(levels):
 
 def with_photos(photos, tab="kernels"):
     driver = Driver(KernelsScene, f"data=own&tab={tab}")
-    return driver.post(driver.scene.receive_photos, photos)
+    Path("your-photos.npz").write_bytes(pack_set(photos))
+    return driver.upload("photo-set", ("set.npz", pack_set(photos)))
 
 
 def test_the_link_restores_a_dragged_width_whatever_the_way_there():
@@ -43,7 +50,7 @@ def test_the_link_restores_a_dragged_width_whatever_the_way_there():
 def test_every_control_works_on_own_photos_with_a_gap(tab, levels, monkeypatch):
     draw_solid = Solid.picture  # at full size, the sweep would take seconds
     monkeypatch.setattr(
-        Solid, "picture", lambda self, meshes, fine: draw_solid(self, meshes, fine=False, side=32)
+        Solid, "picture", lambda self, meshes, fine, side: draw_solid(self, meshes, fine=False, side=32)
     )
     photos = own_set(levels)
     photos.present.flat[-1] = False
@@ -57,7 +64,10 @@ def test_every_kernel_names_a_left_out_photo_and_an_uploaded_one():
     driver = with_photos(photos)
     for name in KERNELS:
         assert driver.change("kernel", name).panels["match"].title.startswith("✓")
-    assert len(driver.export("kernels-matrix.csv").splitlines()) == 6
+    rows = driver.change("width", -9).export("kernels-matrix.csv").splitlines()[1:]
+    shown = [[float(number) for number in row.split(b",")[1:]] for row in rows]
+    np.testing.assert_allclose(driver.run_script()["result"].mode_matrix, shown, atol=1e-5)
+    assert_scene_file_restores(driver)
     driver.change("probe", "photo")
     driver.post(driver.scene.portrait.receive, NamedFile("new.png", encode_png(photos.images[3, 2])))
     for name in KERNELS:
@@ -70,6 +80,9 @@ def test_all_four_models_recognise_planted_people():
     assert (
         driver.export("kernels-answers.csv").decode("utf-8-sig").splitlines()[0] == "photo,PCA,MPCA,ICA,MICA"
     )
+    assert driver.run_script()["result"] == dict.fromkeys(("PCA", "MPCA", "ICA", "MICA"), 1)
+    error = driver.change("tab", "manifolds").change("rank", 2).run_script()["result"].multilinear.error
+    assert f"by {error:.0%} of" in driver.panels["curved"].caption
 
 
 def test_a_planted_saddle_lies_on_the_bilinear_surface_and_off_the_plane():

@@ -10,12 +10,29 @@ from engine.data.gaits import synthetic_takes
 from engine.formats.bvh import encode_bvh, read_bvh
 from engine.formats.files import NamedFile
 from tests.scenes import Driver
+from tests.ui.stored_scenes import assert_scene_file_restores
 from ui.scenes.motion import MotionScene
+
+pytestmark = pytest.mark.usefixtures("in_scratch_folder")
+
+
+def assert_script_gives_the_exported_motion(driver, key):
+    driver.run_script()
+    name = f"motion-{key}.bvh"
+    scripted, shown = read_bvh(name), read_bvh(NamedFile(name, driver.export(name)))
+    np.testing.assert_allclose(scripted.rotations, shown.rotations, atol=1e-3)
+    np.testing.assert_allclose(scripted.translations, shown.translations, atol=0.02)
 
 
 @pytest.mark.parametrize("tab", ["synthesise", "recognise", "blend"])
-def test_every_control_works_and_the_link_restores(tab):
-    Driver(MotionScene, f"tab={tab}&time=37").sweep().assert_link_restores()
+def test_every_control_works_and_the_link_and_script_restore(tab):
+    driver = Driver(MotionScene, f"tab={tab}&time=37&person=3&ridge=1&strength=2").sweep()
+    driver.assert_link_restores()
+    if tab == "recognise":
+        shown = [cosine for _, cosine in driver.panels["likeness"].numbers()[1:]]
+        np.testing.assert_allclose(driver.run_script()["result"].likeness, shown)
+    else:
+        assert_script_gives_the_exported_motion(driver, "blend" if tab == "blend" else "synthesis")
 
 
 def test_the_pad_leads_from_a_walk_to_a_run():
@@ -37,30 +54,29 @@ def with_z_up(motion):
     return replace(motion, rotations=rotations, translations=translations)
 
 
-def test_a_zip_with_a_missing_cell_and_z_up_is_shown_upright():
+def test_a_zip_with_a_missing_cell_and_z_up_is_shown_upright(tmp_path):
     takes = synthetic_takes()
-    cells = [
-        (who, what)
-        for who in ("Ada", "Ben", "Cleo", "Dev")
-        for what in ("walk", "run")
-        if (who, what) != ("Ben", "run")
-    ]
+    people = {"Ada": "Person 1", "Ben": "Person 2", "Cleo": "Person 3", "Dev": "Person 4"}
+    cells = [(who, what) for who in people for what in ("walk", "run") if (who, what) != ("Ben", "run")]
     drivers = []
     for change in (lambda motion: motion, with_z_up):
         with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
             archive.writestr("__MACOSX/._walk.bvh", b"\0")
             for who, what in cells:
-                archive.writestr(f"set/{who}/{what}.bvh", encode_bvh(change(takes[who, what][0])))
-            archive.writestr("set/Ben/wave.bvh", encode_bvh(change(takes["Ben", "wave"][0])))
+                archive.writestr(f"set/{who}/{what}.bvh", encode_bvh(change(takes[people[who], what][0])))
+            archive.writestr("set/Ben/wave.bvh", encode_bvh(change(takes["Person 2", "wave"][0])))
         driver = Driver(MotionScene)
-        drivers.append(driver.post(driver.scene.receive, [NamedFile("set.zip", buffer.getvalue())]))
+        drivers.append(driver.upload("motions", ("set.zip", buffer.getvalue())))
     for each in drivers:
-        each.change("person", "ben")
-    assert driver.controls["made"]["options"] == [("run", "Run")]
+        each.change("person", 2)
+    assert driver.controls["made"]["options"] == [("1", "Run")] and "ben" not in driver.frame.link
     assert driver.panels["synthesis"].caption == "No true take"
     assert "Missing, and synthesised: ben / run." in [
         control["label"] for control in driver.controls.values()
     ]
     assert np.abs(drivers[0].image("synthesis").astype(int) - driver.image("synthesis")).mean() < 0.1
+    (tmp_path / "your-motions.zip").write_bytes(buffer.getvalue())
+    assert_script_gives_the_exported_motion(driver, "synthesis")
+    assert_scene_file_restores(driver)
     for tab in ("recognise", "blend"):
         assert not driver.change("tab", tab).messages

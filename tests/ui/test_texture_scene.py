@@ -5,9 +5,13 @@ from engine.formats.clips import read_clip
 from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
 from tests.scenes import Driver
+from tests.ui.stored_scenes import assert_scene_file_restores
+from ui.rehearsal import drawn
 from ui.scenes.tensortextures import TensorTexturesScene
 from ui.stage.request import Zoom
+from ui.stage.view import View
 
+pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 SQUARE = b"v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"
 
 
@@ -22,6 +26,14 @@ def test_the_light_follows_the_hand_whatever_the_camera():
     driver = Driver(TensorTexturesScene, "shape=sphere&wipe=0&orbit=120_30")
     image = driver.drag("render", (60, 256)).image("render")
     assert image[:, :256].mean() > 1.5 * image[:, 256:].mean()
+
+
+def test_only_a_moving_camera_or_rank_makes_the_picture_rough():
+    view = View("test", TensorTexturesScene)
+    drawn(view)
+    for link, rough in ("light=0.5_0", False), ("orbit=40_10", True):
+        moving, resting = (drawn(view, link, moving=each).panels[0].image for each in (True, False))
+        assert (moving != resting).any() == rough and np.abs(moving.astype(int) - resting).mean() < 8
 
 
 def test_the_divider_and_the_wheel():
@@ -40,14 +52,21 @@ def test_the_btf_is_nearer_the_truth_than_texture_mapping_and_the_page_admits_pc
     assert panels["figures"].caption.startswith("PCA has") == (pca > ours)
 
 
-def test_a_saved_model_renders_the_same_on_an_own_mesh_and_sweeps():
+def test_a_saved_model_renders_the_same_on_an_own_mesh_and_sweeps(tmp_path):
     first, second = (Driver(TensorTexturesScene, "rank.view=3&rank.light=4&wipe=0") for _ in range(2))
-    second.post(second.scene.receive_files, [NamedFile("model.npz", first.export("tensortexture.npz"))])
+    saved = first.export("tensortexture.npz")
+    second.upload("material", ("model.npz", saved))
     for driver in (first, second):
-        driver.post(driver.scene.shapes.receive, NamedFile("square.obj", SQUARE))
+        driver.upload("mesh", ("square.obj", SQUARE))
     assert np.abs(first.image("render").astype(int) - second.image("render")).max() <= 2
     assert len(read_clip(NamedFile("sweep.mp4", second.export("tensortextures-sweep.mp4"))).frames) == 90
+    (tmp_path / "your-material.npz").write_bytes(saved)
+    (tmp_path / "your-mesh.obj").write_bytes(SQUARE)
+    second.change("wipe", 0.3).change("left", "pca").change("rank.light", 2).drag("render", (90, 300))
+    assert np.abs(second.run_script()["result"].astype(int) - second.image("render")).max() <= 1
+    assert_scene_file_restores(second)
     assert not second.change("tab", "swatch").messages
+    np.testing.assert_allclose(second.run_script()["result"], second.image("tensortexture"), atol=1e-3)
 
 
 def test_a_material_is_made_from_a_height_map():

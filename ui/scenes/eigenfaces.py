@@ -1,11 +1,12 @@
 """The Eigenfaces scene: modes, the running sum, a new photo, and misalignment."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
 from engine.alignment.jitter import misaligned
+from engine.appearance.cached_span import cached_span
 from engine.appearance.eigenfaces import Eigenfaces
 from engine.arrays import Array
 from engine.data.photo_set import PhotoSet
@@ -20,8 +21,9 @@ from engine.pixels import to_bytes
 from ui.charts import curve_chart, spectrum_chart
 from ui.mosaic import Mosaic, signed
 from ui.once import Once
-from ui.scenes.photo_slots import photo_slots
+from ui.scenes.photo_slots import OWN_PHOTOS_CODE, loading_code, offer_own_photos, photo_slots
 from ui.scenes.portrait import SYNTHETIC_HEADS, Aligned, Portrait
+from ui.scripts import saving_picture, script
 from ui.sources import Source, SourceMenu
 from ui.stage.panels import Chart, Colour, Picture
 from ui.stage.request import Gesture
@@ -47,6 +49,19 @@ class Ensemble:
             raise InputError("Eigenfaces needs at least two photos that differ. Add more.")
         return cls(photos, model)
 
+    @classmethod
+    def built_in(cls, photos: PhotoSet) -> "Ensemble":
+        span = cached_span(photos, centred=True)
+        return cls(photos, Eigenfaces(span, len(span.singular_values)))
+
+    @property
+    def code(self) -> str:
+        """Python that fits the model to `photos`."""
+        span = self.model.span
+        options = f", {self.model.count}" * (self.model.count < len(span.singular_values))
+        options += ", centred=False" * (not span.centred)
+        return f"images = photos.images[photos.present]\nmodel = engine.Eigenfaces.fit(images{options})"
+
     @cached_property
     def names(self) -> list[str]:
         factors = self.photos.factors
@@ -69,21 +84,37 @@ class Ensemble:
 
 
 _SOURCES = {
-    "crowd": Source("100 synthetic heads", Once(lambda: Ensemble.of(crowd_set())), SYNTHETIC_HEADS),
-    "london": Source("London portraits", Once(lambda: Ensemble.of(london_set())), download="london"),
+    "crowd": Source(
+        "100 synthetic heads",
+        Once(lambda: Ensemble.built_in(crowd_set())),
+        SYNTHETIC_HEADS,
+        code=loading_code("synthetic_faces", "crowd_set()"),
+    ),
+    "london": Source(
+        "London portraits",
+        Once(lambda: Ensemble.built_in(london_set())),
+        download="london",
+        code=loading_code("real_faces", "london_set()"),
+    ),
     "london-unaligned": Source(
         "London portraits, not aligned",
-        Once(lambda: Ensemble.of(london_set(aligned=False))),
+        Once(lambda: Ensemble.built_in(london_set(aligned=False))),
         download="london",
+        code=loading_code("real_faces", "london_set(aligned=False)"),
     ),
-    "yaleb": Source("Yale B photographs", Once(lambda: Ensemble.of(yaleb_set())), download="yaleb"),
+    "yaleb": Source(
+        "Yale B photographs",
+        Once(lambda: Ensemble.built_in(yaleb_set())),
+        download="yaleb",
+        code=loading_code("real_faces", "yaleb_set()"),
+    ),
 }
 
 
 class EigenfacesScene:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._menu = SourceMenu(settings, _SOURCES, "photos", "Your own photos")
+        self._menu = SourceMenu(settings, _SOURCES, "photos", "Your own photos", own_code=OWN_PHOTOS_CODE)
         self.portrait = Portrait(settings, "stranger")
         self._strip = lru_cache(2)(_strip)
         self._milestones = lru_cache(1)(_milestones)
@@ -102,7 +133,10 @@ class EigenfacesScene:
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs({name: label for name, (label, _) in self._tabs.items()})
         if faces := self._menu.choose(stage, "Photos"):
-            self._tabs[tab][1](stage, faces)
+            if code := self._tabs[tab][1](stage, faces):
+                stage.script = partial(script, self._menu.code, *code)
+            if faces is self._menu.own:
+                offer_own_photos(stage, faces.photos)
             details = describe_set(faces.photos) | {"present": faces.photos.present.tolist()}
             stage.export("The model", "eigenfaces.npz", lambda: faces.model.to_bytes(details))
             with stage.placed("What was read"):
@@ -119,7 +153,7 @@ class EigenfacesScene:
             Ensemble(described_set(stack, details.get("present", [True] * len(stack)), details), model)
         )
 
-    def _draw_modes(self, stage: Stage, faces: Ensemble) -> None:
+    def _draw_modes(self, stage: Stage, faces: Ensemble) -> list[str]:
         model, settings = faces.model, self._settings
         mode = stage.count("mode", "Eigenimage", 3, 1, model.count, text=f"{{}} of {model.count}".format) - 1
         amount = stage.slider("amount", "Amount", 0, -3, 3, 0.05, text="{:+.2f} SD".format)
@@ -156,8 +190,15 @@ class EigenfacesScene:
             spectrum_chart(model.deviations, mode + 1, key="spectrum", title="Spectrum"),
         )
         stage.hint = "pick an eigenimage below, then drag across the mean face to add it or take it away."
+        stage.lead("amount", "mode")
+        moved = f"""
+            # The mean, moved along one eigenimage by so many standard deviations.
+            mode, amount = {mode}, {amount:g}
+            result = model.mean + amount * model.deviations[mode] * model.eigenimages([mode])[0]
+        """
+        return [faces.code, moved, saving_picture("face.png")]
 
-    def _draw_sum(self, stage: Stage, faces: Ensemble) -> None:
+    def _draw_sum(self, stage: Stage, faces: Ensemble) -> list[str]:
         model, index = faces.model, stage.level("face", "Face", faces.names)
         original, coefficients = faces.images[index], model.coefficients[index]
         terms, total, chart = self._running_sum(stage, model, original, coefficients, _TALK_TERMS[2])
@@ -175,13 +216,16 @@ class EigenfacesScene:
         mosaic, names = self._milestones(model, index)
         stage.show(mosaic.picture(column_names=names, key="milestones", title="On the way"), chart)
         stage.hint = "press play, and watch the mean face turn into this one, a term at a time."
+        stage.lead("terms", "face")
+        summed = f"result = model.reconstruct({index}, terms={terms})  # the mean plus the leading terms"
+        return [faces.code, summed, saving_picture("sum.png")]
 
-    def _draw_projection(self, stage: Stage, faces: Ensemble) -> None:
+    def _draw_projection(self, stage: Stage, faces: Ensemble) -> list[str]:
         aligned, model = self.portrait.choose(stage, faces.photos), faces.model
         if aligned is None:
-            return
+            return []
         original, coefficients, nearest = self._projection(model, aligned)
-        _, total, chart = self._running_sum(stage, model, original, coefficients, _TALK_TERMS[-1])
+        terms, total, chart = self._running_sum(stage, model, original, coefficients, _TALK_TERMS[-1])
         stage.show(
             aligned.picture,
             Picture(key="aligned", title="Framed like the set", image=original),
@@ -192,6 +236,9 @@ class EigenfacesScene:
         stage.hint = (
             "drag an eye marker a little off. The sum can only draw faces whose eyes lie where the set's do."
         )
+        stage.lead("terms", "photo")
+        summed = f"result = model.synthesise(model.project(aligned)[:{terms}])"
+        return [faces.code, aligned.code, summed, saving_picture("sum.png")]
 
     def _running_sum(
         self, stage: Stage, model: Eigenfaces, original: Array, coefficients: Array, default: int
@@ -219,7 +266,7 @@ class EigenfacesScene:
         )
         return terms, total, chart
 
-    def _draw_misalignment(self, stage: Stage, faces: Ensemble) -> None:
+    def _draw_misalignment(self, stage: Stage, faces: Ensemble) -> list[str]:
         shift = stage.slider("shift", "Misalignment", 5, 0, 12, 0.1, text="{:g}% of the width".format)
         seed = stage.count("seed", "Random seed", 1, 1, 20)
         images, before = faces.sample
@@ -228,7 +275,7 @@ class EigenfacesScene:
         names = [
             "One photo",
             "Mean",
-            *(f"Mode {number + 1}" for number in range(min(_LEADING, before.count))),
+            *(f"Eigenimage {number + 1}" for number in range(min(_LEADING, before.count))),
         ]
         stage.show(self._leading(before).picture(key="as-given", title="As given"))
         stage.show(
@@ -248,6 +295,20 @@ class EigenfacesScene:
         stage.hint = (
             "raise the misalignment: the mean blurs, and the first eigenimages describe shifts, not people."
         )
+        stage.lead("shift")
+        refitted = f"""
+            from engine.alignment.jitter import misaligned
+            from engine.formats.images import resize
+            from engine.pixels import to_bytes
+            # Small copies of a sample, each shifted, turned and scaled at random.
+            images = photos.images[photos.present]
+            chosen = np.unique(np.linspace(0, len(images) - 1, {_SAMPLE}).round().astype(int))
+            small = np.stack([to_bytes(resize(image, {images.shape[1:3]})) for image in images[chosen]])
+            result = engine.Eigenfaces.fit(misaligned(small, {shift / 100!r}, seed={seed}))
+            for name, model in ("As given", engine.Eigenfaces.fit(small)), ("Misaligned", result):
+                print(f"{{name}}: RMSE {{255 * model.rmse({terms}):.2f}} with {terms} terms")
+        """
+        return [refitted]
 
 
 def _strip(model: Eigenfaces, first: int) -> Mosaic:

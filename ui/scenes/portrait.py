@@ -1,18 +1,19 @@
 """One photo of a face, with two eye markers by which it is aligned to a set."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
-from skimage import data
 
 from engine.alignment.eyes import align_by_eyes, find_eyes
 from engine.arrays import Array
+from engine.cache import cached_arrays
 from engine.data.photo_set import PhotoSet
 from engine.data.synthetic_faces import stranger
 from engine.errors import InputError
 from engine.formats.files import NamedFile
 from engine.formats.images import decode_image
+from ui.scripts import literal
 from ui.stage.panels import Dots, Message, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
@@ -24,25 +25,39 @@ _WORKING_PIXELS = 2_000_000
 _USUAL_EYES = np.array([(0.33, 0.42), (0.67, 0.42)])  # fractions of width and height
 _PHOTOS = {"astronaut": "Eileen Collins (NASA)", "stranger": "A synthetic stranger", "own": "Your own photo"}
 
+_CODE = {
+    "astronaut": "from skimage import data\nphoto = data.astronaut()[:290, 104:346]",
+    "stranger": "from engine.data.synthetic_faces import stranger\nphoto = stranger(1, (15, 20))",
+    "own": "from engine.formats.images import decode_image\n"
+    f'photo, _ = decode_image("your-photo.png", {_WORKING_PIXELS:_})',
+}
+
 
 @dataclass(frozen=True, eq=False)
 class _Photo:
     image: Array
-
-    @cached_property
-    def eyes(self) -> Array | None:
-        return find_eyes(self.image)
+    eyes: Array | None
+    code: str
 
 
 @dataclass(frozen=True, eq=False)
 class Aligned:
     image: Array  # framed like the set's photos
     picture: Picture  # the whole photo, with its markers
+    code: str  # Python that leaves the image in `aligned`
 
 
 @cache
 def _built_in(name: str) -> _Photo:
-    return _Photo(data.astronaut()[:290, 104:346] if name == "astronaut" else stranger(1, (15, 20)))
+    def build() -> dict[str, Array]:
+        from skimage import data
+
+        image = data.astronaut()[:290, 104:346] if name == "astronaut" else stranger(1, (15, 20))
+        eyes = find_eyes(image)
+        return {"image": image} | ({} if eyes is None else {"eyes": eyes})
+
+    stored = cached_arrays(f"portrait-{name}", build)
+    return _Photo(stored["image"], stored.get("eyes"), _CODE[name])
 
 
 class Portrait:
@@ -54,7 +69,8 @@ class Portrait:
 
     def receive(self, file: NamedFile) -> None:
         awaited = self._own is None and self._settings.is_linked("photo", "own")
-        self._own = _Photo(decode_image(file, _WORKING_PIXELS)[0])
+        image, _ = decode_image(file, _WORKING_PIXELS)
+        self._own = _Photo(image, find_eyes(image), _CODE["own"])
         self._settings["photo"] = "own"
         if not awaited:
             self._forget_eyes()
@@ -96,6 +112,9 @@ class Portrait:
             Picture(
                 key="photo", title="Photo", image=photo.image, marks=marks, caption=caption, on_gesture=drag
             ),
+            f"{photo.code}\nfrom engine.alignment.eyes import align_by_eyes\n"
+            f"eyes, target = {literal(eyes)}, {literal(_eyes_of(photos))}\n"
+            "aligned = align_by_eyes(photo, eyes, target, photos.image_shape[:2])",
         )
 
 

@@ -85,6 +85,19 @@ class MotionSignatures:
         skeleton = skeleton or next(iter(self.motions.takes.values()))[0].skeleton
         return Cycle(skeleton, values, self.loops[int(weights.argmax())])
 
+    def blend(self, people: Array, actions: Array, strength: float = 1.0) -> Cycle:
+        """A mover of mixed signature and build, doing a mix of the actions. Each set of weights sums to 1.
+
+        strength: multiplies the signature. Above 1 it gives a caricature, and below 0 the opposite.
+        """
+        takes = self.motions.takes
+        builds = [takes[min(cell for cell in takes if cell[0] == who)][0].skeleton for who in self.people]
+        bones = [np.array([build.offsets, build.tips]) / build.size for build in builds]
+        offsets, tips = np.tensordot(people, bones, 1) * builds[0].size
+        return self.synthesise(
+            strength * people @ self.signatures, actions, replace(builds[0], offsets=offsets, tips=tips)
+        )
+
     def recognise(self, motion: Motion | Cycle) -> Recognition:
         """The action whose basis explains the motion best, then the person with the nearest signature."""
         cycle = self._cycle(motion)

@@ -29,8 +29,7 @@ def relief(name: str) -> Relief:
 
 def material(name: str) -> TextureSamples:
     """One of `MATERIALS` at 128 x 128 texels, traced on first use and then read from disk."""
-    surface = relief(name)
-    stored = cached_arrays(f"material-{name}", lambda: {"images": surface.samples().images})
+    stored = cached_arrays(f"material-{name}", lambda: {"images": relief(name).samples().images})
     return TextureSamples(stored["images"], VIEWS, LIGHTS, NOTES)
 
 

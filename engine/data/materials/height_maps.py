@@ -1,12 +1,12 @@
 """A relief from the user's own height map and colour image."""
 
 import numpy as np
-from PIL import Image
 from scipy import fft
 
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.filters import normalised_grey
+from engine.formats.images import resize
 from engine.pixels import is_colour, to_float
 from engine.render.relief import GAMMA, Relief
 
@@ -33,7 +33,7 @@ def relief_from(
     rows, columns = (
         max(4, 2 * round(side * WORKING_SIZE / max(heights.shape) / 2)) for side in heights.shape
     )
-    height = depth * WORKING_SIZE * _tileable(_resized(heights, rows, columns))
+    height = depth * WORKING_SIZE * _tileable(resize(heights, (rows, columns)))
     albedo = np.full((rows, columns, 3), 0.55)
     if colour is not None:
         albedo[:] = _reflectance(_picture(colour, "colour image"), rows, columns)
@@ -58,16 +58,13 @@ def _reflectance(colour: Array, rows: int, columns: int) -> Array:
     shown = np.where(known, shown, shown.mean(axis=(0, 1), where=known, dtype=float).astype(np.float32))
     brightest = float(shown.max())
     white = 1 if brightest < 2 else 255 if brightest < 256 else max(brightest, 65535)
-    channels = [_tileable(_resized(channel, rows, columns)) for channel in np.moveaxis(shown, 2, 0)]
+    channels = [_tileable(resize(channel, (rows, columns))) for channel in np.moveaxis(shown, 2, 0)]
     return np.clip(np.stack(channels, axis=-1) / white, 0, 1) ** GAMMA
-
-
-def _resized(field: Array, rows: int, columns: int) -> Array:
-    return np.array(Image.fromarray(field).resize((columns, rows), Image.Resampling.BICUBIC), float)
 
 
 def _tileable(field: Array) -> Array:
     """The periodic component of Moisan (2011), across each pair of edges that do not already meet."""
+    field = field.astype(float)
     jumps = np.zeros_like(field)
     for lines, target in ((field, jumps), (field.T, jumps.T)):
         jump = lines[-1] - lines[0]

@@ -7,7 +7,6 @@ from functools import lru_cache, partial
 import numpy as np
 from PIL import Image, ImageDraw
 
-from engine.appearance.experiments import Split
 from engine.appearance.kernel_faces import KernelFaces, SteadyPlane
 from engine.appearance.tensorfaces import TensorFaces
 from engine.arrays import Array
@@ -23,11 +22,12 @@ from engine.multilinear.kernels import (
     usual_neighbours,
 )
 from ui.charts import percent_chart
-from ui.scenes.kernels.splits import Splits
+from ui.scenes.kernels.splits import choose_left_out
 from ui.scenes.kernels.thumbnails import pasted, thumbnail
 from ui.scenes.portrait import Portrait
-from ui.scenes.tensorfaces.faces import Faces
+from ui.scenes.tensorfaces.faces import Faces, split_code
 from ui.scenes.tensorfaces.recognise import portrait_of
+from ui.scripts import keywords
 from ui.stage.panels import Chart, Colour, Picture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
@@ -84,30 +84,35 @@ class _Trained:
 
 
 class _Tested(_Trained):
-    def __init__(self, faces: Faces, split: Split) -> None:
+    def __init__(self, faces: Faces, axis: int, left_out: range) -> None:
+        self.split = split = faces.split(axis, left_out)
         super().__init__(faces, split.model)
         self.levels[split.axis] = split.trained
-        self.placed = self.kernel_faces.place(faces.photos.images[tuple(split.cells.T)])
+        energies = np.square(faces.model.data.coordinates[tuple(split.cells.T)], dtype=float).sum(1)
+        self.placed = self.kernel_faces.place_located(split.probes, energies)
         self.accuracy = lru_cache(512)(
             lambda kernel: split.accuracy(self.kernel_faces.identify(self.placed, kernel))
         )
 
 
+def _whole(faces: Faces) -> _Trained:
+    return _Trained(faces, faces.model)
+
+
 class Embeddings:
-    def __init__(self, settings: Settings, splits: Splits, portrait: Portrait) -> None:
-        self._settings, self._splits, self._portrait = settings, splits, portrait
-        self._tested = lru_cache(2)(_Tested)
-        self._whole = lru_cache(1)(lambda faces: _Trained(faces, faces.model))
+    def __init__(self, settings: Settings, portrait: Portrait) -> None:
+        self._settings, self._portrait = settings, portrait
         self._placed: tuple[_Trained, Array, Sequence[Placed]] | None = None
 
-    def draw(self, stage: Stage, faces: Faces) -> None:
+    def draw(self, stage: Stage, faces: Faces) -> list[str]:
         mode = faces.choose_axis(stage, "factor", "Factor", 0)
         kernel, step = self._choose_kernel(stage, len(faces.levels(0)))
+        stage.lead("width" if kernel.name in WIDTH_KERNELS else "neighbours", "kernel")
         origins = {"set": "Left out", "photo": "Another photo"}
         if stage.choice("probe", "New photo", origins, buttons=True) == "set":
-            self._draw_left_out(stage, faces, mode, kernel, step)
-        elif aligned := self._portrait.choose(stage, faces.photos):
-            trained, image = self._whole(faces), aligned.image
+            return self._draw_left_out(stage, faces, mode, kernel, step)
+        if aligned := self._portrait.choose(stage, faces.photos):
+            trained, image = faces.kept(_whole), aligned.image
             if not self._placed or self._placed[0] is not trained or self._placed[1] is not image:
                 self._placed = (trained, image, trained.kernel_faces.place(image))
             new = _New(image, self._placed[2], None)
@@ -119,6 +124,8 @@ class Embeddings:
             stage.hint = (
                 "upload a new photo of someone in the set. For a stranger, the kernel names the likest."
             )
+            return [aligned.code, _code("model", "aligned", mode, kernel)]
+        return []
 
     def _choose_kernel(self, stage: Stage, people: int) -> tuple[Kernel, int]:
         name = stage.choice(
@@ -136,10 +143,13 @@ class Embeddings:
             neighbours = stage.count("neighbours", "Neighbours", usual_neighbours(people), 1, most)
         return Kernel(name, _width(step), degree, neighbours=neighbours), step
 
-    def _draw_left_out(self, stage: Stage, faces: Faces, mode: int, kernel: Kernel, step: int) -> None:
-        split = self._splits.choose(stage, faces)
-        tested, last = self._tested(faces, split), len(split.cells) - 1
-        number = stage.count("number", "Which", 1, 0, last, text=lambda at: f"{at + 1} of {last + 1}")
+    def _draw_left_out(self, stage: Stage, faces: Faces, mode: int, kernel: Kernel, step: int) -> list[str]:
+        axis, left_out = choose_left_out(stage, faces)
+        tested = faces.kept(_Tested, axis, left_out)
+        split, last = tested.split, len(tested.split.cells) - 1
+        number = stage.count(
+            "number", "Left-out photo", 1, 0, last, text=lambda at: f"{at + 1} of {last + 1}"
+        )
         cell = tuple(split.cells[number].tolist())
         new = _New(faces.photos.images[cell], [each.one(number) for each in tested.placed], cell[0])
         _show_plane(stage, tested, mode, kernel, step, new)
@@ -148,6 +158,21 @@ class Embeddings:
         stage.show(_accuracy_chart(tested, kernel, last + 1), share=1.2, aside=True)
         changed = "drag the width" if kernel.name in WIDTH_KERNELS else "choose another kernel"
         stage.hint = f"{changed}, and watch the faces regroup. The yellow one was left out of training."
+        return [split_code(axis, left_out), _code("split.model", f"photos.images[{cell}]", mode, kernel)]
+
+
+def _code(model: str, image: str, mode: int, kernel: Kernel) -> str:
+    options = {name: getattr(kernel, name) for name in ("width", "degree", "neighbours")}
+    given = keywords(**{name: value for name, value in options.items() if value is not None})
+    return f"""
+        from engine.appearance.kernel_faces import KernelFaces
+        from engine.multilinear.kernels import FactorKernel, Kernel
+        faces, kernel = KernelFaces({model}.data), Kernel({kernel.name!r}, {given})
+        result = FactorKernel(faces.fibres[{mode}], kernel)  # one factor under the kernel
+        print(result.embedding(2))  # the picture's points, before they are turned to hold still
+        (person,) = faces.identify(faces.place({image}), kernel)
+        print("The new photo is likest to", photos.factors[0].levels[person])
+    """
 
 
 def _accuracy_chart(tested: _Tested, kernel: Kernel, count: int) -> Chart:

@@ -1,7 +1,6 @@
 """A linear manifold beside a bilinear or multilinear one, as surfaces to turn, with the photos on them."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -26,6 +25,7 @@ _UPRIGHT = [0, 2, 1]  # the plane of the first two axes lies level
 @dataclass(frozen=True, eq=False)
 class _Fitted:
     manifolds: Manifolds
+    levels: list[list[int]]  # of each factor
     tiles: list[Image.Image]
     plane: list[Mesh]
     sheets: list[Mesh]
@@ -34,9 +34,8 @@ class _Fitted:
 class Surfaces:
     def __init__(self, settings: Settings) -> None:
         self._solid = Solid(settings, angles=(25, 40))
-        self._fitted = lru_cache(8)(_fitted)
 
-    def draw(self, stage: Stage, faces: Faces) -> None:
+    def draw(self, stage: Stage, faces: Faces) -> list[str]:
         usable = [axis for axis in faces.axes if len(faces.levels(axis)) > 1]
         if len(usable) < 2:
             raise InputError("A surface needs two factors with two or more levels each. Upload more photos.")
@@ -51,7 +50,7 @@ class Surfaces:
             most = min(_SHEETS, len(faces.levels(third)))
             sheets = stage.count("sheets", f"Sheets, one for each {faces.name(third).lower()}", 2, 1, most)
         rank = stage.count("rank", "Rank of each factor", 3, 1, _COLUMNS)
-        fitted = self._fitted(faces, third, across, along, sheets, rank)
+        fitted = faces.kept(_fitted, third, across, along, sheets, rank, most=16)
         found = fitted.manifolds
         names = " × ".join(
             faces.name(axis).lower()
@@ -71,6 +70,15 @@ class Surfaces:
         stage.hint = (
             "drag to turn, and change the rank. Each yellow stalk joins a photo to the model's version of it."
         )
+        stage.lead("rank")
+        compared = f"""
+            from engine.appearance.manifolds import manifolds
+            # Some levels of each factor, as sheets of rows and columns of photos.
+            grid = np.moveaxis(model.data.coordinates[np.ix_(*{fitted.levels})], {across, along}, (-3, -2))
+            result = manifolds(grid.reshape(-1, *grid.shape[-3:]), rank={rank})
+            print(f"The plane misses by {{result.linear.error:.0%}}, the surface by {{result.multilinear.error:.0%}}")
+        """
+        return [compared]
 
     def _picture(
         self, stage: Stage, key: str, title: str, fitted: _Fitted, manifold: Manifold, meshes: list[Mesh]
@@ -80,7 +88,9 @@ class Surfaces:
         points, feet = (
             camera.project(each[:, _UPRIGHT]) for each in (fitted.manifolds.points, manifold.feet)
         )
-        ground = Image.fromarray(solid.picture(meshes, fine=not stage.moving))
+        side = SIDE // 2 if stage.moving and not stage.recording else SIDE
+        ground = Image.fromarray(solid.picture(meshes, fine=not stage.moving, side=side))
+        ground = ground.resize((SIDE, SIDE), Image.Resampling.BILINEAR)
         pen = ImageDraw.Draw(ground)
         order = [index for index in np.argsort(-points[:, 2]) if min(points[index, 2], feet[index, 2]) > 0.05]
         for index in order:
@@ -125,7 +135,7 @@ def _fitted(faces: Faces, third: int | None, across: int, along: int, sheets: in
     side = SIDE // (11 if sheets == 1 else 18)
     tiles = [thumbnail(faces.model.image(cell), side) for cell in cells.reshape(-1, len(levels)).tolist()]
     return _Fitted(
-        found, tiles, _meshes(found.linear.sheets, _ORANGE), _meshes(found.multilinear.sheets, _COOL)
+        found, levels, tiles, _meshes(found.linear.sheets, _ORANGE), _meshes(found.multilinear.sheets, _COOL)
     )
 
 

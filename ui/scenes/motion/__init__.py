@@ -1,6 +1,7 @@
 """The motion signatures scene: synthesis, recognition and blending."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from engine.data.gaits import bandai_motions, synthetic_gaits
 from engine.formats.files import NamedFile
@@ -11,6 +12,7 @@ from ui.scenes.motion.figures import Figures
 from ui.scenes.motion.recognition import draw_recognition
 from ui.scenes.motion.study import Study
 from ui.scenes.motion.synthesis import draw_synthesis
+from ui.scripts import script
 from ui.sources import Source, SourceMenu
 from ui.stage.settings import Settings
 from ui.stage.slots import Slot
@@ -21,9 +23,18 @@ _SOURCES = {
         "Ten synthetic people",
         Once(lambda: Study(synthetic_gaits())),
         "Synthetic: joint curves of our own, bent by each person's traits, with habits and noise in every take.",
+        code="from engine.data.gaits import synthetic_gaits\nmotions = synthetic_gaits()",
     ),
-    "bandai": Source("Seven acted styles", Once(lambda: Study(bandai_motions())), download="bandai"),
+    "bandai": Source(
+        "Seven acted styles",
+        Once(lambda: Study(bandai_motions())),
+        download="bandai",
+        code="from engine.data.gaits import bandai_motions\nmotions = bandai_motions()",
+    ),
 }
+_OWN_CODE = (
+    'from engine.formats.motion_folder import read_motions\nmotions = read_motions("your-motions.zip")'
+)
 _TABS = {
     "synthesise": ("Synthesise", draw_synthesis),
     "recognise": ("Recognise", draw_recognition),
@@ -33,7 +44,7 @@ _TABS = {
 
 class MotionScene:
     def __init__(self, settings: Settings) -> None:
-        self._menu = SourceMenu(settings, _SOURCES, "motions", "Your own BVH files")
+        self._menu = SourceMenu(settings, _SOURCES, "motions", "Your own BVH files", own_code=_OWN_CODE)
         self._figures = Figures(settings)
 
     def slots(self) -> dict[str, Slot]:
@@ -42,7 +53,8 @@ class MotionScene:
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs({name: label for name, (label, _) in _TABS.items()})
         if study := self._menu.choose(stage, "Motions"):
-            _TABS[tab][1](stage, study, self._figures)
+            code = _TABS[tab][1](stage, study, self._figures)
+            stage.script = partial(script, self._menu.code, *code)
             if study.motions.factor == "style":
                 stage.note("This set's factor is an acted style, not a person.")
             if study is self._menu.own:
@@ -51,4 +63,4 @@ class MotionScene:
                         stage.note(note)
 
     def receive(self, files: Sequence[NamedFile]) -> None:
-        self._menu.receive(Study(read_motions(files)))
+        self._menu.receive(Study(read_motions(files), own=True))

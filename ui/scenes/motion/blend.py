@@ -1,7 +1,6 @@
 """A new mover between the known ones, doing something between the known actions."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,26 +8,20 @@ from engine.arrays import Array
 from ui.mosaic import shortened
 from ui.scenes.motion.figures import METHOD, Figures, offer_bvh
 from ui.scenes.motion.study import Study, title
+from ui.scripts import literal
 from ui.stage.panels import Chart, Dots, Label, Lines, Mark
 from ui.stage.request import Gesture
 from ui.stage.stage import Stage
 
 
-def draw_blend(stage: Stage, study: Study, figures: Figures) -> None:
+def draw_blend(stage: Stage, study: Study, figures: Figures) -> list[str]:
     motions, model = study.motions, study.model()
     people, people_pad = _pad(
         stage, "people", f"Mix of {'people' if motions.factor == 'person' else 'styles'}", motions.people
     )
     actions, actions_pad = _pad(stage, "actions", "Mix of actions", motions.actions)
     strength = stage.slider("strength", "Strength of the signature", 1, -1, 2.5, 0.05, text="× {:.2f}".format)
-    builds = [study.cycles[person, study.actions_of(person)[0]].skeleton for person in model.people]
-    offsets, tips = (
-        np.tensordot(people, [np.array([each.offsets, each.tips]) / each.size for each in builds], 1)
-        * builds[0].size
-    )
-    cycle = model.synthesise(
-        strength * people @ model.signatures, actions, replace(builds[0], offsets=offsets, tips=tips)
-    )
+    cycle = model.blend(people, actions, strength)
     phase = figures.play(stage, cycle)
     stage.show(
         figures.picture(
@@ -37,10 +30,18 @@ def draw_blend(stage: Stage, study: Study, figures: Figures) -> None:
     )
     stage.show(people_pad, aside=True)
     stage.show(actions_pad, aside=True)
-    offer_bvh(stage, "The blend", "blend", cycle)
+    saving = offer_bvh(stage, "The blend", "blend", cycle)
     stage.hint = (
         "press play and drag the two dots. A strength above 1 is a caricature, and one below 0 the opposite."
     )
+    stage.lead("time", "strength")
+    blended = f"""
+        # Weights for motions.people and motions.actions.
+        people = {literal(people.round(6))}
+        actions = {literal(actions.round(6))}
+        result = engine.MotionSignatures.fit(motions).blend(people, actions, strength={strength:g})
+    """
+    return [blended, saving]
 
 
 def _pad(stage: Stage, key: str, heading: str, names: Sequence[str]) -> tuple[Array, Chart]:

@@ -28,7 +28,7 @@ class Figures:
             0 if cycle.loops else _STEPS // 2,
             _STEPS * _CYCLES,
             _STEPS / cycle.duration,
-            text=lambda step: f"cycle {step / _STEPS:.2f}",
+            text=lambda step: f"Cycle {step / _STEPS:.2f}",
         )
         return step / _STEPS
 
@@ -54,9 +54,19 @@ class Figures:
         )
 
 
-def offer_bvh(stage: Stage, label: str, key: str, cycle: Cycle) -> None:
+def offer_bvh(stage: Stage, label: str, key: str, cycle: Cycle) -> str:
+    """Gives Python that saves the same file from `result`."""
     stage.export(f"{label} (BVH)", f"motion-{key}.bvh", partial(_encode, cycle))
+    return f"""
+        from pathlib import Path
+        from engine.formats.bvh import encode_bvh
+        Path("motion-{key}.bvh").write_bytes(encode_bvh(result.motion({_repeats(cycle)})))
+    """
+
+
+def _repeats(cycle: Cycle) -> int:
+    return _EXPORTED_CYCLES if cycle.loops else 1
 
 
 def _encode(cycle: Cycle) -> bytes:
-    return encode_bvh(cycle.motion(_EXPORTED_CYCLES if cycle.loops else 1))
+    return encode_bvh(cycle.motion(_repeats(cycle)))

@@ -15,7 +15,7 @@ from ui.stage.stage import Stage
 _RANKED = 10
 
 
-def draw_recognition(stage: Stage, study: Study, figures: Figures) -> None:
+def draw_recognition(stage: Stage, study: Study, figures: Figures) -> list[str]:
     motions, seconds = study.motions, study.motions.take(1)
     tests = {"take": "A second take"} if seconds else {}
     test = stage.choice("test", "The model is shown", tests | {"action": "An action it never saw them do"})
@@ -63,6 +63,16 @@ def draw_recognition(stage: Stage, study: Study, figures: Figures) -> None:
         aside=True,
     )
     stage.hint = "show it an action that it never saw them do: only the signature can give them away."
+    stage.lead("time", "person")
+    experiment = "recognise_second_takes" if test == "take" else "recognise_unseen_actions"
+    recognised = f"""
+        from engine.appearance.motion.experiments import {experiment}, shares_right
+        answers = {experiment}(motions)
+        result = answers[{person}, {action}]  # places in motions.people and motions.actions
+        print("Recognised:", motions.people[result.person], motions.actions[result.action])
+        print("Right over all: {{:.0%}} of people, {{:.0%}} of actions".format(*shares_right(answers)))
+    """
+    return [recognised]
 
 
 def _likeness_chart(found: Recognition, people: tuple[str, ...], truth: int) -> Chart:

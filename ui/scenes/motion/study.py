@@ -11,12 +11,12 @@ from engine.appearance.motion.signatures import MotionSignatures
 from ui.once import Once
 from ui.stage.stage import Stage
 
-_OPENING = {"person": "Eva", "style": "elderly"}  # the ones whose manner is plainest to the eye
+_OPENING = {"person": "Person 5", "style": "elderly"}  # the ones whose manner is plainest to the eye
 
 
 class Study:
-    def __init__(self, motions: MotionSet) -> None:
-        self.motions, self.cycles = motions, motions.take(0)
+    def __init__(self, motions: MotionSet, *, own: bool = False) -> None:
+        self.motions, self.cycles, self._own = motions, motions.take(0), own
         self.model = Once(partial(MotionSignatures.fit, motions))
         self.second_takes = Once(partial(experiments.recognise_second_takes, motions))
         self.unseen_actions = Once(partial(experiments.recognise_unseen_actions, motions))
@@ -27,10 +27,20 @@ class Study:
         return sorted(action for who, action in self.cycles if who == person)
 
     def choose_person(self, stage: Stage, label: str, among: Iterable[int]) -> int:
-        return _choose(stage, "person", label, self.motions.people, among, _OPENING[self.motions.factor])
+        return self._choose(stage, "person", label, self.motions.people, among, _OPENING[self.motions.factor])
 
     def choose_action(self, stage: Stage, key: str, label: str, among: Iterable[int], default: str) -> int:
-        return _choose(stage, key, label, self.motions.actions, among, default)
+        return self._choose(stage, key, label, self.motions.actions, among, default)
+
+    def _choose(
+        self, stage: Stage, key: str, label: str, names: Sequence[str], among: Iterable[int], default: str
+    ) -> int:
+        """Links hold numbers in place of a visitor's own names for things."""
+        indices = {str(at + 1) if self._own else names[at].removeprefix("Person "): at for at in among}
+        usual = next((option for option, at in indices.items() if names[at] == default), None)
+        return indices[
+            stage.choice(key, label, {option: title(names[at]) for option, at in indices.items()}, usual)
+        ]
 
     def _trial(self, person: int, known: int, target: int, ridge: float) -> Trial:
         model = replace(self._without(person), ridge=ridge)
@@ -40,10 +50,3 @@ class Study:
 
 def title(name: str) -> str:
     return name[:1].upper() + name[1:]
-
-
-def _choose(
-    stage: Stage, key: str, label: str, names: Sequence[str], among: Iterable[int], default: str
-) -> int:
-    options = {names[index]: title(names[index]) for index in among}
-    return names.index(stage.choice(key, label, options, default if default in options else None))

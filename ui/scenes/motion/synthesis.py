@@ -14,7 +14,7 @@ from ui.stage.stage import Stage
 _SIZE = (340, 290)
 
 
-def draw_synthesis(stage: Stage, study: Study, figures: Figures) -> None:
+def draw_synthesis(stage: Stage, study: Study, figures: Figures) -> list[str]:
     motions = study.motions
     person = study.choose_person(stage, f"The {motions.factor} left out", range(len(motions.people)))
     known = study.choose_action(stage, "seen", "Is seen to", study.actions_of(person), "walk")
@@ -66,10 +66,21 @@ def draw_synthesis(stage: Stage, study: Study, figures: Figures) -> None:
             _error_chart(trial, phase),
             Table(key="errors", header=(f"From the {seen}", "Synthesis", "Mean"), rows=rows),
         )
-    offer_bvh(stage, "The synthesised motion", "synthesis", trial.synthesis)
+    saving = offer_bvh(stage, "The synthesised motion", "synthesis", trial.synthesis)
     stage.hint = (
         "press play, and drag a figure to turn them all. The synthesis should move like the truth beside it."
     )
+    stage.lead("time", "made")
+    synthesised = f"""
+        from dataclasses import replace
+        from engine.appearance.motion.experiments import without_person
+        person, seen, made = {person}, {known}, {target}  # places in motions.people and motions.actions
+        model = replace(without_person(motions, person), ridge={ridge:g})
+        cycles = motions.take(0)
+        signature = model.signature(cycles[person, seen], seen)
+        result = model.synthesise(signature, made, cycles[person, {"made" if trial.truth else "seen"}].skeleton)
+    """
+    return [synthesised, saving]
 
 
 def _error_chart(trial: Trial, phase: float) -> Chart:

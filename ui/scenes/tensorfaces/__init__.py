@@ -1,20 +1,20 @@
 """The TensorFaces scene: a data set, and one tab of it at a time."""
 
+from collections.abc import Callable
 from functools import partial
 
-from engine.appearance.tensorfaces import TensorFaces
 from engine.data.photo_set import PhotoSet
 from engine.data.real_faces import yaleb_set
 from engine.data.synthetic_faces import four_factor_set, lights_set
-from engine.formats.set_details import described_set
 from ui.once import Once
-from ui.scenes.photo_slots import photo_slots
+from ui.scenes.photo_slots import OWN_PHOTOS_CODE, loading_code, offer_own_photos, photo_slots
 from ui.scenes.portrait import SYNTHETIC_HEADS, Portrait
 from ui.scenes.tensorfaces.browse import Browser, draw_coefficients
 from ui.scenes.tensorfaces.compress import draw_compression, set_ranks
-from ui.scenes.tensorfaces.faces import Faces
-from ui.scenes.tensorfaces.recognise import Recognition
+from ui.scenes.tensorfaces.faces import FIT_CODE, Faces
+from ui.scenes.tensorfaces.recognise import draw_experiments, draw_recognition
 from ui.scenes.tensorfaces.synthesise import Relighting, draw_synthesis
+from ui.scripts import script
 from ui.sources import Source, SourceMenu
 from ui.stage.settings import Settings
 from ui.stage.slots import Slot
@@ -25,39 +25,53 @@ def _scanned() -> Faces:
     # Imported here: the 3D face models would add most of a second to every start.
     from engine.data.scanned_faces import scanned_set
 
-    return Faces.of(scanned_set())
+    return Faces.built_in(scanned_set())
 
 
 SOURCES = {
-    "lights": Source("11 heads × 16 lights", Once(lambda: Faces.of(lights_set())), SYNTHETIC_HEADS),
+    "lights": Source(
+        "11 heads × 16 lights",
+        Once(lambda: Faces.built_in(lights_set())),
+        SYNTHETIC_HEADS,
+        code=loading_code("synthetic_faces", "lights_set()"),
+    ),
     "four-factor": Source(
-        "28 heads, four factors", Once(lambda: Faces.of(four_factor_set())), SYNTHETIC_HEADS
+        "28 heads, four factors",
+        Once(lambda: Faces.built_in(four_factor_set())),
+        SYNTHETIC_HEADS,
+        code=loading_code("synthetic_faces", "four_factor_set()"),
     ),
     "scanned": Source(
         "28 scan-based heads",
         Once(_scanned),
         "Rendered, not photographed: shapes from ICT-FaceKit (Li et al. 2020), with synthetic colours.",
         download="ict_facekit",
+        code=loading_code("scanned_faces", "scanned_set()"),
     ),
-    "yaleb": Source("Yale B photographs", Once(lambda: Faces.of(yaleb_set())), download="yaleb"),
+    "yaleb": Source(
+        "Yale B photographs",
+        Once(lambda: Faces.built_in(yaleb_set())),
+        download="yaleb",
+        code=loading_code("real_faces", "yaleb_set()"),
+    ),
 }
 
 
 class TensorFacesScene:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._menu = SourceMenu(settings, SOURCES, "photos", "Your own photos")
+        self._menu = SourceMenu(settings, SOURCES, "photos", "Your own photos", own_code=OWN_PHOTOS_CODE)
         self.portrait = Portrait(settings, "astronaut")
-        browser, recognition = Browser(), Recognition(self.portrait)
-        self._tabs = {
+        browser = Browser()
+        self._tabs: dict[str, tuple[str, Callable[[Stage, Faces], list[str]]]] = {
             "compress": ("Compress", draw_compression),
             "data": ("Data", browser.draw_data),
             "basis": ("Basis", browser.draw_basis),
             "coefficients": ("Coefficients", draw_coefficients),
             "synthesise": ("Synthesise", draw_synthesis),
             "relight": ("Relight", Relighting(self.portrait).draw),
-            "recognise": ("Recognise", recognition.draw_one),
-            "experiments": ("Experiments", recognition.draw_experiments),
+            "recognise": ("Recognise", partial(draw_recognition, self.portrait)),
+            "experiments": ("Experiments", draw_experiments),
         }
 
     def slots(self) -> dict[str, Slot]:
@@ -68,7 +82,10 @@ class TensorFacesScene:
         faces = self._menu.choose(stage, "Photos")
         if faces is None:
             return
-        self._tabs[tab][1](stage, faces)
+        if code := self._tabs[tab][1](stage, faces):
+            stage.script = partial(script, self._menu.code, FIT_CODE, *code)
+        if faces is self._menu.own:
+            offer_own_photos(stage, faces.photos)
         if tab == "synthesise" and self._settings.holds("data", "lights"):
             stage.buttons("", {"Add views and expressions": partial(self._menu.switch_to, "four-factor")})
         if tab == "experiments":
@@ -85,15 +102,7 @@ class TensorFacesScene:
             self._settings["tab"] = "data"
 
     def receive_model(self, data: bytes) -> None:
-        model, details = TensorFaces.from_bytes(data)
-        photos = described_set(model.data.span.stack.images, model.present, details)
-        faces = Faces(photos, model.truncated(model.levels))
+        faces, ranks = Faces.from_saved(data)
         if self._menu.receive(faces):
             self._settings["tab"] = "compress"
-            set_ranks(self._settings, faces, model.ranks)
-
-
-def warm_up() -> None:
-    """Draw the opening view once, which builds its data and loads its kernels."""
-    settings = Settings()
-    TensorFacesScene(settings).draw(Stage(settings))
+            set_ranks(self._settings, faces, ranks)

@@ -9,6 +9,7 @@ from engine.arrays import Array
 from ui.charts import scatter_chart, spectrum_chart
 from ui.mosaic import Mosaic, shortened, signed
 from ui.scenes.tensorfaces.faces import Faces
+from ui.scripts import saving_picture
 from ui.stage.panels import Chart, Picture, Space
 from ui.stage.stage import Stage
 
@@ -23,7 +24,7 @@ class Browser:
     def __init__(self) -> None:
         self._mosaic = lru_cache(4)(_mosaic)
 
-    def draw_data(self, stage: Stage, faces: Faces) -> None:
+    def draw_data(self, stage: Stage, faces: Faces) -> list[str]:
         axes = _choose_axes(stage, faces)
         cell = faces.choose_cell(stage)
         keys, names = [faces.key(axis) for axis in faces.axes], [faces.levels(axis) for axis in faces.axes]
@@ -37,8 +38,10 @@ class Browser:
         for note in faces.photos.notes:
             stage.note(note)
         stage.hint = "drag across the grid. Along a row or a column, only one cause changes."
+        stage.lead(keys[axes[1]], keys[axes[0]])
+        return [f"result = model.image({cell})  # one level of each factor", saving_picture("photo.png")]
 
-    def draw_basis(self, stage: Stage, faces: Faces) -> None:
+    def draw_basis(self, stage: Stage, faces: Faces) -> list[str]:
         axes = _choose_axes(stage, faces)
         keys = [f"basis.{faces.key(axis)}" for axis in faces.axes]
         names = [[str(number + 1) for number in range(size)] for size in faces.model.levels]
@@ -59,6 +62,9 @@ class Browser:
         stage.hint = (
             "click along the first row and the first column: each holds the variation of one cause alone."
         )
+        stage.lead(keys[axes[1]], keys[axes[0]])
+        sliced = f"result = model.basis_images([{index}])[0]  # one slice of B, of either sign"
+        return [sliced, saving_picture("tensorface.png", signed=True)]
 
     def _grid(
         self,
@@ -118,7 +124,7 @@ def _spectrum(faces: Faces, axis: int, kept: int) -> Chart:
     return spectrum_chart(faces.model.spectra[axis], kept, key=f"spectrum-{faces.key(axis)}", title=title)
 
 
-def draw_coefficients(stage: Stage, faces: Faces) -> None:
+def draw_coefficients(stage: Stage, faces: Faces) -> list[str]:
     axis = faces.choose_axis(stage, "mode", "Factor", faces.main_axis)
     factor, names = faces.model.factors[axis], [shortened(level) for level in faces.levels(axis)]
     size = factor.shape[1]
@@ -151,6 +157,13 @@ def draw_coefficients(stage: Stage, faces: Faces) -> None:
     stage.hint = (
         "compare the factors. Levels that look alike lie close, though the model knows only their pixels."
     )
+    stage.lead("column", "mode")
+    printed = f"""
+        result = model.factors[{axis}]  # the mode matrix, with a row for each level
+        for level, row in zip(photos.factors[{axis}].levels, result):
+            print(level, row[{first}:{first + 3}].round(3))
+    """
+    return [printed]
 
 
 def _mode_matrix(faces: Faces, axis: int, factor: Array) -> list[Sequence[object]]:

@@ -21,7 +21,7 @@ from ui.stage.stage import Stage
 _TALK_RANKS = (6, 3)
 
 
-def draw_compression(stage: Stage, faces: Faces) -> None:
+def draw_compression(stage: Stage, faces: Faces) -> list[str]:
     ranks = _choose_ranks(stage, faces)
     as_in_talk = _presets(stage, faces, ranks)
     cell = faces.choose_cell(stage)
@@ -40,6 +40,14 @@ def draw_compression(stage: Stage, faces: Faces) -> None:
         if faces.key(main) == "light"
         else "drag a rank down and see which kind of variation goes."
     )
+    stage.lead(rank_key(faces, main), faces.key(0))
+    reduced = f"""
+        reduced = model.truncated({ranks})  # one rank for each factor
+        result = reduced.reconstruct({cell})
+        print(f"RMSE over the set, of 255: TensorFaces {{255 * reduced.rmse:.2f}}")
+        print(f"PCA with as many basis vectors: {{255 * model.pca().rmse(reduced.basis_count):.2f}}")
+    """
+    return [reduced]
 
 
 def rank_key(faces: Faces, axis: int) -> str:

@@ -1,19 +1,28 @@
 """A photo set with its model, and the controls that every tab builds from its factors."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
+from typing import Any, TypeVar
 
 import numpy as np
 
+from engine.appearance.cached_span import cache_name, cached_span
 from engine.appearance.directions import unit_vectors
 from engine.appearance.eigenfaces import Eigenfaces
+from engine.appearance.experiments import Split, split_model
+from engine.appearance.image_tensor import ImageTensor
 from engine.appearance.tensorfaces import TensorFaces
 from engine.arrays import Array
+from engine.cache import cached_arrays
 from engine.data.photo_set import PhotoSet
 from engine.errors import InputError
+from engine.formats.set_details import described_set
 from ui.stage.stage import Stage
 
+Result = TypeVar("Result")
+
+FIT_CODE = "model = engine.TensorFaces.fit(photos.images, present=photos.present)"
 _USUAL = {"person": "People", "view": "View", "light": "Illumination", "expression": "Expression"}
 _SIDE_LIGHT = (50, 10)
 
@@ -22,6 +31,8 @@ _SIDE_LIGHT = (50, 10)
 class Faces:
     photos: PhotoSet
     model: TensorFaces = field(repr=False)
+    _cache_name: str = ""  # a visitor's photos have none, so nothing of them reaches the disk
+    _kept: dict[Callable[..., Any], Callable[..., Any]] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, photos: PhotoSet) -> "Faces":
@@ -31,6 +42,35 @@ class Faces:
                 "Add a factor in the table beneath the stage, or open them on the Eigenfaces page."
             )
         return cls(photos, TensorFaces.fit(photos.images, present=photos.present))
+
+    @classmethod
+    def built_in(cls, photos: PhotoSet) -> "Faces":
+        data = ImageTensor.from_span(cached_span(photos, centred=False), photos.present)
+        return cls(photos, TensorFaces.of(data), cache_name(photos))
+
+    @classmethod
+    def from_saved(cls, data: bytes) -> tuple["Faces", tuple[int, ...]]:
+        """With the ranks at which the model was saved."""
+        model, details = TensorFaces.from_bytes(data)
+        photos = described_set(model.data.span.stack.images, model.present, details)
+        return cls(photos, model.truncated(model.levels)), model.ranks
+
+    def kept(self, build: Callable[..., Result], *arguments: Hashable, most: int = 2) -> Result:
+        """`build(self, *arguments)`. The `most` latest are shared by all who have these photos, and go with them."""
+        if build not in self._kept:
+            self._kept[build] = lru_cache(most)(partial(build, self))
+        result: Result = self._kept[build](*arguments)
+        return result
+
+    def stored(self, name: str, build: Callable[[], dict[str, Array]]) -> dict[str, Array]:
+        """What `build` gives; for a built-in set, from the disk."""
+        return cached_arrays(f"{self._cache_name}-{name}", build) if self._cache_name else build()
+
+    def split(self, axis: int, tested: Sequence[int]) -> Split:
+        if len(self.levels(axis)) < 2:
+            name = self.name(axis).lower()
+            raise InputError(f"The set has one {name}, so none can be left out. Upload photos with another.")
+        return self.kept(_split, axis, tuple(tested), most=3)
 
     @cached_property
     def pca(self) -> Eigenfaces:
@@ -91,3 +131,15 @@ class Faces:
 
     def describe(self, cell: Sequence[int]) -> str:
         return ", ".join(self.levels(axis)[level] for axis, level in enumerate(cell))
+
+
+def _split(faces: Faces, axis: int, tested: Sequence[int]) -> Split:
+    return split_model(faces.model, axis, tested)
+
+
+def split_code(axis: int, tested: Sequence[int]) -> str:
+    return f"""
+        from engine.appearance.experiments import split_model
+        # Train again without these levels of one factor, and test on them.
+        split = split_model(model, axis={axis}, tested_levels={list(tested)})
+    """

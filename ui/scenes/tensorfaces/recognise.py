@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
-from engine.appearance.experiments import PCA_LABEL, HoldOut, hold_out
+from engine.appearance.experiments import PCA_LABEL, HoldOut, ranked_people
 from engine.appearance.recognition import DEFAULT_METHOD, Method
 from engine.appearance.tensorfaces import TensorFaces
 from engine.arrays import Array
@@ -15,7 +15,7 @@ from engine.formats.tables import encode_csv
 from ui.charts import percent_chart
 from ui.mosaic import Mosaic, shortened
 from ui.scenes.portrait import Portrait
-from ui.scenes.tensorfaces.faces import Faces
+from ui.scenes.tensorfaces.faces import Faces, split_code
 from ui.stage.panels import Colour, Picture, Table
 from ui.stage.stage import Stage
 
@@ -24,56 +24,50 @@ _RUNNERS_UP = 3
 _REPORTED = {"view": "61% and 80%", "light": "27% and 88%"}
 
 
-class Recognition:
-    def __init__(self, portrait: Portrait) -> None:
-        self._portrait = portrait
-        self._without = lru_cache(2)(_trained_without)
-        self._experiment = lru_cache(32)(_experiment)
-
-    def draw_one(self, stage: Stage, faces: Faces) -> None:
-        origins = {"set": "From the set", "photo": "Another photo"}
-        if stage.choice("probe", "Photo to recognise", origins, buttons=True) == "photo":
-            aligned = self._portrait.choose(stage, faces.photos)
-            if aligned:
-                _show_matches(stage, faces, faces.model, aligned.image, aligned.picture, None)
-                stage.hint = (
-                    "upload a new photo of someone in the set. For a stranger, each method names the likest."
-                )
-            return
-        cell, axis = faces.choose_cell(stage), faces.main_axis
-        if not faces.photos.present[cell]:
-            raise InputError(f"There is no photo of {faces.describe(cell)}. Choose another.")
-        image = faces.photos.images[cell]
-        probe = Picture(key="probe", title="Who is this?", image=image, caption=faces.levels(0)[cell[0]])
-        _show_matches(stage, faces, self._without(faces, axis, cell[axis]), image, probe, cell[0])
-        name = faces.name(axis).lower()
-        stage.note(
-            f"All photos with this {name} are left out of training, so every method meets it for the first time."
-        )
-        stage.hint = f"choose a harsher {name} and see which methods still name the right person."
-
-    def draw_experiments(self, stage: Stage, faces: Faces) -> None:
-        axis = faces.choose_axis(
-            stage, "unseen", "Test on an unseen", faces.axis_of("view") or 1, without=[0]
-        )
-        levels = faces.levels(axis)
-        usual = "alternate" if faces.key(axis) == "view" or len(levels) > 4 else str(len(levels) - 1)
-        options = {
-            "alternate": "Every second one",
-            **{str(index): level for index, level in enumerate(levels)},
-        }
-        choice = stage.choice(f"left-out.{faces.key(axis)}", "Left out of training", options, usual)
-        tested = tuple(range(1, len(levels), 2)) if choice == "alternate" else (int(choice),)
-        _show_experiment(stage, faces, axis, tested, self._experiment(faces, axis, tested))
+def draw_recognition(portrait: Portrait, stage: Stage, faces: Faces) -> list[str]:
+    origins = {"set": "From the set", "photo": "Another photo"}
+    if stage.choice("probe", "Photo to recognise", origins, buttons=True) == "photo":
+        aligned = portrait.choose(stage, faces.photos)
+        if aligned is None:
+            return []
+        _show_matches(stage, faces, faces.model, aligned.image, aligned.picture, None)
+        stage.hint = "upload a new photo of someone in the set. For a stranger, each method names the likest."
+        stage.lead("photo")
+        return [aligned.code, _naming_code("model", "aligned")]
+    cell, axis = faces.choose_cell(stage), faces.main_axis
+    if not faces.photos.present[cell]:
+        raise InputError(f"There is no photo of {faces.describe(cell)}. Choose another.")
+    image = faces.photos.images[cell]
+    probe = Picture(key="probe", title="Who is this?", image=image, caption=faces.levels(0)[cell[0]])
+    _show_matches(stage, faces, faces.split(axis, [cell[axis]]).model, image, probe, cell[0])
+    name = faces.name(axis).lower()
+    stage.note(
+        f"All photos with this {name} are left out of training, so every method meets it for the first time."
+    )
+    stage.hint = f"choose a harsher {name} and see which methods still name the right person."
+    stage.lead(faces.key(0), faces.key(axis))
+    return [split_code(axis, [cell[axis]]), _naming_code("split.model", f"photos.images[{cell}]")]
 
 
-def _trained_without(faces: Faces, axis: int, level: int) -> TensorFaces:
-    if len(faces.levels(axis)) < 2:
-        raise InputError(
-            f"The set has one {faces.name(axis).lower()}, so none can be left out. Upload another photo."
-        )
-    images, present = (np.delete(array, level, axis) for array in (faces.photos.images, faces.photos.present))
-    return TensorFaces.fit(images, present=present)
+def _naming_code(model: str, image: str) -> str:
+    return f"""
+        from engine.appearance.experiments import ranked_people
+        orders = ranked_people({model}, {model}.locate({image}))
+        result = {{method: photos.factors[0].levels[order[0, 0]] for method, order in orders.items()}}
+        print(result)
+    """
+
+
+def draw_experiments(stage: Stage, faces: Faces) -> list[str]:
+    axis = faces.choose_axis(stage, "unseen", "Test on an unseen", faces.axis_of("view") or 1, without=[0])
+    levels, key = faces.levels(axis), f"left-out.{faces.key(axis)}"
+    usual = "alternate" if faces.key(axis) == "view" or len(levels) > 4 else str(len(levels) - 1)
+    options = {"alternate": "Every second one", **{str(index): level for index, level in enumerate(levels)}}
+    choice = stage.choice(key, "Left out of training", options, usual)
+    tested = tuple(range(1, len(levels), 2)) if choice == "alternate" else (int(choice),)
+    _show_experiment(stage, faces, axis, tested, faces.kept(_experiment, axis, tested, choice, most=16))
+    stage.lead(key, "mistakes")
+    return [split_code(axis, tested), "result = split.identified().accuracy\nprint(result)"]
 
 
 def portrait_of(faces: Faces, person: int) -> Array:
@@ -89,10 +83,8 @@ def portrait_of(faces: Faces, person: int) -> Array:
 def _show_matches(
     stage: Stage, faces: Faces, model: TensorFaces, image: Array, probe: Picture, truth: int | None
 ) -> None:
-    methods = sorted(Method, key=lambda method: method != DEFAULT_METHOD)
-    orders = {method.label: np.argsort(-model.scores(image, method)[0], kind="stable") for method in methods}
-    nearest = np.argwhere(model.present)[np.argsort(model.pca().distances(image)[0]), 0]
-    orders[PCA_LABEL] = np.array(list(dict.fromkeys(nearest)))
+    ranked = ranked_people(model, model.locate(image))
+    orders = {label: ranked[label][0] for label in (DEFAULT_METHOD.label, *ranked)}
     people, matches, rows = faces.levels(0), [], []
     for index, (label, order) in enumerate(orders.items()):
         verdict = "" if truth is None else "✓ " if order[0] == truth else "✗ "
@@ -118,8 +110,15 @@ class _Outcome:
     shown: Array  # which probes the mosaic holds
 
 
-def _experiment(faces: Faces, axis: int, tested: Sequence[int]) -> _Outcome:
-    result = hold_out(faces.photos.images, faces.photos.present, axis, tested)
+def _experiment(faces: Faces, axis: int, tested: Sequence[int], name: str) -> _Outcome:
+    labels = [*(method.label for method in Method), PCA_LABEL]
+
+    def build() -> dict[str, Array]:
+        found = faces.split(axis, tested).identified()
+        return {"cells": found.cells, "people": np.stack([found.predictions[label] for label in labels])}
+
+    stored = faces.stored(f"experiment-{axis}-{name}", build)
+    result = HoldOut(stored["cells"], dict(zip(labels, stored["people"], strict=True)))
     shown = np.sort(np.random.default_rng(0).permutation(len(result.cells))[:48])
     return _Outcome(
         result, Mosaic.of([faces.photos.images[tuple(cell)] for cell in result.cells[shown]], 16), shown

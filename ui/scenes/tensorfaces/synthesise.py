@@ -4,12 +4,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.appearance.directions import DirectionInterpolator, direction_weights
+from engine.appearance.directions import direction_weights, unit_vectors
 from engine.appearance.relight import Relighter
 from engine.arrays import Array
-from ui.disc import describe_direction, disc_direction, disc_point
+from ui.disc import describe_direction, disc_angles, disc_point
 from ui.scenes.portrait import Aligned, Portrait
 from ui.scenes.tensorfaces.faces import Faces
+from ui.scripts import literal, saving_picture
 from ui.stage.panels import Handler, Picture
 from ui.stage.request import Gesture
 from ui.stage.stage import Stage
@@ -17,10 +18,10 @@ from ui.stage.stage import Stage
 _START_LIGHT = (-0.55, 0.25)
 
 
-def draw_synthesis(stage: Stage, faces: Faces) -> None:
-    model, vectors = faces.model, {}
+def draw_synthesis(stage: Stage, faces: Faces) -> list[str]:
+    model, vectors, codes = faces.model, {}, {}
     for axis in sorted(faces.axes[1:], key=lambda axis: axis != faces.main_axis):
-        vectors[axis] = _weights(stage, faces, axis) @ model.factors[axis]
+        vectors[axis], codes[axis] = _vector(stage, faces, axis)
     others = [vectors[axis] for axis in faces.axes[1:]]
     people = faces.levels(0)
     first = stage.level("person", "Person A", people)
@@ -39,6 +40,13 @@ def draw_synthesis(stage: Stage, faces: Faces) -> None:
     stage.hint = (
         "drag on a face to carry the light between those in the data. Each picture is B × person × light."
     )
+    stage.lead("blend", f"{faces.key(faces.main_axis)}.at")
+    blended = f"""
+        # A coefficient vector for each factor, between the rows of its mode matrix.
+        vectors = [None] * {len(faces.axes)}
+        vectors[0] = {1 - share:g} * model.factors[0][{first}] + {share:g} * model.factors[0][{second}]
+    """
+    return [blended, *codes.values(), "result = model.synthesise(vectors)", saving_picture("blend.png")]
 
 
 class Relighting:
@@ -46,13 +54,13 @@ class Relighting:
         self._portrait = portrait
         self._fit = lru_cache(1)(_relighter)
 
-    def draw(self, stage: Stage, faces: Faces) -> None:
+    def draw(self, stage: Stage, faces: Faces) -> list[str]:
         aligned = self._portrait.choose(stage, faces.photos)
         if aligned is None:
-            return
+            return []
         relighter, axis = self._fit(faces, aligned), faces.main_axis
         vectors = list(relighter.vectors)
-        vectors[axis] = _weights(stage, faces, axis) @ faces.model.factors[axis]
+        vectors[axis], moved = _vector(stage, faces, axis)
         relit, handler = relighter.relight(vectors), _direction_mover(stage, faces)
         stage.show(
             aligned.picture,
@@ -75,6 +83,14 @@ class Relighting:
         stage.hint = (
             "drag on the relit photo to move the light. If the markers miss the eyes, drag them there."
         )
+        stage.lead(f"{faces.key(axis)}.at", "photo")
+        fitted = """
+            from engine.appearance.relight import Relighter
+            relighter = Relighter.fit(model, aligned)
+            vectors = list(relighter.vectors)
+        """
+        applied = "result = relighter.relight(vectors).photo"
+        return [aligned.code, fitted, moved, applied, saving_picture("relit.png")]
 
 
 def _relighter(faces: Faces, aligned: Aligned) -> Relighter:
@@ -86,26 +102,36 @@ def _on_disc(faces: Faces, axis: int) -> bool:
     return angles is not None and bool(np.ptp(angles[:, 1]) > 0)
 
 
-def _weights(stage: Stage, faces: Faces, axis: int) -> Array:
-    """A control that passes smoothly through a factor's levels; gives the weight of each."""
+def _vector(stage: Stage, faces: Faces, axis: int) -> tuple[Array, str]:
+    """A factor's coefficient vector, and Python that puts it in `vectors`."""
+    weights, code = _weights(stage, faces, axis)
+    return weights @ faces.model.factors[axis], f"{code}\nvectors[{axis}] = weights @ model.factors[{axis}]"
+
+
+def _weights(stage: Stage, faces: Faces, axis: int) -> tuple[Array, str]:
+    """A control that passes smoothly through a factor's levels; gives the weight of each, and Python for them."""
     key, label, levels = f"{faces.key(axis)}.at", faces.name(axis), faces.levels(axis)
-    angles, directions = faces.photos.factors[axis].angles, faces.directions(axis)
-    if directions is not None and _on_disc(faces, axis):
-        start = _START_LIGHT if faces.key(axis) == "light" else (0, 0)
-        point = stage.disc(key, label, start, directions[:, :2], describe_direction)
-        return DirectionInterpolator(directions).weights(disc_direction(point))
+    angles = faces.photos.factors[axis].angles
     if angles is not None:
-        azimuth = stage.slider(
-            key, label, 0, angles[:, 0].min(), angles[:, 0].max(), 0.5, text="{:+.0f}°".format
+        if _on_disc(faces, axis):
+            start = _START_LIGHT if faces.key(axis) == "light" else (0, 0)
+            point = stage.disc(key, label, start, unit_vectors(angles)[:, :2], describe_direction)
+            at = tuple(round(angle, 2) for angle in disc_angles(point))
+        else:
+            low, high = angles[:, 0].min(), angles[:, 0].max()
+            at = (stage.slider(key, label, 0, low, high, 0.5, text="{:+.0f}°".format), angles[0, 1])
+        return direction_weights(angles, at), (
+            "from engine.appearance.directions import direction_weights\n"
+            f"weights = direction_weights(photos.factors[{axis}].angles, {literal(at)})  # azimuth, elevation"
         )
-        return direction_weights(angles, (azimuth, angles[0, 1]))
 
     def between(position: float) -> str:
         below, part = int(position), position % 1
         return levels[round(position)] if min(part, 1 - part) < 0.01 else f"{part:.0%} to {levels[below + 1]}"
 
     position = stage.slider(key, label, 0, 0, len(levels) - 1, text=between)
-    return np.maximum(1 - np.abs(np.arange(len(levels)) - position), 0)
+    weights = np.maximum(1 - np.abs(np.arange(len(levels)) - position), 0)
+    return weights, f"weights = {literal(weights.round(6))}"
 
 
 def _direction_mover(stage: Stage, faces: Faces) -> Handler:

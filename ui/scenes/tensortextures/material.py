@@ -1,10 +1,14 @@
 """A material as the page holds it, and the controls of its ranks."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from math import prod
 
+from engine.appearance.material_models import WIDEST, material_pca, material_texture
 from engine.appearance.tensortexture import TensorTexture, default_ranks
 from engine.appearance.texture_pca import TexturePca
+from engine.data import materials
 from engine.data.texture_samples import TextureSamples
 from engine.render.relief import Relief
 from ui.charts import spectrum_chart
@@ -13,7 +17,6 @@ from ui.stage.panels import Chart
 from ui.stage.request import Gesture
 from ui.stage.stage import Stage
 
-_WIDEST = (20, 16)  # the ranks fitted, from which the sliders take the leading terms
 START_LIGHT = (-0.3, 0.76)
 MODES = {"view": "View", "light": "Illumination"}
 
@@ -22,21 +25,45 @@ MODES = {"view": "View", "light": "Illumination"}
 class Material:
     model: TensorTexture
     usual_ranks: tuple[int, int]
-    samples: TextureSamples | None = None
-    relief: Relief | None = field(default=None, repr=False)  # it can be photographed between the samples
+    samples: TextureSamples | None
+    pca: Once[TexturePca]
+    relief: Callable[[], Relief] | None = None  # it can be photographed between the samples
 
     @classmethod
-    def traced(cls, relief: Relief, samples: TextureSamples) -> "Material":
-        model = TensorTexture.fit(samples.images, samples.views, samples.lights, _WIDEST)
-        return cls(model, default_ranks(*model.shape[:2]), samples, relief)
+    def built_in(cls, name: str) -> "Material":
+        model, pca = material_texture(name), Once(partial(material_pca, name))
+        return cls(
+            model,
+            default_ranks(*model.shape[:2]),
+            materials.material(name),
+            pca,
+            partial(materials.relief, name),
+        )
 
-    @cached_property
-    def pca(self) -> Once[TexturePca]:
-        model, samples = self.model, self.samples
-        if samples is None:
-            return Once(lambda: TexturePca.fit(model))
-        terms = model.ranks[0] * model.ranks[1]
-        return Once(lambda: TexturePca.fit(samples.images, samples.views, samples.lights, terms))
+    @classmethod
+    def traced(cls, relief: Relief) -> "Material":
+        samples = relief.samples()
+        model = TensorTexture.fit(samples.images, samples.views, samples.lights, WIDEST)
+        return replace(
+            cls.measured(model, samples), usual_ranks=default_ranks(*model.shape[:2]), relief=lambda: relief
+        )
+
+    @classmethod
+    def measured(cls, model: TensorTexture, samples: TextureSamples | None) -> "Material":
+        def pca() -> TexturePca:
+            if samples is None:
+                return TexturePca.fit(model)
+            return TexturePca.fit(samples.images, samples.views, samples.lights, prod(model.ranks))
+
+        return cls(model, model.ranks, samples, Once(pca))
+
+    @property
+    def pca_code(self) -> str:
+        """Python that leaves the baseline in `pca`."""
+        given = "model"
+        if self.samples:
+            given = f"samples.images, samples.views, samples.lights, {prod(self.model.ranks)}"
+        return f"from engine.appearance.texture_pca import TexturePca\npca = TexturePca.fit({given})"
 
     @property
     def has_views(self) -> bool:

@@ -9,14 +9,16 @@ import numpy as np
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.files import NamedFile
-from engine.formats.meshes import read_uv_mesh
+from engine.formats.images import resize
 from engine.formats.movies import encode_mp4
 from engine.progress import tracked
-from engine.render.btf import BACKGROUND, BtfView, orbit_camera, world_light
+from engine.render.btf import BtfView, orbit_camera, world_light
 from engine.shape.surfaces import SURFACES, UvMesh, plane, surface
 from ui.disc import describe_direction, disc_direction, disc_point
 from ui.orbit import ZOOMS, Orbit
+from ui.scenes.tensortextures.lobe import Lobe
 from ui.scenes.tensortextures.material import START_LIGHT, Material, megabytes
+from ui.scripts import literal, saving_picture
 from ui.stage.panels import Dots, Label, Lines, Mark, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
@@ -30,8 +32,13 @@ _METHODS = {
     "pca": "PCA, equal storage",
     "samples": "Uncompressed",
 }
+_CALLS = {
+    "btf": "render(model, light, ranks=reduced.ranks)",
+    "flat": "render_flat(model.flat_texture, light)",
+    "pca": "render_pca(pca, pca.terms_for(reduced.storage), light)",
+    "samples": "render_samples(samples, light)",
+}
 _FILLING = {"plane": 1.45, "draped_sheet": 1.3, "torus": 1.08}  # zooms at which they fill the picture
-_LOBE_SIDE = 72
 _SWEEP_FRAMES, _SWEEP_RATE = 90, 30
 _REACH = 12  # screen pixels
 
@@ -40,16 +47,23 @@ class Shapes:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._orbit = settings, Orbit(settings)
         self._own: UvMesh | None = None
-        self._view = lru_cache(1)(_view)
-        self._lobe = lru_cache(1)(_lobe)
+        self._own_suffix = ""
+        self._view = lru_cache(2)(_view)
+        self._at_rest: object = None  # what the last full-size picture was made from, the light apart
+        self._lobe = Lobe()
         self._plane = lru_cache(1)(plane)
         self._wiping = False
 
     def receive(self, file: NamedFile) -> None:
-        self._own = read_uv_mesh(file)
+        from engine.formats.meshes import read_uv_mesh  # slow to import
+
+        self._own, self._own_suffix = (
+            read_uv_mesh(file),
+            "glb" if file.name.lower().endswith(".glb") else "obj",
+        )
         self._settings["shape"], self._settings["tab"] = "own", "shapes"
 
-    def draw(self, stage: Stage, material: Material) -> None:
+    def draw(self, stage: Stage, material: Material) -> list[str]:
         model, many = material.model, material.has_views
         shapes = {**SURFACES, "own": "Your own mesh"}
         shape = stage.choice(
@@ -70,7 +84,13 @@ class Shapes:
         if shape == "own":
             stage.upload_button("mesh", "Upload a mesh…")
         angles = self._orbit.angles((0, 0) if shape == "plane" else (10, 12))
-        view = self._view(self._mesh(shape, material), angles, zoom * _FILLING.get(shape, 1), repeats)
+        framing = (self._mesh(shape, material), angles, zoom * _FILLING.get(shape, 1), repeats)
+        # A new light is cheap, but a new camera or rank means going through every term of every pixel again.
+        rough = stage.moving and not stage.recording and self._at_rest != (framing, ranks)
+        if not rough:
+            self._at_rest = (framing, ranks)
+        shrink = 2 if rough else 1
+        view = self._view(*framing, _SIDE // shrink)
 
         def render(method: str, light: Array, columns: slice) -> Array:
             light = world_light(view.camera, light)
@@ -84,17 +104,18 @@ class Shapes:
             return view.render(model, light, columns, ranks)
 
         def picture(light: Array) -> Array:
-            parts = zip(sides, (slice(0, wipe), slice(wipe, _SIDE)), strict=True)
-            return np.hstack(
+            parts = zip(
+                sides, (slice(0, wipe // shrink), slice(wipe // shrink, _SIDE // shrink)), strict=True
+            )
+            drawn = np.hstack(
                 [render(method, light, part) for method, part in parts if part.stop > part.start]
             )
+            return resize(drawn, (_SIDE, _SIDE))
 
         probe = self._settings.numbers("probe", (0.72 * _SIDE, 0.6 * _SIDE), 0, _SIDE - 1)
-        marks = [
-            *_wipe_marks(wipe, [methods[side] for side in sides]),
-            Dots(np.array([probe]), "pale", 10),
-            Dots(np.array([probe]), "warm", 7),
-        ]
+        marks = _wipe_marks(wipe, [methods[side] for side in sides])
+        if not stage.presenting:
+            marks += [Dots(np.array([probe]), "pale", 10), Dots(np.array([probe]), "warm", 7)]
         main = Picture(
             key="render",
             title=shapes[shape],
@@ -104,11 +125,35 @@ class Shapes:
             on_zoom=self._orbit.magnify,
         )
         stage.show(main)
-        self._show_aside(stage, material, ranks, view.texel_at(probe[0], probe[1], model.shape[2:4]))
+        if not stage.presenting:
+            texel = view.texel_at(probe[0] / shrink, probe[1] / shrink, model.shape[2:4])
+            _show_aside(stage, material, ranks, self._lobe.picture(model, ranks, texel))
         stage.export("A light sweep (MP4)", "tensortextures-sweep.mp4", partial(_sweep, picture))
         stage.hint = (
             "drag the light low across the picture, and slide the divider. Only the BTF's shadows move."
         )
+        stage.lead("wipe", "light")
+        seen = f"""
+            from engine.render.btf import BtfView, orbit_camera, world_light
+            camera = orbit_camera({angles[0]:g}, {angles[1]:g}, zoom={framing[2]:g})
+            view = BtfView(mesh, camera, repeats={repeats})
+            light = world_light(camera, {literal(disc_direction(point).round(6))})
+            reduced = model.truncated({ranks})  # the view rank and the illumination rank
+        """
+        wiped = f"""
+            left = view.{_CALLS[sides[0]]}
+            right = view.{_CALLS[sides[1]]}
+            result = np.hstack([left[:, :{wipe}], right[:, {wipe}:]])
+        """
+        baseline = material.pca_code if "pca" in sides else ""
+        return [baseline, self._mesh_code(shape), seen, wiped, saving_picture("material.png")]
+
+    def _mesh_code(self, shape: str) -> str:
+        if shape == "own":
+            return f'from engine.formats.meshes import read_uv_mesh\nmesh = read_uv_mesh("your-mesh.{self._own_suffix}")'
+        if shape == "plane":
+            return "from engine.shape.surfaces import plane\nmesh = plane(model.shape[3] / model.shape[2])"
+        return f'from engine.shape.surfaces import surface\nmesh = surface("{shape}")'
 
     def _mesh(self, shape: str, material: Material) -> UvMesh:
         if shape == "plane":
@@ -133,40 +178,19 @@ class Shapes:
         else:
             self._settings["probe"] = np.clip(np.rint((gesture.x, gesture.y)), 0, _SIDE - 1)
 
-    def _show_aside(
-        self,
-        stage: Stage,
-        material: Material,
-        ranks: tuple[int, int],
-        texel: tuple[tuple[int, int], Array] | None,
-    ) -> None:
-        if texel:
-            image, caption = (
-                self._lobe(material, ranks, texel[0], tuple(texel[1])),
-                "By light; the dot is the eye",
-            )
-            eye = Dots((texel[1][None, :2] * (1, -1) + 1) * _LOBE_SIDE / 2 - 0.5, "cool", 8)
-        else:
-            image, caption = (
-                np.full((_LOBE_SIDE, _LOBE_SIDE), BACKGROUND, np.uint8),
-                "Pick a texel on the shape",
-            )
-            eye = Dots(np.empty((0, 2)))
-        stage.show(
-            Picture(key="lobe", title="The red texel's lobe", image=image, caption=caption, marks=[eye]),
-            share=2.2,
-            aside=True,
-        )
-        for chart in material.spectra(stage, ranks):
-            stage.show(chart, aside=True)
-        model = material.model.truncated(ranks)
-        stage.note(
-            f"{megabytes(model.storage)}, {model.storage / prod(model.shape):.0%} of the data. PSNR {model.psnr:.1f} dB."
-        )
+
+def _show_aside(stage: Stage, material: Material, ranks: tuple[int, int], lobe: Picture) -> None:
+    model = material.model.truncated(ranks)
+    stage.show(lobe, share=2.2, aside=True)
+    for chart in material.spectra(stage, ranks):
+        stage.show(chart, aside=True)
+    stage.note(
+        f"{megabytes(model.storage)}, {model.storage / prod(model.shape):.0%} of the data. PSNR {model.psnr:.1f} dB."
+    )
 
 
-def _view(mesh: UvMesh, angles: tuple[float, float], zoom: float, repeats: int) -> BtfView:
-    return BtfView(mesh, orbit_camera(*angles, zoom, _SIDE), repeats)
+def _view(mesh: UvMesh, angles: tuple[float, float], zoom: float, repeats: int, side: int) -> BtfView:
+    return BtfView(mesh, orbit_camera(*angles, zoom, side), repeats)
 
 
 def _wipe_marks(wipe: int, names: list[str]) -> list[Mark]:
@@ -177,19 +201,6 @@ def _wipe_marks(wipe: int, names: list[str]) -> list[Mark]:
         Dots(np.array([(x, _SIDE - 30)]), "pale", 16),
         *(Label(middle, _SIDE - 4, name, "pale") for middle, name, room in labels if room > 110),
     ]
-
-
-def _lobe(
-    material: Material, ranks: tuple[int, int], texel: tuple[int, int], view: tuple[float, ...]
-) -> Array:
-    """The hemisphere of lights, seen from above."""
-    across = np.linspace(-1, 1, _LOBE_SIDE)
-    x, y = np.meshgrid(across, -across)
-    above = x**2 + y**2 < 1
-    lights = np.column_stack([x[above], y[above], np.sqrt(1 - x[above] ** 2 - y[above] ** 2)])
-    image = np.full((_LOBE_SIDE, _LOBE_SIDE, 3), BACKGROUND / 255, np.float32)
-    image[above] = material.model.truncated(ranks).texel_lobe(texel[1], texel[0], view, lights)
-    return image
 
 
 def _sweep(picture: Callable[[Array], Array]) -> bytes:

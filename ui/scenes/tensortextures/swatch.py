@@ -12,6 +12,7 @@ from engine.render.relief import GAMMA
 from ui.disc import describe_direction, disc_direction, disc_point
 from ui.mosaic import Mosaic, signed
 from ui.scenes.tensortextures.material import MODES, START_LIGHT, Material, megabytes
+from ui.scripts import literal, saving_picture
 from ui.stage.panels import Picture, Table
 from ui.stage.request import Gesture
 from ui.stage.stage import Stage
@@ -19,7 +20,7 @@ from ui.stage.stage import Stage
 _BASIS_WINDOW = (5, 8)
 
 
-def draw_swatch(stage: Stage, material: Material) -> None:
+def draw_swatch(stage: Stage, material: Material) -> list[str]:
     wide = material.model
     light = disc_direction(stage.disc("light", "Light", START_LIGHT, wide.lights[:, :2], describe_direction))
     ranks = material.choose_ranks(stage)
@@ -70,13 +71,20 @@ def draw_swatch(stage: Stage, material: Material) -> None:
     stage.hint = (
         "lower the view rank, and parallax blurs. Lower the illumination rank, and shadows and glints fade."
     )
+    stage.lead("rank.light", "rank.view")
+    rendered = f"""
+        reduced = model.truncated({ranks})  # the view rank and the illumination rank
+        print(f"PSNR over all the samples: {{reduced.psnr:.1f}} dB")
+        result = reduced.render(view={literal(view.round(6))}, light={literal(light.round(6))})
+    """
+    return [rendered, saving_picture("swatch.png")]
 
 
 def _truth(material: Material, view: Array, light: Array) -> tuple[Array, str, Array, Array]:
     """The best reference there is, its name, and the directions that it was taken from."""
     if material.relief:
         view = np.array([*view[:2], max(view[2], 0.05)])  # a ray along the plane would never meet it
-        return to_float(material.relief.photograph(view, light)), "Ray-traced truth", view, light
+        return to_float(material.relief().photograph(view, light)), "Ray-traced truth", view, light
     if material.samples:
         samples = material.samples
         row, column = int(np.argmax(samples.views @ view)), int(np.argmax(samples.lights @ light))
@@ -93,7 +101,7 @@ class Basis:
     def __init__(self) -> None:
         self._mosaic = lru_cache(2)(_mosaic)
 
-    def draw(self, stage: Stage, material: Material) -> None:
+    def draw(self, stage: Stage, material: Material) -> list[str]:
         model = material.model
         view, light = (
             stage.count(f"basis.{mode}", f"{name} vector", 1 + (mode == "light"), 1, rank) - 1
@@ -122,6 +130,11 @@ class Basis:
         stage.hint = (
             "click along the first row for shading and shadows, and down the first column for parallax."
         )
+        stage.lead("basis.light", "basis.view")
+        return [
+            f"result = model.basis[{view}, {light}]  # of either sign",
+            saving_picture("basis.png", signed=True),
+        ]
 
 
 def _mosaic(model: TensorTexture, rows: range, columns: range) -> Mosaic:

@@ -1,0 +1,33 @@
+"""The span of a built-in or installed photo set, kept on disk. Never for a visitor's photos."""
+
+import zlib
+
+import numpy as np
+
+from engine.appearance.image_span import ImageSpan
+from engine.appearance.image_stack import ImageStack
+from engine.arrays import Array
+from engine.cache import cached_arrays
+from engine.data.photo_set import PhotoSet
+
+
+def cache_name(photos: PhotoSet) -> str:
+    """It changes with the photos, as when more of a set is installed."""
+    rows = photos.images.reshape(photos.present.size, -1)
+    return f"photos-{len(rows)}-{zlib.crc32(np.ascontiguousarray(rows[:, ::61]).data):08x}"
+
+
+def cached_span(photos: PhotoSet, *, centred: bool) -> ImageSpan:
+    """`ImageSpan.of` the present photos."""
+    whole = photos.present.all()
+    stack = ImageStack.of(
+        photos.images.reshape(-1, *photos.image_shape) if whole else photos.images[photos.present]
+    )
+
+    def build() -> dict[str, Array]:
+        span = ImageSpan.of(stack, centred=centred)
+        return {"mixtures": span.mixtures, "singular_values": span.singular_values}
+
+    return ImageSpan(
+        stack, centred, **cached_arrays(f"{cache_name(photos)}-{'centred' if centred else 'span'}", build)
+    )
