@@ -1,6 +1,7 @@
 """Heights to reconstruct a surface from: built in, or laid on a grid from the user's units."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -35,6 +36,12 @@ class Survey:
         """Every pixel of an (h, w) image that is not NaN."""
         known = np.isfinite(depth)
         return cls(np.argwhere(known)[:, ::-1].astype(float), depth[known], (depth.shape[0], depth.shape[1]))
+
+    def edited(self, removed: Sequence[int], added: Array) -> "Survey":
+        """Without the points of those indices, and then with (k, 3) rows of x, y and height."""
+        points, values = (np.delete(each, list(removed), axis=0) for each in (self.points, self.values))
+        rows = np.reshape(added, (-1, 3))
+        return replace(self, points=np.vstack([points, rows[:, :2]]), values=np.append(values, rows[:, 2]))
 
     def table(self, surface: Array) -> Array:
         """(h, w, 3): x, y and height of each node, in the user's units."""

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.interpolate import PchipInterpolator
 from scipy.ndimage import gaussian_filter
-from scipy.spatial.transform import Rotation
 
 from engine.arrays import Array
 from engine.deformable.surfaces.lathe import lathe_triangles, lathe_vertices
@@ -65,6 +63,8 @@ def eth80_pear(path: Path) -> StillLife:
 
 
 def _profile(places: tuple[float, ...], widths: tuple[float, ...]) -> Array:
+    from scipy.interpolate import PchipInterpolator
+
     return np.asarray(PchipInterpolator(places, widths)(_ALONG) * 2 * np.sqrt(_ALONG * (1 - _ALONG)))
 
 
@@ -75,6 +75,8 @@ def _mottle(blur: float, seed: int) -> Array:
 
 def _fruit(girth: Array, length: float, bend: float, colours: Array) -> Mesh:
     """Slices about a line that turns by `bend` radians, to the right and a little towards the first camera."""
+    from scipy.spatial.transform import Rotation
+
     lean = bend * _ALONG**2
     line = np.cumsum(np.exp(1j * (np.pi / 2 - lean)) * np.gradient(_ALONG, axis=0), axis=0) * length
     flat = line - 0.2 * line[-1].real - 0.5j * line[-1].imag + girth * np.sin(_ANGLE) * np.exp(-1j * lean)

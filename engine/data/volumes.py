@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from engine.arrays import Array
+from engine.cache import cached_arrays
 from engine.data.pictures import shipped_file
 from engine.data.volume import Volume
 from engine.folders import data_folder
@@ -58,7 +59,13 @@ _LUMPS = (
 @cache
 def mni_brain() -> Volume:
     """197 x 233 x 189 voxels of 1 mm, without the skull."""
-    return _mni("t1")
+
+    def unpack() -> dict[str, Array]:
+        volume = _mni("t1")  # upright in its file
+        return {"values": volume.values, "affine": volume.affine, "space": np.array(volume.space_code)}
+
+    stored = cached_arrays("mni-brain", unpack)
+    return Volume(np.array(stored["values"]), np.array(stored["affine"]), space_code=stored["space"].item())
 
 
 def mni_white_matter() -> Volume:

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-from PIL import Image
 from scipy import ndimage
 
 from engine.arrays import Array
 from engine.deformable.vessel_ridges import ridge_strength
 from engine.errors import InputError
 from engine.filters import gaussian, normalised_grey
+from engine.formats.images import resize
 from engine.parallel import parallel_map
 from engine.pixels import is_colour
 from engine.progress import report
@@ -53,10 +53,10 @@ def vessel_map(image: Array, *, bright: bool | None = None) -> VesselMap:
             f"shorter side is at least {_SMALLEST_SIDE} pixels and 1/{_LONGEST_ASPECT} of the longer."
         )
     extent = max(np.count_nonzero(view.any(axis=axis)) for axis in (0, 1))
-    height, width = (round(size * _DIAMETER / extent) for size in view.shape)
-    inside = ndimage.minimum_filter(_resized(view, width, height) > 0.5, 2 * _RIM + 1)
+    shape = tuple(round(size * _DIAMETER / extent) for size in view.shape)
+    inside = ndimage.minimum_filter(resize(view, shape) > 0.5, 2 * _RIM + 1)
     planes = [image[..., index] for index in (1, 0, 2)] if is_colour(image) else [image]
-    channels = list(parallel_map(lambda plane: _resized(normalised_grey(plane), width, height), planes))
+    channels = list(parallel_map(lambda plane: resize(normalised_grey(plane), shape), planes))
     report(_TASK, 0.6)
     clarity, brightness = zip(*parallel_map(lambda channel: _judge(channel, inside), channels), strict=True)
     best = int(np.argmax([clarity[0] * _GREEN_ADVANTAGE, *clarity[1:]]))
@@ -95,11 +95,6 @@ def _spanned(mask: Array) -> Array:
     columns = np.arange(mask.shape[1])
     first, last = mask.argmax(axis=1), columns[-1] - mask[:, ::-1].argmax(axis=1)
     return np.asarray((columns >= first[:, None]) & (columns <= last[:, None]) & mask.any(1, keepdims=True))
-
-
-def _resized(image: Array, width: int, height: int) -> Array:
-    picture = Image.fromarray(image.astype(np.float32))
-    return np.clip(np.asarray(picture.resize((width, height), Image.Resampling.BICUBIC)), 0, 1)
 
 
 def _local_mean(values: Array, inside: Array, sigma: float) -> Array:

@@ -12,8 +12,9 @@ import engine
 from engine.formats.clips import read_clip
 from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
-from engine.formats.movies import encode_gif
+from engine.formats.movies import encode_mp4
 from tests.scenes import Driver
+from tests.ui.reproducing import assert_scene_file_restores, upload_and_save
 from ui.scenes.sketch import ellipse
 from ui.scenes.snakes import SnakesScene
 from ui.scenes.topology import TopologyScene
@@ -44,6 +45,28 @@ def finish(driver, key):
 def snake_points(driver):
     points = driver.panels["image"].marks[1].points
     return points[np.isfinite(points).all(1)]
+
+
+def assert_script_gives_the_screen(driver):
+    def assert_drawn(mark, contours):
+        drawn = mark.points[np.isfinite(mark.points).all(1)]
+        np.testing.assert_allclose(
+            np.unique(drawn, axis=0), np.unique(np.vstack([np.empty((0, 2)), *contours]), axis=0)
+        )
+
+    result, panels = driver.run_script()["result"], driver.panels
+    if "prior" in panels:
+        assert_drawn(panels["prior"].marks[0], result["prior"][0])
+        assert_drawn(panels["image"].marks[0], result["posterior"][0])
+    elif "frame" in panels:
+        assert_drawn(
+            panels["frame"].marks[0], [result.curves[driver.controls["track.frame"]["value"]].points]
+        )
+    elif "geodesic" in panels:
+        for key, contours in result.items():
+            assert_drawn(panels[key].marks[0], contours)
+    else:
+        assert_drawn(panels["image"].marks["potential" in panels], result)
 
 
 def areas(driver):
@@ -86,6 +109,7 @@ def test_every_control_works_and_the_link_restores_the_result(scene, link):
         driver.press("play")
     assert not driver.messages and driver.frame.stage.hint
     driver.assert_link_restores()
+    assert_script_gives_the_screen(driver)
 
 
 def test_a_rough_loop_finds_the_disc_and_undo_takes_it_away():
@@ -107,9 +131,13 @@ def test_a_snake_follows_the_hand_and_springs_back_unless_pinned():
     assert areas(driver.change("tool", "erase").drag("image", (120, 80))) == []
 
 
-def test_a_mask_starts_a_snake_on_each_object_and_the_exports_hold_them():
-    truth, driver = discs((60, 80), (170, 80)), with_discs(SnakesScene, (60, 80), (170, 80))
-    driver.post(driver.scene.receive_start, png(discs((63, 78), (168, 83), radius=38), "start.png"))
+def test_a_mask_starts_a_snake_on_each_object_and_the_exports_hold_them(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    truth, driver = discs((60, 80), (170, 80)), Driver(SnakesScene)
+    upload_and_save(driver, "picture", ("your-picture.png", png(truth).data))
+    driver.upload("start", ("start.png", png(discs((63, 78), (168, 83), radius=38), "start.png").data))
+    assert_script_gives_the_screen(driver.change("snake.tension", 0.02))
+    assert_scene_file_restores(driver)
     assert areas(driver) == pytest.approx([np.pi * 900] * 2, rel=0.03)
     assert (engine.read_image(NamedFile("m.png", driver.export("snakes-mask.png"))) != truth).mean() < 0.005
     assert len(json.loads(driver.export("snakes.geojson"))["features"]) == 2
@@ -120,14 +148,22 @@ def test_a_mask_starts_a_snake_on_each_object_and_the_exports_hold_them():
     assert len(read_clip(NamedFile("m.mp4", driver.export("snakes.mp4"))).frames) > 2
 
 
-def test_a_video_is_tracked_and_a_correction_holds():
+def test_a_video_is_tracked_and_a_correction_holds(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     driver, frames = Driver(SnakesScene), [0.2 + 0.6 * discs((80 + 4 * time, 80)) for time in range(8)]
-    driver.post(driver.scene.receive_picture, [NamedFile("clip.gif", encode_gif(frames, 10))])
+    upload_and_save(driver, "picture", ("your-video.mp4", encode_mp4(frames, 10)))
     driver.drag("frame", *ellipse((80, 80), 40))
     masks = tifffile.imread(io.BytesIO(driver.export("track-masks.tif"))) > 0
     assert all((mask != (frame > 0.5)).mean() < 0.005 for mask, frame in zip(masks, frames, strict=True))
     driver.change("track.frame", 4).drag("frame", (126, 80), (140, 80), (160, 80))
     assert np.nanmax(driver.panels["frame"].marks[0].points[:, 0]) == pytest.approx(160, abs=1)
+    assert_script_gives_the_screen(driver.change("track.frame", 6))
+    assert_scene_file_restores(driver)
+    assert (
+        "frame"
+        in driver.upload("picture", ("a.png", png(frames[0] > 0.5).data)).change("tab", "tracking").panels
+    )
+    assert driver.controls["video"]["value"] == "echocardiogram"
 
 
 def test_sizes_are_in_millimetres_where_the_spacing_is_known():
@@ -158,10 +194,11 @@ def test_only_the_plain_snake_cannot_split():
     assert areas(driver)[1:] == pytest.approx([2 * np.pi * 900] * 3, rel=0.1)
 
 
-def test_a_start_mask_is_used_and_stays_out_of_the_link():
-    driver = Driver(TopologyScene, "data=u-shape")
-    driver.post(
-        driver.scene.receive_start, png(np.pad(np.ones((9, 9)), ((140, 235), (115, 260))), "start.png")
-    )
+def test_a_start_mask_is_used_and_stays_out_of_the_link(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    driver, mask = Driver(TopologyScene, "data=u-shape"), np.pad(np.ones((9, 9)), ((140, 235), (115, 260)))
+    upload_and_save(driver, "start", ("your-mask.png", encode_png(mask)))
+    assert_script_gives_the_screen(driver)
+    assert_scene_file_restores(driver)
     assert float(driver.panels["measures"].rows[0][-1]) > 0.97
     assert "uploaded mask" in Driver(TopologyScene, driver.frame.link).messages[0]

@@ -6,8 +6,9 @@ import tifffile
 import trimesh
 from PIL import Image
 
-from engine.formats.files import NamedFile
 from tests.scenes import Driver
+from tests.ui.reproducing import assert_scene_file_restores, upload_and_save
+from ui.rehearsal import drawn
 from ui.scenes.surface_reconstruction import SurfaceScene
 
 
@@ -15,14 +16,32 @@ def surface(driver):
     return tifffile.imread(BytesIO(driver.export("surface.tif")))
 
 
-def with_file(name, data):
-    driver = Driver(SurfaceScene)
-    return driver.post(driver.scene.receive, NamedFile(name, data))
+def assert_script_gives_the_surface(driver):
+    np.testing.assert_array_equal(driver.run_script()["result"].astype(np.float32), surface(driver))
+
+
+@pytest.fixture
+def with_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return lambda name, data: upload_and_save(Driver(SurfaceScene), "heights", (name, data))
 
 
 @pytest.mark.parametrize("data", ["steps", "few"])
 def test_every_control_and_the_link(data):
-    Driver(SurfaceScene, f"data={data}").sweep().assert_link_restores()
+    driver = Driver(SurfaceScene, f"data={data}").sweep()
+    driver.assert_link_restores()
+    assert_script_gives_the_surface(driver.change("plate", 0.4).change("rigidity", 1))
+    assert_script_gives_the_surface(driver.change("step", 2))
+
+
+def test_a_drag_is_drafted_closely_and_is_exact_at_rest():
+    driver, exact = Driver(SurfaceScene), Driver(SurfaceScene, "plate=0.3")
+    before = driver.image("map")
+    driver.frame.stage.change("plate", "0.3")
+    draft = drawn(driver.visit.view, moving=True).panels[0].image
+    misses = [np.abs(image - exact.image("map").astype(float)).mean() for image in (draft, before)]
+    assert 0 < misses[0] < misses[1] / 4
+    driver.send().assert_shows_the_same_as(exact)
 
 
 def test_detection_lowers_the_mean_error():
@@ -44,6 +63,7 @@ def test_points_are_lifted_moved_added_erased_and_undone():
         driver.change("tool", "erase").drag("map", (8, 8), pixel=0.2).panels["map"].caption.startswith("12 ")
     )
     driver.assert_link_restores()
+    assert_script_gives_the_surface(driver)
     for _ in range(4):
         driver.press("Undo")
     np.testing.assert_array_equal(surface(driver), start)
@@ -53,34 +73,41 @@ def test_a_painted_jump_tears_the_surface():
     driver = Driver(SurfaceScene, "data=few&tool=jump")
     assert np.abs(np.diff(surface(driver))).max() < 1.5
     assert np.abs(np.diff(surface(driver.drag("map", (50, -5), (50, 200), pixel=0.2)))).max() > 10
+    assert_script_gives_the_surface(driver)
 
 
-def test_a_table_comes_back_in_its_own_units():
+def test_a_table_comes_back_in_its_own_units(with_file):
     places = np.random.default_rng(0).random((40, 2)) * (900, 500)
     rows = [f"{n};{4e6 + y};{5e5 + x};{100 + 0.1 * x - 0.2 * y}" for n, (x, y) in enumerate(places)]
-    driver = with_file("site.csv", "\n".join(["Site", "id;y;x;height", "", *rows]).replace(".", ",").encode())
+    driver = with_file(
+        "your-points.csv", "\n".join(["Site", "id;y;x;height", "", *rows]).replace(".", ",").encode()
+    )
     x, y, z = np.loadtxt(BytesIO(driver.export("surface.csv")), delimiter=",", skiprows=1, encoding="utf-8").T
     np.testing.assert_allclose(z, 100 + 0.1 * (x - 5e5) - 0.2 * (y - 4e6), atol=0.05)
     mesh = trimesh.load(BytesIO(driver.export("surface.ply")), "ply", process=False)
     assert len(mesh.vertices) == len(z) and mesh.face_normals[:, 2].min() > 0.9
+    assert_script_gives_the_surface(driver.change("grid", 128))
 
 
-@pytest.mark.parametrize("name", ["depth.png", "depth.tif"])
-def test_holes_in_a_depth_image_are_filled(name):
+@pytest.mark.parametrize("name", ["your-depths.png", "your-depths.tif"])
+def test_holes_in_a_depth_image_are_filled(name, with_file):
     truth = 2000 + np.add.outer(3 * np.arange(40), 7 * np.arange(50))
-    holed, file = truth.astype(np.uint16 if name == "depth.png" else np.float32), BytesIO()
-    holed[10:25, 20:35] = 0 if name == "depth.png" else -9999
-    if name == "depth.png":
+    holed, file = truth.astype(np.uint16 if "png" in name else np.float32), BytesIO()
+    holed[10:25, 20:35] = 0 if "png" in name else -9999
+    if "png" in name:
         Image.fromarray(holed).save(file, "PNG")
     else:
         tifffile.imwrite(file, holed, extratags=[(42113, "s", 0, "-9999")])
-    np.testing.assert_allclose(surface(with_file(name, file.getvalue())), truth, atol=0.05)
+    driver = with_file(name, file.getvalue())
+    np.testing.assert_allclose(surface(driver), truth, atol=0.05)
+    assert_script_gives_the_surface(driver)
+    assert_scene_file_restores(driver)
 
 
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [("a.csv", b"1,2\n3,4", "a height"), ("a.xyz", b"1 2 3", "no ground"), ("a.png", b"no", "not an image")],
 )
-def test_useless_files_are_named(name, data, message):
+def test_useless_files_are_named(name, data, message, with_file):
     driver = with_file(name, data)
     assert message in driver.frame.notices[0] and "map" in driver.panels

@@ -6,7 +6,12 @@ from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.point_clouds import read_point_cloud
 from tests.scenes import Driver
+from tests.ui.reproducing import assert_scene_file_restores, upload_and_save
 from ui.scenes.deformable_surfaces import DeformableSurfacesScene
+
+
+def exported(driver, name):
+    return read_point_cloud(NamedFile(name, driver.export(name)))
 
 
 def test_superquadric_controls_and_link():
@@ -15,14 +20,21 @@ def test_superquadric_controls_and_link():
     _, fitted, planted = driver.panels["quadric.parameters"].rows[0]
     assert fitted == planted
     driver.change("quadric.step", 3).assert_link_restores()
+    np.testing.assert_allclose(
+        driver.run_script()["result"][0], exported(driver, "superquadric.ply"), atol=1e-5
+    )
 
 
-def test_own_points_are_exported_in_their_units():
+def test_own_points_are_exported_in_their_units(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     points = banana().points * 50 + 1000
-    file = NamedFile("scan.xyz", "\n".join(" ".join(map(str, row)) for row in points).encode())
+    file = ("your-points.xyz", "\n".join(" ".join(map(str, row)) for row in points).encode())
     driver = Driver(DeformableSurfacesScene, "tab=photos")
-    driver.post(driver.scene.superquadrics.receive, file)
-    vertices = read_point_cloud(NamedFile("fit.ply", driver.export("superquadric.ply")))
+    vertices = exported(
+        upload_and_save(driver, "points", file).change("quadric.stiffness", -2), "superquadric.ply"
+    )
+    np.testing.assert_allclose(driver.run_script()["result"][0], vertices, atol=1e-3)
+    assert_scene_file_restores(driver)
     np.testing.assert_allclose([vertices.min(0), vertices.max(0)], [points.min(0), points.max(0)], atol=2)
 
 
@@ -32,14 +44,17 @@ def test_tube_controls_and_link():
     driver.sweep(skip=()).press("Undo").change("tube.step", 9).assert_link_restores()
 
 
-def test_own_photos_wait_for_a_spine():
+def test_own_photos_wait_for_a_spine(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     life = squash((0, 90))
-    files = [NamedFile(f"{at}.png", encode_png(view.image)) for at, view in enumerate(life.views)]
+    files = [(f"your-photo-{at}.jpg", encode_png(view.image)) for at, view in enumerate(life.views, 1)]
     driver = Driver(DeformableSurfacesScene, "tab=superquadrics")
-    driver.post(driver.scene.tubes.receive, files)
+    upload_and_save(driver, "views", *files)
     assert "Draw a line" in driver.messages[0]
     driver.drag("tube.photo", *life.spine)
     assert driver.frame.stage.animating
     driver.change("tube.step", driver.controls["tube.step"]["high"])
-    vertices = read_point_cloud(NamedFile("tube.ply", driver.export("tube.ply")))
+    vertices = exported(driver.change("tube.stiffness", 3), "tube.ply")
+    np.testing.assert_allclose(driver.run_script()["result"].vertices, vertices, atol=1e-3)
+    assert_scene_file_restores(driver)
     np.testing.assert_allclose(np.ptp(vertices, axis=0), np.ptp(life.truth.vertices, axis=0), rtol=0.05)

@@ -40,10 +40,21 @@ class Subject:
     name: str
     clip: Clip
     truth: Array | None = None
+    code: str = ""  # Python that leaves it in `clip`
 
     @classmethod
     def read(cls, files: Sequence[NamedFile]) -> "Subject":
-        return cls("own", read_clip(files))
+        clip = read_clip(files)
+        name = (
+            "your-frames.zip"
+            if len(files) > 1
+            else "your-video.mp4"
+            if len(clip.frames) > 1
+            else "your-picture.png"
+        )
+        return cls(
+            "own", clip, code=f'from engine.formats.clips import read_clip\nclip = read_clip("{name}")'
+        )
 
     @cached_property
     def frames(self) -> list[Array]:
@@ -57,8 +68,9 @@ class Subject:
 
 
 def built_in(name: str, label: str, truth: Callable[[], Array] | None = None) -> Source[Subject]:
-    load = Once(lambda: Subject(name, getattr(pictures, name)(), truth() if truth else None))
-    return Source(label, load, pictures.CREDITS[name])
+    code = f"from engine.data.pictures import {name}\nclip = {name}()"
+    load = Once(lambda: Subject(name, getattr(pictures, name)(), truth() if truth else None, code))
+    return Source(label, load, pictures.CREDITS[name], code=code)
 
 
 class ContourScene(Protocol):
@@ -88,7 +100,7 @@ def read_mask_of(subject: Subject | None, file: NamedFile) -> Array:
 
 
 class OwnMask:
-    """Uploaded masks, each belonging to the picture that was on screen when it came."""
+    """The uploaded mask, which belongs to the picture that was on screen when it came."""
 
     def __init__(self) -> None:
         self._masks: WeakKeyDictionary[Subject, Array] = WeakKeyDictionary()
@@ -96,7 +108,7 @@ class OwnMask:
     def receive(self, file: NamedFile, subject: Subject | None) -> None:
         mask = read_mask_of(subject, file)
         assert subject
-        self._masks[subject] = mask
+        self._masks = WeakKeyDictionary({subject: mask})
 
     def of(self, subject: Subject, default: Array | None = None) -> Array | None:
         return self._masks.get(subject, default)

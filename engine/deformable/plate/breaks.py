@@ -4,14 +4,16 @@ Each point gets the plane that best fits half of its neighbours, so that a point
 its own side. Two planes that meet between their points make a crease; two that pass each other make a jump.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial import KDTree
 
 from engine.arrays import Array
-from engine.deformable.plate.samples import checked_samples
+from engine.deformable.plate.samples import checked_samples, nearest_nodes
 from engine.jit import kernel
 from engine.progress import tracked
 
@@ -26,9 +28,29 @@ class Breaks:
     jumps: Array  # (h, w) bool
     creases: Array
 
+    @classmethod
+    def drawn(
+        cls, shape: tuple[int, ...], jumps: Sequence[Array] = (), creases: Sequence[Array] = ()
+    ) -> "Breaks":
+        """Along lines, each of (n, 2) points."""
+        return cls(_nodes_along(jumps, shape), _nodes_along(creases, shape))
+
+    def __or__(self, other: "Breaks") -> "Breaks":
+        return Breaks(self.jumps | other.jumps, self.creases | other.creases)
+
     def maps(self, tension: float = 0.0, rigidity: float = 1.0) -> tuple[Array, Array]:
         """The tension and the rigidity for `thin_plate`: the given values, but for 1 on creases and 0 on jumps."""
         return np.where(self.creases, 1.0, tension), np.where(self.jumps, 0.0, rigidity)
+
+
+def _nodes_along(lines: Sequence[Array], shape: tuple[int, ...]) -> Array:
+    marked = np.zeros(shape, bool)
+    for points in lines:
+        from skimage.draw import line
+
+        for start, stop in pairwise(np.column_stack(nearest_nodes(points, shape))):
+            marked[line(*start, *stop)] = True
+    return marked
 
 
 def find_breaks(
@@ -39,10 +61,29 @@ def find_breaks(
     least: the smallest jump, as a share of the range of the values. A crease must turn the surface by
         as much over the mean spacing of the points.
     """
+    return local_planes(points, values, shape).breaks(least)
+
+
+@dataclass(frozen=True, eq=False)
+class LocalPlanes:
+    """The slow part of `find_breaks`, which serves any smallest jump."""
+
+    shape: tuple[int, ...]
+    evidence: tuple[Array, ...] = ()  # the first arguments of `_mark`
+
+    def breaks(self, least: float) -> Breaks:
+        jumps, creases = np.zeros((2, *self.shape), bool)
+        if self.evidence:
+            points, values, planes, curving, owners, distances = self.evidence
+            spacing = max(1.0, float(np.sqrt(jumps.size / len(points))))
+            _mark(points, values, planes, curving, owners, distances, float(least), spacing, jumps, creases)
+        return Breaks(jumps, creases & ~jumps)
+
+
+def local_planes(points: ArrayLike, values: ArrayLike, shape: tuple[int, ...]) -> LocalPlanes:
     points, values = checked_samples(points, values, shape)
-    jumps, creases = np.zeros((2, *shape), bool)
     if len(points) <= _NEIGHBOURS:
-        return Breaks(jumps, creases)
+        return LocalPlanes(shape)
     values = (values - values.mean()) / (np.ptp(values) or 1)
     tree, planes = KDTree(points, balanced_tree=False), np.zeros((len(points), 4))
     starts, neighbours = range(0, len(points), _CHUNK), np.empty((len(points), _NEIGHBOURS + 1), np.int32)
@@ -56,9 +97,7 @@ def find_breaks(
     curving = np.partition(turns, 3, axis=1)[:, 3]
     nodes = np.indices(shape)[::-1].reshape(2, -1).T
     distances, owners = (found.reshape(shape) for found in tree.query(nodes))
-    spacing = max(1.0, float(np.sqrt(jumps.size / len(points))))
-    _mark(points, values, planes, curving, owners, distances, float(least), spacing, jumps, creases)
-    return Breaks(jumps, creases & ~jumps)
+    return LocalPlanes(shape, (points, values, planes, curving, owners, distances))
 
 
 @kernel

@@ -11,7 +11,7 @@ from engine.arrays import Array
 from engine.deformable.plate.energy import assemble
 from engine.deformable.plate.multigrid import Multigrid
 from engine.deformable.plate.samples import checked_samples, nearest_nodes
-from engine.deformable.plate.stencils import INSIDE
+from engine.deformable.plate.stencils import BORDER, INSIDE
 from engine.errors import InputError
 from engine.progress import report
 
@@ -29,7 +29,7 @@ class PlateResult:
 
     @property
     def steps(self) -> int:
-        return len(self.residuals) - len(self.levels)
+        return len(self.residuals) - max(len(self.levels), 1)
 
 
 def thin_plate(
@@ -41,6 +41,7 @@ def thin_plate(
     rigidity: ArrayLike = 1.0,
     tolerance: float = 1e-8,
     max_steps: int = 500,
+    start: ArrayLike | None = None,
 ) -> PlateResult:
     """Terzopoulos's thin-plate spline under tension (1988), on a grid of `shape` (h, w).
 
@@ -51,6 +52,7 @@ def thin_plate(
     rigidity: 1 passes close to the points; 100 smooths their noise. In an (h, w) map, a line of zeros is a jump.
     tolerance: the residual, relative to the load, at which to stop.
     max_steps: of conjugate gradients.
+    start: an (h, w) surface to go on from, as after a small edit, in place of full multigrid.
     """
     points, values = checked_samples(points, values, shape)
     tension, rigidity = (
@@ -63,11 +65,16 @@ def thin_plate(
     stencil, load = assemble(points, (values - middle) / spread, rigidity, tension)
     solver, scale = Multigrid(stencil), float(np.linalg.norm(load)) or 1.0
     levels, residuals = [], []
-    for level, coarse in solver.ascend(load):
-        grid = solver.prolonged(coarse, level, 0)
-        levels.append((grid[INSIDE] * spread + middle).astype(np.float32))
-        if level:
-            residuals.append(float(np.linalg.norm(solver.residual(load, grid))) / scale)
+    if start is None:
+        for level, coarse in solver.ascend(load):
+            grid = solver.prolonged(coarse, level, 0)
+            levels.append((grid[INSIDE] * spread + middle).astype(np.float32))
+            if level:
+                residuals.append(float(np.linalg.norm(solver.residual(load, grid))) / scale)
+    elif np.shape(start) == tuple(shape) and np.isfinite(start).all():
+        grid = np.pad((np.asarray(start, float) - middle) / spread, BORDER)
+    else:
+        raise InputError(f"The start is no finite surface of shape {shape}. Give an earlier result's.")
     for step, residual in enumerate(solver.refine(load, grid)):
         residuals.append(residual / scale)
         if residuals[-1] <= tolerance or step >= max_steps:

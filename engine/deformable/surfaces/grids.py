@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.arrays import Array
+from engine.cache import cached_arrays
 from engine.errors import InputError
 from engine.render.mesh import grid_triangles
 
@@ -77,8 +78,8 @@ def start_surface(
 def _rectangle(count: int, wrapped: bool) -> Grid:
     """Finite differences, with free edges. If `wrapped`, u runs round a tube."""
     side, length = round(count**0.5), DOMAIN_AREA**0.5
-    u_weights, u_first, u_second = _line_energies(side, length, wrapped)
-    v_weights, v_first, v_second = _line_energies(side, length, closed=False)
+    u_weights, u_first, u_second = line_energies(side, length, wrapped)
+    v_weights, v_first, v_second = line_energies(side, length, closed=False)
     along_u, along_v = sparse.diags_array(u_weights), sparse.diags_array(v_weights)
     membrane = sparse.kron(along_v, u_first) + sparse.kron(v_first, along_u)
     plate = (
@@ -100,7 +101,7 @@ def _rectangle(count: int, wrapped: bool) -> Grid:
     return Grid(domain, triangles, np.kron(v_weights, u_weights), membrane.tocsr(), plate.tocsr(), rim)
 
 
-def _line_energies(count: int, length: float, closed: bool) -> tuple[Array, Any, Any]:
+def line_energies(count: int, length: float, closed: bool) -> tuple[Array, Any, Any]:
     """Along one parameter: the weights that integrate, and the integrals of s'^2 and s''^2 as matrices."""
     gap = length / (count if closed else count - 1)
     weights, same = np.full(count, gap), np.eye(count)
@@ -113,6 +114,17 @@ def _line_energies(count: int, length: float, closed: bool) -> tuple[Array, Any,
     return weights, sparse.csr_array(first.T @ first / gap), sparse.csr_array(second.T @ second / gap**3)
 
 
+def _icosphere(subdivisions: int) -> tuple[Array, Array]:
+    def build() -> dict[str, Array]:
+        from trimesh.creation import icosphere  # half a second to import
+
+        sphere = icosphere(subdivisions)
+        return {"nodes": np.array(sphere.vertices), "triangles": np.array(sphere.faces, np.int32)}
+
+    arrays = cached_arrays(f"icosphere-{subdivisions}", build)
+    return np.array(arrays["nodes"]), np.array(arrays["triangles"])
+
+
 @lru_cache(4)
 def _balloon(count: int) -> Grid:
     """Linear elements on a subdivided icosahedron, which has no poles.
@@ -120,10 +132,7 @@ def _balloon(count: int) -> Grid:
     On the unit sphere, the integral of the squared second derivatives is that of the squared Laplacian
     less that of the squared gradient (Bochner's formula).
     """
-    from trimesh.creation import icosphere
-
-    sphere = icosphere(round(np.log2(count / 10) / 2))
-    nodes, triangles = np.array(sphere.vertices), np.array(sphere.faces, np.int32)
+    nodes, triangles = _icosphere(round(np.log2(count / 10) / 2))
     following, previous = np.roll(triangles, -1, axis=1).ravel(), np.roll(triangles, 1, axis=1).ravel()
     ahead, behind = nodes[following] - nodes[triangles.ravel()], nodes[previous] - nodes[triangles.ravel()]
     cotangents = (ahead * behind).sum(axis=1) / np.linalg.norm(np.cross(ahead, behind), axis=1)

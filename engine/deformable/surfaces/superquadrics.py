@@ -63,33 +63,57 @@ def fit_superquadric(points: Array, stiffness: float | None = 0.01) -> Superquad
 
     stiffness: the membrane's; 0.001 follows fine detail and 1 allows hardly any. None fits the global shape only.
     """
-    if stiffness is not None and not 0 < stiffness < np.inf:
-        raise InputError("Give a stiffness above zero, or None for no local displacements.")
+    return fit_global_shape(points).with_skin(stiffness)
+
+
+@dataclass(frozen=True, eq=False)
+class GlobalFit:
+    """The first part of `fit_superquadric`, which serves any stiffness. It works at unit size about zero."""
+
+    points: Array
+    middle: Array
+    scale: float
+    path: list[Array]  # the shape's coordinates at each step
+    energies: Array
+    settled: bool
+
+    def with_skin(self, stiffness: float | None) -> SuperquadricFit:
+        if stiffness is not None and not 0 < stiffness < np.inf:
+            raise InputError("Give a stiffness above zero, or None for no local displacements.")
+        path, scale, energies = self.path, self.scale, self.energies
+        displacements = np.zeros((len(path), len(_RAYS)))
+        if stiffness is not None:
+            with one_blas_thread():
+                local, local_energies = _fit_locally(path[-1], self.points, stiffness)
+            displacements, energies = np.vstack([displacements, local]), np.vstack([energies, local_energies])
+        shapes = [
+            replace(
+                shape,
+                sizes=shape.sizes * scale,
+                bend=shape.bend * scale,
+                centre=shape.centre * scale + self.middle,
+            )
+            for shape in map(Superquadric.from_coordinates, path)
+        ]
+        shapes += shapes[-1:] * (len(energies) - len(path))
+        reason = (
+            "The forces are in balance."
+            if self.settled
+            else "The global shape was still moving at the step limit."
+        )
+        distances = scale * np.sqrt(2 * energies[:, 0])
+        return SuperquadricFit(shapes, displacements, distances, energies, len(path) - 1, reason)
+
+
+def fit_global_shape(points: Array) -> GlobalFit:
     points = usable_points(points)
     points = points[np.random.default_rng(0).permutation(len(points))[:_LOCAL_POINTS]]
-    middle = points.mean(0)
-    scale = float(np.sqrt(points.var(0).sum()))
+    middle, scale = points.mean(0), float(np.sqrt(points.var(0).sum()))
     points = (points - middle) / scale
     with one_blas_thread():
         path, settled = _fit_globally(points[:_GLOBAL_POINTS])
-        displacements = np.zeros((len(path), len(_RAYS)))
         energies = np.array([(_energy(each, points), 0) for each in path])
-        if stiffness is not None:
-            local, local_energies = _fit_locally(path[-1], points, stiffness)
-            displacements, energies = np.vstack([displacements, local]), np.vstack([energies, local_energies])
-    shapes = [
-        replace(
-            shape, sizes=shape.sizes * scale, bend=shape.bend * scale, centre=shape.centre * scale + middle
-        )
-        for shape in map(Superquadric.from_coordinates, path)
-    ]
-    shapes += shapes[-1:] * (len(energies) - len(path))
-    reason = (
-        "The forces are in balance." if settled else "The global shape was still moving at the step limit."
-    )
-    return SuperquadricFit(
-        shapes, displacements, scale * np.sqrt(2 * energies[:, 0]), energies, len(path) - 1, reason
-    )
+    return GlobalFit(points, middle, scale, path, energies, settled)
 
 
 def usable_points(points: Array) -> Array:

@@ -8,14 +8,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.interpolate import CubicSpline
 
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.deformable.contours import perimeter, resample
+from engine.deformable.surfaces.grids import line_energies
 from engine.deformable.surfaces.lathe import lathe_triangles, lathe_vertices
 from engine.deformable.surfaces.symmetry_views import View
 from engine.errors import InputError
+from engine.progress import report
 from engine.render.mesh import Mesh, normalised, vertex_normals
 
 _SPINE, _CAP, _AROUND = 24, 12, 32
@@ -23,6 +24,11 @@ _RINGS = _SPINE + 2 * _CAP
 _OWNER = np.clip(np.arange(_RINGS) - _CAP, 0, _SPINE - 1)  # each ring's node of the spine
 _TILT = ((np.arange(_RINGS) - _CAP - _OWNER) / _CAP * np.pi / 2)[:, None, None]
 _ANGLES = (np.arange(_AROUND) * 2 * np.pi / _AROUND)[:, None]
+# The spokes in their node's frame: across the photo, in depth, and along the spine.
+_FAN = np.dstack(
+    np.broadcast_arrays(np.cos(_TILT) * np.cos(_ANGLES), np.cos(_TILT) * np.sin(_ANGLES), np.sin(_TILT))
+)
+_ALONG_SPINE = np.gradient(np.eye(_SPINE), axis=0)
 _PRESSED = 0.4 + 0.6 * np.cos(_TILT[..., 0])  # less expansion at the poles, which would escape up a stalk
 _GRAZING = 0.15  # how far from edge-on the occluding contour reaches, as a cosine
 _TIME_STEP = 0.8  # in blur widths for a unit force
@@ -44,6 +50,8 @@ class TubeFit:
 
     def mesh(self, frame: int = -1, fineness: int = 3) -> Mesh:
         """Watertight, coloured from the photos, with each cell of the tube cut `fineness` times each way."""
+        from scipy.interpolate import CubicSpline
+
         rings, around = (_RINGS - 1) * fineness + 1, _AROUND * fineness
         grid = np.fft.irfft(np.fft.rfft(self.tubes[frame], axis=1), around, axis=1) * fineness
         vertices = lathe_vertices(CubicSpline(np.arange(_RINGS), grid)(np.arange(rings) / fineness))
@@ -101,6 +109,7 @@ def _inflate(
             for step in range(steps + 1):
                 tube = line[_OWNER, None] + radii[..., None] * spokes
                 if step % _KEPT == 0:
+                    report("Inflating the tube", len(tubes) * _KEPT / sum(phase[2] for phase in _PHASES))
                     contours = _occluding_contours(tube, views)
                     spines.append(line)
                     tubes.append(tube)
@@ -135,12 +144,10 @@ def _first_spine(views: Sequence[View], spine: Array) -> Array:
 
 def _spokes(spine: Array) -> Array:
     """(rings, around, 3) unit vectors."""
-    tangents = normalised(np.gradient(spine, axis=0))
-    first = normalised(tangents[:, [1, 0, 2]] * (1, -1, 0))
-    tangents, first, second = (each[_OWNER, None] for each in (tangents, first, np.cross(tangents, first)))
-    return np.asarray(
-        np.cos(_TILT) * (np.cos(_ANGLES) * first + np.sin(_ANGLES) * second) + np.sin(_TILT) * tangents
-    )
+    x, y, z = normalised(_ALONG_SPINE @ spine).T
+    flat = np.sqrt(x * x + y * y + 1e-30)
+    frames = np.array([(y / flat, -x / flat, 0 * z), (z * x / flat, z * y / flat, -flat), (x, y, z)])
+    return np.asarray(_FAN @ frames.transpose(2, 0, 1)[_OWNER])
 
 
 def _occluding_contours(tube: Array, views: Sequence[View]) -> Array:
@@ -174,14 +181,10 @@ def _travel(before: Array, after: Array) -> float:
     return float(np.abs(((after - before) * normals).sum(2)[1:-1].mean(1)).max())
 
 
-def _bending(count: int) -> Array:
-    """The stiffness matrix of a rod with free ends."""
-    second = np.diff(np.eye(count), 2, axis=0)
-    return np.asarray(second.T @ second)
-
-
 def _relaxation(count: int, stiffness: float) -> Array:
-    return np.linalg.inv(np.eye(count) + stiffness * _bending(count))
+    """An implicit step of a rod with free ends."""
+    _, _, bending = line_energies(count, count - 1, closed=False)
+    return np.linalg.inv(np.eye(count) + stiffness * bending.toarray())
 
 
 class _TubeStep:
@@ -189,8 +192,8 @@ class _TubeStep:
 
     def __init__(self, stiffness: float, symmetry: float) -> None:
         # The surface runs on smoothly over a pole, so the radii level off there.
-        first = np.diff(np.eye(_RINGS), axis=0)
-        stretching, self._modes = np.linalg.eigh(first.T @ first)
+        _, membrane, _ = line_energies(_RINGS, _RINGS - 1, closed=False)
+        stretching, self._modes = np.linalg.eigh(membrane.toarray())
         waves = np.arange(_AROUND // 2 + 1)
         rounding = symmetry * (waves > 0) + 0.2 * waves**2 * np.maximum(waves - 2, 0)
         self._kept = 1 / (1 + stiffness * stretching[:, None] ** 2 + rounding)

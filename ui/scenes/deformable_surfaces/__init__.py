@@ -6,6 +6,7 @@ from engine.formats.files import NamedFile
 from engine.formats.volumes import read_volume
 from ui.scenes.deformable_surfaces.dynamic import Dynamic
 from ui.scenes.deformable_surfaces.flowing import Flowing
+from ui.scenes.deformable_surfaces.reading import volume_code
 from ui.scenes.deformable_surfaces.superquadrics import Superquadrics
 from ui.scenes.deformable_surfaces.tubes import Tubes
 from ui.stage.settings import Settings
@@ -37,7 +38,7 @@ class DeformableSurfacesScene:
 
     def receive_volume(self, files: Sequence[NamedFile]) -> None:
         volume = read_volume(files)
-        self._flowing.receive(volume)
-        self.dynamic.receive(volume)
+        self._flowing.receive(volume, volume_code(files, "volume"))
+        self.dynamic.receive(volume, volume_code(files, "data"))
         if not self._settings.holds("tab", "dynamic"):
             self._settings["tab"] = "t-surfaces"

@@ -1,8 +1,9 @@
 """A dynamic sheet, tube or balloon, drawn to a volume or to points, and pulled by hand."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
+from typing import Any
 
 import numpy as np
 
@@ -10,13 +11,16 @@ from engine.arrays import Array
 from engine.data.volume import Volume
 from engine.deformable.surfaces import grids
 from engine.deformable.surfaces.attraction import Target
-from engine.deformable.surfaces.dynamic import Material, SurfaceFit, fit_surface, step
+from engine.deformable.surfaces.dynamic import Material, Springs, SurfaceFit, fit_surface, step
 from engine.deformable.surfaces.dynamic_examples import EXAMPLES, Example
 from engine.formats.files import NamedFile
 from engine.formats.point_clouds import read_point_cloud
 from ui.charts import curve_chart
 from ui.once import Once
+from ui.refined import Refined
+from ui.scenes.deformable_surfaces.reading import point_cloud_code
 from ui.scenes.deformable_surfaces.slices import UPRIGHT, Slices, Surface
+from ui.scripts import keywords, literal, script
 from ui.solid import Grip, Solid
 from ui.sources import Source, SourceMenu
 from ui.stage.drawing import Drawing
@@ -36,6 +40,7 @@ _LABELS = {
 _SHOWN_POINTS, _MOST_PULLS = 1200, 30
 _PARTS = 10_000  # of the data's size, in which a pull's place is stored
 _STEPS_A_FRAME = 4
+_ENDINGS = {"at rest": "The surface came to rest.", "step limit": "Still moving at the step limit."}
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +71,11 @@ class _Case:
 
 
 def _source(example: Example) -> Source[_Case]:
-    return Source(_LABELS[example.kind], Once(lambda: _Case(example.load(), example)), example.credit)
+    name = example.load.__name__
+    code = f"from {example.load.__module__} import {name}\ndata = {name}()"
+    return Source(
+        _LABELS[example.kind], Once(lambda: _Case(example.load(), example)), example.credit, code=code
+    )
 
 
 _SOURCES: dict[str, Source[_Case]] = {kind: _source(EXAMPLES[kind]) for kind in sorted(EXAMPLES)}
@@ -87,15 +96,17 @@ class Dynamic:
             settings, _SOURCES, "cloud", "Your own volume or points", "target", self._forget
         )
         self._start = lru_cache(1)(grids.start_surface)
-        self._fit = lru_cache(1)(_fit)
+        self._fit = Refined(_fit, _moved_on)
         self._view = lru_cache(1)(partial(_view, settings))
         self._pull: _Pull | None = None
 
-    def receive(self, data: Volume | Array) -> None:
+    def receive(self, data: Volume | Array, code: str) -> None:
+        """`code` leaves the same in `data`."""
         self._menu.receive(_Case(data))
+        self._menu.own_code = code
 
     def receive_points(self, file: NamedFile) -> None:
-        self.receive(read_point_cloud(file))
+        self.receive(read_point_cloud(file), point_cloud_code(file, "data"))
         self._settings["tab"] = "dynamic"
 
     def _forget(self) -> None:
@@ -112,14 +123,14 @@ class Dynamic:
             low,
             high,
             (high - low) / 200,
-            text="{:.3g}".format,
+            text=partial(np.format_float_positional, precision=3, fractional=False, trim="-"),
             on_change=to_end,
         )
 
-    def _choose_start(self, stage: Stage, case: _Case) -> grids.Surface:
-        """An example has its own start. Otherwise the start is placed in shares of the data's box."""
+    def _choose_start(self, stage: Stage, case: _Case) -> dict[str, Any]:
+        """The arguments of `start_surface`. An example has its own; any other is placed in shares of the data's box."""
         if case.example:
-            return self._start(case.example.kind, case.example.centre, case.example.size)
+            return {"kind": case.example.kind, "centre": case.example.centre, "size": case.example.size}
         kinds: dict[str, str] = {kind: kind.capitalize() for kind in grids.KINDS}
         kind = stage.choice(
             f"{_PREFIX}kind", "", kinds, "balloon", buttons=True, on_change=self._pulls.forget
@@ -136,26 +147,31 @@ class Dynamic:
                     buttons=True,
                 )
             )
-        return self._start(kind, tuple(case.box[0] + case.box[1] * centre), tuple(case.box[1] * size), axis)
+        corner, sides = case.box
+        return {
+            "kind": kind,
+            "centre": tuple(corner + sides * centre),
+            "size": tuple(sides * size),
+            "axis": axis,
+        }
+
+    def _choose_material(self, stage: Stage, case: _Case) -> Material:
+        usual, slider = case.example.material if case.example else Material(), partial(self._slider, stage)
+        tension = slider("tension", "Tension", usual.tension, 0, 0.05)
+        rigidity = slider("rigidity", "Rigidity", usual.rigidity, 0, 0.002)
+        pressure = slider("pressure", "Pressure", usual.pressure, -0.6, 0.6)
+        with stage.placed("Mass and damping"):
+            mass = slider("mass", "Mass", usual.mass, 0, 5)
+            damping = slider("damping", "Damping", usual.damping, 0.1, 3)
+        return Material(tension, rigidity, mass, damping, pressure)
 
     def draw(self, stage: Stage) -> None:
         case = self._menu.choose(stage, "Drawn to")
         if case is None:
             return
         tool = stage.choice(f"{_PREFIX}tool", "", {"look": "Look around", "pull": "Pull"}, buttons=True)
-        start, usual = self._choose_start(stage, case), case.example.material if case.example else Material()
-        slider = partial(self._slider, stage)
-        tension, rigidity = (
-            slider("tension", "Tension", usual.tension, 0, 0.05),
-            slider("rigidity", "Rigidity", usual.rigidity, 0, 0.002),
-        )
-        pressure = slider("pressure", "Pressure", usual.pressure, -0.6, 0.6)
-        with stage.placed("Mass and damping"):
-            mass, damping = (
-                slider("mass", "Mass", usual.mass, 0, 5),
-                slider("damping", "Damping", usual.damping, 0.1, 3),
-            )
-        material = Material(tension, rigidity, mass, damping, pressure)
+        placing, material = self._choose_start(stage, case), self._choose_material(stage, case)
+        start = self._start(**placing)
         pulls = self._pulls.strokes(
             [], lambda stroke: len(stroke.tags) == 4 and 0 <= stroke.tags[0] < len(start.vertices)
         )
@@ -166,9 +182,15 @@ class Dynamic:
                 "Let go of all": partial(self._pulls.replace, []) if pulls else None,
             },
         )
-        fit, view = self._fit(case, start, material, pulls), self._view(case)
+        fit, view = self._fit(stage, case, start, material, pulls), self._view(case)
         last = len(fit.history) - 1
-        at = stage.player(_STEP, "Evolution", last, last, max(15, last / 4), text=f"{{}} of {last}".format)
+        at = stage.player(
+            _STEP, "Evolution", last, last, max(15, last / 4), text=f"Step {{}} of {last}".format
+        )
+        if self._fit.is_draft:  # the exact run will have another length
+            self._settings.forget(_STEP)
+        stage.lead(_STEP, f"{_PREFIX}tool")
+        stage.script = partial(_script, self._menu.code, placing, material, [*map(case.pull, pulls)], at)
         vertices, springs = fit.history[at], [*map(case.pull, pulls)]
         if pull := self._pull:
             springs.append((pull.grip.vertex, pull.anchor))
@@ -195,7 +217,7 @@ class Dynamic:
         marks = [Dots(np.reshape([anchor for _, anchor in springs], (-1, 3)) @ UPRIGHT.T, "bright", 12)]
         if not isinstance(case.data, Volume):
             marks.append(Dots(case.data[:: -(-len(case.data) // _SHOWN_POINTS)] @ UPRIGHT.T, "cool", 2.5))
-        title = "Under your hand" if pull else f"Stopped: {fit.stop_reason}" if at == last else "On its way"
+        title = _ENDINGS[fit.stop_reason] if at == last else "On its way"
         handler = drag if tool == "pull" else None
         stage.show(
             view.panel(
@@ -203,7 +225,7 @@ class Dynamic:
                 [surface.mesh],
                 marks=marks,
                 on_gesture=handler,
-                title=title,
+                title="Under your hand" if pull or self._fit.is_draft else title,
                 caption=surface.describe(volume is not None),
             )
         )
@@ -219,6 +241,35 @@ class Dynamic:
 
 def _fit(case: _Case, start: grids.Surface, material: Material, pulls: Sequence[Stroke]) -> SurfaceFit:
     return fit_surface(case.target, start, material, [*map(case.pull, pulls)])
+
+
+def _moved_on(
+    last: SurfaceFit, case: _Case, start: grids.Surface, material: Material, pulls: Sequence[Stroke]
+) -> SurfaceFit | None:
+    """While a slider moves, the surface answers from where it lies."""
+    if not np.array_equal(last.history[0], start.vertices.astype(np.float32)):
+        return None
+    surface = last.surface
+    for _ in range(_STEPS_A_FRAME):
+        surface = step(case.target, surface, material, [*map(case.pull, pulls)])
+    history = np.concatenate([last.history[:-1], surface.vertices[None]], dtype=np.float32)
+    return replace(last, surface=surface, history=history)
+
+
+def _script(data: str, placing: dict[str, Any], material: Material, springs: Springs, at: int) -> str:
+    fitting = f"""
+        from engine.deformable.surfaces.attraction import Target
+        from engine.deformable.surfaces.dynamic import Material, fit_surface
+        from engine.deformable.surfaces.grids import start_surface
+        from engine.shape.mesh_measures import area
+        start = start_surface({keywords(**placing)})
+        material = {material}
+        springs = {literal(springs)}  # each a vertex, and where it is pulled to
+        fit = fit_surface(Target.of(data), start, material, springs)
+        result = fit.history[{at}], fit.triangles  # -1 is the last step
+        print(f"Area {{area(*result):.4g}}")
+        """
+    return script(data, fitting)
 
 
 def _view(settings: Settings, case: _Case) -> Solid:

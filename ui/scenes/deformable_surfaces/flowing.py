@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -17,7 +17,9 @@ from engine.formats.wording import counted
 from engine.shape.mesh_measures import genus, pieces
 from ui.charts import curve_chart
 from ui.once import Once
+from ui.refined import Refined
 from ui.scenes.deformable_surfaces.slices import UPRIGHT, Slices, Surface
+from ui.scripts import keywords, literal, script
 from ui.solid import Solid
 from ui.sources import Source, SourceMenu
 from ui.stage.drawing import Drawing
@@ -30,6 +32,7 @@ _PREFIX = "flow."
 _STEP = f"{_PREFIX}step"
 _MOST_SEEDS = 100
 _CELLS_ACROSS = 110  # of the opening grid, for the visitor's own volume
+_DRAFT_CELL = 1.6  # times the chosen one
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +45,16 @@ class _Case:
     smoothness: float = 0.2
     outer: float | None = None  # where the brain's wider band begins
 
+    @cached_property
+    def opening(self) -> TSurfaceResult:
+        """Visitors share an example's run."""
+        seeds = None if self.shrink else self.seeds
+        return t_surface(
+            self.volume, seeds, shrink=self.shrink, band=self.band, cell=self.cell, smoothness=self.smoothness
+        )
 
-def _source(name: str, label: str, load: Callable[[], Volume]) -> Source[_Case]:
+
+def _source(name: str, label: str, load: Callable[[], Volume], code: str = "") -> Source[_Case]:
     example = EXAMPLES[name]
     outer = example.wider_band[0] if example.wider_band else None
     case = partial(_Case, seeds=np.reshape(example.seeds, (-1, 3)), shrink=example.shrink, band=example.band)
@@ -51,6 +62,7 @@ def _source(name: str, label: str, load: Callable[[], Volume]) -> Source[_Case]:
         label,
         Once(lambda: case(load(), cell=example.cell, smoothness=example.smoothness, outer=outer)),
         CREDITS[name],
+        code=code or f"from engine.data.volumes import {name}\nvolume = {name}()",
     )
 
 
@@ -58,7 +70,12 @@ _SOURCES = {
     "brain": _source("mni_brain", "The MNI brain", mni_brain),
     "vessels": _source("vessel_phantom", "A tree of vessels", vessel_phantom),
     "rings": _source("holed_object", "An object with holes", holed_object),
-    "vessel-ct": _source("vessel_ct", "Vessels in CT", lambda: nifti_examples()["vessel_ct"]()),
+    "vessel-ct": _source(
+        "vessel_ct",
+        "Vessels in CT",
+        lambda: nifti_examples()["vessel_ct"](),
+        'from engine.data.volumes import nifti_examples\nvolume = nifti_examples()["vessel_ct"]()',
+    ),
 }
 
 
@@ -79,14 +96,16 @@ class Flowing:
         self._band = lru_cache(1)(
             lambda case, seeds, shrink: suggest_band(case.volume, _points(seeds, shrink), shrink)
         )
-        self._run = lru_cache(1)(_run)
+        self._run = Refined(_run, _draft)
         self._continued = lru_cache(1)(_continued)
         self._surface = lru_cache(1)(lambda run, step: Surface(*run.mesh_at(step)))
         self._topology = lru_cache(1)(_topology)
         self._view = lru_cache(1)(partial(_view, settings))
 
-    def receive(self, volume: Volume) -> None:
+    def receive(self, volume: Volume, code: str) -> None:
+        """`code` leaves the same in `volume`."""
         self._menu.receive(_Case(volume, np.empty((0, 3))))
+        self._menu.own_code = code
 
     def _forget(self) -> None:
         self._seeds.forget()
@@ -98,11 +117,37 @@ class Flowing:
     def _find_band_again(self) -> None:
         self._settings.forget(_STEP, f"{_PREFIX}low", f"{_PREFIX}high")
 
+    def _evolve(
+        self, stage: Stage, case: _Case, seeds: tuple[Stroke, ...], shrink: bool
+    ) -> tuple[list[TSurfaceResult], float]:
+        """The run that the controls ask for, and any that goes on from it; and their smoothness."""
+        volume, slider = case.volume, partial(stage.slider, on_change=self._to_end)
+        usual_band = case.band if shrink == case.shrink and not self._seeds.can_undo else None
+        low, high = usual_band or self._band(case, seeds, shrink)
+        low = slider(f"{_PREFIX}low", "Darkest inside", round(max(low, 0), 3), 0, 1, 0.005)
+        high = slider(f"{_PREFIX}high", "Brightest inside", round(min(high, 1), 3), 0, 1, 0.005)
+        with stage.placed("Grid and smoothness"):
+            side = float(volume.extent.max())
+            finest, usual = (
+                round(side / 300, 2),
+                case.cell or max(side / _CELLS_ACROSS, float(volume.spacing.min())),
+            )
+            cell = slider(f"{_PREFIX}cell", "Cell, mm", round(usual, 2), finest, 10 * finest)
+            smoothness = slider(f"{_PREFIX}smoothness", "Smoothness", case.smoothness, 0, 1)
+        runs = [self._run(stage, case, seeds, shrink, (min(low, high - 0.005), high), cell, smoothness)]
+        if (
+            case.outer
+            and not shrink
+            and stage.toggle(f"{_PREFIX}outer", "Go on to the outer cortex", on_change=self._to_end)
+        ):
+            runs.append(self._continued(runs[0], min(case.outer, low), smoothness))
+        return runs, smoothness
+
     def draw(self, stage: Stage) -> None:
         case = self._menu.choose(stage, "Volume")
         if case is None:
             return
-        volume, to_end = case.volume, self._to_end
+        volume = case.volume
         modes = {"grow": "Inflate", "shrink": "Shrink-wrap"}
         usual = "shrink" if case.shrink else "grow"
         shrink = (
@@ -140,39 +185,18 @@ class Flowing:
             )
             show_slices(None, middle, None)
             return
-        low, high = (
-            case.band
-            if case.band and shrink == case.shrink and not self._seeds.can_undo
-            else self._band(case, seeds, shrink)
-        )
-        low = stage.slider(
-            f"{_PREFIX}low", "Darkest inside", round(max(low, 0), 3), 0, 1, 0.005, on_change=to_end
-        )
-        high = stage.slider(
-            f"{_PREFIX}high", "Brightest inside", round(min(high, 1), 3), 0, 1, 0.005, on_change=to_end
-        )
-        with stage.placed("Grid and smoothness"):
-            finest = round(float(volume.extent.max()) / 300, 2)
-            usual_cell = case.cell or max(
-                float(volume.extent.max()) / _CELLS_ACROSS, float(volume.spacing.min())
-            )
-            cell = stage.slider(
-                f"{_PREFIX}cell", "Cell, mm", round(usual_cell, 2), finest, 10 * finest, on_change=to_end
-            )
-            smoothness = stage.slider(
-                f"{_PREFIX}smoothness", "Smoothness", case.smoothness, 0, 1, on_change=to_end
-            )
-        runs = [self._run(case, seeds, shrink, (min(low, high - 0.005), high), cell, smoothness)]
-        if (
-            case.outer
-            and not shrink
-            and stage.toggle(f"{_PREFIX}outer", "Go on to the outer cortex", on_change=to_end)
-        ):
-            runs.append(self._continued(runs[0], min(case.outer, low), smoothness))
-
+        runs, smoothness = self._evolve(stage, case, seeds, shrink)
         last = sum(run.steps for run in runs)
-        at = stage.player(_STEP, "Evolution", last, last, max(10, last / 7), text=f"{{}} of {last}".format)
+        at = stage.player(
+            _STEP, "Evolution", last, last, max(10, last / 7), text=f"Step {{}} of {last}".format
+        )
+        if self._run.is_draft:  # the exact run will have another length
+            self._to_end()
         run, step = (runs[0], at) if at <= runs[0].steps else (runs[1], at - runs[0].steps)
+        stage.lead(_STEP, f"{_PREFIX}low")
+        stage.script = partial(
+            _script, self._menu.code, _points(seeds, shrink), runs[: runs.index(run) + 1], smoothness, step
+        )
         surface = self._surface(run, step)
         if len(surface.triangles):
             caption = (
@@ -211,9 +235,41 @@ def _run(
     cell: float,
     smoothness: float,
 ) -> TSurfaceResult:
-    return t_surface(
-        case.volume, _points(seeds, shrink), shrink=shrink, band=band, cell=cell, smoothness=smoothness
-    )
+    points = _points(seeds, shrink)
+    as_it_opens = (shrink, band, cell, smoothness) == (case.shrink, case.band, case.cell, case.smoothness)
+    if as_it_opens and (points is None or np.array_equal(points, case.seeds)):
+        return case.opening
+    return t_surface(case.volume, points, shrink=shrink, band=band, cell=cell, smoothness=smoothness)
+
+
+def _draft(
+    _: TSurfaceResult,
+    case: _Case,
+    seeds: tuple[Stroke, ...],
+    shrink: bool,
+    band: tuple[float, float],
+    cell: float,
+    smoothness: float,
+) -> TSurfaceResult:
+    coarse = min(_DRAFT_CELL * cell, max(cell, float(case.volume.extent.min()) / 20))
+    return _run(case, seeds, shrink, band, coarse, smoothness)
+
+
+def _script(
+    volume: str, seeds: Array | None, runs: list[TSurfaceResult], smoothness: float, step: int
+) -> str:
+    settings = [
+        keywords(shrink=run.shrink, band=run.band, cell=run.cell, smoothness=smoothness) for run in runs
+    ]
+    lines = [
+        f"seeds = {literal(seeds)}  # in millimetres from the first voxel",
+        f"run = engine.t_surface(volume, seeds, {settings[0]})",
+        *(f"run = engine.t_surface(volume, run, {wider})  # on from the first" for wider in settings[1:]),
+        f"result = run.mesh_at({step})  # vertices and triangles",
+        "from engine.shape.mesh_measures import enclosed_volume",
+        'print(f"Volume {enclosed_volume(*result) / 1000:.4g} ml")',
+    ]
+    return script(volume, "\n".join(lines))
 
 
 def _continued(inner: TSurfaceResult, low: float, smoothness: float) -> TSurfaceResult:

@@ -1,5 +1,6 @@
 """The superquadrics tab: a shape of fifteen parameters, and then its local displacements, fitted to points."""
 
+from collections.abc import Callable
 from functools import cache, lru_cache, partial
 
 import numpy as np
@@ -7,12 +8,14 @@ import numpy as np
 from engine.arrays import Array
 from engine.data.superquadric_clouds import Cloud, banana, block, pepper
 from engine.deformable.surfaces.superquadric_shape import Superquadric
-from engine.deformable.surfaces.superquadrics import SuperquadricFit, fit_superquadric, usable_points
+from engine.deformable.surfaces.superquadrics import SuperquadricFit, fit_global_shape, usable_points
 from engine.formats.files import NamedFile
 from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
 from engine.formats.point_clouds import read_point_cloud
 from engine.render.mesh import Mesh
 from ui.charts import curve_chart
+from ui.scenes.deformable_surfaces.reading import point_cloud_code
+from ui.scripts import script
 from ui.solid import Solid
 from ui.sources import Source, SourceMenu
 from ui.stage.panels import Colour, Dots, Table
@@ -20,10 +23,17 @@ from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 
 _CREDIT = "Synthetic: 2,000 noisy points on a superquadric of known parameters"
+
+
+def _example(label: str, make: Callable[[], Cloud], more: str = "") -> Source[Cloud]:
+    code = f"from engine.data.superquadric_clouds import {make.__name__}\npoints = {make.__name__}().points"
+    return Source(label, cache(make), f"{_CREDIT}{more}.", code=code)
+
+
 _CLOUDS = {
-    "pepper": Source("A ribbed pepper", cache(pepper), f"{_CREDIT}, with ribs added."),
-    "banana": Source("A banana", cache(banana), f"{_CREDIT}."),
-    "block": Source("A tapered block", cache(block), f"{_CREDIT}."),
+    "pepper": _example("A ribbed pepper", pepper, ", with ribs added"),
+    "banana": _example("A banana", banana),
+    "block": _example("A tapered block", block),
 }
 _SHOWN_POINTS = 700
 _PLAIN, _RAISED, _SUNK = np.array([[0.3, 0.33, 0.2], [0.9, 0.2, 0.03], [0.05, 0.25, 0.7]])
@@ -37,10 +47,12 @@ class Superquadrics:
             settings, _CLOUDS, "points", "Your own points", "quadric.data", self._forget
         )
         self._solid = Solid(settings, "quadric.camera")
-        self._fit = lru_cache(8)(lambda cloud, stiffness: fit_superquadric(cloud.points, stiffness))
+        self._global = lru_cache(1)(lambda cloud: fit_global_shape(cloud.points))
+        self._fit = lru_cache(8)(lambda cloud, stiffness: self._global(cloud).with_skin(stiffness))
 
     def receive(self, file: NamedFile) -> None:
         self._clouds.receive(Cloud(usable_points(read_point_cloud(file))))
+        self._clouds.own_code = point_cloud_code(file, "points")
         self._settings["tab"] = "superquadrics"
 
     def draw(self, stage: Stage) -> None:
@@ -65,7 +77,9 @@ class Superquadrics:
         shown = stage.toggle("quadric.points", "Show the points", True)
         fit = self._fit(cloud, stiffness)
         last = len(fit.shapes) - 1
-        step = stage.player("quadric.step", "Steps", last, last, 6, text=f"{{}} of {last}".format)
+        step = stage.player("quadric.step", "Evolution", last, last, 6, text=f"Step {{}} of {last}".format)
+        stage.lead("quadric.step", "quadric.stiffness")
+        stage.script = partial(_script, self._clouds.code, stiffness, step)
         vertices, points = fit.vertices(step), cloud.points[:: -(-len(cloud.points) // _SHOWN_POINTS)]
         # The view is of unit size about zero, since single precision cannot hold a small object far away.
         middle = (points.min(0) + points.max(0)) / 2
@@ -83,7 +97,8 @@ class Superquadrics:
                 caption=f"{caption} {fit.stop_reason}" if step == last else caption,
             )
         )
-        for table in _parameters(fit.shapes[step], fit.shape, cloud.planted):
+        tables = _parameters(fit.shapes[step], fit.shape, cloud.planted)
+        for table in tables[:1] if stage.presenting else tables:
             stage.show(table, share=0, aside=True)
         chart = curve_chart(_energies(fit), "step", at=step, key="quadric.energy", title="Energy (log₁₀)")
         stage.show(chart, aside=True)
@@ -96,6 +111,18 @@ class Superquadrics:
 
     def _to_end(self) -> None:
         self._settings.forget("quadric.step")
+
+
+def _script(points: str, stiffness: float | None, step: int) -> str:
+    fitting = f"""
+        from engine.deformable.surfaces.superquadrics import fit_superquadric
+        fit = fit_superquadric(points, stiffness={stiffness})
+        step = {step}  # -1 is the last
+        result = fit.vertices(step), fit.triangles
+        print(fit.shapes[step])
+        print(f"{{fit.distances[step]:.2g}} from the points (root mean square)")
+        """
+    return script(points, fitting)
 
 
 def _colours(displacements: Array) -> Array:

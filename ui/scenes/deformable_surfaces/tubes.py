@@ -1,7 +1,8 @@
 """The photos tab: a symmetry-seeking tube inflates from a drawn spine to an object's outline."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
+from pathlib import Path
 
 import numpy as np
 
@@ -19,7 +20,9 @@ from engine.pixels import to_bytes
 from engine.render.mesh import Mesh
 from engine.render.shading import to_display
 from ui.charts import curve_chart, strokes
+from ui.once import Once
 from ui.scenes.sketch import Sketch
+from ui.scripts import keywords, literal, script
 from ui.solid import Solid
 from ui.sources import Source, SourceMenu
 from ui.stage.drawing import Drawing
@@ -33,20 +36,34 @@ MOST_PHOTOS = 8
 _PIXELS = 512 * 512
 _SYNTHETIC = "Synthetic: rendered by Morphoscope."
 _ETH80 = "Measured: ETH-80, by Leibe and Schiele (2003). Its mask is used for the score only."
+
+
+def _example(
+    label: str, load: Callable[[], StillLife], credit: str, names: str, call: str
+) -> Source[StillLife]:
+    return Source(
+        label, Once(load), credit, code=f"from engine.data.still_lifes import {names}\nphotos = {call}.views"
+    )
+
+
 _EXAMPLES = {
-    "squash": Source("A squash, from three sides", cache(squash), _SYNTHETIC),
-    "pear": Source("A pear, from one side", cache(pear), _SYNTHETIC),
+    "squash": _example("A squash, from three sides", squash, _SYNTHETIC, "squash", "squash()"),
+    "pear": _example("A pear, from one side", pear, _SYNTHETIC, "pear", "pear()"),
 }
+
+
+@cache
+def _real_pear(index: int, path: Path) -> Source[StillLife]:
+    label, call = f"Real pear {index + 1} (ETH-80)", f"eth80_pear(eth80_pears()[{index}])"
+    return _example(label, partial(eth80_pear, path), _ETH80, "eth80_pear, eth80_pears", call)
 
 
 class Tubes:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._sketch = settings, Sketch()
         measured = {
-            f"eth80-{path.stem.split('-')[0]}": Source(
-                f"A real pear (ETH-80, {number})", cache(partial(eth80_pear, path)), _ETH80
-            )
-            for number, path in enumerate(eth80_pears(), 1)
+            f"eth80-{path.stem.split('-')[0]}": _real_pear(index, path)
+            for index, path in enumerate(eth80_pears())
         }
         self._photos = SourceMenu(
             settings, _EXAMPLES | measured, "views", "Your own photos", "tube.data", self._forget
@@ -68,6 +85,12 @@ class Tubes:
                 )
         azimuths = tuple(round(180 * index / len(files)) for index in range(len(files)))
         self._photos.receive(StillLife(tuple(map(View, images)), azimuths))
+        self._photos.own_code = f"""
+            from engine.deformable.surfaces.symmetry_views import View
+            from engine.formats.images import decode_image
+            names = {[f"your-photo-{index + 1}.jpg" for index in range(len(files))]}
+            photos = [View(decode_image(name, pixels={_PIXELS})[0]) for name in names]
+            """
         self._settings["tab"] = "photos"
 
     def draw(self, stage: Stage) -> None:
@@ -89,13 +112,15 @@ class Tubes:
             advice = "Draw a line along the middle of the object, and stop a little short of its ends."
             stage.show(first(marks=self._sketch.marks), Message(key="tube.advice", paragraphs=[advice]))
             return
-        fit = self._fit(life, spines[0], azimuths, *forces)
+        fit = self._fit(life, spines[0], azimuths, **forces)
         last = len(fit.tubes) - 1
-        step = stage.player("tube.step", "Inflation", last, last, 18, text=f"{{}} of {last}".format)
+        step = stage.player("tube.step", "Inflation", last, last, 18, text=f"Step {{}} of {last}".format)
+        stage.lead("tube.step", "tube.views" if len(photos) > 1 else "tube.expansion")
+        stage.script = partial(_script, self._photos.code, spines[0], azimuths, step, forces)
         mesh, shown, silhouettes, marks = self._frame(fit, step)
         scores = [f"Dice {dice(*pair):.3f}" for pair in zip(silhouettes, life.masks, strict=False)]
         scores += [""] * len(photos)
-        stage.show(
+        main = (
             first(marks=self._sketch.marks or marks[0], title="The spine and the outline", caption=scores[0]),
             self._solid.panel(
                 stage,
@@ -103,7 +128,6 @@ class Tubes:
                 title="The tube, in the photo's colours",
                 caption=fit.stop_reason * (step == last),
             ),
-            share=2.1,
         )
         further = [
             Picture(
@@ -122,9 +146,12 @@ class Tubes:
             at=step,
             key="tube.energy",
             title="Image energy along the outline",
-            share=2,
         )
-        stage.show(*further, chart)
+        stage.show(*main)
+        for start in range(0, len(further), 4):
+            stage.show(*further[start : start + 4], aside=True)
+        if not stage.presenting:
+            stage.show(chart, aside=True)
         for format in MESH_FORMATS:
             stage.export(f"The tube ({format.upper()})", f"tube.{format}", partial(_encoded, mesh, format))
 
@@ -147,12 +174,13 @@ class Tubes:
         ]
         return 0, *further
 
-    def _forces(self, stage: Stage) -> tuple[float, float, float]:
+    def _forces(self, stage: Stage) -> dict[str, float]:
         slider = partial(stage.slider, on_change=self._to_end)
-        expansion = slider("tube.expansion", "Expansion", 0.3, 0, 0.6)
+        forces = {"expansion": slider("tube.expansion", "Expansion", 0.3, 0, 0.6)}
         with stage.placed("The tube's material"):
-            stiffness = slider("tube.stiffness", "Stiffness", 2, 0.5, 50, 0.5)
-            return expansion, stiffness, slider("tube.symmetry", "Symmetry", 0.5, 0.05, 5, 0.05)
+            forces["stiffness"] = slider("tube.stiffness", "Stiffness", 2, 0.5, 50, 0.5)
+            forces["symmetry"] = slider("tube.symmetry", "Symmetry", 0.5, 0.05, 5, 0.05)
+        return forces
 
     def _follow(self, stage: Stage, life: StillLife, gesture: Gesture) -> None:
         path = self._sketch.follow(gesture, life.views[0].image.shape)
@@ -170,16 +198,23 @@ class Tubes:
         self._settings.forget("tube.step")
 
 
-def _fit(
-    life: StillLife,
-    spine: Stroke,
-    azimuths: tuple[float, ...],
-    expansion: float,
-    stiffness: float,
-    symmetry: float,
-) -> TubeFit:
+def _fit(life: StillLife, spine: Stroke, azimuths: tuple[float, ...], **forces: float) -> TubeFit:
     views = [view.turned_to(azimuth) for view, azimuth in zip(life.views, azimuths, strict=False)]
-    return fit_tube(views, spine.points, expansion=expansion, stiffness=stiffness, symmetry=symmetry)
+    return fit_tube(views, spine.points, **forces)
+
+
+def _script(
+    photos: str, spine: Stroke, azimuths: tuple[float, ...], step: int, forces: dict[str, float]
+) -> str:
+    fitting = f"""
+        from engine.deformable.surfaces.symmetry_seeking import fit_tube
+        views = [photo.turned_to(azimuth) for photo, azimuth in zip(photos, {literal(azimuths)})]
+        spine = {literal(spine.points)}  # in the first photo's pixels
+        fit = fit_tube(views, spine, {keywords(**forces)})
+        result = fit.mesh({step})  # -1 is the last step
+        print(fit.stop_reason, "Its sides, in pixels:", np.ptp(result.vertices, axis=0).round())
+        """
+    return script(photos, fitting)
 
 
 def _frame(fit: TubeFit, step: int) -> tuple[Mesh, Mesh, list[Array], list[list[Mark]]]:

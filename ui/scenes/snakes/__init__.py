@@ -8,7 +8,7 @@ from ui.scenes.snakes.examples import PICTURES, VIDEOS
 from ui.scenes.snakes.hand import Hand
 from ui.scenes.snakes.still import Still
 from ui.scenes.snakes.video import Video
-from ui.sources import SourceMenu
+from ui.sources import OWN, SourceMenu
 from ui.stage.settings import Settings
 from ui.stage.slots import Slot
 from ui.stage.stage import Stage
@@ -53,7 +53,12 @@ class SnakesScene:
     def receive_picture(self, files: Sequence[NamedFile]) -> None:
         subject = Subject.read(files)
         is_video = len(subject.frames) > 1
-        if (self._videos if is_video else self._pictures).receive(subject):
+        taker, other = (self._videos, self._pictures) if is_video else (self._pictures, self._videos)
+        if other.own is not None:  # the two share a slot, so a stored scene holds only the later
+            other.own = None
+            if self._settings.holds(other.key, OWN):
+                other.switch_to(next(iter(other.sources)))
+        if taker.receive(subject):
             self._settings["tab"] = "tracking" if is_video else "snakes"
 
     def receive_start(self, file: NamedFile) -> None:

@@ -21,10 +21,10 @@ from ui.scenes.segmenting import (
     offer_movie,
     offer_outlines,
 )
-from ui.scenes.sketch import window_round
 from ui.scenes.snakes.examples import OPENINGS, Opening
 from ui.scenes.snakes.hand import HINTS, TOOLS, Hand, Underhand
 from ui.scenes.snakes.physics import choose_physics
+from ui.scenes.snakes.scripts import Setup
 from ui.scenes.snakes.snake import MOST_SNAKES, Snake, closed_curve, is_snake, outlines_of, summed_energies
 from ui.scenes.snakes.uncertainty import Uncertainty
 from ui.stage.drawing import Drawing
@@ -92,7 +92,7 @@ class Still:
             last
             if sampling
             else stage.player(
-                _STEP, "Evolution", last, last, max(12, last / 3), text=f"{{}} of {last}".format
+                _STEP, "Evolution", last, last, max(12, last / 3), text=f"Step {{}} of {last}".format
             )
         )
 
@@ -107,32 +107,19 @@ class Still:
         )
         main = partial(Picture, image=subject.frames[0], on_gesture=handler)
         stage.hint = HINTS[tool]
+        setup = Setup(subject, starts, material, energy, coarse)
         if sampling:
-            settled = (
-                [] if stage.animating else [run for run in runs if run.stop_reason != StopReason.COLLAPSED]
-            )
-            # A band is only a few pixels wide, so the view closes in.
-            window = (
-                window_round(np.concatenate([run.points for run in runs]), subject.shape) if runs else None
-            )
-            self._uncertainty.show(
-                stage,
-                main,
-                marks,
-                subject,
-                potential,
-                tuple(settled),
-                window,
-                material,
-            )
+            self._uncertainty.show(stage, main, marks, setup, potential, runs)
             return
 
+        stage.script = partial(setup.evolution, at)
+        stage.lead(_STEP, f"{PREFIX}tension")
         begun = outlines_of([run.curve_at(0) for run in runs]).lines("pale", 1.2, dashed=True)
         caption = "Under your hand" if stage.animating and stage.playback.since is None else _status(runs, at)
         stage.show(
             main(
                 key="image",
-                title="The snakes, and their start dashed",
+                title="The snakes, and where they began (dashed)",
                 marks=[begun, *marks],
                 caption=caption,
             )
@@ -141,7 +128,8 @@ class Still:
         stage.show(self._field_picture(potential, level, outlines_of(curves)), share=1.9, aside=True)
         if runs:
             stage.show(_energy_chart(runs, at, last), aside=True)
-        stage.show(_measures(subject, curves, reference), share=0, aside=True)
+        if not stage.presenting:
+            stage.show(_measures(subject, curves, reference), share=0, aside=True)
         offer_outlines(stage, "snakes", outlines_of(curves), subject)
         offer_mask(stage, "snakes", outlines_of(curves), subject)
         offer_movie(
@@ -181,9 +169,8 @@ def _status(runs: Sequence[Evolution], at: int) -> str:
         return "No snake yet: draw a rough loop round an object."
     if any(at < len(run.history) - 1 for run in runs):
         return "On its way"
-    return next(
-        (run.stop_reason for run in runs if run.stop_reason != StopReason.SETTLED), StopReason.SETTLED
-    )
+    unsettled = (run.stop_reason for run in runs if run.stop_reason != StopReason.SETTLED)
+    return next(unsettled, "The snakes came to rest." if len(runs) > 1 else StopReason.SETTLED)
 
 
 def _field(potential: Potential, level: int) -> tuple[Array, Array, list[Mark]]:

@@ -1,17 +1,19 @@
 """Contours drawn at random from the snake's prior, and from its posterior given the image."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
 from engine.deformable.potential import Potential
 from engine.deformable.sampling import TEMPERATURE, sample_posterior, sample_prior, uncertainty_band
 from engine.deformable.snake_model import Material
-from engine.deformable.snakes import Evolution
+from engine.deformable.snakes import Evolution, StopReason
 from ui.charts import strokes
 from ui.scenes.segmenting import Outlines, Subject, units
-from ui.stage.panels import Lines, Mark, Picture, Window
+from ui.scenes.sketch import window_round
+from ui.scenes.snakes.scripts import Setup
+from ui.stage.panels import Lines, Mark, Picture
 from ui.stage.stage import Stage
 
 _SAMPLES, _SHOWN = 40, 5
@@ -32,21 +34,23 @@ class Uncertainty:
         stage: Stage,
         picture: Callable[..., Picture],
         snakes: Sequence[Mark],
-        subject: Subject,
+        setup: Setup,
         potential: Potential,
-        runs: tuple[Evolution, ...],
-        window: Window | None,
-        material: Material,
+        runs: Sequence[Evolution],
     ) -> None:
+        subject, temperature = setup.subject, TEMPERATURE * 10**self._heat
+        # A band is only a few pixels wide, so the view closes in.
+        window = window_round(np.concatenate([run.points for run in runs]), subject.shape) if runs else None
+        runs = (
+            () if stage.animating else tuple(run for run in runs if run.stop_reason != StopReason.COLLAPSED)
+        )
         panels = []
         for key, title in (
             ("prior", "Prior: tension and rigidity alone"),
             ("image", "Posterior: with the image"),
         ):
             given = potential if key == "image" else None
-            marks, caption = self._sampled(
-                subject, given, runs, material, TEMPERATURE * 10**self._heat, self._seed
-            )
+            marks, caption = self._sampled(subject, given, runs, setup.material, temperature, self._seed)
             panels.append(
                 picture(
                     key=key,
@@ -57,6 +61,8 @@ class Uncertainty:
                 )
             )
         stage.show(*panels)
+        stage.script = partial(setup.samples, _SAMPLES, self._seed, temperature)
+        stage.lead("heat", "seed")
         stage.hint = "raise the temperature. The band widens first where the edge is weak."
 
 

@@ -24,6 +24,7 @@ from ui.scenes.segmenting import (
 from ui.scenes.snakes.examples import OPENINGS, Opening
 from ui.scenes.snakes.hand import TOOLS, Hand, Underhand
 from ui.scenes.snakes.physics import choose_physics
+from ui.scenes.snakes.scripts import Setup
 from ui.scenes.snakes.snake import Snake, closed_curve, is_snake, outlines_of
 from ui.stage.drawing import Drawing
 from ui.stage.panels import Chart, Colour, Dots, Picture, Table
@@ -67,7 +68,7 @@ class Video:
         tracked, areas = self._track(subject, keys, energy, material) if keys else (None, np.empty(0))
         rate = min(subject.clip.frame_rate or 12, 30)
         frame = self._frame = stage.player(
-            _FRAME, "Frame", 0, last, rate, text=lambda at: f"{at + 1} of {last + 1}"
+            _FRAME, "Video", 0, last, rate, text=lambda at: f"Frame {at + 1} of {last + 1}"
         )
 
         def correct(snakes: list[Snake]) -> None:
@@ -80,11 +81,10 @@ class Video:
             stage, Underhand(snakes, subject.shape, potential, material, correct), tool
         )
         caption = _status(tracked, keys, frame)
-        title = f"Frame {frame + 1}"
         stage.show(
             Picture(
                 key="frame",
-                title=title,
+                title="The tracked snake",
                 image=subject.frames[frame],
                 marks=marks,
                 caption=caption,
@@ -92,7 +92,9 @@ class Video:
             )
         )
         stage.hint = "press play. Pause on any frame and pull the snake right: the frames after it follow."
+        stage.lead(_FRAME)
         if tracked:
+            stage.script = Setup(subject, keys, material, energy).tracking
             stage.show(self._area_chart(subject, areas, keys, frame), aside=True)
             energies: dict[str, tuple[Colour, Array]] = {
                 "internal": ("method", _by_frame(tracked.energies[:, 0])),
@@ -111,7 +113,7 @@ class Video:
         def scrub(gesture: Gesture) -> None:
             self._settings[_FRAME] = min(max(round(gesture.x) - 1, 0), len(areas) - 1)
 
-        curve, title = _by_frame(areas), f"Area, {units(subject)}², with your frames dotted"
+        curve, title = _by_frame(areas), f"Area, {units(subject)}², dotted where outlined"
         given = Dots(curve[[key.tags[0] for key in keys]], "baseline", 7)
         return curve_chart(
             {"area": ("method", curve)},

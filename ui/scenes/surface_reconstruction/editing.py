@@ -2,14 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
-from skimage.draw import line
 
 from engine.arrays import Array
 from engine.data.depth_examples import Survey
-from engine.deformable.plate.breaks import Breaks
 from engine.deformable.plate.samples import nearest_nodes
 from ui.scenes.sketch import Sketch, within
 from ui.stage.drawing import Drawing
@@ -30,40 +27,32 @@ def height_range(survey: Survey) -> tuple[float, float]:
     return float(survey.values.min()), float(np.ptp(survey.values)) or 1.0
 
 
+def removed(strokes: Sequence[Stroke]) -> list[int]:
+    return [stroke.tags[2] for stroke in strokes if stroke.tags[0] in (POINT, ERASED) and stroke.tags[2] >= 0]
+
+
+def added(survey: Survey, strokes: Sequence[Stroke]) -> Array:
+    """Rows of x, y and height."""
+    low, spread = height_range(survey)
+    placed = (stroke for stroke in strokes if stroke.tags[0] == POINT)
+    return np.array([(*each.points[0], low + spread * each.tags[1] / _HEIGHT_STEPS) for each in placed])
+
+
 def edited(survey: Survey, strokes: Sequence[Stroke]) -> Survey:
-    """The survey's remaining points, then the visitor's."""
-    placed, (low, spread) = [stroke for stroke in strokes if stroke.tags[0] == POINT], height_range(survey)
-    kept = _kept(survey, strokes)
-    heights = [low + spread * stroke.tags[1] / _HEIGHT_STEPS for stroke in placed]
-    points = np.concatenate([survey.points[kept], *(stroke.points for stroke in placed)])
-    return replace(survey, points=points, values=np.concatenate([survey.values[kept], heights]))
+    return survey.edited(removed(strokes), added(survey, strokes))
 
 
-def _kept(survey: Survey, strokes: Sequence[Stroke]) -> Array:
-    gone = [stroke.tags[2] for stroke in strokes if stroke.tags[0] in (POINT, ERASED) and stroke.tags[2] >= 0]
-    return np.delete(np.arange(len(survey.values)), gone)
-
-
-def painted(strokes: Sequence[Stroke], shape: tuple[int, int]) -> Breaks:
-    masks = {kind: np.zeros(shape, bool) for kind in (JUMP, CREASE)}
-    for stroke in strokes:
-        if stroke.tags[0] in masks:
-            nodes = np.column_stack(nearest_nodes(stroke.points, shape))
-            for start, stop in pairwise(nodes):
-                masks[stroke.tags[0]][line(*start, *stop)] = True
-    return Breaks(masks[JUMP], masks[CREASE])
+def lines(strokes: Sequence[Stroke]) -> dict[str, list[Array]]:
+    """As `Breaks.drawn` takes them."""
+    kinds = {"jumps": JUMP, "creases": CREASE}
+    return {name: [each.points for each in strokes if each.tags[0] == kind] for name, kind in kinds.items()}
 
 
 class Editor:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self.drawing, self.sketch = (
-            settings,
-            Drawing(settings, "edits", "step", 500),
-            Sketch(),
-        )
-        self._held: tuple[Stroke, Gesture] | None = (
-            None  # the point as it was picked up; it is the last stroke
-        )
+        self._settings, self.sketch = settings, Sketch()
+        self.drawing = Drawing(settings, "edits", "step", 500)
+        self._held: tuple[Stroke, Gesture] | None = None  # the last stroke, as it was picked up
 
     def strokes(self, survey: Survey) -> tuple[Stroke, ...]:
         def fits(stroke: Stroke) -> bool:
@@ -110,7 +99,7 @@ class Editor:
         taken = min(distances, key=distances.__getitem__, default=None)
         if taken is None or distances[taken] > reach:
             source, height = -1, surface[nearest_nodes(place[None], survey.shape)][0]
-            kept = _kept(survey, strokes)
+            kept = np.delete(np.arange(len(survey.values)), removed(strokes))
             away = np.hypot(*(survey.points[kept] - place).T)
             if (away <= reach).any():
                 source = int(kept[away.argmin()])

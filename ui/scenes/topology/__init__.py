@@ -24,9 +24,10 @@ _PICTURES = {
 
 class TopologyScene:
     def __init__(self, settings: Settings) -> None:
+        self._start, self._reference = OwnMask(), OwnMask()
         self._views: dict[str, Flowing | Comparing] = {
-            "t-snakes": Flowing(Starts(settings, "flow.")),
-            "compare": Comparing(Starts(settings, "compare.")),
+            "t-snakes": Flowing(Starts(settings, "flow.", self._start)),
+            "compare": Comparing(Starts(settings, "compare.", self._start)),
         }
         without_vessels = {name: source for name, source in _PICTURES.items() if name != "retina"}
         self._menus = {
@@ -38,7 +39,6 @@ class TopologyScene:
                 ("compare", "compared", without_vessels),
             )
         }
-        self._reference = OwnMask()
         self._tab = "t-snakes"
         self._subject: Subject | None = None
 
@@ -46,7 +46,7 @@ class TopologyScene:
         return contour_slots(self)
 
     def draw(self, stage: Stage) -> None:
-        self._tab = stage.tabs({"t-snakes": "T-snakes", "compare": "Level sets beside snakes"})
+        self._tab = stage.tabs({"t-snakes": "T-snakes", "compare": "Level sets"})
         subject = self._subject = self._menus[self._tab].choose(stage, "Picture")
         if subject:
             self._views[self._tab].draw(stage, subject, self._reference.of(subject, subject.truth))
@@ -62,9 +62,10 @@ class TopologyScene:
             menu.receive(subject)
 
     def receive_start(self, file: NamedFile) -> None:
-        starts = self._views[self._tab].starts
-        starts.masks.receive(file, self._subject)
-        starts.use_mask()
+        self._start.receive(file, self._subject)
+        self._views[self._tab].starts.use_mask()
+        for view in self._views.values():
+            view.starts.mask_changed()
 
     def receive_reference(self, file: NamedFile) -> None:
         self._reference.receive(file, self._subject)

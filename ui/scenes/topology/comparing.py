@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from enum import StrEnum
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -25,9 +26,11 @@ from ui.scenes.segmenting import (
     offer_movie,
     offer_outlines,
 )
+from ui.scenes.sketch import window_round
 from ui.scenes.snakes.snake import MOST_SNAKES, closed_curve, summed_energies
+from ui.scenes.topology.scripts import comparison_script
 from ui.scenes.topology.starts import GROW, SHRINK, Opening, Start, Starts
-from ui.stage.panels import Colour, Picture, Table
+from ui.stage.panels import Chart, Colour, Picture, Table
 from ui.stage.stage import Stage
 
 _MODES = {GROW: "Grow", SHRINK: "Shrink-wrap"}
@@ -52,11 +55,11 @@ class _Run:
     contours_at: Callable[[int], Sequence[Array]]
     last: int
     energies: Array | None
-    stop_reason: str
+    stop_reason: StrEnum
 
     def at(self, moment: int) -> Outlines:
         """The methods' steps are not alike, so each is shown at the same share of its own run."""
-        return Outlines(self.contours_at(round(self.last * moment / _MOMENTS)))
+        return Outlines(self.contours_at(round(moment / _MOMENTS * self.last)))
 
 
 class Comparing:
@@ -116,7 +119,14 @@ class Comparing:
         moment = stage.player(
             starts.step_key, "Evolution", _MOMENTS, _MOMENTS, 25, text="{}% of each run".format
         )
+        stage.lead(starts.step_key, f"{prefix}smoothness")
+        stage.script = partial(
+            comparison_script, start, moment / _MOMENTS, _balloon(start), smoothness, edges, merge
+        )
         outlines = {key: run.at(moment) for key, run in runs.items()}
+        # Nothing leaves a loop that shrinks, so a lecture hall can have it larger.
+        closes_in = stage.presenting and start.mode == SHRINK
+        window = window_round(np.concatenate(start.outlines), subject.shape, 0.55) if closes_in else None
         pictures = [
             Picture(
                 key=key,
@@ -124,31 +134,53 @@ class Comparing:
                 image=image,
                 marks=[outlines[key].lines(width=2), *starts.marks(start)],
                 on_gesture=handler,
+                window=window,
             )
             for key, (name, _) in _METHODS.items()
         ]
-        stage.show(*pictures[:2])
-        stage.show(*pictures[2:])
-        curves = {
-            _METHODS[key][0].split()[0]: (_METHODS[key][1], _falling(run.energies))
-            for key, run in runs.items()
-            if run.energies is not None
-        }
-        stage.show(curve_chart(curves, "percent", at=moment, key="energy", title="Energy"), aside=True)
-        rows = [
-            [name.split()[0], *measures(outlines[key], subject, reference)]
-            for key, (name, _) in _METHODS.items()
-        ]
-        reasons = " ".join(f"{_METHODS[key][0].split()[0]}: {run.stop_reason}" for key, run in runs.items())
-        header = ["Method", *measure_names(subject, reference)]
-        stage.show(
-            Table(key="measures", title="Measured", header=header, rows=rows, caption=reasons),
-            share=0,
-            aside=True,
-        )
+        if stage.presenting:
+            stage.show(*pictures)
+        else:
+            stage.show(*pictures[:2])
+            stage.show(*pictures[2:])
+            stage.show(_energy_chart(runs, moment), aside=True)
+            stage.show(_measures(runs, outlines, subject, reference), share=0, aside=True)
         offer_outlines(stage, chosen, outlines[chosen], subject)
         offer_mask(stage, chosen, outlines[chosen], subject)
         offer_movie(stage, chosen, lambda at: (image, runs[chosen].at(at)), _MOMENTS)
+
+
+def _short_name(method: str) -> str:
+    return _METHODS[method][0].split()[0]
+
+
+def _energy_chart(runs: dict[str, _Run], moment: int) -> Chart:
+    curves = {
+        _short_name(key): (_METHODS[key][1], _falling(run.energies))
+        for key, run in runs.items()
+        if run.energies is not None
+    }
+    return curve_chart(curves, "percent", at=moment, key="energy", title="Energy")
+
+
+def _measures(
+    runs: dict[str, _Run], outlines: dict[str, Outlines], subject: Subject, reference: Array | None
+) -> Table:
+    rows = [[_short_name(key), *measures(outlines[key], subject, reference)] for key in runs]
+    troubles = [
+        f"{_short_name(key)}: {run.stop_reason}"
+        for key, run in runs.items()
+        if run.stop_reason.name not in ("SETTLED", "AT_REST")
+    ]
+    header, caption = (
+        ["Method", *measure_names(subject, reference)],
+        " ".join(troubles) or "All four come to rest.",
+    )
+    return Table(key="measures", header=header, rows=rows, caption=caption)
+
+
+def _balloon(start: Start) -> float:
+    return -_SNAKE_BALLOON if start.mode == SHRINK else _SNAKE_BALLOON
 
 
 def _falling(energies: Array) -> Array:
@@ -170,7 +202,7 @@ def _t_snake(start: Start, merge: bool) -> _Run:
 
 def _snakes(start: Start) -> _Run:
     potential = Potential(start.subject.frames[0])
-    material = Material(balloon=-_SNAKE_BALLOON if start.mode == SHRINK else _SNAKE_BALLOON)
+    material = Material(balloon=_balloon(start))
     largest = sorted(start.outlines, key=lambda loop: -abs(signed_area(loop)))[:MOST_SNAKES]
     runs = [evolve(potential, closed_curve(loop, start.subject.shape), material) for loop in largest]
     last = max(len(run.history) for run in runs) - 1

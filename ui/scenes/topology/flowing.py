@@ -1,17 +1,20 @@
 """One T-snake at full size, with a magnifier on its grid."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.deformable.t_snake import suggest_tolerance, t_snake
 from engine.deformable.t_snake_evolution import TSnakeResult
-from engine.deformable.vessel_map import vessel_map
+from engine.deformable.vessel_map import VesselMap, vessel_map
 from engine.deformable.vessels import grow_vessels
 from engine.errors import InputError
 from engine.formats.wording import counted
 from ui.charts import curve_chart, rectangle, strokes
+from ui.once import Once
 from ui.scenes.segmenting import (
     Outlines,
     Subject,
@@ -21,7 +24,8 @@ from ui.scenes.segmenting import (
     offer_movie,
     offer_outlines,
 )
-from ui.scenes.topology.starts import GROW, SHRINK, VESSELS, Opening, Start, Starts
+from ui.scenes.topology.scripts import t_snake_script, vessels_script
+from ui.scenes.topology.starts import GROW, MASK_STRIDE, SHRINK, VESSELS, Opening, Start, Starts
 from ui.stage.panels import Dots, Lines, Mark, Picture, Table
 from ui.stage.request import Gesture
 from ui.stage.stage import Stage
@@ -38,20 +42,21 @@ _OPENINGS = {
     "coins": Opening(SHRINK, loops=[rectangle(4, 8, 381, 293)[:-1]]),
     "cell": Opening(GROW, [(428, 372)]),
 }
-_KINDS = {"found": ("As found", None), "dark": ("Dark", False), "bright": ("Bright", True)}
+_KINDS = {"found": ("Either", None), "dark": ("Dark", False), "bright": ("Bright", True)}
 _LOUPE_CELLS = 9  # to each side of its centre
 _PLAYING_TIME = 6  # seconds
+
+# Visitors share those of the built-in pictures. An upload's go when it does.
+_vessel_maps: WeakKeyDictionary[Subject, dict[bool | None, Once[VesselMap]]] = WeakKeyDictionary()
 
 
 class Flowing:
     def __init__(self, starts: Starts) -> None:
         self.starts = starts
         self._grabbed = np.zeros(2)
-        self._vessels = lru_cache(1)(
-            lambda subject, kind: vessel_map(subject.frames[0], bright=_KINDS[kind][1])
-        )
+        self._somewhere = lru_cache(1)(_somewhere_on)
         self._suggested = lru_cache(1)(_suggested)
-        self._run = lru_cache(2)(self._evolved)
+        self._run = lru_cache(2)(_evolved)
         self._outlines = lru_cache(1)(lambda run, step: Outlines(run.contours_at(step)))
         self._measures = lru_cache(1)(lambda outlines, subject: measures(outlines, subject, None))
 
@@ -96,14 +101,27 @@ class Flowing:
             show("Click inside something to seed a snake.")
             return
         try:
-            run = self._run(start, reach, smoothness, cell, merge, kind)
+            settings: dict[str, Any] = {"smoothness": smoothness}
+            if vessels:
+                settings |= {"bright": _KINDS[kind][1], "threshold": 1 / reach}
+            else:
+                tolerance = min(1, reach * self._suggested(start))
+                settings |= {
+                    "shrink": start.mode == SHRINK,
+                    "cell": cell or None,
+                    "tolerance": tolerance,
+                    "merge": merge,
+                }
+            run = self._run(start, **settings)
         except InputError as error:  # the picture stays, for another click
             show(str(error))
             return
         rate = max(20, run.steps / _PLAYING_TIME)
         step = stage.player(
-            starts.step_key, "Evolution", run.steps, run.steps, rate, text=f"{{}} of {run.steps}".format
+            starts.step_key, "Evolution", run.steps, run.steps, rate, text=f"Step {{}} of {run.steps}".format
         )
+        stage.lead(starts.step_key, f"{prefix}reach")
+        stage.script = partial(vessels_script if vessels else t_snake_script, start, step, **settings)
         outlines = self._outlines(run, step)
         status = run.stop_reason if step == run.steps else f"{run.moving[step]} nodes are moving."
         lines = outlines.lines("cool", 1) if vessels else outlines.lines("cool", 1.8, fill=0.22)
@@ -120,36 +138,13 @@ class Flowing:
         row = (
             self._measures(outlines, subject) if reference is None else measures(outlines, subject, reference)
         )
-        stage.show(
-            Table(key="measures", header=measure_names(subject, reference), rows=[row]), share=0, aside=True
-        )
+        if not stage.presenting:
+            table = Table(key="measures", header=measure_names(subject, reference), rows=[row])
+            stage.show(table, share=0, aside=True)
         offer_outlines(stage, "t-snake", outlines, subject)
         offer_mask(stage, "t-snake", outlines, subject)
         offer_movie(
             stage, "t-snake", lambda at: (subject.frames[0], Outlines(run.contours_at(at))), run.steps
-        )
-
-    def _evolved(
-        self, start: Start, reach: float, smoothness: float, cell: int, merge: bool, kind: str
-    ) -> TSnakeResult:
-        if start.mode == VESSELS:
-            marked = (
-                start.clicks
-                if start.given is None
-                else np.concatenate([loop[::40] for loop in start.outlines])
-            )
-            clicks = marked if len(marked) else None
-            return grow_vessels(
-                self._vessels(start.subject, kind), clicks, threshold=1 / reach, smoothness=smoothness
-            )
-        return t_snake(
-            start.subject.frames[0],
-            start.mask,
-            shrink=start.mode == SHRINK,
-            cell=cell or None,
-            smoothness=smoothness,
-            tolerance=min(1, reach * self._suggested(start)),
-            merge=merge,
         )
 
     def _loupe(
@@ -159,7 +154,7 @@ class Flowing:
         key, size = f"{self.starts.prefix}loupe", np.array(subject.shape[::-1])
         half = np.minimum(np.ceil(_LOUPE_CELLS * run.spacing * (1.3, 1)).astype(int), size // 2)
         centre = np.clip(
-            np.rint(stage.settings.numbers(key, _somewhere_on(run))).astype(int), half, size - half
+            np.rint(stage.settings.numbers(key, self._somewhere(run))).astype(int), half, size - half
         )
         (left, top), (right, bottom) = corner, _ = centre - half, centre + half
         lines, inside = run.grid_within((left, top, right, bottom), step)
@@ -183,6 +178,20 @@ class Flowing:
             key="grid", title="Its grid, magnified: drag it", image=image, marks=marks, on_gesture=slide
         )
         return picture, Lines(rectangle(left, top, right, bottom) - 0.5, "pale", 1.5)
+
+
+def _evolved(start: Start, bright: bool | None = None, **settings: Any) -> TSnakeResult:
+    image = start.subject.frames[0]
+    if start.mode != VESSELS:
+        return t_snake(image, start.mask, **settings)
+    clicks = (
+        start.clicks
+        if start.given is None
+        else np.concatenate([loop[::MASK_STRIDE] for loop in start.outlines])
+    )
+    maps = _vessel_maps.setdefault(start.subject, {})
+    vessels = maps.setdefault(bright, Once(partial(vessel_map, image, bright=bright)))()
+    return grow_vessels(vessels, clicks if len(clicks) else None, **settings)
 
 
 def _cell_size(size: int) -> str:

@@ -20,6 +20,7 @@ from ui.stage.stage import Playback, Stage
 from ui.stage.strokes import Stroke
 
 GROW, SHRINK, VESSELS = "grow", "shrink", "vessels"
+MASK_STRIDE = 40  # points of a mask's outline from one seed of a vessel to the next
 _MOST = 200
 
 
@@ -41,16 +42,22 @@ class Start:
     def clicks(self) -> Array:
         return np.reshape([stroke.points[0] for stroke in self.strokes if len(stroke.points) == 1], (-1, 2))
 
+    @property
+    def loops(self) -> list[Array]:
+        return [stroke.points for stroke in self.strokes if len(stroke.points) > 2]
+
+    @property
+    def click_radius(self) -> float:
+        return max(2.0, 0.012 * max(self.subject.shape))
+
     @cached_property
     def outlines(self) -> list[Array]:
         """A click is a small circle. With nothing drawn, shrinking begins at the picture's border."""
         height, width = self.subject.shape
-        radius = max(2.0, 0.012 * max(height, width))
-        drawn = [stroke.points for stroke in self.strokes if len(stroke.points) > 2]
-        drawn += [] if self.given is None else contours_of(self.given)
+        drawn = self.loops + ([] if self.given is None else contours_of(self.given))
         if self.mode == SHRINK:
             return drawn or [rectangle(1.5, 1.5, width - 2.5, height - 2.5)[:-1]]
-        return [*drawn, *(ellipse(click, radius) for click in self.clicks)]
+        return [*drawn, *(ellipse(click, self.click_radius) for click in self.clicks)]
 
     @cached_property
     def mask(self) -> Array:
@@ -58,12 +65,12 @@ class Start:
 
 
 class Starts:
-    def __init__(self, settings: Settings, prefix: str) -> None:
+    def __init__(self, settings: Settings, prefix: str, masks: OwnMask) -> None:
         self._settings, self.prefix, self.step_key = settings, prefix, f"{prefix}step"
         self._drawing = Drawing(settings, f"{prefix}start", self.step_key, _MOST)
         self._sketch = Sketch()
         self._start = lru_cache(1)(self._made)
-        self.masks = OwnMask()
+        self._masks = masks
 
     def forget(self) -> None:
         self._drawing.forget()
@@ -76,6 +83,8 @@ class Starts:
         if not self._settings.is_linked(f"{self.prefix}mask", "1"):
             self._replace([])
         self._settings[f"{self.prefix}mask"] = 1
+
+    def mask_changed(self) -> None:
         self._start.cache_clear()
 
     def choose(self, stage: Stage, subject: Subject, modes: Mapping[str, str], opening: Opening) -> Start:
@@ -87,7 +96,7 @@ class Starts:
         undo = self._drawing.undo if self._drawing.can_undo else None
         stage.buttons("", {"Undo": undo, "Find them all" if mode == VESSELS else "Clear": self._clear})
         masked = self._settings.integer(f"{self.prefix}mask", 0, 0, 1)
-        if masked and self.masks.of(subject) is None:
+        if masked and self._masks.of(subject) is None:
             stage.upload_button("start", "Upload the mask…")
             raise InputError(
                 "This view starts from an uploaded mask, which a link never carries. Upload it, or press Clear."
@@ -113,7 +122,7 @@ class Starts:
         playback.start()
 
     def _made(self, subject: Subject, mode: str, strokes: Sequence[Stroke], masked: int) -> Start:
-        return Start(subject, mode, strokes, self.masks.of(subject) if masked else None)
+        return Start(subject, mode, strokes, self._masks.of(subject) if masked else None)
 
     def _clear(self) -> None:
         self._replace([])

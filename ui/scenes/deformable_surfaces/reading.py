@@ -1,0 +1,22 @@
+"""Python that reads the visitor's files, under names that stand for theirs."""
+
+from collections.abc import Sequence
+
+from engine.formats.files import NamedFile
+
+
+def volume_code(files: Sequence[NamedFile], variable: str) -> str:
+    suffix = _suffix(files[0], ".nii.gz", ".nii", ".tif", ".tiff", ".zip", ".dcm")
+    name = f"your-volume{suffix}" if len(files) == 1 else "your-folder"
+    return f'from engine.formats.volumes import read_volume\n{variable} = read_volume("{name}")'
+
+
+def point_cloud_code(file: NamedFile, variable: str) -> str:
+    name = f"your-points{_suffix(file, '.csv', '.xyz', '.ply', '.obj')}"
+    return (
+        f'from engine.formats.point_clouds import read_point_cloud\n{variable} = read_point_cloud("{name}")'
+    )
+
+
+def _suffix(file: NamedFile, *known: str) -> str:
+    return next((suffix for suffix in known if file.name.lower().endswith(suffix)), known[0])
