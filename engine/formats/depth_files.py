@@ -40,8 +40,8 @@ def read_heights(source: Source) -> Array:
 def read_depth(source: Source) -> Array:
     """(h, w) float64 as stored, with NaN in the holes.
 
-    A hole is a value that is not finite or is enormous, a TIFF's no-data value, a transparent pixel or, in a file that marks
-    none in these ways, zero, as depth cameras write it.
+    A hole is a value that is not finite or is enormous, a TIFF's no-data value, a transparent pixel or, in a
+    file that marks none in these ways, zero, as depth cameras write it.
     """
     name = name_of(source)
     if PurePath(name).suffix.lower() in _ARRAY_SUFFIXES:

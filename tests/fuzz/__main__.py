@@ -25,6 +25,9 @@ def main():
     parser.add_argument(
         "--replay", type=int, help="run this case alone, printing its inputs and any traceback"
     )
+    parser.add_argument(
+        "--patient", action="store_true", help="allow each input a minute, as compiling needs"
+    )
     options = parser.parse_args()
     chosen = [name for name in targets if any(fnmatch(name, pattern) for pattern in options.target)]
     if not chosen:
@@ -39,7 +42,7 @@ def main():
     cases, faults = range(options.first, options.first + options.cases), 0
     for name in chosen:
         allowance = PARSER_SECONDS if name in PARSERS else SCENE_SECONDS
-        outcome = fuzz(targets[name], cases, options.seconds, allowance)
+        outcome = fuzz(targets[name], cases, options.seconds, 60 if options.patient else allowance)
         print(f"{name}: {outcome.inputs} inputs, {outcome.refused} refused", flush=True)
         for finding, case in outcome.findings.items():
             print(f"    case {case}: {finding}", flush=True)
