@@ -2,7 +2,8 @@
 
 Twenty visitors on loopback, each with a real Streamlit session and the stage's socket, but no browser. Nineteen drag
 panels and sliders without pause, and move on to the next page, on a random tab, every 15 s; so in five minutes each
-opens every page. The twentieth keeps uploading large pairs of frames for optical flow. Numba's layer is workqueue.
+opens every page. The twentieth keeps uploading large pairs of frames for optical flow. All arrive at once on a new
+server, and the clock starts when all have a frame. Numba's threading layer is workqueue.
 """
 
 import random
@@ -12,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import count, cycle
 from tempfile import TemporaryDirectory
+from threading import Barrier, BrokenBarrierError
 
 import numpy as np
 import psutil
@@ -71,8 +73,10 @@ def stroke(visitor, chance):
     return [["change", slider["key"], f"{slider['low'] + max(step, 0) * slider['step']:g}"] for step in steps]
 
 
-def drag_through_the_pages(visitor, record, number, end):
+def drag_through_the_pages(visitor, record, number, begin):
     chance, pages = random.Random(number), list(PAGES)
+    visitor.open(pages[number % len(pages)])
+    end = begin()
     for page in cycle(pages[number:] + pages[:number]):
         leaving, where = min(time.monotonic() + STAY, end), f"/{page}"
         record.time(record.openings, where, visitor.open, page)
@@ -91,10 +95,11 @@ def drag_through_the_pages(visitor, record, number, end):
             return
 
 
-def keep_uploading(visitor, record, _number, end):
+def keep_uploading(visitor, record, _number, begin):
     scene = zoom(np.random.default_rng(0).random((140, 250)), 8, order=1)
     frames = [encode_png(scene[shift : shift + 1080, 2 * shift : 2 * shift + 1920]) for shift in range(4)]
     visitor.open("optical-flow")
+    end = begin()
     for number in count():
         visitor.upload("frames", ("a.png", frames[0]), ("b.png", frames[1 + number % 3]))
         record.time(record.gaps, "the heavy job", visitor.send)
@@ -102,15 +107,20 @@ def keep_uploading(visitor, record, _number, end):
             return
 
 
-def attend(address, number, end):
+def attend(address, number, arrivals, seconds):
+    def begin():
+        arrivals.wait()
+        return time.monotonic() + seconds
+
     record = Record()
     try:
         with LightVisitor(address) as visitor:
             (drag_through_the_pages if number < VISITORS - 1 else keep_uploading)(
-                visitor, record, number, end
+                visitor, record, number, begin
             )
     except Exception as error:
         record.errors.append(f"visitor {number} lost the server: {error!r}")
+        arrivals.abort()
     return record
 
 
@@ -126,14 +136,18 @@ def main() -> None:
         ThreadPoolExecutor(VISITORS) as pool,
     ):
         (server,) = (child for child in psutil.Process().children() if "--no-browser" in child.cmdline())
-        end = time.monotonic() + seconds
-        running = [pool.submit(attend, address, number, end) for number in range(VISITORS)]
-        memory = []
-        while time.monotonic() < end:
+        started, arrivals = time.monotonic(), Barrier(VISITORS + 1)
+        running = [pool.submit(attend, address, number, arrivals, seconds) for number in range(VISITORS)]
+        try:
+            arrivals.wait()
+        except BrokenBarrierError:
+            sys.exit("\n".join(error for future in running for error in future.result().errors))
+        began, used_before, memory = time.monotonic(), sum(server.cpu_times()[:2]), []
+        while time.monotonic() < began + seconds:
             time.sleep(1)
             memory.append(server.memory_info().rss / 1e6)
+        processor = sum(server.cpu_times()[:2]) - used_before
         *draggers, heavy = records = [future.result() for future in running]
-        processor = sum(server.cpu_times()[:2])
 
     errors = [error for record in records for error in record.errors]
     rates = [len(record.gaps) / seconds for record in draggers]
@@ -143,6 +157,7 @@ def main() -> None:
         (f"{VISITORS} visitors, {seconds:.0f} s", "measured"),
         [
             ("errors", len(errors)),
+            ("from a cold start until all have a first frame", f"{began - started:.0f} s"),
             ("frames/s, slowest visitor", f"{min(rates):.1f}"),
             ("frames/s, median visitor", f"{np.median(rates):.1f}"),
             ("gap between frames, median", f"{gaps[len(gaps) // 2][0]:.2f} s"),

@@ -83,7 +83,7 @@ def test_a_kill_during_any_write_damages_nothing_and_its_leftovers_are_swept(tmp
 def test_two_pages_can_import_a_package_and_its_module_at_once(tmp_path):
     (package := tmp_path / "knot").mkdir()
     (package / "__init__.py").write_text("import time\ntime.sleep(0.2)\nfrom knot.inner import value")
-    (package / "inner.py").write_text("from knot.other import base\nvalue = base")
+    (package / "inner.py").write_text("from knot import other\nvalue = other.base")
     (package / "other.py").write_text("base = 1")
     run_script(
         tmp_path,

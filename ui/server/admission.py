@@ -12,7 +12,7 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from ui.locations import ROOT
 from ui.server import housekeeping, sessions
 from ui.server.connection import tell
-from ui.server.guard import is_personal, refuse
+from ui.server.guard import STREAM, is_personal, refuse
 from ui.server.limits import most_tabs, upload_room
 
 _UPLOAD = re.compile(r"/_stcore/upload_file/([^/]+)/")
@@ -30,7 +30,7 @@ class Admission:
             async with housekeeping.running():
                 return await self.app(scope, receive, send)
         path, headers = scope["path"], Headers(scope=scope)
-        is_tab = scope["type"] == "websocket" and path.endswith("/_stcore/stream")
+        is_tab = scope["type"] == "websocket" and path.endswith(STREAM)
         if self._tabs >= most_tabs() and (is_tab or "text/html" in headers.get("accept", "")):
             text = f"This Morphoscope is full: it serves {most_tabs()} browser tabs at once. Try again in a minute."
             return await refuse(text, 503, scope, receive, send)
@@ -66,6 +66,8 @@ class Admission:
         if refusal := self._make_room(session, size):
             for visit in sessions.visits_of(session):
                 await tell(visit, refusal)
+            while (await receive()).get("more_body"):
+                pass  # a sender that is cut off sees a broken connection, and not the answer
             return await refuse(refusal, 413, scope, receive, send)
         self._arriving += Counter({session: size})
         try:

@@ -7,13 +7,18 @@ from urllib.parse import urlsplit
 
 import streamlit as st
 from starlette.datastructures import Headers
-from starlette.responses import PlainTextResponse
+from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 from ui.contents import PAGES, TOURS
 
+STREAM = "/_stcore/stream"
+_HEALTH = (
+    "/_stcore/health"  # Streamlit's page asks it before each connection, and shows a refusal that is JSON
+)
+_FAILED_UPGRADE = "morphoscope_failed_upgrade"
 _PROXY_HEADERS = ("x-forwarded-", "forwarded", "x-real-ip", "via")
 _ONLY_ITS_OWNER = (
     "This Morphoscope was started for its own computer only, but was reached through a proxy or by another name. "
@@ -62,12 +67,13 @@ def _refusal(scope: Scope) -> str | None:
             return _ONLY_ITS_OWNER
     elif not is_host_allowed(host):
         return _OTHER_NAME
+    asks_health = scope["path"].endswith(_HEALTH)
     if scope["type"] == "websocket":
         page = headers.get("origin")
-    else:  # Streamlit's page asks for the health route first, and shows the answer if it is a refusal
-        page = headers.get("referer") if scope["path"].endswith("/_stcore/health") else None
-        if scope["path"].endswith("/_stcore/stream"):
-            return _NO_UPGRADE
+    elif scope["path"].endswith(STREAM) or (asks_health and _FAILED_UPGRADE in headers.get("cookie", "")):
+        return _NO_UPGRADE
+    else:
+        page = headers.get("referer") if asks_health else None
     return _HOST_CHANGED if page and urlsplit(page).netloc != host else None
 
 
@@ -88,9 +94,13 @@ def _warn_once(text: str) -> None:
 
 async def refuse(text: str, status: int, scope: Scope, receive: Receive, send: Send) -> None:
     if scope["type"] == "websocket":
-        await WebSocketClose(code=1008)(scope, receive, send)
-    else:
-        await PlainTextResponse(text, status, {"Cache-Control": "no-store"})(scope, receive, send)
+        return await WebSocketClose(code=1008)(scope, receive, send)
+    kind = JSONResponse if scope["path"].endswith(_HEALTH) else PlainTextResponse
+    response = kind(text, status, {"Cache-Control": "no-store"})
+    if scope["path"].endswith(STREAM) and text == _NO_UPGRADE:
+        # A page cannot read why its socket failed, so the reason waits for its next question.
+        response.set_cookie(_FAILED_UPGRADE, "1", max_age=20)
+    return await response(scope, receive, send)
 
 
 class SameSiteSockets:
