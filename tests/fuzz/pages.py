@@ -19,7 +19,7 @@ from ui.stage.visit import Visit
 from ui.stage.wire import FrameEncoder
 
 _ENTRIES = PAGES | {TOURS.path: TOURS}
-_REQUESTS = 12  # of one visit
+_REQUESTS = 25  # of one visit
 _TAGS = [0, 1, 2, -1, 7, 999, 10**6, 2**30, -(2**30)]
 _PLACES = [0, -1, 0.5, 30, 60, 200, -900, 1e5, 1e8]
 _SLOT_SEEDS = {  # by slot, or by page and slot; any other slot takes one picture
@@ -143,6 +143,7 @@ def _requests(page, random):
         panels = [getattr(panel, "cover", None) or panel for panel in stage.panels]
         planes = [panel for panel in panels if isinstance(panel, Plane) and panel.key in stage.on_gesture]
         keys = sorted({*texts, *stage.on_change} - {"v", "tab", *stage.ready_data})
+        keys += 4 * [key for key in keys if key not in controls]  # drawings and places, which scenes check
         chosen = random.sample(keys, min(len(keys), random.choice([1, 2, 4])))
         values = {key: _hostile(texts.get(key, ""), controls.get(key, {}), random) for key in chosen}
         if any(panel.key == "download" for panel in panels):

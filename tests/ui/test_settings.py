@@ -39,6 +39,12 @@ def test_a_damaged_value_is_named_once_and_the_rest_is_restored(text):
     assert len(settings.complaints) == 1 and "blend=" in settings.complaints[0]
 
 
+def test_a_number_rounded_past_a_bound_is_the_bound():
+    settings = Settings()
+    settings.restore("mass=-1e-6")
+    assert settings.number("mass", 1, 0, 5) == 0 and not settings.complaints
+
+
 def test_a_newer_link_is_refused_whole():
     with pytest.raises(InputError, match="version '2'"):
         restored("v=2&rank=3")

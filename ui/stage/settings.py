@@ -111,7 +111,8 @@ class Settings:
             numbers = tuple(map(float, text.split("_")))
             slack = 1e-5 * max(abs(low), abs(high))  # a bound may have more digits than a link keeps
             fits = all(math.isfinite(number) and low - slack <= number <= high + slack for number in numbers)
-            return numbers if fits and len(numbers) == len(defaults) else None
+            within = tuple(float(min(max(number, low), high)) for number in numbers)
+            return within if fits and len(numbers) == len(defaults) else None
 
         return self.read(key, defaults, parse)
 
