@@ -1,13 +1,14 @@
 """Our own drawings, after the comparisons in D'Arcy Thompson's On Growth and Form (1917), chapter 17."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw
-from scipy.interpolate import CubicSpline
 
 from engine.arrays import Array
+from engine.cache import cached_arrays
 
 _SIDE, _FINENESS = 512, 3  # drawn larger and reduced, which smooths the edges
 _PAPER, _INK = "#f7f2e6", "#2b2f3a"
@@ -63,6 +64,8 @@ def _points(text: str) -> Array:
 
 def _curve(stroke: str) -> list[tuple[float, float]]:
     """Each piece after a bar starts where the last ended."""
+    from scipy.interpolate import CubicSpline  # slow to import, and the drawings are cached
+
     curve: list[Array] = []
     for piece in stroke.split("|"):
         knots = np.vstack([*curve[-1:], _points(piece)])
@@ -76,7 +79,11 @@ def _curve(stroke: str) -> list[tuple[float, float]]:
 @cache
 def thompson_forms() -> dict[str, FormPair]:
     """By title: a drawing, its landmarks, and where those lie in a related form."""
-    return {"Fish": _fish(), "Skull": _skull()}
+    return {"Fish": _kept("fish", _fish), "Skull": _kept("skull", _skull)}
+
+
+def _kept(name: str, draw: Callable[[], FormPair]) -> FormPair:
+    return FormPair(**cached_arrays(f"thompson-{name}", lambda: draw()._asdict()))
 
 
 def _fish() -> FormPair:

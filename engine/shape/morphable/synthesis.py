@@ -35,7 +35,9 @@ _TASK = "Matching the face to the photo"
 @dataclass(frozen=True, eq=False)
 class Refinement:
     history: tuple[list[Shot], ...]  # a shot for each photo at each step, from the landmark fit on
-    energies: Array  # E at each step. It jumps as the pixels gain weight, with finer stages
+    energies: (
+        Array  # E at each step. Its weights are renewed at each, so it does not fall from one to the next
+    )
     stages: Array  # the index in STAGES of each step
     stop_reason: str  # "converged" or "step limit"
 

@@ -14,7 +14,7 @@ from engine.data.kept_sets import landmarked_set, split_subjects
 from engine.data.landmark_sets import has_imm_hands
 from engine.errors import InputError
 from engine.shape.aam.model import ActiveAppearanceModel
-from engine.shape.aam.views import ViewBasedModels
+from engine.shape.aam.views import VIEWS, ViewBasedModels
 from engine.shape.asm import ActiveShapeModel
 from engine.shape.face_finding import find_face
 from engine.shape.shape_model import ShapeModel
@@ -74,7 +74,7 @@ class Library:
         self._name = name
         self.asm = self._trained(ActiveShapeModel, paths=scheme.paths or None, mirror=scheme.mirror)
         self.aam = self._trained(ActiveAppearanceModel, mirror=scheme.mirror)
-        self.views = Once(lambda: ViewBasedModels.fit(self._images, self.shapes, scheme))
+        self.views = Once(self._views)
 
     @classmethod
     def named(cls, name: str) -> "Library":
@@ -82,21 +82,32 @@ class Library:
         return cls(training.scheme, items_of(training), items_of(left_out), name=name)
 
     def _trained(self, kind: type[Model], **options: Any) -> Callable[[], Model]:
-        def train() -> Model:
-            return kind.fit(self._images, self.shapes, **options)
-
         def get() -> Model:
             if isinstance(self.loaded, kind):
                 return self.loaded
-            if self._name in ("", "imm_hands"):  # the visitor's files, or the owner's, which may change
-                return train()
-            kept = cached_arrays(
-                f"{kind.__name__}-{self._name}",
-                lambda: {"model": np.frombuffer(train().to_bytes(), np.uint8)},
-            )
-            return kind.from_bytes(kept["model"].tobytes())[0]
+            return self._kept("one", kind, lambda: {"one": kind.fit(self._images, self.shapes, **options)})[
+                "one"
+            ]
 
         return Once(get)
+
+    def _views(self) -> ViewBasedModels:
+        def train() -> dict[str, ActiveAppearanceModel]:
+            return ViewBasedModels.fit(self._images, self.shapes, self.scheme).models
+
+        models = self._kept("views", ActiveAppearanceModel, train)
+        return ViewBasedModels({view: models[view] for view in VIEWS if view in models})
+
+    def _kept(self, what: str, kind: type[Model], train: Callable[[], dict[str, Model]]) -> dict[str, Model]:
+        """On disk, unless the pictures are a visitor's, or the owner's own copy, which may change."""
+        if self._name in ("", "imm_hands"):
+            return train()
+
+        def build() -> dict[str, Array]:
+            return {key: np.frombuffer(model.to_bytes(), np.uint8) for key, model in train().items()}
+
+        kept = cached_arrays(f"{kind.__name__}-{what}-{self._name}", build)
+        return {key: kind.from_bytes(data.tobytes())[0] for key, data in kept.items()}
 
     @property
     def _images(self) -> list[Array]:

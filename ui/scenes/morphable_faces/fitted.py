@@ -61,7 +61,10 @@ ASTRONAUT = Photo("astronaut", astronaut, "astronaut()", "astronaut")
 
 
 def synthetic_photo(name: str, seed: int, light: tuple[int, int], view: int, size: tuple[int, int]) -> Photo:
-    code, key = f"stranger({seed}, {light}, {view}, size={size})", f"stranger{seed}_{light[0]}_{view}"
+    code, key = (
+        f"stranger({seed}, {light}, {view}, size={size})",
+        "_".join(map(str, ("stranger", seed, *light, view, *size))),
+    )
     return Photo(name, lambda: stranger(seed, light, view, size=size), code, key)
 
 

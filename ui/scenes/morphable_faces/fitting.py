@@ -1,5 +1,6 @@
 """The fit converging on a photo, and the fitted head turned, relit and given a new expression."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -42,6 +43,7 @@ class Fitting:
         self._view = head_view(settings, "edit.camera")
         self._held: tuple[int, Array] | None = None  # a landmark under the hand, and all as they now lie
         self._last = np.zeros(2)
+        self._pictures: dict[str, tuple[object, Array]] = {}
 
     def draw_fit(self, stage: Stage, model: FaceModel, model_code: str) -> None:
         if not (chosen := self._photos.choose(stage)):
@@ -168,12 +170,20 @@ class Fitting:
         edited = Shot(face, turned(shot.camera, *turn), lighting)
         caption = f"Turned {turn[0]:+.0f}° across and {turn[1]:+.0f}° up" * any(turn)
         # The 3D head is drawn by our rasteriser, since Plotly knows neither textures nor the fitted light.
-        head = render_head(model, face, texture, self._view.camera(SIDE - 64), lighting)
+        camera, look = self._view.camera(SIDE - 64), (fitted, shown, *face.expression, *point)
+        head = self._picture(
+            "head",
+            (look, *camera.position, *camera.axes[2]),
+            lambda: render_head(model, face, texture, camera, lighting),
+        )
+        in_photo = self._picture(
+            "edited", (look, turn), lambda: edit_photo(image, model, shot, texture, edited)
+        )
         stage.show(
             Picture(
                 key="edited",
                 title="Back in the photo",
-                image=edit_photo(image, model, shot, texture, edited),
+                image=in_photo,
                 caption=caption,
                 on_gesture=drag,
             ),
@@ -204,6 +214,12 @@ class Fitting:
             """,
         )
         stage.hint = "drag the photo to turn the head in it, move the light, and change the expression."
+
+    def _picture(self, key: str, state: object, draw: Callable[[], Array]) -> Array:
+        """Turning one head does not draw the other again."""
+        if key not in self._pictures or self._pictures[key][0] != state:
+            self._pictures[key] = state, draw()
+        return self._pictures[key][1]
 
     def _reset(self) -> None:
         self._settings.forget_under("fit.expression")

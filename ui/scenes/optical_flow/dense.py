@@ -12,7 +12,8 @@ from engine.formats.flow_files import encode_flo
 from engine.formats.images import resize
 from engine.pixels import to_bytes
 from ui.charts import curve_chart
-from ui.scenes.optical_flow.marks import arrows, heat
+from ui.heat import heat
+from ui.scenes.optical_flow.marks import arrows
 from ui.scenes.optical_flow.study import Study
 from ui.scripts import script
 from ui.stage.panels import Lines, Mark, Panel, Picture

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.shape.parts.features import ORIENTATIONS, WINDOW
-from ui.scenes.optical_flow.marks import heat
+from ui.heat import heat
 
 _GLYPH = 41  # pixels across a cell
 _ZIGZAG = np.array([0, 0, 1, -1, 1, -1, 1, -1, 0, 0])
