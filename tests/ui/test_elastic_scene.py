@@ -8,7 +8,9 @@ from engine.deformable.elastic.scenes import scene
 from engine.deformable.elastic.timeline import GRAB, Deed
 from engine.formats.clips import read_clip
 from engine.formats.files import NamedFile
+from engine.formats.mesh_files import encode_mesh
 from tests.scenes import Driver
+from tests.ui.own_files import reopened, saved
 from ui.scenes.elastic_bodies import ElasticBodiesScene
 from ui.scenes.elastic_bodies.log import encode_log
 from ui.stage.request import Gesture
@@ -39,6 +41,17 @@ def test_a_grabbed_flag_follows_the_hand_and_the_past_stays():
     np.testing.assert_array_equal(driver.run_script()["result"].positions, vertices(driver))
     np.testing.assert_array_equal(vertices(driver.change("step", 5)), before)
     assert len(read_clip(NamedFile("run.mp4", driver.export("elastic-body.mp4"))).frames) == 3
+
+
+def test_the_sheet_lands_on_an_own_mesh(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    box = trimesh.creation.box((20, 20, 10))
+    driver = Driver(ElasticBodiesScene, "scene=own&step=25&upright=1")
+    driver.upload("mesh", saved("your-mesh.obj", encode_mesh(box.vertices, box.faces, "obj")))
+    x, y, z = driver.run_script()["result"].positions.T
+    np.testing.assert_allclose(y[np.maximum(abs(x), abs(z)) < 0.4], 0.95 / 2 + 0.015, atol=0.02)
+    assert y.min() < 0.35
+    np.testing.assert_array_equal(vertices(reopened(driver))[:, 1], y)
 
 
 def test_a_log_that_names_no_vertex_is_refused():

@@ -8,7 +8,7 @@ from engine.arrays import Array
 from engine.deformable.elastic.cloth import Cloth
 from engine.deformable.elastic.conditions import Conditions
 from engine.deformable.elastic.minimise import minimise
-from engine.deformable.elastic.obstacles import contact_energy, nearest_planes, pushed_out
+from engine.deformable.elastic.obstacles import contact_energy, pushed_out
 from engine.deformable.elastic.self_contact import SelfContact
 from engine.deformable.elastic.wind import blown
 from engine.deformable.elastic.world import State, World, kinetic_energy
@@ -57,7 +57,7 @@ def step(world: World, state: State, conditions: Conditions, grabs: Grabs = ()) 
     kinetic = kinetic_energy(body, moved)
     if kinetic > allowed:
         moved *= np.sqrt(allowed / kinetic)
-    positions = np.where(free, pushed_out(positions, world.obstacles, 0.4 * world.clearance), start)
+    positions = np.where(free, pushed_out(positions, world.nearest, 0.4 * world.clearance), start)
     return State.measured(
         body, conditions, positions, moved, potential.holds(positions), state.time + TIME_STEP
     )
@@ -74,7 +74,7 @@ class _Potential:
         self._weights = conditions.gravity * body.masses
         inertia = np.full(len(start), body.masses.mean() / TIME_STEP**2)
         self._springs = _CONTACT * inertia
-        self._normals, distances = nearest_planes(start, world.obstacles)
+        self._normals, distances = world.nearest(start)
         depths = world.clearance - distances
         self._levels = np.einsum("ikj,ij->ik", self._normals, start) + depths
         self._grips = conditions.friction * np.maximum(depths[:, 0], 0)

@@ -3,6 +3,8 @@
 A capsule is a row of seven: two ends and a radius. A sphere is a capsule whose ends coincide.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 
 from engine.arrays import Array
@@ -65,11 +67,11 @@ def contact_energy(
     return energy
 
 
-def pushed_out(points: Array, capsules: Array, clearance: float) -> Array:
+def pushed_out(points: Array, nearest: Callable[[Array], tuple[Array, Array]], clearance: float) -> Array:
     """The points, moved where need be to `clearance` from the obstacles."""
     points, inside = points.copy(), np.arange(len(points))
     for _ in range(8):  # in a crease, leaving one obstacle may enter the next
-        normals, distances = nearest_planes(points[inside], capsules)
+        normals, distances = nearest(points[inside])
         deep = distances[:, 0] < clearance - 1e-6
         if not deep.any():
             break

@@ -1,5 +1,6 @@
 """The built-in worlds."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -9,10 +10,13 @@ from engine.deformable.elastic.cloth import Cloth
 from engine.deformable.elastic.conditions import Conditions
 from engine.deformable.elastic.curve import Curve
 from engine.deformable.elastic.looks import capsule, closed_grid, floor, ramp
+from engine.deformable.elastic.mesh_obstacle import MeshObstacle
 from engine.deformable.elastic.solid import Solid
 from engine.deformable.elastic.world import World
 from engine.errors import InputError
+from engine.render.mesh import Mesh
 
+MAX_TRIANGLES = 1_000_000
 SCENES = {
     "spring": "Spring",
     "flag": "Flag in the wind",
@@ -76,10 +80,10 @@ def flag(rows: int = 33, columns: int = 48) -> World:
     )
 
 
-def sheet(side: int = 43) -> World:
+def sheet(side: int = 43, height: float = 1.25) -> World:
     grid, across, along = _panel(side, side)
     x, z = 1.7 * (along - 0.5), 1.7 * (0.5 - across)
-    rest = np.column_stack([x + 0.02, 1.25 + 0.03 * x, z + 0.01])
+    rest = np.column_stack([x + 0.02, height + 0.03 * x, z + 0.01])
     bands = sum(np.floor(share * 10.999).astype(int) % 2 for share in (along, across))
     ball = np.array([[0, 0.72, 0, 0, 0.72, 0, 0.34], [0, 0, 0, 0, 0.5, 0, 0.05]])
     centre = np.array([0, 0.6, 0])
@@ -92,6 +96,27 @@ def sheet(side: int = 43) -> World:
         opening_step=90,
         props=[floor(centre, 1.0), capsule(ball[0], _BLUE, 40), capsule(ball[1], _STEEL)],
         obstacles=ball,
+    )
+
+
+def sheet_over(vertices: Array, triangles: Array, *, z_up: bool = False) -> World:
+    """The sheet, dropped on a mesh of any size, which is stood on the floor and scaled to fit under it."""
+    if len(triangles) > MAX_TRIANGLES:
+        raise InputError(
+            f"The mesh has {len(triangles):,} triangles; the limit is {MAX_TRIANGLES:,}. Decimate it first."
+        )
+    vertices = vertices[:, [0, 2, 1]] * (1, 1, -1) if z_up else vertices
+    used = vertices[np.unique(triangles)]
+    low, high = used.min(0), used.max(0)
+    foot = np.array([(low[0] + high[0]) / 2, low[1], (low[2] + high[2]) / 2])
+    placed = (vertices - foot) * 0.95 / ((high - low).max() or 1)
+    world = sheet(height=float(placed[triangles, 1].max()) + 0.2)
+    return replace(
+        world,
+        props=[world.props[0], Mesh(placed, triangles, np.array(_BLUE))],
+        obstacles=np.zeros((0, 7)),
+        mesh_obstacle=MeshObstacle.of(placed, triangles),
+        centre=np.array([0, 0.45, 0]),
     )
 
 

@@ -9,6 +9,8 @@ from engine.arrays import Array
 from engine.deformable.elastic.body import Body
 from engine.deformable.elastic.conditions import Conditions
 from engine.deformable.elastic.looks import skin, strain_colours
+from engine.deformable.elastic.mesh_obstacle import MeshObstacle
+from engine.deformable.elastic.obstacles import nearest_planes
 from engine.render.mesh import Mesh
 
 
@@ -64,11 +66,22 @@ class World:
     obstacles: Array = field(default_factory=lambda: np.zeros((0, 7)))  # capsules: two ends and a radius
     clearance: float = 0.016  # contact begins this far from an obstacle
     strain_scale: float = 0.1  # the strain that gets the last of `looks.STRAIN_COLOURS`
+    mesh_obstacle: MeshObstacle | None = None
 
     @cached_property
     def start(self) -> State:
         rest = self.body.rest
         return State.measured(self.body, self.conditions, rest, np.zeros_like(rest), rest, 0.0)
+
+    def nearest(self, points: Array) -> tuple[Array, Array]:
+        """As `nearest_planes`, among all the obstacles."""
+        normals, distances = nearest_planes(points, self.obstacles)
+        if self.mesh_obstacle is None:
+            return normals, distances
+        normal, distance = self.mesh_obstacle.nearest(points)
+        normals, distances = np.hstack([normals, normal[:, None]]), np.column_stack([distances, distance])
+        chosen = np.arange(len(points))[:, None], distances.argsort(1)[:, :2]
+        return np.ascontiguousarray(normals[chosen]), np.ascontiguousarray(distances[chosen])
 
     def mesh(self, positions: Array, by_strain: bool = False) -> Mesh:
         """The body's surface. Its triangles are the same in every state."""

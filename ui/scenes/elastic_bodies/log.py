@@ -26,17 +26,18 @@ def decode_log(text: str) -> tuple[Deed, ...]:
     return tuple(Deed(*row) for row in np.reshape(np.array(stroke.tags, int), (6, -1)).T.cumsum(0).tolist())
 
 
-def run_script(name: str, log: Sequence[Deed], at: int) -> str:
+def run_script(loading: str, log: Sequence[Deed], at: int) -> str:
     rows = np.array([deed for deed in log if deed.step < at], int).reshape(-1, 6)
-    return script(f"""
-        from engine.deformable.elastic.scenes import scene
+    return script(
+        loading,
+        f"""
         from engine.deformable.elastic.timeline import Deed, Timeline
 
         # What was done. A row is a step, a kind (0 set, 1 grab, 2 let go), a setting or a vertex, and thousandths.
         # The settings are {", ".join(FIELDS)}.
         deeds = {literal(rows)}
 
-        world = scene("{name}")
         result = Timeline(world).run([Deed(*row) for row in deeds.tolist()], {at})[-1]  # 60 steps a second
         print(f"After {{result.time:.2f}} s: strain energy {{result.strain:.3g}} J, kinetic {{result.kinetic:.3g}} J")
-    """)
+    """,
+    )
