@@ -157,7 +157,7 @@ class OrganismsScene:
         close = stage.toggle("close", "Close-up", True) and len(step.outline) > 0
         title = "Your outline" if drawn and at == last else step.behaviour[:1].upper() + step.behaviour[1:]
         decision = step.decision + f" {found.stop_reason}" * (at == last)
-        stage.show(picture(title=title, marks=marks, window=window if close else None))
+        organism = picture(title=title, marks=marks, window=window if close else None)
 
         plain = Picture(
             key="snake",
@@ -167,9 +167,10 @@ class OrganismsScene:
             window=window,
         )
         if stage.presenting:
-            stage.show(Message(key="decision", paragraphs=[decision]), aside=True)
-            stage.show(plain, aside=True)
+            stage.show(organism, plain, share=6)
+            stage.show(Message(key="decision", paragraphs=[decision]))
         else:
+            stage.show(organism)
             stage.note(decision)
             _show_measures(stage, case, at, plain, drawn)
         offer_outlines(stage, "corpus-callosum-outline", result, subject)

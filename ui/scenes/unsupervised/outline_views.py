@@ -72,7 +72,7 @@ class Sheet:
 
     def __init__(self, project: Project) -> None:
         self._crops = [Crop(outline, _TILE) for outline in project.outlines]
-        columns = min(len(self._crops), math.ceil(math.sqrt(2.2 * len(self._crops))))
+        columns = min(len(self._crops), math.ceil(math.sqrt(3.5 * len(self._crops))))
         self.mosaic = Mosaic.of([crop.silhouette for crop in self._crops], columns, (10_000, 10_000))
 
     def contours(self, model: OutlineModel, step: int) -> Lines:

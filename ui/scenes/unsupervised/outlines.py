@@ -83,7 +83,7 @@ class Outlines:
         self._menu = SourceMenu(
             settings, _SOURCES, "outlines", "Your own outlines", "forms.data", self._forget
         )
-        self._solid = Solid(settings, "forms.camera", radius=0.85, angles=(-22, 24))
+        self._solid = Solid(settings, "forms.camera", radius=0.8, angles=(-22, 30))
         self._with_pairs, self._fit = lru_cache(2)(Project.clicked), lru_cache(2)(_fit)
         self._crop, self._sheet, self._upright = (
             lru_cache(4)(Crop),

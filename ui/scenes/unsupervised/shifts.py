@@ -52,8 +52,8 @@ class Shifts:
         self._settings = settings
         self._menu = SourceMenu(settings, SOURCES, "shifts", "Your own pictures", "em.data", self._forget)
         self._fit_own = lru_cache(2)(Job.fit)
-        self._after = lru_cache(64)(TransformedMixture.after)
-        self._posterior = lru_cache(4)(_posterior)
+        self._after = lru_cache(2)(TransformedMixture.after)
+        self._posterior = lru_cache(1)(_posterior)
 
     def receive(self, files: list[NamedFile]) -> None:
         if self._menu.receive(own_pictures(files)):
@@ -157,7 +157,7 @@ class Shifts:
 
         title = f"Pictures {first + 1} to {min(first + SHEET, count)} of {count}"
         marks = [sheet.outline(*divmod(index - first, sheet.columns))]
-        return sheet.picture(on_pick=pick, key="em.inputs", title=title, caption="Pick one", marks=marks)
+        return sheet.picture(on_pick=pick, key="em.inputs", title=title, caption="As given", marks=marks)
 
     def _chart(self, model: TransformedMixture, plain: TransformedMixture, step: int) -> Chart:
         def scrub(gesture: Gesture) -> None:

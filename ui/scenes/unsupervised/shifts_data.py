@@ -95,7 +95,7 @@ class Job:
         )
 
 
-@lru_cache(6)
+@lru_cache(4)
 def fit_example(example: Example, job: Job) -> tuple[TransformedMixture, TransformedMixture]:
     """All visitors share these, and each set's opening fit is kept on disk."""
     opening = Job(
