@@ -56,7 +56,9 @@ def test_a_proxy_s_other_mistakes_are_named(public):
     assert "--public-name" in get(public, Host="other.test").text
     assert "--base-path" in get(f"{public}/morphoscope/").text
     assert "$http_host" in get(f"{public}/_stcore/health", Referer="http://lab.test/").text
-    assert "WebSockets" in get(f"{public}/_stcore/stream").text
+    for route in ("stream", "health"):
+        assert "WebSockets" in get(f"{public}/_stcore/{route}", Cookie="_streamlit_xsrf=1").text
+    assert get(f"{public}/_stcore/health", Cookie="_streamlit_xsrf=2").ok
 
 
 def test_a_visitor_learns_no_path_installs_nothing_and_sees_only_their_own_files(public, data_folder):

@@ -1,12 +1,15 @@
 """Who may reach the server, and under which name."""
 
 import logging
+import time
+from collections import deque
 from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 import streamlit as st
 from starlette.datastructures import Headers
+from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
@@ -18,7 +21,6 @@ STREAM = "/_stcore/stream"
 _HEALTH = (
     "/_stcore/health"  # Streamlit's page asks it before each connection, and shows a refusal that is JSON
 )
-_FAILED_UPGRADE = "morphoscope_failed_upgrade"
 _PROXY_HEADERS = ("x-forwarded-", "forwarded", "x-real-ip", "via")
 _ONLY_ITS_OWNER = (
     "This Morphoscope was started for its own computer only, but was reached through a proxy or by another name. "
@@ -31,6 +33,7 @@ _HOST_CHANGED = (
 )
 _NO_UPGRADE = "The proxy before this Morphoscope does not pass on WebSockets. See hosting/nginx.conf."
 
+_failed_upgrades: deque[tuple[str | None, float]] = deque(maxlen=100)
 _log = logging.getLogger(__name__)
 
 
@@ -70,11 +73,25 @@ def _refusal(scope: Scope) -> str | None:
     asks_health = scope["path"].endswith(_HEALTH)
     if scope["type"] == "websocket":
         page = headers.get("origin")
-    elif scope["path"].endswith(STREAM) or (asks_health and _FAILED_UPGRADE in headers.get("cookie", "")):
+    elif scope["path"].endswith(STREAM):
+        _failed_upgrades.append((_browser(scope), time.monotonic()))
+        return _NO_UPGRADE
+    elif asks_health and _has_failed_to_upgrade(_browser(scope)):
         return _NO_UPGRADE
     else:
         page = headers.get("referer") if asks_health else None
     return _HOST_CHANGED if page and urlsplit(page).netloc != host else None
+
+
+def _browser(scope: Scope) -> str | None:
+    return HTTPConnection(scope).cookies.get("_streamlit_xsrf")
+
+
+def _has_failed_to_upgrade(browser: str | None) -> bool:
+    """A page cannot read why its socket failed, so the reason waits for its next question."""
+    return bool(browser) and any(
+        known == browser and time.monotonic() - when < 30 for known, when in _failed_upgrades
+    )
 
 
 def _is_misplaced(scope: Scope) -> bool:
@@ -96,11 +113,7 @@ async def refuse(text: str, status: int, scope: Scope, receive: Receive, send: S
     if scope["type"] == "websocket":
         return await WebSocketClose(code=1008)(scope, receive, send)
     kind = JSONResponse if scope["path"].endswith(_HEALTH) else PlainTextResponse
-    response = kind(text, status, {"Cache-Control": "no-store"})
-    if scope["path"].endswith(STREAM) and text == _NO_UPGRADE:
-        # A page cannot read why its socket failed, so the reason waits for its next question.
-        response.set_cookie(_FAILED_UPGRADE, "1", max_age=20)
-    return await response(scope, receive, send)
+    return await kind(text, status, {"Cache-Control": "no-store"})(scope, receive, send)
 
 
 class SameSiteSockets:

@@ -10,7 +10,7 @@ from typing import Any
 from starlette.formparsers import MultiPartParser
 from uvicorn.protocols.http import h11_impl
 
-_LONGEST_HEAD = 256 * 1024  # bytes of a request's line and headers; a link may hold a drawing
+_LONGEST_HEAD = 512 * 1024  # bytes of a request's line and headers; a link may hold a drawing
 _M_ARENA_MAX = -8
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
