@@ -115,10 +115,10 @@ def _rotation(white: Sequence[Array]) -> tuple[Array, tuple[float, ...]]:
     """With g = tanh, for (components, samples) blocks of the whitened signals."""
     rotation = np.eye(len(white[0]))
     if len(white) > 2 * _SHARE:
-        # Most steps go on finding the right basin. A quarter of many samples shows it as well, and the cube
+        # Most steps go on finding the right basin. An eighth of many samples shows it as well, and the cube
         # finds it in half as many steps, though it is too easily swayed by outliers to have the last word.
         for response, steps in (_cube, 6), (_tanh, 3):
-            rotation, _ = _fixed_point(white[::4], rotation, response, steps)
+            rotation, _ = _fixed_point(white[::8], rotation, response, steps)
     return _fixed_point(white, rotation, _tanh, MAX_STEPS)
 
 

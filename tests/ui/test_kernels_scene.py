@@ -82,7 +82,7 @@ def test_all_four_models_recognise_planted_people():
     )
     assert driver.run_script()["result"] == dict.fromkeys(("PCA", "MPCA", "ICA", "MICA"), 1)
     error = driver.change("tab", "manifolds").change("rank", 2).run_script()["result"].multilinear.error
-    assert f"by {error:.0%} of" in driver.panels["curved"].caption
+    assert f"by {error:.0%}" in driver.panels["curved"].caption
 
 
 def test_a_planted_saddle_lies_on_the_bilinear_surface_and_off_the_plane():

@@ -213,8 +213,9 @@ class EigenfacesScene:
             Picture(key="term", title=title, image=image, caption=weight),
             share=1.8,
         )
-        mosaic, names = self._milestones(model, index)
-        stage.show(mosaic.picture(column_names=names, key="milestones", title="On the way"), chart)
+        if not stage.presenting:
+            mosaic, names = self._milestones(model, index)
+            stage.show(mosaic.picture(column_names=names, key="milestones", title="On the way"), chart)
         stage.hint = "press play, and watch the mean face turn into this one, a term at a time."
         stage.lead("terms", "face")
         summed = f"result = model.reconstruct({index}, terms={terms})  # the mean plus the leading terms"
@@ -232,7 +233,8 @@ class EigenfacesScene:
             total,
             share=1.8,
         )
-        stage.show(Picture(key="nearest", title="Nearest", image=faces.images[nearest], share=0.5), chart)
+        if not stage.presenting:
+            stage.show(Picture(key="nearest", title="Nearest", image=faces.images[nearest], share=0.5), chart)
         stage.hint = (
             "drag an eye marker a little off. The sum can only draw faces whose eyes lie where the set's do."
         )
@@ -285,7 +287,8 @@ class EigenfacesScene:
             "As given": ("method", _errors(before)),
             "Misaligned": ("baseline", _errors(after)),
         }
-        stage.show(curve_chart(curves, "terms", key="errors", title="RMSE over the set, against terms"))
+        if not stage.presenting:
+            stage.show(curve_chart(curves, "terms", key="errors", title="RMSE over the set, against terms"))
         terms = min(_TALK_TERMS[2], before.count)
         needed = int(np.sum(curves["Misaligned"][1][:, 1] > 255 * before.rmse(terms) + 1e-3))
         stage.note(f"The error that {terms} terms reach as given takes {needed} when misaligned.")

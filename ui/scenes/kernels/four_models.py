@@ -17,11 +17,11 @@ from ui.stage.stage import Stage
 
 _ROWS, _COLUMNS = 2, 6
 _COMPONENTS = (5, 10, 20, 40, 80)
-_TITLES = {
-    "pca": "PCA: Eigenfaces",
-    "mpca": "Multilinear PCA: TensorFaces",
-    "ica": "ICA",
-    "mica": "Multilinear ICA: Independent TensorFaces",
+_NAMES = {
+    "pca": "eigenfaces",
+    "mpca": "TensorFaces",
+    "ica": "independent components",
+    "mica": "Independent TensorFaces",
 }
 _INDEPENDENT = {"coefficients": "Coefficients", "images": "Basis images"}
 
@@ -46,7 +46,7 @@ def draw_four_models(stage: Stage, faces: Faces) -> list[str]:
         )
     )
     independent = stage.choice(
-        "independent", "ICA makes independent the", _INDEPENDENT, "images", buttons=True
+        "independent", "What ICA makes independent", _INDEPENDENT, "images", buttons=True
     )
     labels = {method.value: method.label for method in Method}
     method = Method(stage.choice("method", "Multilinear recognition", labels, Method.PROJECTION.value))
@@ -58,7 +58,7 @@ def draw_four_models(stage: Stage, faces: Faces) -> list[str]:
     scores = {key: float(np.mean(corner.people == cells[:, 0])) for key, corner in corners.items()}
     pictures = [
         corner.mosaic.picture(
-            key=key, title=f"{_TITLES[key]} · {scores[key]:.1%} correct", caption=corner.caption
+            key=key, title=f"{key.upper()} · {scores[key]:.1%} correct", caption=corner.caption
         )
         for key, corner in corners.items()
     ]
@@ -89,11 +89,12 @@ def draw_four_models(stage: Stage, faces: Faces) -> list[str]:
 
 
 def _corner(faces: Faces, axis: int, left_out: range, choice: tuple[Any, ...]) -> _Corner:
-    """choice: a key of `_TITLES`, and then that model's settings."""
+    """choice: a key of `_NAMES`, and then that model's settings."""
 
     def build() -> dict[str, Array]:
         split, tested = faces.split(axis, left_out), _tested(faces, axis, left_out, choice)
-        shown, columns, caption = _leading(tested.basis, axis)
+        shown, columns = _leading(tested.basis, axis)
+        caption = f"From {np.prod(tested.basis.shape[:-1])} {_NAMES[choice[0]]}"
         if choice[0] == "pca":
             whole = models.principal(split)
             caption += f"; with all {len(whole.basis)}, {split.accuracy(whole.people):.1%} correct"
@@ -124,17 +125,16 @@ def _independent(faces: Faces, axis: int, left_out: range) -> Recogniser:
     return models.multilinear_independent(faces.split(axis, left_out))
 
 
-def _leading(basis: Array, axis: int) -> tuple[Array, int, str]:
-    """The basis vectors to show, how many go in a row, and a caption.
+def _leading(basis: Array, axis: int) -> tuple[Array, int]:
+    """The basis vectors to show, and how many go in a row.
 
     A multilinear basis has people's components across, and those of the unseen factor down.
     """
-    caption = f"The first of {np.prod(basis.shape[:-1])} basis images"
     if basis.ndim == 2:
-        return basis[: _ROWS * _COLUMNS], _COLUMNS, caption
+        return basis[: _ROWS * _COLUMNS], _COLUMNS
     grid = np.moveaxis(basis, axis, 0)[:_ROWS, :_COLUMNS]
     grid = grid.reshape(*grid.shape[:2], -1, basis.shape[-1])[:, :, 0]
-    return grid.reshape(-1, basis.shape[-1]), grid.shape[1], f"{caption}: people's components run across"
+    return grid.reshape(-1, basis.shape[-1]), grid.shape[1]
 
 
 def _answers(faces: Faces, corners: dict[str, _Corner]) -> bytes:

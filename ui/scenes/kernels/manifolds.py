@@ -63,7 +63,8 @@ class Surfaces:
             self._picture(stage, "curved", curved, fitted, found.multilinear, fitted.sheets),
         )
         stage.note(
-            f"The three axes hold {found.shown:.0%} of the photos' variance; the misses count every pixel. With "
+            f"The three axes hold {found.shown:.0%} of the photos' variance. A miss is over all pixels, as a share "
+            "of their spread. With "
             f"{found.multilinear.basis_count} basis images PCA misses by {found.pca_error:.0%}, but its "
             "coefficients mix the factors."
         )
@@ -101,7 +102,7 @@ class Surfaces:
             key=key,
             title=title,
             image=pasted(ground, [fitted.tiles[index] for index in order], points[order, :2]),
-            caption=f"{manifold.basis_count} basis images; misses the photos by {manifold.error:.0%} of their spread",
+            caption=f"{manifold.basis_count} basis images; misses by {manifold.error:.0%}",
             on_gesture=solid.turn,
             on_zoom=solid.magnify,
         )

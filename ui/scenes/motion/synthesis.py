@@ -17,9 +17,9 @@ _SIZE = (340, 290)
 def draw_synthesis(stage: Stage, study: Study, figures: Figures) -> list[str]:
     motions = study.motions
     person = study.choose_person(stage, f"The {motions.factor} left out", range(len(motions.people)))
-    known = study.choose_action(stage, "seen", "Is seen to", study.actions_of(person), "walk")
+    known = study.choose_action(stage, "seen", "Action seen", study.actions_of(person), "walk")
     others = [action for action in range(len(motions.actions)) if action != known]
-    target = study.choose_action(stage, "made", "And is made to", others, "run")
+    target = study.choose_action(stage, "made", "Action synthesised", others, "run")
     with stage.placed("The signature"):
         ridge = stage.slider("ridge", "Pull towards the average", RIDGE, 0, 3, 0.05)
     trial = study.trial(person, known, target, ridge)
@@ -52,7 +52,7 @@ def draw_synthesis(stage: Stage, study: Study, figures: Figures) -> list[str]:
             ),
         )
     stage.show(*pictures, share=2.1)
-    if trial.truth:
+    if trial.truth and not stage.presenting:
         scored = {
             action: study.trial(person, known, action, ridge)
             for action in study.actions_of(person)

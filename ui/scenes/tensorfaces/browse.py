@@ -46,7 +46,10 @@ class Browser:
         keys = [f"basis.{faces.key(axis)}" for axis in faces.axes]
         names = [[str(number + 1) for number in range(size)] for size in faces.model.levels]
         index = tuple(
-            stage.level(keys[axis], f"{faces.mode_name(axis)} vector", names[axis]) for axis in faces.axes
+            stage.level(
+                keys[axis], f"{faces.mode_name(axis)} vector", names[axis], int(axis == faces.main_axis)
+            )
+            for axis in faces.axes
         )
         title = (
             f"TensorFaces: {faces.mode_name(axes[1]).lower()} across, {faces.mode_name(axes[0]).lower()} down"
@@ -58,7 +61,8 @@ class Browser:
             Picture(key="tensorface", title="One TensorFace", image=image, caption="Grey is zero"),
             share=3,
         )
-        stage.show(*(_spectrum(faces, axis, index[axis] + 1) for axis in faces.axes))
+        if not stage.presenting:
+            stage.show(*(_spectrum(faces, axis, index[axis] + 1) for axis in faces.axes))
         stage.hint = (
             "click along the first row and the first column: each holds the variation of one cause alone."
         )
@@ -153,7 +157,8 @@ def draw_coefficients(stage: Stage, faces: Faces) -> list[str]:
         axes=numbers,
     )
     stage.show(flat, solid, share=3)
-    stage.show(_spectrum(faces, axis, first + 2))
+    if not stage.presenting:
+        stage.show(_spectrum(faces, axis, first + 2))
     stage.hint = (
         "compare the factors. Levels that look alike lie close, though the model knows only their pixels."
     )

@@ -140,7 +140,8 @@ def _compare(stage: Stage, faces: Faces, models: Sequence[TensorFaces], cell: tu
         rows=rows,
         caption=_verdict(models[-1].rmse, pca.rmse(terms)),
     )
-    stage.show(_spectrum(stage, faces, models[-1]), table)
+    if not stage.presenting:
+        stage.show(_spectrum(stage, faces, models[-1]), table)
 
 
 def _verdict(multilinear: float, linear: float) -> str:

@@ -99,7 +99,16 @@ def _show_matches(
     seen = Picture(
         key="projection", title="Its projection", image=projection.image, caption="Best rank-1 fit"
     )
-    stage.show(probe, seen, Table(key="answers", header=("Method", "Answer", "Then"), rows=rows, share=2.1))
+    if stage.presenting:
+        stage.show(
+            probe,
+            seen,
+            *(match for match in matches if match.caption in (Method.PROJECTION.label, PCA_LABEL)),
+        )
+        return
+    stage.show(
+        probe, seen, Table(key="answers", header=("Method", "Answer", "Runners-up"), rows=rows, share=2.1)
+    )
     stage.show(*matches)
 
 

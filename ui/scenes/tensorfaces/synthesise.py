@@ -40,7 +40,7 @@ def draw_synthesis(stage: Stage, faces: Faces) -> list[str]:
     stage.hint = (
         "drag on a face to carry the light between those in the data. Each picture is B × person × light."
     )
-    stage.lead("blend", f"{faces.key(faces.main_axis)}.at")
+    stage.lead("blend", "person.b")
     blended = f"""
         # A coefficient vector for each factor, between the rows of its mode matrix.
         vectors = [None] * {len(faces.axes)}
@@ -68,7 +68,7 @@ class Relighting:
                 key="relit",
                 title="The photo, relit",
                 image=relit.photo,
-                caption="Photo × new synthesis / fitted synthesis",
+                caption="Shaded by the model",
                 on_gesture=handler,
                 share=1.3,
             ),
@@ -83,7 +83,7 @@ class Relighting:
         stage.hint = (
             "drag on the relit photo to move the light. If the markers miss the eyes, drag them there."
         )
-        stage.lead(f"{faces.key(axis)}.at", "photo")
+        stage.lead("photo")
         fitted = """
             from engine.appearance.relight import Relighter
             relighter = Relighter.fit(model, aligned)

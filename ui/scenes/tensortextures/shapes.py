@@ -132,7 +132,7 @@ class Shapes:
         stage.hint = (
             "drag the light low across the picture, and slide the divider. Only the BTF's shadows move."
         )
-        stage.lead("wipe", "light")
+        stage.lead("wipe", "shape")
         seen = f"""
             from engine.render.btf import BtfView, orbit_camera, world_light
             camera = orbit_camera({angles[0]:g}, {angles[1]:g}, zoom={framing[2]:g})
