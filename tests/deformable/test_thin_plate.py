@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy import ndimage, sparse
@@ -113,3 +115,13 @@ def test_no_less_accurate_than_cubic_griddata(truth):
 def test_unusable_input_is_named(change, message):
     with pytest.raises(engine.InputError, match=message):
         engine.thin_plate(**{"points": [(1, 1)], "values": [1], "shape": (8, 8)} | change)
+
+
+def test_a_start_changes_the_way_but_not_the_surface():
+    points = np.random.default_rng(0).random((30, 2)) * 39
+    plate = partial(engine.thin_plate, points, np.sin(points / 9).sum(1), (40, 40), tension=0.1)
+    cold = plate()
+    np.testing.assert_allclose(plate(start=np.zeros((40, 40))).surface, cold.surface, atol=1e-4)
+    assert plate(start=cold.surface).steps == 0 < cold.steps
+    with pytest.raises(engine.InputError, match="start"):
+        plate(start=np.zeros((4, 4)))

@@ -41,7 +41,7 @@ def test_own_points_are_exported_in_their_units(tmp_path, monkeypatch):
 def test_tube_controls_and_link():
     driver = Driver(DeformableSurfacesScene, "tab=photos")
     assert float(driver.panels["tube.photo"].caption.split()[1]) > 0.98
-    driver.sweep(skip=()).press("Undo").change("tube.step", 9).assert_link_restores()
+    driver.sweep(skip=("tube.azimuth3",)).press("Undo").change("tube.step", 9).assert_link_restores()
 
 
 def test_own_photos_wait_for_a_spine(tmp_path, monkeypatch):

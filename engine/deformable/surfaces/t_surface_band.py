@@ -59,16 +59,22 @@ def suggest_band(volume: Volume, seeds: Any = None, shrink: bool = False) -> tup
     return low, high
 
 
+def _prominence(heights: Array, at: int) -> float:
+    """How far one must descend from `at` to reach higher ground or an end. scipy.signal takes a second to import."""
+    if heights[at - 1] == heights[at]:  # a flat top counts once
+        return 0.0
+    sides = (heights[at::-1], heights[at:])
+    return float(heights[at] - max(side[np.maximum.accumulate(side) <= heights[at]].min() for side in sides))
+
+
 def _tissues_around(values: Array, level: float) -> tuple[list[float], float, list[float]]:
     """In rising order: the darker tissues' intensities, that of the one holding `level`, and the brighter."""
-    from scipy.signal import find_peaks
-
     last = len(_LEVELS) - 1
     counts = np.bincount(np.rint(values.ravel() * last).astype(int), minlength=last + 1)
     counts[[0, -1]] = np.maximum(counts[[0, -1]] - _CLIPPED * values.size, 0)
     heights = ndimage.gaussian_filter1d(counts + float(_FLOOR), 1.5)
     padded = np.log(np.pad(heights, 1, constant_values=_FLOOR))
-    peaks = find_peaks(padded, prominence=np.log(_PROMINENCE))[0] - 1
+    peaks = [at - 1 for at in range(1, len(padded) - 1) if _prominence(padded, at) >= np.log(_PROMINENCE)]
     tissues = _LEVELS[peaks].tolist()
     own = min(tissues, key=lambda tissue: abs(tissue - level), default=level)
     if abs(own - level) > 0.1 and heights[round(level * last)] < 0.02 * heights[round(own * last)]:

@@ -146,12 +146,14 @@ class Tubes:
             at=step,
             key="tube.energy",
             title="Image energy along the outline",
+            share=2,
         )
-        stage.show(*main)
-        for start in range(0, len(further), 4):
-            stage.show(*further[start : start + 4], aside=True)
-        if not stage.presenting:
-            stage.show(chart, aside=True)
+        stage.show(*main, share=2.1)
+        if stage.presenting:
+            for row in filter(None, (further[::2], further[1::2])):
+                stage.show(*row, aside=True)
+        else:
+            stage.show(*further, chart)
         for format in MESH_FORMATS:
             stage.export(f"The tube ({format.upper()})", f"tube.{format}", partial(_encoded, mesh, format))
 

@@ -124,6 +124,7 @@ class SurfaceScene:
             )
             least = stage.count("least", "Smallest jump detected", 6, 1, 30, text="{}% of the range".format)
         problem = Problem(given, strokes, (1 - stiffness) ** 3, rigidity, least / 100 if detects else None)
+        stage.moving |= self._editor.holds_a_point  # an exact solve would stall the drag at each pause
         solution = self._solver.solve(stage, problem)
         if solution.surface is not solution.result.surface:  # a draft has no coarse grids to show
             self._settings.forget("step")
@@ -146,10 +147,12 @@ class SurfaceScene:
             return
         errors: list[Panel] = []
         if given.truth is not None:
-            spread, unbroken = height_range(given)[1], self._solver.unbroken(stage, problem)
+            spread, (unbroken, current) = height_range(given)[1], self._solver.unbroken(stage, problem)
             errors = [
                 _error_panel("error", "Error", surface - given.truth, spread),
-                _error_panel("smooth", "If unbroken", unbroken.surface - given.truth, spread),
+                _error_panel(
+                    "smooth", "If unbroken" + ", as it was" * (not current), unbroken - given.truth, spread
+                ),
             ]
         stage.show(*errors, _residual_chart(result, step))
 

@@ -54,6 +54,10 @@ class Editor:
         self.drawing = Drawing(settings, "edits", "step", 500)
         self._held: tuple[Stroke, Gesture] | None = None  # the last stroke, as it was picked up
 
+    @property
+    def holds_a_point(self) -> bool:
+        return self._held is not None
+
     def strokes(self, survey: Survey) -> tuple[Stroke, ...]:
         def fits(stroke: Stroke) -> bool:
             inside = ((stroke.points >= 0) & (stroke.points <= np.subtract(survey.shape[::-1], 1))).all()

@@ -62,7 +62,7 @@ class Solver:
     def __init__(self) -> None:
         self._planes = Refined(_planes, _planes_of_the_same_ground)
         self._breaks = lru_cache(1)(_breaks)
-        self._broken, self._unbroken = Refined(_exact, _draft), Refined(_exact, _draft)
+        self._broken, self._unbroken = Refined(_exact, _draft), Refined(_exact, _draft_if_small)
 
     def solve(self, stage: Stage, problem: Problem) -> Solution:
         planes = None if problem.least is None else self._planes(stage, problem.given)
@@ -70,9 +70,10 @@ class Solver:
             stage, problem, self._breaks(problem.given.shape, problem.strokes, planes, problem.least)
         )
 
-    def unbroken(self, stage: Stage, problem: Problem) -> Solution:
-        """The baseline, with no jump or crease."""
-        return self._unbroken(stage, replace(problem, least=None), None)
+    def unbroken(self, stage: Stage, problem: Problem) -> tuple[Array, bool]:
+        """The baseline, with no jump or crease, and whether it is up to date: a large one waits for the hand."""
+        surface = self._unbroken(stage, replace(problem, least=None), None).surface
+        return surface, not self._unbroken.is_draft or surface.size <= _DRAFT_WORK
 
 
 def _planes(survey: Survey) -> LocalPlanes:
@@ -97,6 +98,11 @@ def _exact(problem: Problem, breaks: Breaks | None, **settings: Any) -> Solution
         survey.points, survey.values, survey.shape, tension=tension, rigidity=rigidity, **settings
     )
     return Solution(survey, breaks, result, result.surface)
+
+
+def _draft_if_small(last: Solution, problem: Problem, breaks: Breaks | None) -> Solution | None:
+    waits = last.surface.size > _DRAFT_WORK and last.survey.shape == problem.given.shape
+    return last if waits else _draft(last, problem, breaks)
 
 
 def _draft(last: Solution, problem: Problem, breaks: Breaks | None) -> Solution | None:

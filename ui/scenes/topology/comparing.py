@@ -130,7 +130,8 @@ class Comparing:
         pictures = [
             Picture(
                 key=key,
-                title=f"{name}: {counted(len(outlines[key].contours), 'loop')}",
+                title=f"{name if stage.presenting else _short_name(key)}: "
+                + counted(len(outlines[key].contours), "loop"),
                 image=image,
                 marks=[outlines[key].lines(width=2), *starts.marks(start)],
                 on_gesture=handler,

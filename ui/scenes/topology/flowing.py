@@ -41,9 +41,11 @@ _OPENINGS = {
     "brain_slice": Opening(GROW, [(140, 150)]),
     "coins": Opening(SHRINK, loops=[rectangle(4, 8, 381, 293)[:-1]]),
     "cell": Opening(GROW, [(428, 372)]),
+    "u_shape": Opening(GROW, [(120, 140), (264, 140)]),
 }
 _KINDS = {"found": ("Either", None), "dark": ("Dark", False), "bright": ("Bright", True)}
 _LOUPE_CELLS = 9  # to each side of its centre
+_THINNING = 4
 _PLAYING_TIME = 6  # seconds
 
 # Visitors share those of the built-in pictures. An upload's go when it does.
@@ -124,8 +126,14 @@ class Flowing:
         stage.script = partial(vessels_script if vessels else t_snake_script, start, step, **settings)
         outlines = self._outlines(run, step)
         status = run.stop_reason if step == run.steps else f"{run.moving[step]} nodes are moving."
-        lines = outlines.lines("cool", 1) if vessels else outlines.lines("cool", 1.8, fill=0.22)
+        lines = (
+            outlines.lines("cool", 1.5 if stage.presenting else 1)
+            if vessels
+            else outlines.lines("cool", 1.8, fill=0.22)
+        )
         loupe, window = self._loupe(stage, subject, run, step, lines.points)
+        if stage.recording and vessels:  # a replay holds the whole tree at every step
+            lines = Outlines([points[::_THINNING] for points in outlines.contours]).lines("cool", 1.5)
         show(f"{counted(len(outlines.contours), 'contour')}. {status}", lines, window)
         stage.show(loupe, share=2, aside=True)
         moving = np.column_stack([np.arange(run.steps + 1), run.moving])

@@ -81,4 +81,4 @@ def _outlines(start: Start) -> list[str]:
 
 
 def _contours_at(step: int) -> str:
-    return f'result = run.contours_at({step})\nprint(len(result), "contours")'
+    return f'result = run.contours_at({step})\nprint("Contours:", len(result))'
