@@ -34,7 +34,8 @@ def test_every_control_works_and_the_link_restores_the_result(tab):
     assert not driver.messages
     driver.assert_link_restores()
     if tab == "edit":
-        driver.change("fit.light", "0.5,0.2")
+        driver.change("fit.light", "0.5_0.2")
+        assert "relit" in driver.frame.stage.script()
         assert rmse(driver.run_script()["result"], driver.image("edited")) < 1e-3
     else:
         driver.change("explore.morph", 0.3).change("explore.mode2", 1).change("explore.caricature", 1.5)
@@ -99,4 +100,4 @@ def test_the_rasteriser_stands_in_for_plotly_only_in_motion():
 
 
 def test_a_turned_and_relit_head_is_recognised():
-    assert opened("tab=recognise").panels["probe"].caption.endswith("Person 1: right")
+    assert opened("tab=recognise").panels["probe"].caption.endswith("Person 1: correct")

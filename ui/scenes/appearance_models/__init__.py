@@ -113,16 +113,14 @@ class AppearanceModelsScene:
             else attempt.origin
         )
         stage.show(
-            picture(key="search", title="The picture", image=image, marks=marks, caption=caption),
+            picture(key="search", title="Picture", image=image, marks=marks, caption=caption),
             picture(
                 key="synthesis",
-                title="As the model draws it",
+                title="Model",
                 image=synthesis,
                 caption=view and f"The {view} view's model fits best",
             ),
-            picture(
-                key="residual", title="The difference, × 3", image=np.minimum(residual, 85) * np.uint8(3)
-            ),
+            picture(key="residual", title="Difference × 3", image=np.minimum(residual, 85) * np.uint8(3)),
             share=2.6 if stage.presenting else 2,
         )
         # The other method is left out while the hand moves the start.

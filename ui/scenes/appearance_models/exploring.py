@@ -113,7 +113,7 @@ class Exploring:
             """,
         )
         stage.hint = (
-            "drag across either picture. The cross-fade has two of everything; the morph is always one face."
+            "drag across either picture. The cross-fade doubles whatever differs; the morph keeps one face."
         )
 
 

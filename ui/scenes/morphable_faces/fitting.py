@@ -80,20 +80,20 @@ class Fitting:
         stage.show(
             picture(
                 key="photo",
-                title="Photo and landmarks",
+                title="Photo",
                 image=image,
                 marks=shape_marks(IBUG68, landmarks[shown], width=0.7, dots=5),
                 on_gesture=drag,
             ),
             picture(
                 key="overlay",
-                title="The model over it",
+                title="Model",
                 image=overlay,
                 caption="From the landmarks alone" if self._held or not step else caption,
             ),
             picture(
                 key="residual",
-                title="The difference, × 3",
+                title="Difference × 3",
                 image=np.minimum(3 * difference, 255).astype(np.uint8),
                 caption=f"Median {error:.1f} of 255",
             ),

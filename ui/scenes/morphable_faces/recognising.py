@@ -74,7 +74,7 @@ class Recognising:
         face, *faces = (each.refinement.shots[0].face for each in (sought, *others))
         scores = np.array([likeness(face, other) for other in faces])
         best = known[int(scores.argmax())]
-        verdict = "" if lineup is self._menu.own else ": right" if best.name == probe.name else ": wrong"
+        verdict = "" if lineup is self._menu.own else ": correct" if best.name == probe.name else ": wrong"
         stage.show(
             Picture(
                 key="probe",

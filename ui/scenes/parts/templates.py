@@ -48,7 +48,8 @@ class TemplatesTab:
 
         outline, start = strokes(fit.outline(step)), strokes(fit.outline(0))
         epochs, epoch = fit.template.epochs, fit.epochs[step]
-        ending = f" Stopped: {fit.stop_reason}." if step == last else ""
+        state = f"Epoch {epoch + 1} of {len(epochs)}: {epochs[epoch].name}"
+        state = f"Stopped: {fit.stop_reason}" if step == last else state
         marks = [
             Lines((start + 0.5) * _ZOOM - 0.5, "pale", 1.2, dashed=True),
             Lines((outline + 0.5) * _ZOOM - 0.5, "bright", 3),
@@ -59,7 +60,7 @@ class TemplatesTab:
                 title=_NAMES[name],
                 image=magnified,
                 marks=marks,
-                caption=f"{search.doubt}Epoch {epoch + 1} of {len(epochs)}: {epochs[epoch].name}.{ending}",
+                caption=f"{search.doubt}{state}",
                 on_gesture=drag,
                 share=1.6,
             ),
