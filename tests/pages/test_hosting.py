@@ -90,7 +90,9 @@ def test_a_page_behind_nginx_outlives_its_replica(visit):
         expect(visitor.root).to_have_attribute("data-state", "offline", timeout=PATIENCE)
         assert (visitor.settle().settings, visitor.pixels("image")) == (view, pixels) and home() != killed
 
-        stack.enter_context(replica(ports[killed]))
+        stack.enter_context(
+            socket.create_server(("127.0.0.1", ports[killed]))
+        )  # back, but without the session
         visitor.upload("picture", ("dark.png", encode_png(x < 60)))
         assert visitor.pixels("image") != pixels and home() != killed
 

@@ -11,6 +11,7 @@ from starlette.formparsers import MultiPartParser
 from uvicorn.protocols.http import h11_impl
 
 _LONGEST_HEAD = 512 * 1024  # bytes of a request's line and headers; a link may hold a drawing
+_OPEN_FILES = 10_240  # the most that macOS grants
 _M_ARENA_MAX = -8
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
@@ -25,6 +26,17 @@ def tune_process() -> None:
     vars(importlib._bootstrap)["_find_and_load"] = _load_after_its_packages
     if _glibc:
         _glibc.mallopt(_M_ARENA_MAX, 2)  # or each thread keeps a heap as large as its largest job
+    if sys.platform != "win32":
+        _allow_more_open_files()
+
+
+def _allow_more_open_files() -> None:
+    """Each socket and each mapped array takes one, and the usual allowance is 1,024, or 256 on macOS."""
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < _OPEN_FILES else _OPEN_FILES, hard))
 
 
 def return_free_memory() -> None:
