@@ -12,7 +12,7 @@ from engine.data.cardiac_study import CardiacStudy
 from engine.errors import InputError
 from engine.formats.collection import CLUTTER, Entry, Sources, list_files
 from engine.formats.dicom import HEAD_BYTES, Plane, is_dicom, read_series, read_values
-from engine.formats.volumes import dicom_affine, encode_nifti, read_nifti_voxels
+from engine.formats.volumes import check_spacing, dicom_affine, encode_nifti, read_nifti_voxels
 from engine.formats.wording import counted
 from engine.pixels import to_grey
 from engine.progress import tracked
@@ -61,13 +61,16 @@ def _read_nifti(data: bytes) -> CardiacStudy:
     if not np.isfinite(affine).all() or np.linalg.matrix_rank(affine[:3, :3]) < 3:
         raise InputError("The NIfTI file's spacing or orientation is invalid. Export the scan again.")
     across, down, gap = np.linalg.norm(affine[:3, :3], axis=0).tolist()
+    check_spacing(np.array([across, down, gap]))
     frames = _stretched(voxels.transpose(2, 3, 1, 0))
     return CardiacStudy(frames, (across, down), gap * np.arange(len(frames)), (), affine / (1, 1, gap, 1))
 
 
 def _read_dicom(scans: list[Entry]) -> CardiacStudy:
     found = read_series(tracked("Sorting DICOM files", (entry.read for entry in scans), len(scans)))
-    cines = [times for series in found for times in series if len(times) > 1 and times[0].orientation]
+    cines = [
+        times for series in found for times in series if len(times) > 1 and len(times[0].orientation) == 6
+    ]
     stack = max(
         map(_one_at_each_depth, _stacks(cines)), key=lambda each: (len(each), len(each[0])), default=[]
     )
@@ -81,6 +84,7 @@ def _read_dicom(scans: list[Entry]) -> CardiacStudy:
     if others := sum(len(times) for series in found for times in series) - len(planes):
         notes.append(f"Left out {counted(others, 'picture')} of other views, repeats or incomplete slices.")
     positions = np.array([cine[0].depth for cine in stack])
+    check_spacing(np.array([*(planes[0].spacing or (1, 1)), np.diff(positions).max()]))
     if np.abs(np.diff(positions) / _usual_gap(positions) - 1).max() > _UNEVEN:
         notes.append("Slices are missing or unevenly spaced; each counts halfway to its neighbours.")
     if planes[0].spacing is None:

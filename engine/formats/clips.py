@@ -32,7 +32,13 @@ def read_clip(sources: Sources) -> Clip:
     frames = clip.frames
     if is_colour(frames) and all((frame == frame[..., :1]).all() for frame in frames):
         frames = frames[..., 0]
-    return replace(clip, frames=np.ascontiguousarray(frames))
+    spacing = clip.spacing if clip.spacing and all(map(_is_credible, clip.spacing)) else None
+    rate = clip.frame_rate if clip.frame_rate and _is_credible(clip.frame_rate) else None
+    return Clip(np.ascontiguousarray(frames), spacing, rate, clip.notes)
+
+
+def _is_credible(measure: float) -> bool:
+    return 1e-9 < measure < 1e9
 
 
 def read_mask(source: Source, shape: Sequence[int]) -> Array:

@@ -33,8 +33,10 @@ def numeric_columns(table: Table) -> tuple[Array, list[str]]:
     if not counts:
         raise InputError(f"{table.name} has no points. Give one point a row, as numbers.")
     usual = max(counts, key=lambda pattern: (counts[pattern], sum(pattern)))
-    columns = [column for column, numeric in enumerate(usual) if numeric]
     header, start = _header_and_start(table.name, rows, patterns, usual)
+    # A coordinate that is not a number is reported, where a name would be passed over.
+    axes = [column for column, cell in enumerate(header) if plain_heading(cell) in ("x", "y", "z")]
+    columns = [column for column, numeric in enumerate(usual) if numeric or column in axes]
     if header and not header[0] and usual[0] and len(columns) > 1:  # the row numbers that pandas and R write
         del columns[0]
     stop = max(index for index, pattern in enumerate(patterns) if any(pattern)) + 1

@@ -19,7 +19,7 @@ from engine.formats.files import Source, name_of, read_bytes
 MAX_TEXT_BYTES = 100_000_000
 _LARGEST = 1e30
 _SAMPLED_ROWS = 200
-_COMMENT = ("#", "%", "//")
+_COMMENT = re.compile(r"\s*(#(?!N/A|(DIV/0|VALUE|REF|NUM|NULL)!|NAME\?)|%|//)")  # not a spreadsheet's errors
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,'’ \xa0\u202f]*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 _PLAIN_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _THOUSANDS_SPACE = re.compile(r"(?<=\d)['’ \xa0\u202f](?=\d{3}(?!\d))")
@@ -121,7 +121,7 @@ def _restored(cell: str) -> str:
 
 
 def _split(text: str, delimiter: str) -> Iterator[Row]:
-    lines = ("" if line.lstrip().startswith(_COMMENT) else line for line in StringIO(text, newline=None))
+    lines = ("" if _COMMENT.match(line) else line for line in StringIO(text, newline=None))
     if delimiter == " ":
         lines = (line.replace("\t", " ") for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)

@@ -26,12 +26,19 @@ from engine.progress import report, tracked
 MAX_VOXELS = 400_000_000
 _MAX_HEADER_BYTES = 64_000_000
 _NIFTI_MILLIMETRES = {1: 1e3, 3: 1e-3}  # by the code of the unit: metres, microns
+_FINEST_MM, _COARSEST_MM, _MOST_STRETCH = 1e-9, 1e5, 1e3
 _UNEVEN = 0.1  # of the usual gap between slices
 _TO_RAS = np.diag([-1.0, -1.0, 1.0, 1.0])  # DICOM's axes run to the left and the back
 
 
 def read_volume(sources: Sources) -> Volume:
     """One NIfTI file or TIFF stack; or DICOM files or images of slices, loose, zipped or in a folder."""
+    volume = _read_any(sources)
+    check_spacing(volume.spacing)
+    return volume
+
+
+def _read_any(sources: Sources) -> Volume:
     entries = [entry for entry in list_files(sources) if not CLUTTER.search(entry.name)]
     niftis = [entry for entry in entries if entry.name.lower().endswith((".nii", ".nii.gz"))]
     if len(niftis) > 1:
@@ -44,6 +51,13 @@ def read_volume(sources: Sources) -> Volume:
     if len(others) == len(entries):
         raise InputError("No volume was found. Use NIfTI (.nii, .nii.gz), a DICOM series or a TIFF stack.")
     return _read_images(sources, entries)
+
+
+def check_spacing(spacing: Array) -> None:
+    """Of voxels, in mm. What follows resamples to cubes, so a damaged header could ask for any size of grid."""
+    if not (_FINEST_MM < spacing.min() <= spacing.max() < min(_COARSEST_MM, _MOST_STRETCH * spacing.min())):
+        sides = " × ".join(f"{side:.3g}" for side in spacing)
+        raise InputError(f"The scan's spacing, {sides} mm, is invalid. Export the scan again.")
 
 
 def encode_mask_nifti(mask: Array, volume: Volume) -> bytes:
@@ -147,7 +161,7 @@ def dicom_affine(first: Plane, last: Plane, count: int) -> Array:
     corners = np.array(
         [plane.numbers("ImagePositionPatient", "PlanePositionSequence") for plane in (first, last)], object
     )
-    if corners.shape != (2, 3):
+    if corners.shape != (2, 3) or len(first.orientation) != 6:
         raise InputError("Some DICOM files state no position. Export the series again.")
     affine = np.eye(4)
     affine[:3, :2] = np.reshape(first.orientation, (2, 3)).T * (first.spacing or (1.0, 1.0))

@@ -19,6 +19,7 @@ from engine.formats.ordered_meshes import read_ordered_mesh
 from engine.formats.points import read_points
 from engine.formats.saved import kind_of, pack, unpack
 from engine.formats.set_details import unpack_set
+from engine.formats.volumes import encode_nifti, read_volume
 from engine.shape.asm import ActiveShapeModel
 from engine.shape.parts.model import PartModel
 from tests.fuzz.mutations import written, zipped
@@ -65,6 +66,17 @@ def test_enormous_numbers():
         read_ordered_mesh(NamedFile("a.obj", b"v 0 0 0\nv 1e200 0 0\nv 0 1 0\nf 1 2 3"))
     depth = read_depth(NamedFile("a.npy", written(lambda file: np.save(file, [[-3.4e38, 0], [1, 2]]))))
     np.testing.assert_array_equal(depth, [[np.nan, 0], [1, 2]])
+
+
+@pytest.mark.parametrize("rows", ["#N/A,2,3\n4,5,6\n7,8,9", "1 mm,2,3\n4 mm,5,6"])
+def test_a_coordinate_that_is_no_number_is_not_dropped_with_its_row_or_column(rows):
+    with pytest.raises(InputError, match="line 2"):
+        read_points(NamedFile("a.csv", f"x,y,z\n{rows}".encode()))
+
+
+def test_an_absurd_spacing():
+    with pytest.raises(InputError, match="spacing"):
+        read_volume(NamedFile("a.nii.gz", encode_nifti(np.ones((4, 4, 4)), np.diag([1, 1, 1e-6, 1]), 1)))
 
 
 def test_many_files_of_one_name_keep_short_names():

@@ -68,20 +68,34 @@ def _tabs(page):
     return tab_links(_Visitor(page).visit.view)
 
 
+def _seed(page, slot, random):
+    keys = _SLOT_SEEDS.get(f"{page} {slot}") or _SLOT_SEEDS.get(slot, "a.png")
+    return seeds()[random.choice(keys.split())]
+
+
 def _uploads(page, random):
-    visitor = _Visitor(page)
-    slots = visitor.visit.view.scene.slots()
-    for slot in random.sample(sorted(slots), min(2, len(slots))):
-        keys = _SLOT_SEEDS.get(f"{page} {slot}") or _SLOT_SEEDS.get(slot, "a.png")
-        given = mutated_files(seeds()[random.choice(keys.split())], random)
-        view = visitor.visit.view
-        before = view.link()
-        yield [NamedFile("slot", slot.encode()), *given], partial(view.receive, slot, given)
-        if view.link() != before:
-            link = view.link()
-            yield visitor.attempt()
-            for tab in random.sample(_tabs(page), min(2, len(_tabs(page)))):
-                yield visitor.attempt(link=f"{link}&{tab}")
+    visitor, taken = _Visitor(page), []
+    view = visitor.visit.view
+    slots = view.scene.slots()
+    slot, first = random.choice(list(slots)), next(iter(slots))
+
+    def upload(slot, given):
+        def receive():
+            view.receive(slot, given)
+            taken.append(given)
+
+        return [NamedFile("slot", slot.encode()), *given], receive
+
+    if slots[slot].on_view or slots[slot].derived:  # the files belong to an earlier upload
+        yield upload(first, _seed(page, first, random))
+        yield visitor.attempt()
+    given = mutated_files(_seed(page, slot, random), random)
+    yield upload(slot, given)
+    if given in taken:
+        link = view.link()
+        yield visitor.attempt()
+        for tab in random.sample(_tabs(page), min(2, len(_tabs(page)))):
+            yield visitor.attempt(link=f"{link}&{tab}")
 
 
 def _strokes(text, random):

@@ -78,8 +78,8 @@ class TensorTexturesScene:
 
     def _receive_recipe(self, files: Sequence[NamedFile]) -> None:
         """A height map, perhaps a colour image, and last the depth and shine as a JSON pair."""
-        height, *colour, numbers = files
-        with refusing_damage(numbers.name):
+        with refusing_damage(files[-1].name):
+            height, *colour, numbers = files
             depth, shine = map(float, json.loads(numbers.data))
         self.receive_relief(height, next(iter(colour), None), depth, shine)
 
