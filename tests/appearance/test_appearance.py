@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 
 from engine import Eigenfaces, InputError, TensorFaces, tucker
 from engine.appearance.directions import direction_weights
-from engine.appearance.experiments import hold_out
+from engine.appearance.experiments import hold_out, split_levels, split_model
 from engine.appearance.recognition import Method
 from engine.appearance.relight import Relighter
 from engine.formats.photo_folder import read_photo_set
@@ -100,6 +100,17 @@ def test_metrics_match_scikit_image():
     first, second = data.camera()[:200, :150], data.camera()[1:201, 2:152]
     assert ssim(first, second) == pytest.approx(structural_similarity(first, second), abs=1e-4)
     assert psnr(first, second) == pytest.approx(peak_signal_noise_ratio(first, second), abs=1e-3)
+
+
+def test_splitting_a_model_equals_training_on_the_pixels_again():
+    images, present = np.random.default_rng(0).random((4, 5, 3, 12, 10)), np.ones((4, 5, 3), bool)
+    present[0, 0, 0] = present[2, 1, 1] = False
+    slow = split_levels(images, present, 1, [1, 3])
+    quick = split_model(TensorFaces.fit(images, present=present), 1, [1, 3])
+    np.testing.assert_array_equal(quick.cells, slow.cells)
+    for method in Method:
+        scores = [split.model.recogniser.scores(split.probes, method) for split in (quick, slow)]
+        np.testing.assert_allclose(*scores, atol=2e-3)
 
 
 def test_unseen_yale_lights(real_data):

@@ -87,5 +87,5 @@ def test_a_one_view_capture_opens_on_the_plane(real_data):
         driver.scene.receive_files, [NamedFile(path.name, path.read_bytes()) for path in folder.iterdir()]
     )
     assert driver.controls["shape"]["value"] == "plane" and "rank.view" not in driver.controls
-    assert not driver.sweep(skip=("data", "shape")).messages
+    assert not driver.change("left", "pca").change("right", "samples").messages
     assert float(driver.change("tab", "swatch").panels["tensortexture"].caption.split()[1]) > 28

@@ -99,9 +99,12 @@ def _corner(faces: Faces, axis: int, left_out: range, choice: tuple[Any, ...]) -
             whole = models.principal(split)
             caption += f"; with all {len(whole.basis)}, {split.accuracy(whole.people):.1%} correct"
         mosaic = Mosaic.of([*map(signed, models.basis_images(split, shown))], columns, (400, 1000))
-        parts = {"image": mosaic.image, "grid": (mosaic.rows, mosaic.columns), "caption": [caption]}
-        return {"cells": split.cells, "people": tested.people} | {
-            name: np.asarray(part) for name, part in parts.items()
+        return {
+            "image": mosaic.image,
+            "grid": np.array([mosaic.rows, mosaic.columns]),
+            "cells": split.cells,
+            "people": tested.people,
+            "caption": np.array([caption]),
         }
 
     stored = faces.stored("-".join(map(str, (axis, left_out.step, *choice))), build)
