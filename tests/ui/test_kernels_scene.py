@@ -50,7 +50,7 @@ def test_the_link_restores_a_dragged_width_whatever_the_way_there():
 def test_every_control_works_on_own_photos_with_a_gap(tab, levels, monkeypatch):
     draw_solid = Solid.picture  # at full size, the sweep would take seconds
     monkeypatch.setattr(
-        Solid, "picture", lambda self, meshes, fine, side: draw_solid(self, meshes, fine=False, side=32)
+        Solid, "picture", lambda self, meshes, fine: draw_solid(self, meshes, fine=False, side=32)
     )
     photos = own_set(levels)
     photos.present.flat[-1] = False

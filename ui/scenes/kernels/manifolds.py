@@ -89,9 +89,7 @@ class Surfaces:
         points, feet = (
             camera.project(each[:, _UPRIGHT]) for each in (fitted.manifolds.points, manifold.feet)
         )
-        side = SIDE // 2 if stage.moving and not stage.recording else SIDE
-        ground = Image.fromarray(solid.picture(meshes, fine=not stage.moving, side=side))
-        ground = ground.resize((SIDE, SIDE), Image.Resampling.BILINEAR)
+        ground = Image.fromarray(solid.picture(meshes, fine=not stage.moving))
         pen = ImageDraw.Draw(ground)
         order = [index for index in np.argsort(-points[:, 2]) if min(points[index, 2], feet[index, 2]) > 0.05]
         for index in order:
