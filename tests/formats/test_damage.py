@@ -25,6 +25,7 @@ from engine.shape.parts.model import PartModel
 from tests.fuzz.mutations import written, zipped
 from tests.samples import sample
 from ui.sharing.scene_file import read_scene
+from ui.stage.strokes import Stroke, encode_strokes
 
 MATLAB_FILES = Path(scipy.io.__file__).parent / "matlab/tests/data"
 
@@ -77,6 +78,11 @@ def test_a_coordinate_that_is_no_number_is_not_dropped_with_its_row_or_column(ro
 def test_an_absurd_spacing():
     with pytest.raises(InputError, match="spacing"):
         read_volume(NamedFile("a.nii.gz", encode_nifti(np.ones((4, 4, 4)), np.diag([1, 1, 1e-6, 1]), 1)))
+
+
+def test_a_stroke_too_far_for_a_link():
+    with pytest.raises(InputError, match="too far"):
+        encode_strokes([Stroke(np.array([[5e8, 0]]))])
 
 
 def test_many_files_of_one_name_keep_short_names():

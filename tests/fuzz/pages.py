@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import numpy as np
 
+from engine.errors import InputError
 from engine.formats.files import NamedFile
 from tests.fuzz.mutations import NUMBERS, mutated_files
 from tests.fuzz.parsers import ANNOTATED, CLIPS, CLOUDS, VOLUMES
@@ -20,7 +21,7 @@ from ui.stage.wire import FrameEncoder
 
 _ENTRIES = PAGES | {TOURS.path: TOURS}
 _REQUESTS = 25  # of one visit
-_TAGS = [0, 1, 2, -1, 7, 999, 10**6, 2**30, -(2**30)]
+_TAGS = [0, 1, 2, -1, 7, 999, 10**6, 10**9, -(10**9)]
 _PLACES = [0, -1, 0.5, 30, 60, 200, -900, 1e5, 1e8]
 _SLOT_SEEDS = {  # by slot, or by page and slot; any other slot takes one picture
     "photo-set": "photo-set",
@@ -120,7 +121,10 @@ def _strokes(text, random):
         case _:
             points[random.randrange(len(points))] = random.choices(_PLACES, k=2)
     strokes[at] = Stroke(points, tuple(tags))
-    return encode_strokes(strokes * random.choice([1, 1, 1, 2]))
+    try:
+        return encode_strokes(strokes * random.choice([1, 1, 1, 2]))
+    except InputError:
+        return None
 
 
 def _hostile(text, control, random):

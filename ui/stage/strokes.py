@@ -11,6 +11,7 @@ from ui.stage.deflating import MAX_TEXT, deflated_text, inflated_bytes
 
 _MAX_NUMBERS = 200_000
 _STEPS_A_PIXEL = 8
+_LARGEST = 2**30  # so that differences fit in 32 bits
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,8 @@ class Stroke:
 def encode_strokes(strokes: Sequence[Stroke]) -> str:
     numbers: list[int] = []
     for stroke in strokes:
+        if not (np.abs(np.append(stroke.points * _STEPS_A_PIXEL, stroke.tags)) < _LARGEST).all():
+            raise InputError("That is too far outside the picture. Stay nearer to it.")
         steps = np.diff(np.rint(stroke.points * _STEPS_A_PIXEL).astype(int), axis=0, prepend=0)
         numbers += [len(stroke.tags), len(steps), *stroke.tags, *steps.ravel()]
     signed = np.array(numbers, "<i4")
