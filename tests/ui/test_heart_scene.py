@@ -36,6 +36,7 @@ def test_a_correction_is_kept_in_the_link_and_can_be_undone():
     area, how = driver.panels["slice"].caption.split(" cm², ")
     assert how == "drawn by hand" and abs(float(area) - np.pi * 2.25**2) < 0.8
     driver.assert_link_restores()
+    assert "No cavity" in driver.drag("slice", (109, 64)).frame.notices[0]
     assert_script_gives_the_volumes(driver.change("to", 6))
     assert driver.press("Undo").panels["slice"].caption == before
 

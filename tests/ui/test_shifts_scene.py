@@ -32,7 +32,13 @@ def test_own_pictures_give_their_shifts_in_a_table(tmp_path, monkeypatch):
     driver.change("em.clusters", 2).change("em.components", 2).sweep(skip=("em.data", "em.seed", "em.turn"))
     monkeypatch.chdir(tmp_path)
     saved("your-pictures.zip", zipped(files))
-    result = driver.change("em.turn", 20).press("Try the next").change("em.pass", 2).run_script()["result"]
+    result = (
+        driver.change("em.components", 0)
+        .change("em.turn", 20)
+        .press("Try the next")
+        .change("em.pass", 2)
+        .run_script()["result"]
+    )
     assert driver.export("means.png") == encode_png(np.concatenate(result.means, 1))
     reopened(driver)
     assert "One picture is not enough" in driver.upload("shifts", files[0]).frame.notices[0]

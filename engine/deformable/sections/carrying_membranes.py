@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import ndimage, sparse
 from scipy.sparse.linalg import splu
-from skimage.segmentation import watershed
 
 from engine.arrays import Array
 from engine.filters import gaussian, normalised_grey
@@ -41,6 +40,8 @@ class Membranes:
     """
 
     def __init__(self, section: Array, grain: float, step: int) -> None:
+        from skimage.segmentation import watershed  # slow to import, and a kept trace does not need it
+
         grey = gaussian(normalised_grey(section), _BLUR * grain)[::step, ::step]
         self.grain = grain / step
         detail = grey - gaussian(grey, _LIGHTING * self.grain)

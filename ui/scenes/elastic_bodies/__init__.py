@@ -244,9 +244,9 @@ def _energy_chart(moments: Sequence[Moment]) -> Chart:
     recent = moments[-5 * _RATE :: 2]
     times = [moment.time for moment in recent]
     parts: dict[str, tuple[Colour, list[float]]] = {
-        "strain": ("method", [moment.strain for moment in recent]),
-        "kinetic": ("baseline", [moment.kinetic for moment in recent]),
-        "height": ("third", [moment.gravitational - moments[0].gravitational for moment in recent]),
+        "Strain": ("method", [moment.strain for moment in recent]),
+        "Kinetic": ("fourth", [moment.kinetic for moment in recent]),
+        "Height": ("third", [moment.gravitational - moments[0].gravitational for moment in recent]),
     }
     curves = {name: (colour, np.column_stack([times, values])) for name, (colour, values) in parts.items()}
     return curve_chart(curves, "seconds", key="energy", title="Energy, J", caption="Seconds")

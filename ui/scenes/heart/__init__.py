@@ -99,7 +99,7 @@ class HeartScene:
             path = self._sketch.follow(gesture, study.frames.shape[2:])
             if path is not None and len(path) == 1:
                 click = click_on(index, *path[0])
-                if isinstance(refusal := self._beat(case, click, outlines), str):
+                if isinstance(refusal := self._beat(case, click, ()), str):  # a drawn outline would excuse it
                     raise InputError(refusal)
                 self._drawing.replace([click, *outlines])
             elif path is not None:

@@ -180,7 +180,7 @@ def _key(stroke: Stroke) -> tuple[object, ...]:
 def _area_chart(trace: Trace, index: int) -> Chart:
     numbers = np.arange(1, len(trace.areas) + 1)
     areas: dict[str, tuple[Colour, Array]] = {"Traced": ("method", np.column_stack([numbers, trace.areas]))}
-    if trace.stack.truth is not None:
+    if trace.overlaps and trace.stack.truth is not None:
         areas["True"] = ("muted", np.column_stack([numbers, [*map(np.count_nonzero, trace.stack.truth)]]))
     return curve_chart(areas, "section", at=index + 1, key="areas", title="Area by section (px²)")
 

@@ -49,9 +49,14 @@ class Trace:
 
     @cached_property
     def overlaps(self) -> list[float]:
-        """Dice in each section; none without a truth."""
+        """Dice in each section; none without a truth, or if the visitor pointed out some other cell."""
         truth = self.stack.truth
-        return [] if truth is None else [dice(*pair) for pair in zip(self.as_given, truth, strict=True)]
+        if truth is None:
+            return []
+        pointed = (truth[index][self.as_given[index]] for index in self.cell.given)
+        if not any(2 * inside.sum() > inside.size for inside in pointed):
+            return []
+        return [dice(*pair) for pair in zip(self.as_given, truth, strict=True)]
 
 
 def empty_trace(stack: Stack, registered: bool) -> Trace:

@@ -83,7 +83,7 @@ class Outlines:
         self._menu = SourceMenu(
             settings, _SOURCES, "outlines", "Your own outlines", "forms.data", self._forget
         )
-        self._solid = Solid(settings, "forms.camera", radius=0.8, angles=(-22, 30))
+        self._solid = Solid(settings, "forms.camera", radius=1.0, angles=(-22, 30))
         self._with_pairs, self._fit = lru_cache(2)(Project.clicked), lru_cache(2)(_fit)
         self._crop, self._sheet, self._upright = (
             lru_cache(4)(Crop),
@@ -172,7 +172,11 @@ class Outlines:
         start = {"individual": model.controls(image, step), "mean": mean, "template": project.template}[shown]
         controls = start + np.tensordot(amounts[: len(modes)], modes, 1)
         stage.script = lambda: _script(self._menu.code, learned, shown, image, step, amounts[: len(modes)])
-        mesh = solid_mesh(project, controls, self._upright(project), RIGID if shown == "template" else FITTED)
+        # Sized by the finished fit, which may be far larger or smaller than the template.
+        sized_by = project.template if shown == "template" else model.controls(image)
+        axes = self._upright(project)
+        axes = axes / np.linalg.norm(solid_mesh(project, sized_by, axes, FITTED).vertices, axis=1).max()
+        mesh = solid_mesh(project, controls, axes, RIGID if shown == "template" else FITTED)
         marks = []
         if shown == "individual" and stage.toggle("forms.generator", "Contour generator", True):
             generator = model.generators[step, image]
