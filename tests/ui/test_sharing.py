@@ -79,7 +79,8 @@ def test_a_scene_holds_only_files_that_are_in_use_and_ticked():
         scene = read_scene(NamedFile(*driver.press("Scene file").frame.files[0]))
         return [file.name for upload in scene.uploads for file in upload.files]
 
-    driver = snakes().upload("frames", ("old.png", disc(5))).upload("picture", ("new.png", disc(25)))
+    driver = snakes().upload("frames", ("old.png", disc(5))).upload("start", ("its-mask.png", disc(9)))
+    driver.upload("picture", ("new.png", disc(25)))
     driver.upload("picture", ("broken.png", b"?")).upload("reference", ("mask.png", disc(24))).press("Share")
     assert names(driver) == ["new.png", "mask.png"]
     assert names(driver.send(Change("share.upload.1", "0"))) == ["new.png"]

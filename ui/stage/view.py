@@ -48,6 +48,10 @@ def reported(tell: Callable[[str], object]) -> Iterator[None]:
         tell(FAULT)
 
 
+def _is_on_own_data(upload: Upload) -> bool:
+    return f"={OWN}&" in f"{upload.link}&"
+
+
 class View:
     def __init__(self, page: str, scene: Callable[[Settings], Scene]) -> None:
         self.page = page
@@ -105,6 +109,8 @@ class View:
         taker.receive(list(files))
         if not taker.adds:
             self._uploads = [old for old in self._uploads if (slots[old.slot].holds or old.slot) != holds]
+        if not (taker.adds or taker.on_view):  # a mask goes with the picture that it was for
+            self._uploads = [old for old in self._uploads if not _is_on_own_data(old)]
         if not taker.derived:
             self._uploads.append(upload)
         self.stored, self._refusal = None, ""
@@ -112,7 +118,7 @@ class View:
     def uploads(self) -> list[Upload]:
         """Those that the picture may depend on: none of the visitor's data once they have left it for ours."""
         if not self._shows_own:
-            return [upload for upload in self._uploads if upload.link and f"={OWN}" not in upload.link]
+            return [upload for upload in self._uploads if upload.link and not _is_on_own_data(upload)]
         return [*self._uploads, *(self.scene.handiwork() if isinstance(self.scene, WorkedByHand) else ())]
 
     def open(self, saved: SavedScene) -> None:
