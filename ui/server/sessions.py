@@ -5,6 +5,7 @@ from typing import Any, cast
 
 import streamlit as st
 from streamlit.runtime import get_instance
+from streamlit.runtime.state import SessionState
 
 from ui.stage.visit import Visit
 
@@ -49,7 +50,10 @@ def absent() -> dict[str, float]:
 
 
 def close(session: str) -> None:
-    get_instance().close_session(session)
+    if info := _manager().get_session_info(session):
+        get_instance().close_session(session)
+        # Streamlit's loop holds on to the last session that it served, and `clear` keeps the widgets' callbacks.
+        info.session._session_state = SessionState()
 
 
 def close_expired(margin: float) -> int:
