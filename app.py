@@ -5,6 +5,7 @@ from starlette.middleware import Middleware
 
 from ui.locations import ROOT
 from ui.page import apologise
+from ui.server.admission import Admission
 from ui.server.guard import SameSiteSockets
 from ui.server.routes import stage_routes
 from ui.server.startup import lifespan
@@ -12,7 +13,7 @@ from ui.server.startup import lifespan
 app = st.App(
     ROOT / "ui" / "shell.py",
     routes=stage_routes(),
-    middleware=[Middleware(SameSiteSockets)],
+    middleware=[Middleware(SameSiteSockets), Middleware(Admission)],
     lifespan=lifespan,
     on_script_error=apologise,
 )

@@ -123,9 +123,7 @@ class SameSiteSockets:
     """
 
     def __init__(self, app: ASGIApp) -> None:
-        from ui.server.admission import Admission  # here, because visits import this module
-
-        self.app = Admission(app)
+        self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from weakref import WeakValueDictionary
 
 from platformdirs import user_data_path
 
@@ -28,6 +29,9 @@ _ABANDONED = 3_600  # seconds after which an unfinished file is from a server th
 _GONE = (
     "This link's stored scene is not on this server: it has expired, was deleted, or the link is cut short."
 )
+
+# A hall that scans one QR code shares one copy of the files.
+_in_use: WeakValueDictionary[str, SavedScene] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -100,7 +104,8 @@ def save(scene: SavedScene, days: float) -> str:
 
 def load(stored: str) -> SavedScene:
     if entry := find(stored):
-        return read_scene(entry.path, "The stored scene")
+        scene = _in_use.get(stored) or read_scene(entry.path, "The stored scene")
+        return _in_use.setdefault(stored, scene)
     raise InputError(_GONE)
 
 

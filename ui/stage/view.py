@@ -60,6 +60,7 @@ class View:
         self.stored: str | None = None  # the id under which the server keeps these uploads
         self._stored_link = ""
         self._uploads: list[Upload] = []
+        self._opened: SavedScene | None = None  # held, so that the store can give it to the next visitor too
         self._shows_own = False
         self._refusal = ""
 
@@ -132,6 +133,7 @@ class View:
                 fresh.draw(Stage(fresh.settings))
             fresh.receive(upload.slot, upload.files)
         fresh.settings.restore(saved.link)
+        fresh._opened = saved
         vars(self).update(vars(fresh))
 
     def drop_caches(self) -> Callable[[], None]:
