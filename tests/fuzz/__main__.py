@@ -15,8 +15,13 @@ from tests.fuzz.seeds import seeds
 PARSER_SECONDS, SCENE_SECONDS = 2, 12  # for one input; a scene may have to train or compile
 
 
+def _mixed(random):
+    """Any reader, so that one process imports the libraries for all."""
+    return random.choice(list(PARSERS.values()))(random)
+
+
 def main():
-    targets = PARSERS | SCENES
+    targets = PARSERS | SCENES | {"mixed": _mixed}
     parser = argparse.ArgumentParser(description=__doc__, epilog=f"Targets: {' '.join(targets)}")
     parser.add_argument("seconds", nargs="?", type=float, default=5)
     parser.add_argument("target", nargs="*", default=["*"], help="names or patterns, such as '/*+files'")
@@ -41,7 +46,7 @@ def main():
     seeds()
     cases, faults = range(options.first, options.first + options.cases), 0
     for name in chosen:
-        allowance = PARSER_SECONDS if name in PARSERS else SCENE_SECONDS
+        allowance = SCENE_SECONDS if name in SCENES else PARSER_SECONDS
         outcome = fuzz(targets[name], cases, options.seconds, 60 if options.patient else allowance)
         print(f"{name}: {outcome.inputs} inputs, {outcome.refused} refused", flush=True)
         for finding, case in outcome.findings.items():

@@ -10,14 +10,13 @@ from tests.fuzz.running import fuzz
 from ui.locations import ROOT
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks, and caps the address space")
-TARGETS = "[!/]*", "/snakes", "/snakes+files"
 
 
 def test_a_short_run_finds_nothing():
     """In a process of its own, since this one may have threads, which do not survive a fork."""
-    command = [sys.executable, "-m", "tests.fuzz", "0.02", *TARGETS, "--patient"]
+    command = [sys.executable, "-m", "tests.fuzz", "0.8", "mixed", "/snakes+files", "--patient"]
     run = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
-    assert run.returncode == 0 and "message: " in run.stdout, run.stdout + run.stderr
+    assert run.returncode == 0 and "mixed: " in run.stdout, run.stdout + run.stderr
 
 
 def test_the_fuzzer_tells_each_kind_of_fault_and_goes_on():
