@@ -30,6 +30,8 @@ def read_clip(sources: Sources) -> Clip:
     entries.sort(key=lambda entry: natural_key(entry.name))
     clip = _read_file(entries[0].load()) if len(entries) == 1 else _read_files(entries)
     frames = clip.frames
+    if frames.shape[2] == 3:  # once grey, its frames would pass for one colour picture
+        raise InputError("The picture is only 3 pixels wide. Choose a larger one.")
     if is_colour(frames) and all((frame == frame[..., :1]).all() for frame in frames):
         frames = frames[..., 0]
     spacing = clip.spacing if clip.spacing and all(map(_is_credible, clip.spacing)) else None

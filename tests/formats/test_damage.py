@@ -11,9 +11,11 @@ from engine.alignment.sketches.model import LearnedTemplates
 from engine.appearance.tensorfaces import TensorFaces
 from engine.errors import InputError
 from engine.formats.array_files import read_arrays
+from engine.formats.clips import read_clip
 from engine.formats.collection import gather
 from engine.formats.depth_files import read_depth
 from engine.formats.files import NamedFile
+from engine.formats.images import encode_png
 from engine.formats.landmarks import read_landmarks
 from engine.formats.ordered_meshes import read_ordered_mesh
 from engine.formats.points import read_points
@@ -83,6 +85,11 @@ def test_an_absurd_spacing():
 def test_a_stroke_too_far_for_a_link():
     with pytest.raises(InputError, match="too far"):
         encode_strokes([Stroke(np.array([[5e8, 0]]))])
+
+
+def test_frames_three_pixels_wide_are_not_taken_for_colour():
+    with pytest.raises(InputError, match="3 pixels wide"):
+        read_clip(NamedFile("a.png", encode_png(np.zeros((9, 3)))))
 
 
 def test_many_files_of_one_name_keep_short_names():

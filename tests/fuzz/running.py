@@ -97,7 +97,8 @@ def _judge(attempt, patience, log):
         attempt()
     except InputError as error:
         refused = True
-        if isinstance(error.__cause__, MemoryError):
+        # One with an errno is FFmpeg declining to allocate.
+        if isinstance(error.__cause__, MemoryError) and not hasattr(error.__cause__, "errno"):
             log.errors.append(error.__cause__)
         elif not _is_clear(str(error)):
             log.errors.append(error)
