@@ -165,8 +165,8 @@ def _is_whole(arrays: Mapping[str, Array]) -> bool:
     ):
         return False
     (count, rows, columns, _), steps = maps.shape, energies.size
-    shapes = [(count, rows * CELL, columns * CELL, 3), (count, rows, columns, ORIENTATIONS + 1)]
-    shapes += [(steps, count, SIZE), (steps, count), (steps,)]
+    framed_shapes = (count, rows * CELL, columns * CELL, 3), (count, rows, columns, ORIENTATIONS + 1)
+    shapes = [*framed_shapes, (steps, count, SIZE), (steps, count), (steps,)]
     return (
         [part.shape for part in parts] == shapes
         and pictures.dtype == np.uint8
