@@ -6,6 +6,7 @@ import json
 import threading
 import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -86,7 +87,9 @@ def run(monkeypatch):
     monkeypatch.setattr(jobs, "TURN", 0.01)
     monkeypatch.setattr(jobs, "GRACE", 0.0)
     monkeypatch.setattr(jobs, "_turns", asyncio.Semaphore(2))
-    return lambda story: asyncio.run(asyncio.wait_for(story(), 8))
+    # In a thread, because Playwright leaves a loop running in this one.
+    with ThreadPoolExecutor(1) as thread:
+        yield lambda story: thread.submit(asyncio.run, asyncio.wait_for(story(), 8)).result()
 
 
 def test_long_jobs_leave_room_for_frames_and_stop_when_their_visitors_leave(run):

@@ -5,7 +5,6 @@ import pytest
 
 from ui.contents import PAGES
 from ui.rehearsal import drawn
-from ui.stage.panels import Message
 from ui.stage.view import View
 
 LINKS = (Path(__file__).parents[1] / "samples" / "links-v1.txt").read_text(encoding="utf-8").split()
@@ -19,5 +18,5 @@ def test_a_link_from_the_first_release_keeps_every_setting(whole):
     assert not view.settings.complaints
     assert set(parse_qsl(link)) <= set(parse_qsl(view.link()))
     if "tab=label" not in link:  # it waits for the visitor's pictures
-        assert not any(isinstance(panel, Message) for panel in stage.panels)
+        assert "problem" not in [panel.key for panel in stage.panels]
         compile(stage.script(), "script", "exec")

@@ -97,5 +97,6 @@ def test_every_stop_of_our_tours_shows_a_picture_from_built_in_data(name):
     driver = tours(f"tour={name}&present=1")
     for stop in shipped_tours()[name].stops:
         assert driver.frame.stage.heading == PAGES[stop.page].title and driver.frame.stage.caption
-        assert not driver.messages and not driver.frame.notices, stop
+        assert driver.frame.stage.script and not driver.frame.notices, stop
+        assert "problem" not in driver.panels
         driver.press("Next")

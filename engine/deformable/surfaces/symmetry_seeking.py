@@ -100,7 +100,8 @@ def _inflate(
 ) -> TubeFit:
     radii = np.full((_RINGS, _AROUND), 2 * views[0].potential.levels[0].blur)
     largest = max(views[0].image.shape) / 2
-    spines, tubes, energies, rests = [], [], [], []
+    tubes: list[Array] = []
+    spines, energies, rests = [], [], []
     with one_blas_thread():
         tube_step, spine_step = _TubeStep(stiffness, symmetry), _SpineStep()
         spokes = _spokes(line)
