@@ -142,10 +142,11 @@ def main() -> None:
             arrivals.wait()
         except BrokenBarrierError:
             sys.exit("\n".join(error for future in running for error in future.result().errors))
-        began, used_before, memory = time.monotonic(), sum(server.cpu_times()[:2]), []
+        began, used_before, memory, mapped = time.monotonic(), sum(server.cpu_times()[:2]), [], []
         while time.monotonic() < began + seconds:
             time.sleep(1)
             memory.append(server.memory_info().rss / 1e6)
+            mapped.append(getattr(server.memory_info(), "shared", 0) / 1e6)
         processor = sum(server.cpu_times()[:2]) - used_before
         *draggers, heavy = records = [future.result() for future in running]
 
@@ -171,8 +172,11 @@ def main() -> None:
     )
     minutes = [memory[start : start + 60] for start in range(0, len(memory), 60)]
     print_table(
-        ("minute", "the server's memory at its end, MB", "peak"),
-        [(number, f"{minute[-1]:.0f}", f"{max(minute):.0f}") for number, minute in enumerate(minutes, 1)],
+        ("minute", "the server's memory at its end, MB", "peak", "of it, files mapped from disk"),
+        [
+            (number, f"{minute[-1]:.0f}", f"{max(minute):.0f}", f"{max(mapped[: 60 * number]):.0f}")
+            for number, minute in enumerate(minutes, 1)
+        ],
     )
     sys.exit("\n".join(dict.fromkeys(errors)) or None)
 

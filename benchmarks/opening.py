@@ -13,14 +13,17 @@ from tests.browsing import StagePage, chromium, running_app
 from ui.contents import PAGES
 
 _WARMED_UP = 45  # seconds
+# Timed in the page, at the refresh that shows the first frame: from outside, Plotly's loading would hide that moment.
+_WATCH = """window.drawnAt = new Promise(resolve => new MutationObserver(
+    () => requestAnimationFrame(() => resolve(performance.now()))
+).observe(document, { subtree: true, attributeFilter: ["data-frame"] }))"""
 
 
 def seconds_to_draw(browser: Any, link: str) -> float:
     visitor = StagePage(browser)
-    began = time.perf_counter()
-    visitor.page.goto(link, wait_until="commit")
-    visitor.page.wait_for_selector("[data-stage][data-frame]")
-    seconds = time.perf_counter() - began
+    visitor.page.add_init_script(_WATCH)
+    visitor.page.goto(link)
+    seconds = visitor.page.evaluate("drawnAt") / 1000
     visitor.context.close()
     return seconds
 

@@ -16,6 +16,7 @@ class LightVisitor(ExitStack):
     def __init__(self, address):
         super().__init__()
         self.address, self.stage, self.heard, self.progress = address, None, b"", []
+        self.sent = {}
         self.http = self.enter_context(requests.Session())
         self.http.trust_env = False
         self.http.get(f"{address}/_stcore/health", timeout=PATIENCE).raise_for_status()
@@ -70,19 +71,22 @@ class LightVisitor(ExitStack):
         return [panel.get("cover") or panel for row in self.frame["rows"] for panel in row["panels"]]
 
     def put(self, name, data, file_id=None):
-        return self.http.put(
-            f"{self.address}/_stcore/upload_file/{self.session}/{file_id or token_hex(8)}",
-            files={"file": (name, data)},
-            headers={"X-Xsrftoken": self.http.cookies["_streamlit_xsrf"]},
-            timeout=PATIENCE,
-        )
+        return self._on_file("PUT", file_id or token_hex(8), files={"file": (name, data)})
+
+    def _on_file(self, method, file_id, **options):
+        address = f"{self.address}/_stcore/upload_file/{self.session}/{file_id}"
+        headers = {"X-Xsrftoken": self.http.cookies["_streamlit_xsrf"]}
+        return self.http.request(method, address, headers=headers, timeout=PATIENCE, **options)
 
     def upload(self, slot, *files):
-        """Files are (name, bytes). The next frame reads them."""
+        """Files are (name, bytes). They replace the slot's last ones, as in a browser, and the next frame reads them."""
+        for file_id in self.sent.pop(slot, ()):
+            self._on_file("DELETE", file_id).raise_for_status()
         request = BackMsg(rerun_script={"page_name": self.page})
         widget = request.rerun_script.widget_states.widgets.add(id=self.uploaders[slot])
         for name, data in files:
             file = widget.file_uploader_state_value.uploaded_file_info.add(name=name, file_id=token_hex(8))
             self.put(name, data, file.file_id).raise_for_status()
+            self.sent.setdefault(slot, []).append(file.file_id)
         self._run_script(request)
         return self

@@ -16,7 +16,7 @@ from ui.server.jobs import attendance
 from ui.server.tuning import return_free_memory, tune_process
 from ui.stage.visit import Visit
 
-WARM_VISITS = 24  # idle ones that keep their caches: more than all the pages of one lecturer
+WARM_VISITS = 24  # in use or idle: more than all the pages of one lecturer
 _ROUND = 5.0  # seconds
 _IDLE = 60.0  # seconds without a frame, for a page that is open
 _IDLE_WITH_UPLOADS = 300.0  # reading them again may take long
@@ -44,12 +44,14 @@ def due_to_rest(visits: Iterable[Visit]) -> list[Visit]:
 
     def is_idle(visit: Visit) -> bool:
         patience = _IDLE if attendance(visit).sockets else _ROUND
-        return not visit.is_resting and visit.seconds_quiet > patience
+        return visit.seconds_quiet > patience
 
-    idle = sorted(filter(is_idle, visits), key=lambda visit: visit.seconds_quiet)
+    awake = [visit for visit in visits if not visit.is_resting]
+    idle = sorted(filter(is_idle, awake), key=lambda visit: visit.seconds_quiet)
+    spared = max(WARM_VISITS - (len(awake) - len(idle)), 0)
     return [
         visit
-        for visit in idle[WARM_VISITS:]
+        for visit in idle[spared:]
         if visit.seconds_quiet > _IDLE_WITH_UPLOADS or not visit.view.uploads()
     ]
 
