@@ -2,10 +2,10 @@
 
 import numpy as np
 from scipy import ndimage, sparse
-from scipy.sparse.linalg import splu
 
 from engine.arrays import Array
 from engine.filters import gaussian, normalised_grey
+from engine.sparse_factors import SparseFactors
 
 # Lengths are in grains (see `grain_of`), and tones in standard deviations about the local mean.
 _BLUR, _LIGHTING = 0.4, 12.0
@@ -53,9 +53,7 @@ class Membranes:
         self.areas = np.bincount(self.basins.ravel()).astype(float)
         self.walls = self._walls()
         self._holding = self.areas / (_REACH * self.grain) ** 2
-        self._factors = splu(
-            (sparse.diags_array(self.walls.sum(axis=1) + self._holding) - self.walls).tocsc()
-        )
+        self._factors = SparseFactors(sparse.diags_array(self.walls.sum(axis=1) + self._holding) - self.walls)
 
     def _walls(self) -> sparse.csr_array:
         """The symmetric conductances between basins."""
@@ -71,7 +69,7 @@ class Membranes:
 
     def _spread(self, belief: Array) -> Array:
         """The random walker with a prior (Grady, 2005): (L + A) p = A belief, A in proportion to area."""
-        return np.asarray(self._factors.solve(self._holding * belief))
+        return self._factors.solve(self._holding * belief)
 
     def cell_under(self, rough: Array) -> Array:
         """The bool mask of the compartments that mostly lie under a rough mask of values from 0 to 1."""

@@ -11,7 +11,6 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import splu
 
 from engine.arrays import Array
 from engine.deformable.surfaces.attraction import Target
@@ -19,6 +18,7 @@ from engine.deformable.surfaces.grids import DOMAIN_AREA, Grid, Surface
 from engine.errors import InputError
 from engine.progress import report
 from engine.render.mesh import vertex_normals
+from engine.sparse_factors import SparseFactors
 
 Springs: TypeAlias = Sequence[tuple[int, Array | tuple[float, ...]]]  # a vertex, and where it is pulled to
 MAX_HISTORY = 150
@@ -187,11 +187,11 @@ def _stiffness(grid: Grid, tension: float, rigidity: float) -> Any:
 
 
 @lru_cache(8)
-def _factored(grid: Grid, material: Material, rim_held: bool) -> Any:
+def _factored(grid: Grid, material: Material, rim_held: bool) -> SparseFactors:
     """(mass / dt^2 + damping / dt) areas + stiffness, which turns a load into a step's motion."""
     inertia = material.mass / material.time_step**2 + material.damping / material.time_step
     system = sparse.diags_array(inertia * grid.areas) + _stiffness(grid, material.tension, material.rigidity)
     if rim_held:
         free = sparse.diags_array(1.0 - grid.rim)
         system = free @ system @ free + sparse.diags_array(1.0 * grid.rim)
-    return splu(system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+    return SparseFactors(system)

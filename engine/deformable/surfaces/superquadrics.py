@@ -9,7 +9,6 @@ from itertools import product
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import splu
 from scipy.spatial.transform import Rotation
 
 from engine.arrays import Array
@@ -17,6 +16,7 @@ from engine.blas import one_blas_thread
 from engine.deformable.surfaces.lathe import lathe_indices, lathe_triangles, lathe_vertices
 from engine.deformable.surfaces.superquadric_shape import SIZES, SQUARENESS, TURN, Superquadric, locate
 from engine.errors import InputError
+from engine.sparse_factors import SparseFactors
 
 FEWEST_POINTS = 30
 _RINGS, _AROUND = 41, 64
@@ -194,11 +194,11 @@ def _fit_locally(coordinates: Array, points: Array, stiffness: float) -> tuple[A
     membrane = stiffness * np.sum(weights**2) * _membrane()
     system, forces = jacobian.T @ jacobian + membrane, jacobian.T @ gaps
     damping = 3 * np.sum(weights**2) / len(_RAYS)
-    step = splu(sparse.csc_matrix(system + damping * sparse.identity(len(_RAYS)))).solve
+    step = SparseFactors(system + damping * sparse.identity(len(_RAYS))).solve
     path = [step(forces)]
     while len(path) < _LOCAL_STEPS - 1:
         path.append(step(forces + damping * path[-1]))
-    path.append(splu(sparse.csc_matrix(system)).solve(forces))  # a step of infinite length, to equilibrium
+    path.append(SparseFactors(system).solve(forces))  # a step of infinite length, to equilibrium
     energies = [(np.sum((gaps - jacobian @ each) ** 2) / 2, each @ (membrane @ each) / 2) for each in path]
     return np.maximum(path, -0.95), np.array(energies)
 

@@ -14,13 +14,13 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import splu
 
 from engine.arrays import Array
 from engine.data.cardiac_study import CardiacStudy
 from engine.deformable.contours import mask_of, resample, signed_area
 from engine.deformable.surfaces.grids import start_surface
 from engine.errors import InputError
+from engine.sparse_factors import SparseFactors
 
 RINGS = SPOKES = 40  # the last ring is the apex
 _TENSION, _RIGIDITY, _DAMPING = 0.002, 1.0, 0.01  # against springs of stiffness 1, with nodes one unit apart
@@ -104,7 +104,7 @@ def _on_spokes(outline: Array) -> Array:
     return middle + radii[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
 
 
-def _springs(depths: tuple[float, ...]) -> tuple[Array, Any]:
+def _springs(depths: tuple[float, ...]) -> tuple[Array, SparseFactors]:
     """For slices at depths from 0 to 1, and the apex: S' as (RINGS, slices + 1), and damping + K + S'S factorised."""
     tube = start_surface("tube", (0, 0, 0), 1, count=RINGS * SPOKES).grid
     stiffness = _TENSION * tube.membrane + _RIGIDITY * tube.areas.max() * tube.plate
@@ -112,7 +112,7 @@ def _springs(depths: tuple[float, ...]) -> tuple[Array, Any]:
     shares = np.maximum(0, 1 - np.abs(places[:, None] - np.arange(RINGS)))
     pulls = shares.T * np.append(np.ones(len(depths)), _APEX_SPRING)
     held = sparse.csr_array(pulls @ shares + _DAMPING * np.eye(RINGS))
-    return pulls, splu((stiffness + sparse.kron(held, sparse.identity(SPOKES), format="csr")).tocsc())
+    return pulls, SparseFactors(stiffness + sparse.kron(held, sparse.identity(SPOKES)))
 
 
 def _settled(rings: Array, outlines: Array, pulls: Array, system: Any) -> Array:
