@@ -1,6 +1,6 @@
 import streamlit as st
 
-from ui.contents import SECTIONS
+from ui.contents import SECTIONS, TOURS
 from ui.own_scenes import scene_opener
 
 st.title("Morphoscope", anchor=False)
@@ -8,6 +8,8 @@ st.markdown(
     "See, handle and apply the multilinear and deformable models of vision and graphics. "
     "Every page opens on an example, follows your hand, and takes your own data."
 )
+with st.container(key="invitation"):
+    st.page_link(TOURS.script, label="New here, or giving a talk? Take a tour →")
 for number, (section, entries) in enumerate(SECTIONS.items()):
     st.subheader(section, anchor=False)
     with st.container(key=f"gallery-{number}"):

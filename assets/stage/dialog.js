@@ -12,13 +12,16 @@ export class Dialog {
     this.root = element("dialog", "", element("div", "", head, body));
     const close = () => connection.send(["press", ":Close"]);
     this.root.onclose = close;
-    this.root.onpointerdown = ({ target }) => target === this.root && close();
+    this.root.addEventListener("pointerdown", ({ target }) => target === this.root && close());
   }
 
   draw(dialog) {
+    const focused = document.activeElement;
     this.controls.draw(dialog?.controls ?? []);
     if (!dialog) return this.root.close();
     setText(this.heading, (this.root.ariaLabel = dialog.heading));
     if (!this.root.open) this.root.showModal();
+    // Storing and deleting remove the button that was pressed, and both change the link.
+    if (focused !== document.body && document.activeElement === document.body) this.root.querySelector(".copyable button")?.focus();
   }
 }

@@ -3,17 +3,17 @@
 import { Stage } from "./stage.js";
 import { unpack, withImages } from "./wire.js";
 
-const FRAME_MS = 50;
-
 const valueOf = (frame) => frame.controls[0]?.value ?? 0;
 
 class Recording {
   #timer = null;
 
-  constructor(frames, stage) {
+  // `rate` is in steps a second, as on the page; a frame may stand for several steps.
+  constructor(frames, rate, stage) {
     this.stage = stage;
     this.frames = frames.toSorted((a, b) => valueOf(a) - valueOf(b));
     this.index = this.frames.indexOf(frames[0]);
+    this.frameMs = (1000 * valueOf(this.frames.at(-1))) / rate / (frames.length - 1);
   }
 
   isPending() {
@@ -30,7 +30,7 @@ class Recording {
     }
     const action = key.split(":").at(-1);
     if (action !== "play") return this.show({ reset: 0, back: this.index - 1, step: this.index + 1 }[action]);
-    if (!playing) this.#timer = setInterval(() => this.show(this.index + 1), FRAME_MS);
+    if (!playing) this.#timer = setInterval(() => this.show(this.index + 1), this.frameMs);
     this.show(!playing && this.index === last ? 0 : this.index);
   }
 
@@ -51,8 +51,8 @@ class Recording {
   }
 }
 
-export function replay(base64) {
+export function replay(base64, rate) {
   const frames = unpack(Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0)).buffer);
-  const { connection } = new Stage(document.body, (stage) => new Recording(frames, stage));
+  const { connection } = new Stage(document.body, (stage) => new Recording(frames, rate, stage));
   connection.show(connection.index);
 }

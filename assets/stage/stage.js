@@ -11,6 +11,7 @@ export class Stage {
   #frames = 0;
   #patience = null;
   #keys = {};
+  #byPointer = false;
   #life = new AbortController();
 
   // `connect` is given the stage, and returns what takes its events: the server, or a recording.
@@ -48,8 +49,13 @@ export class Stage {
       this.dialog.root,
     );
     this.root.dataset.stage = "";
-    this.root.addEventListener("pointerdown", ({ target }) => this.menu.contains(target) || (this.menu.open = false));
+    this.root.addEventListener("pointerdown", ({ target }) => {
+      this.#byPointer = true;
+      if (!this.menu.contains(target)) this.menu.open = false;
+    });
     this.root.addEventListener("click", (event) => this.#afterClick(event));
+    // A menu that kept the focus would take the clicker's keys for its own.
+    this.root.addEventListener("change", ({ target }) => this.#byPointer && this.#isPresenting() && target.matches("select") && target.blur());
     addEventListener("keydown", (event) => this.#pressKey(event), { capture: true, signal: this.ended });
     parent.append(this.root);
   }
@@ -109,6 +115,7 @@ export class Stage {
   }
 
   #pressKey(event) {
+    if (event.key === "Tab") this.#byPointer = false;
     const key = this.#keys[event.key];
     if (!key || this.dialog.root.open || event.altKey || event.ctrlKey || event.metaKey) return;
     if (event.target.closest("textarea, select") || (event.key.startsWith("Arrow") && event.target.closest("input, [role=application]"))) return;

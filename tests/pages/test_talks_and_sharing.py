@@ -27,7 +27,9 @@ def test_a_view_of_an_upload_travels_as_a_stored_link_a_scene_file_and_a_replay(
     expect(owner.root.locator("dialog")).to_contain_text("<b>disc.png")
     expect(owner.root.locator("dialog .qr")).to_be_visible()
     scene, replay = (saved(owner, name, tmp_path) for name in ("Scene file", "HTML replay"))
-    link = owner.press("Store on this server").root.get_by_label("Copy link").input_value()
+    owner.root.get_by_role("button", name="Store on this server").press("Enter")
+    expect(owner.root.get_by_role("button", name="Copy link")).to_be_focused()
+    link = owner.settle().root.get_by_label("Copy link").input_value()
     reader = visit(link)
     assert outline(reader) == outline(owner)
 

@@ -154,6 +154,7 @@ def test_a_replay_changes_nothing_and_holds_no_link():
     link = driver.frame.link
     name, page = driver.press("HTML replay").frame.files[0]
     assert name == "snakes.html" and driver.frame.link == link and link[-32:].encode() not in page
+    assert b'", 12);</script>' in page  # the steps a second of the page's own player
 
 
 @pytest.mark.parametrize(

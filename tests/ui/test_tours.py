@@ -77,6 +77,10 @@ def test_a_stop_added_in_another_tab_is_not_lost():
 
 def test_a_damaged_or_unknown_tour_says_so():
     assert "damaged" in tours(f"tour=given&stops={THREE.to_text()[:-9]}").messages[0]
+    assert (
+        "a tour does not hold"
+        in tours(kept=Tour(stops=(Stop("snakes", "v=1&data=own"),)).to_text()).messages[0]
+    )
     assert "/nowhere" in tours(kept=Tour(stops=(Stop("nowhere", ""),)).to_text()).messages[0]
 
 

@@ -20,6 +20,10 @@ _HOW = (
     "Set up a view on any page, and press Add to tour. Then come back to order the stops and give them captions.",
     "Your tour is kept in this browser. Export saves it as a file, and Share gives a link that carries it.",
 )
+_MISSING = (
+    "It was added from a view of uploaded files, which a tour does not hold.",
+    "Upload them on their page, store the view under Share, and add it to the tour again.",
+)
 
 
 class ToursScene:
@@ -110,6 +114,11 @@ class ToursScene:
             self._entered = (name, index, stop.page, stop.link)
             (stage.playback.start if stop.play and not (linked or stage.recording) else stage.playback.stop)()
         view.draw(stage)
+        if arrives and stage.animating:
+            stage.playback.start()  # the time that the stop took to draw is not owed to its player
+        if any(isinstance(panel, Message) and panel.key == "own" for panel in stage.panels):
+            stage.rows.clear()
+            stage.show(Message(key="own", title="This stop's files are missing", paragraphs=_MISSING))
         stage.keep_leads(tabs=False)
         self._settings.complaints += view.settings.complaints
         view.settings.complaints.clear()

@@ -17,7 +17,8 @@ from ui.stage.slots import Upload
 from ui.stage.stage import Stage
 from ui.stage.view import View
 
-_LONGEST_QR = 1_000  # characters; a denser code does not scan from a hall
+_LONGEST_QR = 1_000  # characters; a denser code does not scan
+_DENSE_QR = 400  # a denser one does not scan from the back of a hall
 _MOST_OWNED = 50
 _DAYS = {"1": "A day", "7": "A week", "30": "A month", "365": "A year"}
 
@@ -42,16 +43,18 @@ class ShareDialog:
         stage = Stage(self._choices, heading="Share this view")
         address, audience = self._reachable(self.address)
         whole = f"{address}?{link}"
+        is_long = len(whole) > _DENSE_QR
         with stage.placed("picture"):
             if len(whole) <= _LONGEST_QR:
                 stage.qr_code("QR code of the link", self._qr_code(whole))
-            else:
-                stage.note("This link is too long for a QR code. Storing the view gives a short one.")
+            if is_long:
+                fault = "too long for a QR code" if len(whole) > _LONGEST_QR else "hard to scan from afar"
+                stage.note(f"This link is {fault}. Storing the view gives a short one.")
         stage.copyable("share.link", "Copy link", whole)
         stage.note(audience)
         scene = SavedScene(self._view.page, self._view.settings.link(), self._chosen_uploads(stage))
-        if self._view.uploads() or len(whole) > _LONGEST_QR:
-            self._draw_storing(stage, scene, len(whole) > _LONGEST_QR)
+        if self._view.uploads() or self._view.stored or is_long:
+            self._draw_storing(stage, scene, is_long)
         stage.buttons(
             "As a file",
             {

@@ -16,6 +16,7 @@ from ui.locations import ASSETS, PLOTLY, ROOT
 from ui.stage.frame import Frame
 from ui.stage.kept import Kept
 from ui.stage.panels import Panel, Plane, Space
+from ui.stage.playback import Playback
 from ui.stage.stage import Stage
 from ui.stage.view import View
 from ui.stage.wire import FrameEncoder
@@ -28,16 +29,26 @@ _PAGE = """<!doctype html>
 <title>{title} · Morphoscope replay</title>
 <style>{style}</style>
 <body><script type="importmap">{modules}</script>{plotly}
-<script type="module">import {{ replay }} from "replay.js"; replay("{frames}");</script>
+<script type="module">import {{ replay }} from "replay.js"; replay("{frames}", {rate});</script>
 """
+
+
+class _Pace(Playback):
+    """A stopped clock that notes how many steps a second the page would play."""
+
+    rate = 0.0
+
+    def steps_due(self, rate: float) -> int:
+        self.rate = rate or self.rate
+        return 0
 
 
 def record_replay(view: View, kept: Kept) -> bytes:
     title = PAGES.get(view.page, TOURS).title
-    encoder, frames = FrameEncoder(), []
+    encoder, frames, pace = FrameEncoder(), [], _Pace()
 
     def record(moving: bool) -> Stage:
-        stage = Stage(view.settings, moving=moving, presenting=True, recording=True, kept=kept, heading=title)
+        stage = Stage(view.settings, pace, moving, presenting=True, recording=True, kept=kept, heading=title)
         view.draw(stage)
         shown = replace(stage, controls=_leading(stage), exports={}, keys={}, hint="", animating=False)
         shown.rows = [replace(row, panels=[*map(_untouchable, row.panels)]) for row in stage.rows]
@@ -65,6 +76,7 @@ def record_replay(view: View, kept: Kept) -> bytes:
         + "".join((ASSETS / name).read_text("utf-8") for name in ("stage.css", "presenter.css")),
         modules=json.dumps({"imports": _modules()}),
         plotly=f'<script src="{_script_address(PLOTLY.read_bytes())}"></script>' * solid,
+        rate=pace.rate,
         frames=base64.b64encode(encoder.packed(frames)).decode(),
     ).encode()
 
