@@ -27,7 +27,7 @@ $$
 The window is moved by the answer, and the step is repeated. The inverse of the matrix gives the **uncertainty**: the
 ellipse holds the shifts that would change the window by under 4% of the range of tones. The first-order picture holds
 only for a few pixels, so **dense flow** begins on a much reduced pair. On each level, 8 x 8 patches try their
-neighbours' motions and take robust Lucas-Kanade steps; a weighted median sharpens motion edges; and variational
+neighbours' motions and take robust Lucas–Kanade steps; a weighted median sharpens motion edges; and variational
 sweeps fill in what the patches cannot see.
 
 B. Lucas and T. Kanade, *An iterative image registration technique*, 1981. T. Kroeger et al., *Fast optical flow using

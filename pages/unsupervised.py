@@ -48,8 +48,8 @@ $$\sum_k \sum_{\mathbf x} \big[I_k(\mathcal S(\mathbf x; \mathbf s_k)) - \mathca
 
 The E step fits $\mathbf s_k$; the M step updates $\mathcal T$ and the $S_i$, from coarse to fine. Squeezing a feature
 has a price, or features would shrink away. The template's contours are cut into straight tokens and grouped into parts.
-Springs tie each to its parent, and distance transforms find the best placement of the whole tree. Overlaps are
-intersection over union.
+Springs tie each to its parent, and distance transforms find the best placement of the whole tree. IoU is
+the overlap of two regions: their intersection over their union.
 
 Kokkinos and Yuille, *Unsupervised learning of object deformation models*, ICCV 2007, and *Inference and learning with
 hierarchical shape models*, IJCV 2011.

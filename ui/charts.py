@@ -11,6 +11,7 @@ from ui.stage.panels import Chart, Colour, Dots, Label, Lines, Mark, Tick
 
 _PEN_UP = np.full((1, 2), np.nan)
 _DECADES_SHOWN = 4
+_LETTERS_ACROSS, _LINES_DOWN = 56, 15  # that fit among the points of a usual scatter chart
 
 
 def strokes(paths: Sequence[Array]) -> Array:
@@ -69,7 +70,7 @@ def curve_chart(
 ) -> Chart:
     """Named (n, 2) curves, with a dot on each where x is `at`."""
     points = np.concatenate([curve for _, curve in curves.values()])
-    x_range, y_range = padded_range(points[:, 0], 0.02), padded_range(points[:, 1])
+    x_range, y_range = padded_range(points[:, 0], 0.04), padded_range(points[:, 1])
     marks: list[Mark] = [Lines(curve, colour) for colour, curve in curves.values()]
     if at is not None:
         marks += [
@@ -81,7 +82,9 @@ def curve_chart(
         y_range=y_range,
         x_ticks=round_ticks(*x_range, 6, whole=not (points[:, 0] % 1).any()),
         y_ticks=round_ticks(*y_range, 5),
-        legend=[(name, colour) for name, (colour, _) in curves.items()] if len(curves) > 1 else [],
+        legend=[(name[:1].upper() + name[1:], colour) for name, (colour, _) in curves.items()]
+        if len(curves) > 1
+        else [],
         numbers=lambda: [
             ("curve", across, "value"),
             *((name, *point) for name, (_, curve) in curves.items() for point in curve),
@@ -90,14 +93,26 @@ def curve_chart(
     )
 
 
+def _spaced(points: Array, labels: Sequence[str]) -> list[Label]:
+    """The labels of (n, 2) points, less each one that would run into an earlier one."""
+    scale = (_LETTERS_ACROSS, _LINES_DOWN) / np.maximum(np.ptp(points, axis=0), 1e-12)
+    kept: list[Label] = []
+    for (x, y), text in zip(points.tolist(), labels, strict=False):
+        if all(
+            abs(x - other.x) * scale[0] > (len(text) + len(other.text)) / 2 or abs(y - other.y) * scale[1] > 1
+            for other in kept
+        ):
+            kept.append(Label(x, y, text))
+    return kept
+
+
 def scatter_chart(points: Array, labels: Sequence[str], more: Sequence[Mark] = (), **panel: Any) -> Chart:
     """Labelled (n, 2) points, with the axes through zero where they are in sight."""
     x_range, y_range = padded_range(points[:, 0], 0.14), padded_range(points[:, 1], 0.14)
     axes = [np.array([(0, y) for y in y_range])] if x_range[0] < 0 < x_range[1] else []
     axes += [np.array([(x, 0) for x in x_range])] if y_range[0] < 0 < y_range[1] else []
-    names = [Label(float(x), float(y), text) for (x, y), text in zip(points, labels, strict=False)]
     return Chart(
-        marks=[Lines(strokes(axes), "muted", 1), Dots(points), *names, *more],
+        marks=[Lines(strokes(axes), "muted", 1), Dots(points), *_spaced(points, labels), *more],
         x_range=x_range,
         y_range=y_range,
         x_ticks=round_ticks(*x_range, 7),
@@ -113,9 +128,9 @@ def percent_chart(bars: Mapping[str, tuple[Colour, float]], **panel: Any) -> Cha
         marks += [Lines(rectangle(0, row - 0.3, 100 * fraction, row + 0.3), colour, 0, fill=1)]
     return Chart(
         marks=marks,
-        x_range=(0, 100),
+        x_range=(0, 112),  # the last tick's text needs room on a phone
         y_range=(len(bars) - 0.4, -0.6),
-        x_ticks=[(value, f"{value}%") for value in range(0, 101, 25)],
+        x_ticks=[(value, f"{value}%") for value in range(0, 101, 50)],
         y_ticks=[(row, f"{name}  {fraction:.0%}") for row, (name, (_, fraction)) in enumerate(bars.items())],
         numbers=lambda: [("name", "fraction"), *((name, bar[1]) for name, bar in bars.items())],
         **panel,

@@ -4,5 +4,5 @@ def test_a_picked_silhouette_is_shown_and_the_link_restores_it(visit):
     visitor.settle()
     assert visitor.settings["forms.image"] == "5"
     caption = visitor.panel("forms.fitted").inner_text()
-    assert "Overlap 0.9" in caption
+    assert "IoU 0.9" in caption
     assert visit(visitor.page.url).panel("forms.fitted").inner_text() == caption

@@ -35,7 +35,7 @@ def test_a_batch_gives_one_table_with_corrections_failures_and_no_names(tmp_path
     driver.drag("organism", np.nanmean(driver.panels["organism"].marks[1].points[10:20], axis=0))
     result = driver.run_script()["result"]
     np.testing.assert_array_equal(result, driver.panels["organism"].marks[0].points[: len(result)])
-    driver.press("No correction").change("scan", 3).drag("organism", *ellipse((100, 90), 20), pixel=0.3)
+    driver.press("Clear corrections").change("scan", 3).drag("organism", *ellipse((100, 90), 20), pixel=0.3)
     reopened(driver)
     table = driver.export("corpus-callosum.csv")
     rows = list(csv.DictReader(io.StringIO(table.decode("utf-8-sig"))))

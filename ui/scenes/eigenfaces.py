@@ -189,7 +189,9 @@ class EigenfacesScene:
             strip.picture(on_pick=pick, key="eigenimages", title=title, marks=marks, share=1.9),
             spectrum_chart(model.deviations, mode + 1, key="spectrum", title="Spectrum"),
         )
-        stage.hint = "pick an eigenimage below, then drag across the mean face to add it or take it away."
+        stage.hint = (
+            "pick an eigenimage in the grid, then drag across the mean face to add it or take it away."
+        )
         stage.lead("amount", "mode")
         moved = f"""
             # The mean, moved along one eigenimage by so many standard deviations.
@@ -275,11 +277,15 @@ class EigenfacesScene:
         moved = misaligned(images, shift / 100, seed)
         after = Eigenfaces.fit(moved)
         names = [
-            "One photo",
+            "Photo",
             "Mean",
-            *(f"Eigenimage {number + 1}" for number in range(min(_LEADING, before.count))),
+            *(str(number + 1) for number in range(min(_LEADING, before.count))),
         ]
-        stage.show(self._leading(before).picture(key="as-given", title="As given"))
+        stage.show(
+            self._leading(before).picture(
+                key="as-given", title="As given: a photo, the mean and the eigenimages"
+            )
+        )
         stage.show(
             _leading(after).picture(column_names=names, key="misaligned", title="Misaligned"), share=1.12
         )
@@ -291,7 +297,7 @@ class EigenfacesScene:
             stage.show(curve_chart(curves, "terms", key="errors", title="RMSE over the set, against terms"))
         terms = min(_TALK_TERMS[2], before.count)
         needed = int(np.sum(curves["Misaligned"][1][:, 1] > 255 * before.rmse(terms) + 1e-3))
-        stage.note(f"The error that {terms} terms reach as given takes {needed} when misaligned.")
+        stage.note(f"Misaligned, it takes {needed} terms to do as well as {terms} did.")
         stage.note(
             f"Each of {len(images)} reduced photos is shifted, turned and scaled at random, then PCA is redone."
         )

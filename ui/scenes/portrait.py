@@ -19,7 +19,7 @@ from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 
-SYNTHETIC_HEADS = "Synthetic: heads sculpted and rendered by Morphoscope. They are no real people."
+SYNTHETIC_HEADS = "Synthetic: heads sculpted and rendered by Morphoscope. None is a real person."
 
 _WORKING_PIXELS = 2_000_000
 _USUAL_EYES = np.array([(0.33, 0.42), (0.67, 0.42)])  # fractions of width and height

@@ -97,7 +97,7 @@ class AppearanceModelsScene:
         )
         view, search = self._search(library, attempt, method, by_view)
         last = len(search.history) - 1
-        step = stage.player("step", "Step", last, last, 8, text=f"{{}} of {last}".format)
+        step = stage.player("step", "Fit", last, last, 8, text=f"Step {{}} of {last}".format)
         image, points = attempt.item.image, search.history[step]
         synthesis, residual = (library.views().models[view] if view else library.aam()).explain(image, points)
         picture = partial(Picture, window=attempt.window, on_gesture=drag)

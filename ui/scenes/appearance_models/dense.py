@@ -96,7 +96,7 @@ class Dense:
             stage.level("dense.first", "Morph from", names),
             stage.level("dense.second", "To", names, 1),
         )
-        share = stage.slider("dense.share", "Share", 0.5, 0, 1, text="{:.0%}".format)
+        share = stage.slider("dense.share", "Blend", 0.5, 0, 1, text="{:.0%}".format)
         mode = stage.count("dense.mode", "Mode", 1, 1, max(len(model.shape.deviations), 1)) - 1
         scores = [
             np.append(
@@ -108,9 +108,9 @@ class Dense:
             for part, default in (("shape", 2), ("texture", 0))
         ]
         stages = [
-            "as given",
-            "after plain flow",
-            *(f"round {number} of {last - 1}" for number in range(1, last)),
+            "As given",
+            "After plain flow",
+            *(f"Round {number} of {last - 1}" for number in range(1, last)),
         ]
         at = stage.player("dense.round", "Bootstrapping", last, last, 1.5, text=stages.__getitem__)
         stage.show(
@@ -119,7 +119,7 @@ class Dense:
                 key="mean",
                 title="In correspondence",
                 image=model.history[at].mean,
-                caption=stages[at].capitalize(),
+                caption=stages[at],
             ),
             Picture(
                 key="dense-morph",
@@ -138,7 +138,7 @@ class Dense:
         errors = np.array([(number, 255 * done.error) for number, done in enumerate(model.history)])
         title = "RMS difference of the warped faces from their mean"
         chart = curve_chart({"error": ("method", errors)}, "pass", at=at, key="rounds", title=title)
-        ticks = ["given", "plain flow", *(f"round {number}" for number in range(1, last))]
+        ticks = ["As given", "Plain flow", *(f"Round {number}" for number in range(1, last))]
         stage.show(replace(chart, x_range=(-0.3, last + 0.3), x_ticks=[*enumerate(ticks)]))
         stage.note(
             f"It stops after {last - 1} rounds, in each of which the model guides the flow with more modes."

@@ -77,7 +77,7 @@ class Exploring:
         names = [item.name for item in items]
         one, other = stage.level("first", "From", names), stage.level("second", "To", names, default=7)
         first, second = items[one], items[other]
-        share = stage.slider("share", "Share", 0.5, 0, 1, text="{:.0%}".format)
+        share = stage.slider("share", "Blend", 0.5, 0, 1, text="{:.0%}".format)
         assert first.points is not None and second.points is not None
         pair, drag = (
             (first.image, first.points, second.image, second.points, share),

@@ -92,7 +92,9 @@ class Following:
         self._tracked_size = self._tracked_size if sizing and self._tracked_size else size
         guess = self._opening(library, video)
         tracked = self._track(library, video, tuple(_start(guess, pointed, self._tracked_size).ravel()))
-        at = stage.player("track.frame", "Frame", 0, last, rate, text=lambda at: f"{at + 1} of {last + 1}")
+        at = stage.player(
+            "track.frame", "Video", 0, last, rate, text=lambda at: f"Frame {at + 1} of {last + 1}"
+        )
         lost, points, frame = tracked.lost[at], tracked.points[at], video.frames[at]
         if sizing and at == 0:
             points = _start(guess, pointed, size)

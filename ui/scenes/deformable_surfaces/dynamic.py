@@ -166,7 +166,7 @@ class Dynamic:
         return Material(tension, rigidity, mass, damping, pressure)
 
     def draw(self, stage: Stage) -> None:
-        case = self._menu.choose(stage, "Drawn to")
+        case = self._menu.choose(stage, "Volume or points")
         if case is None:
             return
         tool = stage.choice(f"{_PREFIX}tool", "", {"look": "Look around", "pull": "Pull"}, buttons=True)

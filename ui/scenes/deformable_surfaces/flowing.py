@@ -162,7 +162,7 @@ class Flowing:
         )
         if not shrink:
             undo = self._seeds.undo if self._seeds.can_undo else None
-            stage.buttons("", {"Undo": undo, "Clear the seeds": partial(self._seeds.replace, [])})
+            stage.buttons("", {"Undo": undo, "Clear seeds": partial(self._seeds.replace, [])})
 
         def add_seed(point: Array) -> None:
             self._seeds.replace([*seeds, _stroke(point)])

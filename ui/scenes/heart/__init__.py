@@ -75,7 +75,7 @@ class HeartScene:
             "",
             {
                 "Undo": self._drawing.undo if self._drawing.can_undo else None,
-                "Drop corrections": partial(self._drawing.replace, clicks) if outlines else None,
+                "Clear corrections": partial(self._drawing.replace, clicks) if outlines else None,
             },
         )
         if isinstance(beat, Beat):
@@ -208,7 +208,7 @@ def _measures(volumes: Array, truth: Array | None, phase: int) -> tuple[Chart, T
         for name, (_, each) in named.items()
     ]
     return (
-        curve_chart(curves, "phase", at=phase + 1, key="volume", title="Volume (ml) by phase"),
+        curve_chart(curves, "phase", at=phase + 1, key="volume", title="Volume by phase, ml"),
         Table(
             key="measures", title="The beat", header=("", "Full", "Emptied", "Ejection fraction"), rows=rows
         ),

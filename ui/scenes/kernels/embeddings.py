@@ -122,7 +122,7 @@ class Embeddings:
                 Picture(key="probe", title="Aligned", image=image), _answer(trained, kernel, new), aside=True
             )
             stage.hint = (
-                "upload a new photo of someone in the set. For a stranger, the kernel names the likest."
+                "upload a new photo of someone in the set. For a stranger, the kernel names the nearest."
             )
             return [aligned.code, _code("model", "aligned", mode, kernel)]
         return []
@@ -171,7 +171,7 @@ def _code(model: str, image: str, mode: int, kernel: Kernel) -> str:
         result = FactorKernel(faces.fibres[{mode}], kernel)  # one factor under the kernel
         print(result.embedding(2))  # the picture's points, before they are turned to hold still
         (person,) = faces.identify(faces.place({image}), kernel)
-        print("The new photo is likest to", photos.factors[0].levels[person])
+        print("The new photo is most like", photos.factors[0].levels[person])
     """
 
 
@@ -205,7 +205,7 @@ def _show_plane(stage: Stage, trained: _Trained, mode: int, kernel: Kernel, step
         key="plane",
         title=f"{faces.mode_name(mode)}: the two leading components",
         image=_plane_picture(points, tiles, view.weights(new.placed[mode])[0] @ points, tile, nearest),
-        caption=f"The new photo, in yellow, is likest to {names[nearest]}",
+        caption=f"The new photo, in yellow, is most like {names[nearest]}",
     )
     stage.show(picture)
     stage.export("The factor's mode matrix (CSV)", "kernels-matrix.csv", partial(_mode_matrix, view, names))

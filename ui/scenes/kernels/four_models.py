@@ -71,7 +71,7 @@ def draw_four_models(stage: Stage, faces: Faces) -> list[str]:
         + ("All four tie." if len(best) == len(scores) else f"Best: {', '.join(best)}.")
     )
     stage.export("Every answer (CSV)", "kernels-answers.csv", partial(_answers, faces, corners))
-    stage.hint = "lower the components or choose Yale B, and see which corner of the table holds up."
+    stage.hint = "lower the components or choose Yale B, and see which of the four models holds up."
     stage.lead("components", "independent")
     compared = f"""
         from engine.appearance import four_models as models

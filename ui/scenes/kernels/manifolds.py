@@ -57,6 +57,8 @@ class Surfaces:
             for axis in (third if sheets > 1 else None, across, along)
             if axis is not None
         )
+        if not stage.settings.texts(self._solid.key):
+            self._solid.magnify(0.84)  # the plane's corners reach beyond the ball
         curved = f"{'Multilinear' if sheets > 1 else 'Bilinear'}: {names}"
         stage.show(
             self._picture(stage, "linear", "Linear: the best plane", fitted, found.linear, fitted.plane),

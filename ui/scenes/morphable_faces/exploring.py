@@ -68,5 +68,5 @@ class Exploring:
             """,
         )
         stage.hint = (
-            "turn the head, draw a random face, and exaggerate it. Below zero it becomes its opposite."
+            "turn the head, draw a random face, and exaggerate it. A caricature below zero is its opposite."
         )

@@ -63,7 +63,7 @@ class Fitting:
             },
         )
         last = len(refinement.history) - 1
-        step = stage.player(STEP, "Step", last, last, 12, text=f"{{}} of {last}".format)
+        step = stage.player(STEP, "Fit", last, last, 12, text=f"Step {{}} of {last}".format)
         shot, caption = (
             refinement.history[step][shown],
             _STAGES[refinement.stages[step]],

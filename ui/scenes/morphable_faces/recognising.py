@@ -60,7 +60,7 @@ class Recognising:
         lineup = self._menu.choose(stage, "People")
         if lineup is None:
             return
-        stage.credit += f" The model – {model_credit}"
+        stage.credit += f" {model_credit}"
         probe = lineup.probes[
             stage.level("probe", "Photo to recognise", [photo.name for photo in lineup.probes])
         ]

@@ -117,7 +117,7 @@ def draw_dense(stage: Stage, study: Study, images_code: str) -> None:
 
 
 def _size(scale: int, shape: tuple[int, ...]) -> str:
-    return f"{'full size' if scale == 1 else f'1/{scale} size'}, {shape[1]} × {shape[0]}"
+    return f"{'Full size' if scale == 1 else f'1/{scale} size'}, {shape[1]} × {shape[0]}"
 
 
 def _mismatch(study: Study, flow: Array) -> Array:

@@ -69,15 +69,8 @@ def draw_window(stage: Stage, study: Study, images_code: str) -> None:
     start = study.recall(_head_start)[pixel] if helped else None
     track = track_window(study.first, study.second, centre, radius, start)
     last = len(track.shifts) - 1
-    step = stage.player(
-        "step",
-        "Step",
-        last,
-        last,
-        3,
-        text=lambda at: f"{at} of {last}" + (f", {track.stop_reason}" if at == last else ""),
-    )
-    stage.note(_WORDS[track.structure])
+    step = stage.player("step", "Fit", last, last, 3, text=f"Step {{}} of {last}".format)
+    stage.note(_WORDS[track.structure] + f" Stopped: {track.stop_reason}." * (step == last))
     stage.note(
         "On the map, each white line holds the shifts that satisfy one pixel. The dots are the steps, the ellipse is "
         "the uncertainty, and a cross marks the truth where it is known."
@@ -196,7 +189,7 @@ def _equations(track: WindowTrack, step: int) -> Table:
         key="equations",
         title="The normal equations for the next step",
         caption=f"Eigenvalues {strong:.3f} and {abs(weak):.3f}: {track.structure}",
-        header=("sum of", "times Ix", "times Iy", "times -It"),
+        header=("Sum of", "× Ix", "× Iy", "× −It"),
         rows=[
             (name, f"{row[0]:.3f} dx", f"{row[1]:+.3f} dy", f"= {right:z.3f}")
             for name, row, right in zip(("Ix", "Iy"), track.matrix, track.right_side(step), strict=True)

@@ -114,7 +114,7 @@ class OrganismsScene:
             "",
             {
                 "Undo": undo,
-                "No correction": partial(self._corrections.replace, others)
+                "Clear corrections": partial(self._corrections.replace, others)
                 if len(others) < len(strokes)
                 else None,
             },

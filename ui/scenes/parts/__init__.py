@@ -32,6 +32,6 @@ class PartsScene:
 
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs({"parts": "Parts on springs", "templates": "Templates"})
-        trained = self._models.choose(stage, "Parts trained on")
+        trained = self._models.choose(stage, "Trained on")
         if trained and (search := self.photos.choose(stage, trained)):
             (self._structure if tab == "parts" else self._templates).draw(stage, search, self._models.code)

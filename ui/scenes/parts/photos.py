@@ -37,7 +37,7 @@ def _source(name: str, label: str, credit: str = "") -> Source[Trained]:
 
 MODELS = {
     "synthetic": _source(
-        "synthetic", "Synthetic heads", "Trained on synthetic heads alone. They are no real people."
+        "synthetic", "Synthetic heads", "Trained on synthetic heads alone. None is a real person."
     ),
     "imm_faces": _source("imm_faces", "IMM faces"),
     "london": _source("london", "London portraits"),

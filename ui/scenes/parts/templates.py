@@ -37,7 +37,7 @@ class TemplatesTab:
         stage.buttons("", {"Start from the part model": self._restart if any(shift) else None})
         fit = self._fit(feature, shift)
         last = len(fit.history) - 1
-        step = stage.player(_STEP, "Step", _LAST, last, 8, text=lambda step: f"{step} of {last}")
+        step = stage.player(_STEP, "Fit", _LAST, last, 8, text=f"Step {{}} of {last}".format)
 
         def drag(gesture: Gesture) -> None:
             point = (np.array([gesture.x, gesture.y]) + 0.5) / _ZOOM - 0.5

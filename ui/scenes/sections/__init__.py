@@ -182,7 +182,7 @@ def _area_chart(trace: Trace, index: int) -> Chart:
     areas: dict[str, tuple[Colour, Array]] = {"Traced": ("method", np.column_stack([numbers, trace.areas]))}
     if trace.overlaps and trace.stack.truth is not None:
         areas["True"] = ("muted", np.column_stack([numbers, [*map(np.count_nonzero, trace.stack.truth)]]))
-    return curve_chart(areas, "section", at=index + 1, key="areas", title="Area by section (px²)")
+    return curve_chart(areas, "section", at=index + 1, key="areas", title="Area by section, px²")
 
 
 def _offer_exports(stage: Stage, trace: Trace, body: Body, thickness: float) -> None:

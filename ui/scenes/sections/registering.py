@@ -18,10 +18,10 @@ def draw_registration(stage: Stage, stack: Stack, loading: str) -> None:
     view = stage.choice("compare", "Show", {"pair": "Neighbours", "cut": "A cut across"}, buttons=True)
     if view == "pair":
         stage.hint = "press play. One section is magenta and the next green, so what lines up turns grey."
-        at = stage.player("pair", "Sections", 0, count - 2, 3, text=lambda at: f"{at + 1} and {at + 2}")
+        at = stage.player("pair", "Neighbours", 0, count - 2, 3, text=lambda at: f"{at + 1} and {at + 2}")
     else:
         stage.hint = "move the cut. Each band is one section seen edge-on; once registered, membranes run on through them."
-        at = stage.player("row", "Cut", height // 2, height - 1, 20, text=lambda at: f"row {at}")
+        at = stage.player("row", "Cut", height // 2, height - 1, 20, text=lambda at: f"Row {at}")
     versions = (stack.sections, registration.rigid, registration.elastic)
     panels = [
         Picture(

@@ -58,7 +58,7 @@ class ShapeModelsScene:
         attempt, drag = self._fitting.choose(stage, library)
         search = self._search(library, attempt)
         last = 2 * len(search.targets)
-        half = stage.player("step", "Half step", last, last, 7, text=f"{{}} of {last}".format)
+        half = stage.player("step", "Fit", last, last, 7, text=f"Half step {{}} of {last}".format)
         step, points = half // 2, search.history[half // 2]
         marks = [
             *shape_marks(library.scheme, attempt.start, "pale", 0.6),

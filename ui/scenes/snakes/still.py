@@ -194,7 +194,7 @@ def _energy_chart(runs: Sequence[Evolution], at: int, last: int) -> Chart:
     steps = np.arange(last + 1)
     curves: dict[str, tuple[Colour, Array]] = {
         "internal": ("method", np.column_stack([steps, energies[:, 0]])),
-        "image": ("baseline", np.column_stack([steps, energies[:, 1]])),
+        "image": ("third", np.column_stack([steps, energies[:, 1]])),
     }
     return curve_chart(curves, "step", at=at, key="energy", title="Energy")
 

@@ -91,14 +91,16 @@ class Video:
                 on_gesture=handler,
             )
         )
-        stage.hint = "press play. Pause on any frame and pull the snake right: the frames after it follow."
+        stage.hint = (
+            "press play. Pause on any frame and pull the snake into place: the frames after it follow."
+        )
         stage.lead(_FRAME)
         if tracked:
             stage.script = Setup(subject, keys, material, energy).tracking
             stage.show(self._area_chart(subject, areas, keys, frame), aside=True)
             energies: dict[str, tuple[Colour, Array]] = {
                 "internal": ("method", _by_frame(tracked.energies[:, 0])),
-                "image": ("baseline", _by_frame(tracked.energies[:, 1])),
+                "image": ("third", _by_frame(tracked.energies[:, 1])),
             }
             stage.show(curve_chart(energies, "frame", at=frame + 1, key="energy", title="Energy"), aside=True)
             row = measures(outlines_of(curves), subject, reference)

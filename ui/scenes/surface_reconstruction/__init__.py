@@ -25,7 +25,9 @@ from ui.stage.stage import Stage
 Ground = Survey | Array
 
 
-def _example(label: str, name: str, credit: str = "Synthetic heights.") -> Source[Ground]:
+def _example(
+    label: str, name: str, credit: str = "Synthetic: heights made by Morphoscope."
+) -> Source[Ground]:
     """`name` is that of a function that gives a survey, or the truth at every pixel."""
 
     @cache
@@ -94,7 +96,7 @@ class SurfaceScene:
 
     def _survey(self, stage: Stage) -> tuple[Survey | None, str]:
         """The survey, and the Python that makes it of the data."""
-        ground, forget = self._menu.choose(stage, "Data"), self._editor.drawing.forget
+        ground, forget = self._menu.choose(stage, "Heights"), self._editor.drawing.forget
         if isinstance(ground, np.ndarray):
             sides = {str(side): f"{side} nodes across" for side in (128, 256, 512, 1024)}
             side = int(stage.choice("grid", "Grid", sides, "256", on_change=forget))
@@ -122,7 +124,7 @@ class SurfaceScene:
             rigidity = 10 ** stage.slider(
                 "rigidity", "Rigidity", 0, -2, 3, 0.1, text=lambda power: f"{10**power:.3g}"
             )
-            least = stage.count("least", "Smallest jump detected", 6, 1, 30, text="{}% of the range".format)
+            least = stage.count("least", "Smallest jump", 6, 1, 30, text="{}% of the range".format)
         problem = Problem(given, strokes, (1 - stiffness) ** 3, rigidity, least / 100 if detects else None)
         stage.moving |= self._editor.holds_a_point  # an exact solve would stall the drag at each pause
         solution = self._solver.solve(stage, problem)
@@ -172,6 +174,8 @@ class SurfaceScene:
         lifted = views.in_space(survey.points[handles], (survey.values[handles] - low) / spread, survey.shape)
         small = [Dots(survey.points, "pale", 2)] if _FEW < count <= _MOST_DOTS else []
         marks: list[Mark] = [*small, Dots(survey.points[handles], "bright", 10), *self._editor.sketch.marks]
+        if not self._settings.texts(self._solid.key):
+            self._solid.magnify(0.8)  # the plate's corners reach beyond the ball
         side = _MOVING_MESH_SIDE if stage.moving else _MESH_SIDE
         stage.show(
             Picture(
@@ -220,7 +224,7 @@ def _residual_chart(result: PlateResult, step: int) -> Panel:
         "step",
         at=step + 1 if step < count else len(curve),
         key="residual",
-        title="Residual, in powers of ten",
+        title="Residual (log₁₀)",
         caption=f"{count} grids, then {result.steps} cycles: {result.stop_reason}",
         share=1.3,
     )

@@ -91,7 +91,7 @@ class TensorFacesScene:
         if tab == "experiments":
             unseen = {"Unseen views": "view", "Unseen light": "light"}
             actions = {label: partial(self._run_talk_experiment, name) for label, name in unseen.items()}
-            stage.buttons("The talk's two, on 28 heads", actions)
+            stage.buttons("The talk's experiments, on 28 heads", actions)
 
     def _run_talk_experiment(self, unseen: str) -> None:
         self._menu.switch_to("four-factor")

@@ -99,7 +99,7 @@ class Browser:
             pick,
             key="basis" if basis else "data",
             title=title,
-            caption="" if whole else "The sliders turn to the rest.",
+            caption="" if whole else "The sliders reach the rest.",
             marks=[mosaic.outline(rows.index(cell[axes[0]]), columns.index(cell[axes[1]]))],
             share=3,
         )
@@ -146,12 +146,12 @@ def draw_coefficients(stage: Stage, faces: Faces) -> list[str]:
     )
     # Plotly reads its text as HTML.
     escaped = [name.replace("&", "&amp;").replace("<", "&lt;") for name in names]
-    trace = {"type": "scatter3d", "mode": "markers+text" if size <= 40 else "markers", "text": escaped}
+    trace = {"type": "scatter3d", "mode": "markers+text" if size <= 12 else "markers", "text": escaped}
     style = {"hoverinfo": "text", "marker": {"size": 5, "color": "#0f8fa5"}, "textfont": {"size": 11}}
     solid = Space(
         key="camera",
         title="With a third coefficient",
-        caption="Drag to turn",
+        caption="Drag to turn; point at a dot for its name",
         traces=[trace | style | dict(zip("xyz", points.T, strict=True))],
         camera=stage.settings.numbers("camera", _CAMERA),
         axes=numbers,

@@ -31,7 +31,9 @@ def draw_recognition(portrait: Portrait, stage: Stage, faces: Faces) -> list[str
         if aligned is None:
             return []
         _show_matches(stage, faces, faces.model, aligned.image, aligned.picture, None)
-        stage.hint = "upload a new photo of someone in the set. For a stranger, each method names the likest."
+        stage.hint = (
+            "upload a new photo of someone in the set. For a stranger, each method names the nearest."
+        )
         stage.lead("photo")
         return [aligned.code, _naming_code("model", "aligned")]
     cell, axis = faces.choose_cell(stage), faces.main_axis
@@ -159,7 +161,8 @@ def _show_experiment(stage: Stage, faces: Faces, axis: int, tested: Sequence[int
     stage.export("Every answer (CSV)", "tensorfaces-answers.csv", partial(_answers, faces, result))
     levels = faces.levels(axis)
     stage.note(
-        f"Trained on {len(levels) - len(tested)} of {len(levels)}. Every method sees the same raw pixels."
+        f"Trained on {len(levels) - len(tested)} of {len(levels)} levels of {faces.name(axis).lower()}. "
+        "Every method sees the same raw pixels."
     )
     if reported := _REPORTED.get(faces.key(axis)):
         stage.note(f"On its own photographs, the talk reports {reported} for PCA and TensorFaces.")

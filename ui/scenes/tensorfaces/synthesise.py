@@ -38,7 +38,7 @@ def draw_synthesis(stage: Stage, faces: Faces) -> list[str]:
         Picture(key="person-b", title=f"B: {people[second]}", image=ends[1], on_gesture=handler),
     )
     stage.hint = (
-        "drag on a face to carry the light between those in the data. Each picture is B × person × light."
+        "drag on a face to carry the light between those in the data. Each picture is basis × person × light."
     )
     stage.lead("blend", "person.b")
     blended = f"""

@@ -129,9 +129,7 @@ class Shapes:
             texel = view.texel_at(probe[0] / shrink, probe[1] / shrink, model.shape[2:4])
             _show_aside(stage, material, ranks, self._lobe.picture(model, ranks, texel))
         stage.export("A light sweep (MP4)", "tensortextures-sweep.mp4", partial(_sweep, picture))
-        stage.hint = (
-            "drag the light low across the picture, and slide the divider. Only the BTF's shadows move."
-        )
+        stage.hint = "drag the light low across the picture, and slide the divider. Only the TensorTexture's shadows move."
         stage.lead("wipe", "shape")
         seen = f"""
             from engine.render.btf import BtfView, orbit_camera, world_light

@@ -47,7 +47,7 @@ class Learned:
     def scores(self) -> str:
         steps = (self.model.rigid_step, -1)
         rigid, fitted = (self.model.overlaps(step).mean() for step in steps)
-        text = f"Final overlap {fitted:.2f} (rigid {rigid:.2f})"
+        text = f"Final IoU {fitted:.2f} (rigid {rigid:.2f})"
         if self.herd:
             rigid, fitted = (self.herd.errors(self.model, step).mean() for step in steps)
             text += f"; 3D error {fitted:.1%} (rigid {rigid:.1%})"
@@ -220,7 +220,7 @@ def _script(loading: str, learned: Learned, shown: str, image: int, step: int, a
         mean, modes = model.principal_modes(step={step})
         controls = {start}{f" + np.tensordot({literal(amounts)}, modes, 1)" * bool(amounts.any())}
         result = project.surface.position @ controls  # vertices, for `project.surface.triangles`
-        print(f"Mean overlap with the outlines: {{model.overlaps({step}).mean():.2f}}")
+        print(f"Mean IoU with the outlines: {{model.overlaps({step}).mean():.2f}}")
         """,
     )
 
@@ -238,13 +238,13 @@ def _seen(
     return (
         crop.shaded(points, surface.triangles, colour, fine=fine),
         marks,
-        f"Overlap {model.overlap(image, step):.2f}",
+        f"IoU {model.overlap(image, step):.2f}",
     )
 
 
 def _stage_name(model: OutlineModel, step: int) -> str:
     stage = int(model.stages[step])
-    return "cameras only" if stage < 0 else counted(stage, "mode") if stage else "the mean"
+    return "Cameras only" if stage < 0 else counted(stage, "mode") if stage else "The mean"
 
 
 def _energy_chart(model: OutlineModel, step: int) -> Chart:

@@ -82,7 +82,7 @@ class Shifts:
             amount = stage.slider("em.amount", "Add the component", 0, -3, 3, 0.05, text="{:+.2f} SD".format)
         spread = stage.toggle("em.spread", "Show standard deviations")
         if model is whole:
-            stage.note(f"EM stopped at pass {len(whole.history) - 1}: {whole.stop_reason}.")
+            stage.note(f"Stopped at pass {len(whole.history) - 1}: {whole.stop_reason}.")
 
         def means(key: str, title: str, fitted: TransformedMixture) -> Picture:
             tiles = fitted.means + amount * fitted.components[:, component] if amount else fitted.means

@@ -145,7 +145,9 @@ def own_pictures(files: list[NamedFile]) -> Pictures:
 _SCATTERED = "shifted at random and given noise."
 SOURCES: dict[str, Source[Example | Pictures]] = {
     "faces": Source(
-        "Four faces", lambda: Example(scattered_faces, 4, 0, 0.15, "groups"), f"Synthetic heads, {_SCATTERED}"
+        "Four faces",
+        lambda: Example(scattered_faces, 4, 0, 0.15, "groups"),
+        f"Synthetic: heads, {_SCATTERED}",
     ),
     "digits": Source(
         "Handwritten digits",

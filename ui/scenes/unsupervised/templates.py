@@ -79,7 +79,7 @@ class Templates:
         pictures, lesson, view = chosen
         model, last, views = lesson.model, len(SCHEDULE), len(lesson.model.templates)
         stage.hint = "play from the start to watch the template sharpen. Drag across the mode to deform it."
-        step = stage.player("aam.step", "EM iteration", last, last, 4, text=_step_text)
+        step = stage.player("aam.step", "EM", last, last, 4, text=_step_text)
         modes = self._modes(stage, model.templates[view])
         overlay = stage.choice("aam.show", "Show the pictures", OVERLAYS)
         spare = len(model.pictures) - strip_length(model)
@@ -88,8 +88,8 @@ class Templates:
             stage.note(note)
 
         def agreement(step: int) -> str:
-            whose = "Masks" if views == 1 else "A view's masks"
-            return "" if lesson.truth is None else f"{whose} overlap {lesson.agreement_at(step):.2f}"
+            whose = "Masks' IoU" if views == 1 else "IoU within a view"
+            return "" if lesson.truth is None else f"{whose} {lesson.agreement_at(step):.2f}"
 
         learned = self._template_mosaic(lesson, step)
         energies = np.column_stack([np.arange(last + 1), model.history.energies])
@@ -110,7 +110,7 @@ class Templates:
                 at=step,
                 key="energy",
                 title="Mismatch left",
-                caption=f"Stops after {last} iterations",
+                caption=f"Stops after {last} passes",
                 share=1.2,
             ),
             share=1.5,
@@ -119,7 +119,7 @@ class Templates:
         caption = f"{len(model.pictures)} pictures, with no landmarks or labels."
         if overlay == "masks" and lesson.truth is not None:
             caption += (
-                f" The final segmentation overlaps the true masks by {lesson.segmentation_overlap:.2f}."
+                f" The final segmentation's IoU with the true masks is {lesson.segmentation_overlap:.2f}."
             )
         stage.show(mosaic.picture(key="pictures", title=OVERLAYS[overlay], marks=marks, caption=caption))
         stage.lead("aam.step", "aam.amount")
@@ -128,7 +128,7 @@ class Templates:
             f"""
             # No labels or landmarks are given. Each template has `strengths`, `modes` and a `hierarchy`.
             result = engine.LearnedTemplates.fit(pictures, views={lesson.views})
-            print(f"Mismatch after {step} iterations: {{result.history.energies[{step}]:.3f}}")
+            print(f"Mismatch after {step} passes: {{result.history.energies[{step}]:.3f}}")
             """,
         )
         stage.export(
@@ -154,7 +154,7 @@ class Templates:
         caption = "The best place is shown, whether or not the object is there."
         if mask is not None and mask.any():
             ours, rigid = (box_overlap(each.box, box_of(mask)) for each in (found.parts, found.rigid))
-            caption = f"Overlap with the true box: hierarchy {ours:.2f}, rigid template {rigid:.2f}"
+            caption = f"IoU with the true box: hierarchy {ours:.2f}, rigid template {rigid:.2f}"
         marks = part_lines(hierarchy, found.parts.tokens, 3)
         if stage.toggle("aam.rigid", "Show the rigid template (dashed)", True):
             marks.insert(0, Lines(rectangle(*found.rigid.box), "pale", 1.5, dashed=True))
@@ -184,7 +184,7 @@ class Templates:
         stage.show(tree_diagram(hierarchy), aside=True)
 
     def _choose(self, stage: Stage) -> tuple[PictureSet, Lesson, int] | None:
-        pictures = self.menu.choose(stage, "Learn from")
+        pictures = self.menu.choose(stage, "Trained on")
         if pictures is None:
             return None
         most = min(MAX_VIEWS, len(pictures.pictures) // PER_VIEW)
@@ -255,8 +255,8 @@ class Templates:
 
 def _step_text(step: int) -> str:
     if step == 0:
-        return "0: as given"
-    return f"{step}: " + ("with deformation" if SCHEDULE[step - 1][1] else "place and size")
+        return "As given"
+    return f"Pass {step}: " + ("deformation" if SCHEDULE[step - 1][1] else "place and size")
 
 
 def _plain_mean(lesson: Lesson) -> Array:
