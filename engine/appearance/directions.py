@@ -15,6 +15,19 @@ def unit_vectors(angles: ArrayLike) -> Array:
     return np.moveaxis(direction(*np.moveaxis(np.asarray(angles, float), -1, 0)), 0, -1)
 
 
+def off_normal(tilt: Array, turn: Array) -> Array:
+    """(..., 3) unit vectors `tilt` radians from +z, and `turn` radians round it from +x."""
+    return np.stack([np.sin(tilt) * np.cos(turn), np.sin(tilt) * np.sin(turn), np.cos(tilt)], -1)
+
+
+def checked_direction(given: ArrayLike) -> Array:
+    """One direction of any length, as a (3,) unit vector."""
+    vector = np.array(given, float)
+    if vector.shape != (3,) or not 0 < np.linalg.norm(vector) < np.inf:
+        raise InputError(f"{vector} is not a direction. Give three finite numbers, not all zero.")
+    return vector / np.linalg.norm(vector)
+
+
 class DirectionInterpolator:
     """Ordinary kriging with a Matérn 3/2 kernel of the chord between directions.
 

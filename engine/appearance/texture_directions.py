@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.appearance.directions import DirectionInterpolator, normalised
+from engine.appearance.directions import DirectionInterpolator, normalised, off_normal
 from engine.arrays import Array
 
 _POWER = 1.2  # of the distance: above 1 has no cusps at the samples, and near 2 rings around shadows
@@ -33,8 +33,7 @@ class Hemisphere(DirectionInterpolator):
         tilt, turn = np.arctan2(np.hypot(x, y), z), np.arctan2(y, x)
         excess = np.maximum(tilt - np.arccos(self._lowest), 0)
         tilt = tilt - excess + _OVERSHOOT * np.tanh(excess / _OVERSHOOT)
-        raised = np.stack([np.sin(tilt) * np.cos(turn), np.sin(tilt) * np.sin(turn), np.cos(tilt)], -1)
-        return super().weights(raised)
+        return super().weights(off_normal(tilt, turn))
 
     def fade(self, directions: ArrayLike) -> Array:
         """(...,): 1 down to the lowest sample, then smoothly to 0 at the horizon, and 0 below it."""

@@ -7,6 +7,7 @@ from itertools import product
 
 import numpy as np
 
+from engine.appearance.directions import off_normal
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.collection import CLUTTER, Entry, Sources, list_files
@@ -80,7 +81,7 @@ def bonn_set(entries: Sequence[Entry]) -> BonnSet:
 def directions(angles: Sequence[Angles]) -> Array:
     """(n, 3) unit vectors."""
     polar, azimuth = np.radians(angles).T
-    return np.stack([np.sin(polar) * np.cos(azimuth), np.sin(polar) * np.sin(azimuth), np.cos(polar)], -1)
+    return off_normal(polar, azimuth)
 
 
 def image_label(view: Angles, light: Angles) -> str:

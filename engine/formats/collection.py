@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from io import BytesIO
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple, TypeAlias
 from zipfile import ZipFile, ZipInfo
 
@@ -38,6 +38,11 @@ class Entry(NamedTuple):
     name: str
     size: int
     read: Callable[[], bytes]
+
+    @property
+    def suffix(self) -> str:
+        """In lower case, with its dot."""
+        return PurePath(self.name).suffix.lower()
 
     def load(self) -> NamedFile:
         return NamedFile(self.name, self.read())
@@ -84,6 +89,12 @@ def gather(sources: Sources) -> Collection:
         if names
     ]
     return Collection(photos, tables, tuple(notes))
+
+
+def ending_in(entries: Iterable[Entry], suffixes: Sequence[str]) -> list[Entry]:
+    """Those with one of the suffixes, in natural order."""
+    found = (entry for entry in entries if entry.suffix in suffixes)
+    return sorted(found, key=lambda entry: natural_key(entry.name))
 
 
 def list_files(sources: Sources) -> list[Entry]:

@@ -10,13 +10,13 @@ from scipy.spatial.transform import Rotation
 from engine.arrays import Array
 from engine.deformable.contours import contours_of, signed_area
 from engine.errors import InputError
-from engine.formats.collection import Entry, Sources, list_files
+from engine.formats.collection import Entry, Sources, ending_in, list_files
 from engine.formats.files import NamedFile, Source, check_size, name_of, read_bytes
 from engine.formats.images import IMAGE_SUFFIXES, read_image
 from engine.formats.ordered_meshes import SUFFIXES, read_ordered_mesh
 from engine.formats.points import plain_heading
 from engine.formats.tables import Row, read_table, read_text, to_numbers
-from engine.formats.wording import listed, natural_key
+from engine.formats.wording import listed
 from engine.shape.outlines.project import MAX_OUTLINES, Outline, Project
 
 MAX_PROJECT_BYTES = 10_000_000
@@ -37,13 +37,13 @@ def read_outline_project(sources: Sources) -> Project:
         name, outlines = read_fpj(sources)
         return _project(Path(sources).with_name(name), outlines)
     entries = list_files(sources)
-    meshes, projects = _ending(entries, SUFFIXES), _ending(entries, (".fpj",))
+    meshes, projects = ending_in(entries, SUFFIXES), ending_in(entries, (".fpj",))
     if projects:
         name, outlines = read_fpj(_only(projects, ".fpj project"))
         named = [mesh for mesh in meshes if PurePath(mesh.name).name.lower() == name.lower()]
         return _project(_only(named or meshes, f"template mesh (the project names {name[:60]})"), outlines)
     template = _only(meshes, "template mesh (OBJ or PLY)")
-    masks, tables = _ending(entries, IMAGE_SUFFIXES), _ending(entries, (".csv", ".tsv"))
+    masks, tables = ending_in(entries, IMAGE_SUFFIXES), ending_in(entries, (".csv", ".tsv"))
     if not 1 <= len(masks) <= MAX_OUTLINES:
         raise InputError(
             f"There are {len(masks)} masks. With the template, choose an .fpj project or 1 to {MAX_OUTLINES} masks."
@@ -139,11 +139,6 @@ def _vertex_numbers(values: Array, place: str) -> Array:
 def _project(template: Source, outlines: Sequence[Outline]) -> Project:
     mesh = read_ordered_mesh(template)
     return Project(mesh.vertices, mesh.triangles, tuple(outlines))
-
-
-def _ending(entries: Sequence[Entry], suffixes: Sequence[str]) -> list[Entry]:
-    found = (entry for entry in entries if PurePath(entry.name).suffix.lower() in suffixes)
-    return sorted(found, key=lambda entry: natural_key(entry.name))
 
 
 def _only(entries: Sequence[Entry], what: str) -> NamedFile:

@@ -18,6 +18,11 @@ def signs(columns: Array) -> Array:
     return np.where(reference @ columns < 0, -1, 1).astype(columns.dtype)
 
 
+def peak_signs(rows: Array) -> Array:
+    """Per row, the sign of its largest entry, to settle that of an eigenvector. Unlike `signs`, it can tie."""
+    return np.sign(rows[np.arange(len(rows)), np.abs(rows).argmax(1)])
+
+
 def cosines(rows: Array, vectors: Array) -> Array:
     """(..., rows) for unit `vectors`."""
     return vectors @ rows.T / np.maximum(np.linalg.norm(rows, axis=1), 1e-30)

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from engine.appearance.directions import checked_direction
 from engine.appearance.tensortexture import TensorTexture
 from engine.appearance.texture_pca import TexturePca
 from engine.arrays import Array
 from engine.data.texture_samples import TextureSamples
-from engine.errors import InputError
 from engine.parallel import split_range
 from engine.render.btf_geometry import NORMAL, UV, VIEW, silhouette_blends, surface_records
 from engine.render.btf_lanes import LANES
@@ -135,12 +135,7 @@ class BtfView:
         return self._draw(light, columns, sum_lights, kept.values, maps.lights)
 
     def _draw(self, light: ArrayLike, columns: slice, shade: Callable[..., None], *tables: Array) -> Array:
-        towards = np.asarray(light, float)
-        if towards.shape != (3,) or not 0 < np.linalg.norm(towards) < np.inf:
-            raise InputError(
-                "The light's direction is zero or not finite. Give it as three numbers (x, y, z)."
-            )
-        unit = tuple((towards / np.linalg.norm(towards)).astype(np.float32))
+        unit = tuple(checked_direction(light).astype(np.float32))
         picture = np.full((*self.camera.size, 3), BACKGROUND, np.uint8)
         flat = picture.reshape(-1, 3)
         self._spread(shade, self._needed(columns), unit, self._lit(unit), self._pixels, flat, *tables)

@@ -11,6 +11,7 @@ from engine.render.btf_lanes import LANES, add_product, load, store, zeros
 from engine.render.camera import Camera
 from engine.render.raster import Visibility
 from engine.shape.surfaces import UvMesh
+from engine.vectors import cross, dot
 
 # Columns of a pixel's record. Until it is finished, VIEW holds the vector to the eye in world space.
 VIEW, TANGENT, BITANGENT, NORMAL, UV, FOOTPRINT = 0, 3, 6, 9, 12, 14
@@ -46,23 +47,13 @@ def _put(records: Array, index: int, column: int, vector: tuple) -> None:
 
 
 @inline
-def _dot(a: tuple, b: tuple) -> float:
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
-
-
-@inline
 def _times(a: tuple, factor: float) -> tuple:
     return a[0] * factor, a[1] * factor, a[2] * factor
 
 
 @inline
 def _unit(a: tuple) -> tuple:
-    return _times(a, _ONE / np.sqrt(_dot(a, a) + _TINY))
-
-
-@inline
-def _cross(a: tuple, b: tuple) -> tuple:
-    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+    return _times(a, _ONE / np.sqrt(dot(a, a) + _TINY))
 
 
 @kernel
@@ -84,18 +75,18 @@ def _describe(
             )
         store(out, index, mixed)
         eye, normal = _vector(out, index, VIEW), _unit(_vector(out, index, NORMAL))
-        bitangent = _unit(_cross(normal, _vector(out, index, TANGENT)))
-        tangent = _cross(bitangent, normal)
-        if _dot(bitangent, _vector(out, index, BITANGENT)) < 0:  # the UVs are mirrored here
+        bitangent = _unit(cross(normal, _vector(out, index, TANGENT)))
+        tangent = cross(bitangent, normal)
+        if dot(bitangent, _vector(out, index, BITANGENT)) < 0:  # the UVs are mirrored here
             bitangent = _times(bitangent, -_ONE)
-        distance = np.sqrt(_dot(eye, eye))
+        distance = np.sqrt(dot(eye, eye))
         eye = _times(eye, _ONE / distance)
-        facing = _dot(eye, normal)
+        facing = dot(eye, normal)
         # The back of a sheet wears the material too. A smooth normal may tip just past a silhouette.
         if facing < -0.1 or (facing < 0 and _is_back(corners, triangles, triangle)):
             normal = _times(normal, -_ONE)
         facing = abs(facing)
-        _put(out, index, VIEW, (_dot(eye, tangent), _dot(eye, bitangent), facing))
+        _put(out, index, VIEW, (dot(eye, tangent), dot(eye, bitangent), facing))
         _put(out, index, TANGENT, tangent)
         _put(out, index, BITANGENT, bitangent)
         _put(out, index, NORMAL, normal)
@@ -109,7 +100,7 @@ def _describe(
 @inline
 def _is_back(corners: Array, triangles: Array, triangle: int) -> bool:
     a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
-    return _dot(_vector(corners, a, VIEW), _cross(_vector(corners, b, VIEW), _vector(corners, c, VIEW))) < 0
+    return dot(_vector(corners, a, VIEW), cross(_vector(corners, b, VIEW), _vector(corners, c, VIEW))) < 0
 
 
 def silhouette_blends(mesh: UvMesh, camera: Camera, seen: Visibility) -> tuple[Array, Array, Array]:

@@ -20,13 +20,13 @@ from engine.pixels import to_float
 from engine.progress import report
 from engine.render.btf_lanes import LANES
 from engine.render.mesh import normalised
+from engine.render.relief import GAMMA
 
 LIGHTS_PER_BLOCK = 5  # in three colours, they fill all lanes but one
 MAX_VALUES = 400_000_000  # of a basis or of uncompressed images; their mip maps take 3 bytes a value
 _GRID = 65  # nodes across the hemisphere: under 4 degrees apart
 _PAIR_GRID = 21  # where one table spans views and lights together
 _LARGEST = np.iinfo(np.int16).max
-_GAMMA = 2.2
 
 Maps = TypeVar("Maps")
 
@@ -81,7 +81,7 @@ def flat_maps(image: Array) -> TensorMaps:
     return _tensor_maps(
         image[None, None],
         lambda views: np.ones((len(views), 1)),
-        lambda lights: lights[:, 2:] ** (1 / _GAMMA),
+        lambda lights: lights[:, 2:] ** (1 / GAMMA),
     )
 
 

@@ -88,8 +88,8 @@ def _limbs(pose: Motion) -> tuple[Array, Array]:
 def _radii(skeleton: Skeleton) -> Array:
     """Limbs taper towards their ends; the trunk runs from the hips to where the arms branch off."""
     reaches = skeleton.reaches / skeleton.size
-    stubs = [bool(np.any(skeleton.tips[joint]) or below) for joint, below in enumerate(skeleton.children)]
-    radii = np.interp(np.where(stubs, reaches, 0.1), _REACHES, _RADII)
+    has_bone = [bool(np.any(skeleton.tips[joint]) or below) for joint, below in enumerate(skeleton.children)]
+    radii = np.interp(np.where(has_bone, reaches, 0.1), _REACHES, _RADII)
     for joint in range(len(radii) - 1, skeleton.hips - 1, -1):
         below = skeleton.children[joint]
         if sum(reaches[child] > 0.3 for child in below) > 1:

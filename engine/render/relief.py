@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
+from engine.appearance.directions import checked_direction, off_normal
 from engine.arrays import Array
 from engine.data.texture_samples import TextureSamples
-from engine.errors import InputError
 from engine.parallel import parallel_map
 from engine.progress import tracked
+from engine.ramps import ramp
 from engine.render.relief_rays import (
     SUPERSAMPLING,
     bounce_hits,
@@ -36,7 +37,7 @@ def rings(counts: dict[float, int]) -> Array:
     turn = np.concatenate(
         [2 * np.pi * (np.arange(count) + ring % 2 / 2) / count for ring, count in enumerate(counts.values())]
     )
-    return np.stack([np.sin(tilt) * np.cos(turn), np.sin(tilt) * np.sin(turn), np.cos(tilt)], axis=1)
+    return off_normal(tilt, turn)
 
 
 VIEWS = rings({0: 1, 20: 6, 40: 8, 58: 10, 75: 12})
@@ -73,7 +74,7 @@ class Relief:
 
     def photograph(self, view: ArrayLike, light: ArrayLike) -> Array:
         """(h/2, w/2, 3) uint8. Directions may have any length; a light below the plane gives black."""
-        view, light = _unit(view), _unit(light)
+        view, light = checked_direction(view), checked_direction(light)
         image = np.zeros((*self._texels, 3), np.uint8)
         if light[2] > 0:
             view = _lifted(view)
@@ -94,7 +95,9 @@ class Relief:
         return TextureSamples(images, views, lights, NOTES)
 
     def _expose(self, hits: Array, lit: Array, view: Array, light: Array, image: Array) -> None:
-        expose(hits, self._surface, lit, np.array(view, float), _unit(view + light), _RESPONSE, image)
+        expose(
+            hits, self._surface, lit, np.array(view, float), checked_direction(view + light), _RESPONSE, image
+        )
 
     def _hits(self, view: ArrayLike) -> Array:
         hits = np.empty(self.height.shape, np.int32)
@@ -125,8 +128,7 @@ class Relief:
         padded = np.pad(self._level, int(distances.max(initial=0)) + 2, "wrap")
         if across > 1e-6:
             raise_horizon(padded, np.outer(distances, (-light[1] / across, light[0] / across)), horizon)
-        risen = np.clip((elevation - np.arctan(horizon)) / (2 * _LAMP_RADIUS) + 0.5, 0, 1)
-        return risen * risen * (3 - 2 * risen)
+        return ramp((elevation - np.arctan(horizon)) / (2 * _LAMP_RADIUS) + 0.5, 0, 1)
 
     @property
     def _texels(self) -> tuple[int, int]:
@@ -175,12 +177,5 @@ class Relief:
         return (0.25 / np.hypot(1, scaled) + 0.75 / np.hypot(1, 3 * scaled)).astype(np.float32)
 
 
-def _unit(direction: ArrayLike) -> Array:
-    vector = np.array(direction, float)
-    if vector.shape != (3,) or not 0 < np.linalg.norm(vector) < np.inf:
-        raise InputError(f"{vector} is not a direction. Give three finite numbers, not all zero.")
-    return vector / np.linalg.norm(vector)
-
-
 def _lifted(view: Array) -> Array:
-    return _unit((view[0], view[1], max(view[2], _LOWEST)))
+    return checked_direction((view[0], view[1], max(view[2], _LOWEST)))

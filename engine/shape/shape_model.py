@@ -8,6 +8,7 @@ import numpy as np
 from engine.alignment.warps import similarity, transform_points
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.multilinear.bases import peak_signs
 from engine.shape.procrustes import as_complex, as_pairs, procrustes
 
 LIMIT = 3.0  # a plausible shape has every score within this many standard deviations
@@ -34,7 +35,7 @@ class ShapeModel:
         energy = np.cumsum(values[values > 1e-7] ** 2)
         count = int(np.searchsorted(energy, variance * energy[-1])) + 1 if len(energy) else 0
         modes = modes[:count]
-        modes *= np.sign(modes[np.arange(count), abs(modes).argmax(axis=1)])[:, None]  # alike on any machine
+        modes *= peak_signs(modes)[:, None]
         deviations = values[:count] / np.sqrt(max(len(aligned) - 1, 1))
         return cls(mean, modes.reshape(count, *mean.shape), deviations, aligned)
 

@@ -20,6 +20,7 @@ from engine.errors import InputError
 from engine.filters import gaussian
 from engine.formats.files import Source
 from engine.formats.saved import pack, unpack
+from engine.multilinear.bases import peak_signs
 from engine.parallel import parallel_map
 from engine.progress import tracked
 
@@ -58,9 +59,7 @@ class Template:
         shapes[:, POSE] -= np.linalg.solve(metric[np.ix_(POSE, POSE)], metric[POSE] @ shapes.T).T
         variances, mixtures = np.linalg.eigh(shapes @ metric @ shapes.T / len(shapes))
         modes = (mixtures.T @ shapes)[variances > 1e-4][::-1] / np.sqrt(len(shapes))
-        return np.asarray(
-            modes * np.sign(modes[np.arange(len(modes)), np.abs(modes).argmax(axis=1)])[:, None]
-        )
+        return np.asarray(modes * peak_signs(modes)[:, None])
 
     @cached_property
     def hierarchy(self) -> Hierarchy:

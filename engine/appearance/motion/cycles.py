@@ -88,9 +88,8 @@ def side_axis(motions: Sequence[Motion]) -> Array:
 def find_period(poses: Array, frame_time: float) -> float | None:
     """The frames after which (frames, n) `poses` repeat; None if they do not, for two thirds of a period more."""
     count = len(poses)
-    centred = (poses - poses.mean(0)) * poses.std(
-        0
-    )  # so that one waving arm outweighs the tremor of the rest
+    # Weighted by their own spread, so that one waving arm outweighs the tremor of the rest.
+    centred = (poses - poses.mean(0)) * poses.std(0)
     energies = np.cumsum((centred**2).sum(1))
     longest = min(int(0.6 * count), int(_PERIODS[1] / frame_time))
     if longest < 4 or energies[-1] < 1e-12 * count:

@@ -46,7 +46,7 @@ class Trial:
 
 
 def without_person(motions: MotionSet, person: int, take: int = 0) -> MotionSignatures:
-    """A model that has seen nothing of `person`, not even to align its cycles ."""
+    """A model that has seen nothing of `person`, not even to align its cycles."""
     return MotionSignatures.fit(
         motions, {cell: cycle for cell, cycle in motions.take(take).items() if cell[0] != person}
     )

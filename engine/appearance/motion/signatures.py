@@ -149,9 +149,8 @@ def _aligned_tensor(
         loops.append(2 * sum(cycle.loops for cycle in column) > len(column))
         # A take cut to a single cycle shows no repeat, and may still start anywhere in it.
         values = aligned_together([replace(cycle, loops=loops[-1]) for cycle in column])
-        if (
-            loops[-1] and loops.index(True) < action
-        ):  # in step with the first gait, so that the two can be blended
+        # In step with the first gait, so that the two can be blended.
+        if loops[-1] and loops.index(True) < action:
             shift = best_shift(values.sum(0), tensor[:, loops.index(True)].sum(0))
             values = np.roll(values, -round(shift), axis=1)
         tensor[present[:, action], action] = values

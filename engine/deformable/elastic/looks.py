@@ -16,14 +16,14 @@ STRAIN_COLOURS = (
 )
 
 
-def ramp(stops: Array, shares: Array) -> Array:
+def colour_ramp(stops: Array, shares: Array) -> Array:
     """(n, 3) linear RGB at `shares` of the way along evenly spaced sRGB stops."""
     places = np.linspace(0, 1, len(stops))
     return to_linear(np.column_stack([np.interp(shares, places, channel) for channel in stops.T]))
 
 
 def strain_colours(shares: Array) -> Array:
-    return ramp(STRAIN_COLOURS, shares)
+    return colour_ramp(STRAIN_COLOURS, shares)
 
 
 def closed_grid(rings: int, around: int) -> Array:

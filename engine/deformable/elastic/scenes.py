@@ -9,7 +9,7 @@ from engine.arrays import Array
 from engine.deformable.elastic.cloth import Cloth
 from engine.deformable.elastic.conditions import Conditions
 from engine.deformable.elastic.curve import Curve
-from engine.deformable.elastic.looks import capsule, closed_grid, floor, ramp
+from engine.deformable.elastic.looks import capsule, closed_grid, colour_ramp, floor
 from engine.deformable.elastic.mesh_obstacle import MeshObstacle
 from engine.deformable.elastic.solid import Solid
 from engine.deformable.elastic.world import World
@@ -47,7 +47,7 @@ def spring() -> World:
     centre = np.array([-0.1, 1.0, 0])
     return World(
         Curve(rest, mass=1.0, stretch=1500.0, bend=2.0, twist=1.6, radius=0.016),
-        ramp(rainbow / 255, along),
+        colour_ramp(rainbow / 255, along),
         Conditions(damping=0.0),
         centre,
         radius=1.15,
@@ -169,7 +169,7 @@ def jelly() -> World:
     centre = np.array([0, 0.45, 0])
     return World(
         Solid(lattice, stretch=9000.0),
-        ramp(layers, up.ravel()),
+        colour_ramp(layers, up.ravel()),
         Conditions(damping=0.0, friction=0.9),
         centre,
         radius=0.85,

@@ -9,6 +9,7 @@ from scipy.interpolate import CubicSpline
 
 from engine.arrays import Array
 from engine.deformable.contours import contours_of, resample, signed_area
+from engine.shape.procrustes import as_complex
 
 REST_NODES = np.array([-21, -25.5, -29.5, -25, -17, -8, 1, 10, 17, 23.5, 28, 29.5]) + 1j * np.array(
     [20, 19.8, 16, 9.5, 4.5, 1.2, 0, 1.2, 3.5, 6.5, 11, 15.5]
@@ -24,14 +25,6 @@ TO_AXIS = _BASIS(np.linspace(0, _KNOTS[-1], 80))
 OUTLINE_POINTS = 200
 
 
-def as_points(places: Array) -> Array:
-    return np.stack([places.real, places.imag], axis=-1)
-
-
-def as_places(points: Array) -> Array:
-    return points[..., 0] + 1j * points[..., 1]
-
-
 def upwards(axis: Array) -> Array:
     """Unit normals of an axis that runs from rostrum to splenium, towards the outside of the arch."""
     along = np.gradient(axis)
@@ -45,4 +38,4 @@ def skin(nodes: Array, radii: Array) -> Array:
     x = np.arange(axis.real.min() - margin, axis.real.max() + margin)
     y = np.arange(axis.imag.min() - margin, axis.imag.max() + margin)
     depth = (reach - np.abs((x + 1j * y[:, None])[..., None] - axis)).max(axis=-1)
-    return as_places(resample(max(contours_of(depth), key=signed_area), OUTLINE_POINTS)) + x[0] + 1j * y[0]
+    return as_complex(resample(max(contours_of(depth), key=signed_area), OUTLINE_POINTS)) + x[0] + 1j * y[0]

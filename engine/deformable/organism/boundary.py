@@ -5,8 +5,9 @@ from scipy.ndimage import gaussian_filter1d
 
 from engine.arrays import Array
 from engine.deformable.contours import resample
-from engine.deformable.organism.body import ISTHMUS, RIBS_PER_NODE, TO_RIBS, as_places, as_points, upwards
+from engine.deformable.organism.body import ISTHMUS, RIBS_PER_NODE, TO_RIBS, upwards
 from engine.deformable.organism.senses import sample
+from engine.shape.procrustes import as_complex, as_pairs
 
 _EDGE_REACH = 0.6  # mm
 _FORNIX_REACH = 5.5  # mm
@@ -51,10 +52,8 @@ def settle(white: Array, outline: Array, fornix: Array, reach: float) -> tuple[A
         gaussian_filter1d(values * strength**2, _SKIN_SMOOTHING, mode="wrap")
         for values in (offsets[edges.argmax(axis=0), 0], 1.0)
     )
-    moved = gaussian_filter1d(
-        as_points(outline + outwards * pull / (weight + 0.02)), 0.8, axis=0, mode="wrap"
-    )
-    return as_places(resample(moved, len(outline))), strength > 0.25
+    moved = gaussian_filter1d(as_pairs(outline + outwards * pull / (weight + 0.02)), 0.8, axis=0, mode="wrap")
+    return as_complex(resample(moved, len(outline))), strength > 0.25
 
 
 def measure_across(axis: Array, outline: Array) -> tuple[Array, Array]:
@@ -63,5 +62,5 @@ def measure_across(axis: Array, outline: Array) -> tuple[Array, Array]:
     tried = axis + up * np.linspace(-1.5, 1.5, 13)[:, None]
     shift = (np.abs(tried[..., None] - outline).min(axis=-1).argmax(axis=0) - 6) / 4
     shift *= np.abs(axis[:, None] - outline).min(axis=1) > 1.5  # a thin tip must not jump outside
-    centred = as_places(resample(as_points(axis + up * gaussian_filter1d(shift, 2)), len(axis), closed=False))
+    centred = as_complex(resample(as_pairs(axis + up * gaussian_filter1d(shift, 2)), len(axis), closed=False))
     return centred, 2 * np.abs(centred[:, None] - outline).min(axis=1)

@@ -7,9 +7,10 @@ from PIL import Image
 from scipy import ndimage
 
 from engine.arrays import Array
-from engine.deformable.organism.body import REST_NODES, REST_RADII, TO_RIBS, as_points, upwards
+from engine.deformable.organism.body import REST_NODES, REST_RADII, TO_RIBS, upwards
 from engine.errors import InputError
 from engine.jit import kernel
+from engine.shape.procrustes import as_pairs
 
 HEAD_LENGTH = 190.0  # mm
 PIXELS_PER_MM = 1.5
@@ -36,7 +37,7 @@ class View:
         return float(self.picture.shape[1] - 1) / 2 / PIXELS_PER_MM
 
     def to_image(self, places: Array) -> Array:
-        centred = as_points(places - self._middle) * (self.facing, 1)
+        centred = as_pairs(places - self._middle) * (self.facing, 1)
         return np.asarray(centred * self.scale + (self.crown.real, self.crown.imag))
 
     def from_image(self, x: float, y: float) -> complex:

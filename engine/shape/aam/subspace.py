@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
+from engine.multilinear.bases import peak_signs
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +25,7 @@ class Subspace:
         values, vectors = np.linalg.eigh((centred @ centred.T).astype(np.float64))
         kept = np.flatnonzero(values > max(1e-5 * values[-1], 1e-6))[::-1][:count]
         vectors = vectors[:, kept]
-        vectors *= np.sign(vectors[abs(vectors).argmax(axis=0), np.arange(len(kept))])  # alike on any machine
+        vectors *= peak_signs(vectors.T)
         modes = (vectors / np.sqrt(values[kept])).T.astype(np.float32) @ centred
         variances = values / max(len(samples) - 1, 1)
         return cls(mean, modes, np.sqrt(variances[kept], dtype=np.float32), np.array(variances.sum()))

@@ -1,7 +1,5 @@
 """Save a face model, and open whatever the user brings as one."""
 
-from pathlib import PurePath
-
 import numpy as np
 
 from engine.errors import InputError
@@ -25,11 +23,11 @@ _ARRAYS = {  # type, and axes
 def read_face_model(sources: Sources) -> tuple[FaceModel, tuple[str, ...]]:
     """The model in meshes in correspondence, a Basel .h5 file or a saved .npz; and notes for the user."""
     entries = list_files(sources)
-    suffixes = [PurePath(entry.name).suffix.lower() for entry in entries]
-    models = [entry for entry, suffix in zip(entries, suffixes, strict=True) if suffix in (".h5", ".npz")]
+    suffixes = {entry.suffix for entry in entries}
+    models = [entry for entry in entries if entry.suffix in (".h5", ".npz")]
     if not models:
         return model_from_entries(entries)
-    if len(models) > 1 or set(suffixes) & set(SUFFIXES):
+    if len(models) > 1 or suffixes & set(SUFFIXES):
         raise InputError(
             f"These files hold more than one model, among them {listed([entry.name for entry in models])}. "
             "Choose one .h5 or .npz file, or meshes alone."

@@ -2,17 +2,16 @@
 
 import json
 import re
-from pathlib import PurePath
 
 import numpy as np
 from trimesh.transformations import transform_points
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.collection import Entry, Sources, list_files
+from engine.formats.collection import Entry, Sources, ending_in, list_files
 from engine.formats.files import check_size
 from engine.formats.ordered_meshes import SUFFIXES, OrderedMesh, read_ordered_mesh
-from engine.formats.wording import counted, listed, natural_key
+from engine.formats.wording import counted, listed
 from engine.progress import tracked
 from engine.render.shading import to_linear
 from engine.shape.morphable.components import mean_and_modes
@@ -37,9 +36,7 @@ def model_from_meshes(sources: Sources) -> tuple[FaceModel, tuple[str, ...]]:
 
 def model_from_entries(entries: list[Entry]) -> tuple[FaceModel, tuple[str, ...]]:
     """`model_from_meshes`, of files already listed."""
-    files = sorted(
-        (entry for entry in entries if _suffix(entry) in SUFFIXES), key=lambda entry: natural_key(entry.name)
-    )
+    files = ending_in(entries, SUFFIXES)
     if not 2 <= len(files) <= MAX_MESHES:
         raise InputError(
             f"A model needs from 2 to {MAX_MESHES:,} OBJ or PLY meshes, and there are {len(files):,}. "
@@ -69,10 +66,6 @@ def model_from_entries(entries: list[Entry]) -> tuple[FaceModel, tuple[str, ...]
         notes.append(f"The colours come from {len(colours)} of the meshes; the others have none.")
     colour = mean_and_modes(np.stack(colours), MAX_MODES) if colours else None
     return assembled("Your meshes", (mean, modes), colour, modes[:0], triangles, landmarks), tuple(notes)
-
-
-def _suffix(entry: Entry) -> str:
-    return PurePath(entry.name).suffix.lower()
 
 
 def _read_all(files: list[Entry]) -> tuple[Array, Array, list[Array]]:
@@ -109,7 +102,7 @@ def _listed_landmarks(entries: list[Entry], mean: Array) -> Array | None:
     lists = {
         entry.name: found
         for entry in entries
-        if _suffix(entry) in (".txt", ".json") and (found := _indices(entry))
+        if entry.suffix in (".txt", ".json") and (found := _indices(entry))
     }
     whole = {name: found for name, found in lists.items() if len(found) == 68}
     if not lists:

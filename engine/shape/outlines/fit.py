@@ -20,6 +20,7 @@ from engine.shape.outlines.prior import Prior
 from engine.shape.outlines.project import Project
 from engine.shape.outlines.subdivision import LoopSurface
 from engine.shape.outlines.target import Target
+from engine.shape.procrustes import radius
 
 DEFAULT_MODES, MAX_MODES = 6, 10
 _RIGID_ROUNDS, _MEAN_ROUNDS, _MODE_ROUNDS = 4, 2, 4
@@ -53,7 +54,7 @@ def fit_outlines(
     surface = project.surface
     points = surface.position @ project.template
     centre = points.mean(0)
-    size = float(np.sqrt(points.var(0).sum()))
+    size = radius(points)
     template = (project.template - centre) / size
     targets, start = _start(project, template)
     prior = Prior.of(template, project.triangles, surface.bending, stiffness * len(targets), inextensibility)

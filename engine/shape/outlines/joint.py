@@ -9,6 +9,7 @@ from scipy.linalg.blas import dsyrk
 from scipy.spatial.transform import Rotation
 
 from engine.arrays import Array
+from engine.multilinear.bases import peak_signs
 from engine.parallel import parallel_map
 from engine.shape.outlines.energy import ImageTerms
 from engine.shape.outlines.prior import Prior
@@ -76,7 +77,7 @@ def with_new_mode(state: State, terms: Sequence[ImageTerms], prior: Prior) -> St
     )
     yielding = np.linalg.solve(prior.stiffness(1) + _DAMPING * np.eye(pulls.shape[1]), pulls)
     weights = np.linalg.eigh(np.einsum("ipk,jpk->ij", pulls, yielding))[1][:, -1]
-    weights *= np.sign(weights[np.abs(weights).argmax()]) * np.sqrt(len(terms))
+    weights *= peak_signs(weights[None]) * np.sqrt(len(terms))
     return replace(
         state,
         basis=np.concatenate([state.basis, np.zeros_like(state.basis[:1])]),

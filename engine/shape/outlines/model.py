@@ -7,6 +7,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.deformable.contours import mask_of
 from engine.metrics import dice
+from engine.multilinear.bases import peak_signs
 from engine.render.camera import Camera
 from engine.render.raster import rasterise
 from engine.shape.outlines.project import Project
@@ -66,8 +67,7 @@ class OutlineModel:
         shapes = np.tensordot(self.weights[step], self.basis[step], 1)
         mean = shapes.mean(0)
         _, spreads, modes = np.linalg.svd((shapes - mean).reshape(len(shapes), -1), full_matrices=False)
-        signs = np.sign(modes[np.arange(len(modes)), np.abs(modes).argmax(1)])
-        modes *= (signs * spreads / np.sqrt(len(shapes)))[:, None]
+        modes *= (peak_signs(modes) * spreads / np.sqrt(len(shapes)))[:, None]
         return mean, modes.reshape(shapes.shape)[: max(self.stages[step], 0)]
 
     def overlap(self, image: int, step: int = -1) -> float:

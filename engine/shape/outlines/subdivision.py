@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.arrays import Array
+from engine.render.mesh import normalised
 
 LEVELS = 3
 
@@ -55,8 +56,7 @@ class LoopSurface:
 
     def normals(self, controls: Array) -> Array:
         """(samples, 3) unit vectors."""
-        normals = np.cross(*(tangent @ controls for tangent in self.tangents))
-        return normals / np.sqrt(np.einsum("ij,ij->i", normals, normals) + 1e-30)[:, None]
+        return normalised(np.cross(*(tangent @ controls for tangent in self.tangents)))
 
 
 def subdivide(triangles: Array) -> tuple[sparse.csr_array, Array]:
