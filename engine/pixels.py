@@ -30,3 +30,8 @@ def is_colour(images: Array) -> bool:
 def to_grey(images: Array) -> Array:
     """float32 luminance of one image or of a stack."""
     return to_float(images) @ LUMINANCE if is_colour(images) else to_float(images)
+
+
+def to_rgb(image: Array) -> Array:
+    """One image with three channels, of the same dtype."""
+    return image if image.ndim == 3 else np.dstack([image] * 3)

@@ -14,7 +14,7 @@ from engine.formats.collection import CLUTTER, Entry, Sources, list_files
 from engine.formats.images import IMAGE_SUFFIXES, decode_image
 from engine.formats.wording import counted
 from engine.parallel import parallel_map
-from engine.pixels import to_bytes
+from engine.pixels import to_bytes, to_rgb
 from engine.progress import tracked
 
 Angles = tuple[int, int]  # degrees from the normal, and anticlockwise from the image's right
@@ -46,7 +46,7 @@ class BonnSet:
                 f"{file.name} is {shape[1]} × {shape[0]} pixels, but {self.files[0][0].name} is "
                 f"{self.image_shape[1]} × {self.image_shape[0]}. Give images of one size."
             )
-        return to_bytes(image if image.ndim == 3 else np.dstack([image] * 3))
+        return to_bytes(to_rgb(image))
 
     def images(self) -> Array:
         """All of them: (V, L, h, w, 3) uint8."""

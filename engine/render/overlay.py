@@ -7,7 +7,7 @@ from PIL import ImageColor
 
 from engine.arrays import Array
 from engine.jit import kernel
-from engine.pixels import to_bytes
+from engine.pixels import to_bytes, to_rgb
 
 
 def draw_lines(
@@ -17,8 +17,7 @@ def draw_lines(
 
     The colour is "#rrggbb" or three values up to 255. To close a path, repeat its first point at the end.
     """
-    grey_or_rgb = to_bytes(image)
-    canvas = np.stack([grey_or_rgb] * 3, axis=-1) if image.ndim == 2 else grey_or_rgb.copy()
+    canvas = to_rgb(to_bytes(image)).copy()
     coverage = np.zeros(image.shape[:2], np.float32)
     for path in paths:
         _cover(coverage, np.array(path, np.float64, order="C").reshape(-1, 2), width / 2)

@@ -8,7 +8,7 @@ from scipy.ndimage import map_coordinates
 from engine.arrays import Array
 from engine.deformable.potential import ImageEnergy, Potential
 from engine.errors import InputError
-from engine.pixels import is_colour, to_float
+from engine.pixels import is_colour, to_float, to_rgb
 from engine.render.camera import Camera, direction
 from engine.render.raster import rasterise
 from engine.render.shading import to_linear
@@ -23,7 +23,7 @@ class View:
         image = to_float(np.asarray(image))
         if image.ndim != 2 + is_colour(image) or min(image.shape[:2]) < _SMALLEST:
             raise InputError(f"A photo must be grey or RGB and {_SMALLEST} pixels a side, not {image.shape}.")
-        self.image = image if is_colour(image) else np.dstack([image] * 3)
+        self.image = to_rgb(image)
         self.axes = _axes(azimuth)  # rows: the photo's right, its down, and towards the camera
         self._centre = (np.array(image.shape[1::-1]) - 1) / 2
         # Dividing by the brightness weakens shading, which would stop the tube short, and keeps changes of colour.

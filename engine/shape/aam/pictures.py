@@ -11,7 +11,7 @@ from engine.alignment.piecewise import triangulate, warp_piecewise
 from engine.alignment.warps import similarity, transform_points, warp_affine
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.pixels import to_bytes, to_float
+from engine.pixels import to_bytes, to_float, to_rgb
 from engine.progress import tracked
 from engine.shape.aam.subspace import Subspace
 from engine.shape.search import checked_image
@@ -37,8 +37,7 @@ def as_rgb(image: Array) -> Array:
         image = np.nan_to_num(to_float(image), posinf=0, neginf=0)
         low, high = min(image.min(), 0), max(image.max(), 1)
         image = (image - low) / (high - low)
-    image = to_bytes(image)
-    return image if image.ndim == 3 else np.repeat(image[..., None], 3, axis=2)
+    return to_rgb(to_bytes(image))
 
 
 def _centring(points: Array) -> Array:

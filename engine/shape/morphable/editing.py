@@ -5,7 +5,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.jit import inline, kernel
 from engine.parallel import split_range
-from engine.pixels import to_bytes
+from engine.pixels import to_bytes, to_rgb
 from engine.ramps import ramp
 from engine.render.btf import BACKGROUND
 from engine.render.camera import Camera
@@ -68,7 +68,7 @@ def edit_photo(photo: Array, model: FaceModel, shot: Shot, texture: FaceTexture,
     )
     np.minimum(around[..., _GAIN:], 0.2, out=around[..., _GAIN:])  # a brightened background would glow
     head = _draw(seen, new.light, texture.image, texture.corner_uv)
-    pixels = np.ascontiguousarray(to_bytes(photo if photo.ndim == 3 else np.dstack([photo] * 3)))
+    pixels = np.ascontiguousarray(to_bytes(to_rgb(photo)))
     result = np.empty_like(head)
     slack = 0.3 + 1 / old.scale
     split_range(

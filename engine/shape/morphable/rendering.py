@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Array
-from engine.pixels import LUMINANCE, is_colour, to_bytes
+from engine.pixels import LUMINANCE, is_colour, to_bytes, to_rgb
 from engine.render.camera import Camera
 from engine.render.mesh import Mesh, normalised
 from engine.render.raster import rasterise
@@ -69,7 +69,7 @@ def render_over(
     drawn = seen.interpolate(_faceness(model)) > 0.5 if face_only else seen.covered
     displayed = to_display(shade(model, shot, vertices, colours))
     if not is_colour(photo):
-        displayed, photo = displayed @ LUMINANCE[:, None], np.dstack([photo] * 3)
+        displayed, photo = displayed @ LUMINANCE[:, None], to_rgb(photo)
     picture = to_bytes(photo).copy()
     np.copyto(picture, to_bytes(seen.interpolate(displayed)), where=drawn[..., None])
     return picture, drawn

@@ -9,7 +9,7 @@ from engine.alignment.warps import invert, transform_points
 from engine.arrays import Array
 from engine.formats.images import resize
 from engine.framing import window_round
-from engine.pixels import to_bytes
+from engine.pixels import to_bytes, to_rgb
 from engine.shape.morphable.finding import find_landmarks
 from engine.shape.morphable.scene import Shot
 
@@ -34,7 +34,7 @@ class Sitter:
         zoom = scaled / size
         matrix = np.column_stack([np.diag(zoom), (0.5 - np.array([left, top])) * zoom - 0.5])
         image = to_bytes(resize(photo[top:bottom, left:right], tuple(scaled[::-1])))
-        coloured = image if image.ndim == 3 else np.dstack([image] * 3)
+        coloured = to_rgb(image)
         return cls(coloured, transform_points(matrix, points), matrix, np.array(photo.shape[:2]))
 
     def in_photo(self, shot: Shot) -> Shot:

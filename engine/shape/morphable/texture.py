@@ -11,7 +11,7 @@ from engine.arrays import Array
 from engine.errors import InputError
 from engine.filters import gaussian
 from engine.formats.images import resize
-from engine.pixels import to_bytes
+from engine.pixels import to_bytes, to_rgb
 from engine.ramps import ramp
 from engine.render.shading import to_display, to_linear
 from engine.shape.morphable.model import Face, FaceModel
@@ -99,7 +99,7 @@ def _extract(
     depths = depth_map(model, view, shot.camera)
     # A fitted light is least right where it is dim, and dividing by it there would make skin glow.
     light = np.maximum(view.light, 0.35 * view.light[model.face].mean(0) + 1e-3)
-    pixels = to_bytes(photo if photo.ndim == 3 else np.dstack([photo] * 3))
+    pixels = to_bytes(to_rgb(photo))
 
     def reflectance(texels: Unwrapping) -> Array:
         x, y = (texels.texels.interpolate(view.projected[:, axis]) for axis in range(2))
