@@ -74,7 +74,7 @@ SECTIONS = {
             "Find a face as parts on springs, then outline its eyes and mouth.",
         ),
         Entry(
-            "optical-flow", "Optical flow", "Lucas-Kanade in one window, then at every pixel, coarse to fine."
+            "optical-flow", "Optical flow", "Lucas–Kanade in one window, then at every pixel, coarse to fine."
         ),
         Entry(
             "morphable-faces",

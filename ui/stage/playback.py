@@ -10,9 +10,10 @@ class Playback:
 
     since: float | None = None
     owed: float = 0.0  # the fraction of a step left over from the last frame
+    has_begun: bool = False
 
     def start(self) -> None:
-        self.since, self.owed = time.monotonic(), 0.0
+        self.since, self.owed, self.has_begun = time.monotonic(), 0.0, False
 
     def stop(self) -> None:
         self.since = None
@@ -22,6 +23,7 @@ class Playback:
         if self.since is None:
             return 0
         now = time.monotonic()
-        steps, self.owed = divmod(self.owed + min(now - self.since, 0.5) * rate, 1)
-        self.since = now
+        elapsed = min(now - self.since, 0.5) if self.has_begun else 0  # the first frame may be slow to make
+        steps, self.owed = divmod(self.owed + elapsed * rate, 1)
+        self.since, self.has_begun = now, True
         return int(steps)

@@ -13,7 +13,7 @@ from ui.stage.stage import Stage
 PLAIN, METHOD, BASELINE = (226, 220, 208), (48, 196, 200), (240, 140, 56)
 _STEPS, _CYCLES = 100, 30  # to a cycle; to the player's end
 _OPENING_VIEW = (-55, 11)
-_EXPORTED_CYCLES = 4
+_EXPORTED_CYCLES, _RECORDED_CYCLES = 4, 3
 
 
 class Figures:
@@ -22,11 +22,14 @@ class Figures:
 
     def play(self, stage: Stage, cycle: Cycle) -> float:
         """The phase, in cycles. All figures keep the time of this one, so that their poses can be compared."""
+        if stage.recording:  # the same pose, within the few cycles that a replay can hold
+            shown = stage.settings.integer("time", 0, 0, _STEPS * _CYCLES)
+            stage.settings["time"] = shown if shown <= _STEPS * _RECORDED_CYCLES else shown % _STEPS
         step = stage.player(
             "time",
             "Time",
             0 if cycle.loops else _STEPS // 2,
-            _STEPS * _CYCLES,
+            _STEPS * (_RECORDED_CYCLES if stage.recording else _CYCLES),
             _STEPS / cycle.duration,
             text=lambda step: f"Cycle {step / _STEPS:.2f}",
         )
