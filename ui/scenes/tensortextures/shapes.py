@@ -197,7 +197,7 @@ def _wipe_marks(wipe: int, names: list[str]) -> list[Mark]:
     return [
         Lines(np.array([(x, 0), (x, _SIDE)]), "pale", 1.5),
         Dots(np.array([(x, _SIDE - 30)]), "pale", 16),
-        *(Label(middle, _SIDE - 4, name, "pale") for middle, name, room in labels if room > 110),
+        *(Label(middle, _SIDE - 4, name, "pale") for middle, name, room in labels if room > 150),
     ]
 
 
