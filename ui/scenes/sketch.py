@@ -5,7 +5,6 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Array
 from engine.deformable.contours import perimeter, resample
-from engine.framing import window_round as window_round
 from ui.stage.panels import Lines, Mark
 from ui.stage.request import Gesture
 

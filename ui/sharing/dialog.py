@@ -21,6 +21,7 @@ _LONGEST_QR = 1_000  # characters; a denser code does not scan
 _DENSE_QR = 400  # a denser one does not scan from the back of a hall
 _MOST_OWNED = 50
 _DAYS = {"1": "A day", "7": "A week", "30": "A month", "365": "A year"}
+_Owned = dict[str, tuple[str, store.Entry]]  # by the key that deletes it: a scene's page and its file
 
 
 class ShareDialog:
@@ -53,8 +54,9 @@ class ShareDialog:
         stage.copyable("share.link", "Copy link", whole)
         stage.note(audience)
         scene = SavedScene(self._view.page, self._view.settings.link(), self._chosen_uploads(stage))
+        owned = self._owned()
         if self._view.uploads() or self._view.stored or is_long:
-            self._draw_storing(stage, scene, is_long)
+            self._draw_storing(stage, scene, is_long, owned)
         stage.buttons(
             "As a file",
             {
@@ -69,7 +71,7 @@ class ShareDialog:
         stage.upload_button("scene", "Open a scene file…")
         if shown.script:
             stage.copyable("share.script", "Copy as Python", shown.script(), code=True)
-        self._draw_owned(stage)
+        self._draw_owned(stage, owned)
         with stage.placed("tools"):
             stage.buttons("", {"Close": self.close})
         return stage
@@ -92,11 +94,11 @@ class ShareDialog:
             if stage.toggle(f"share.upload.{number}", _described(upload), True)
         )
 
-    def _draw_storing(self, stage: Stage, scene: SavedScene, is_long: bool) -> None:
+    def _draw_storing(self, stage: Stage, scene: SavedScene, is_long: bool, owned: _Owned) -> None:
         entry = store.find(self._view.stored) if self._view.stored else None
         if entry:
             stage.note(f"Stored on this server until {entry.date}.")
-        for key in self._owned():
+        for key in owned:
             if entry and store.id_of(key) == entry.id:
                 stage.buttons("", {"Delete it from the server": partial(self._delete, key)})
         if not store.quota():
@@ -106,13 +108,13 @@ class ShareDialog:
             days = stage.choice("share.days", "Store the view for", _DAYS, "7", buttons=True)
             stage.buttons("", {"Store on this server": partial(self._store, scene, int(days))})
 
-    def _draw_owned(self, stage: Stage) -> None:
+    def _draw_owned(self, stage: Stage, owned: _Owned) -> None:
         with stage.placed("Scenes stored from this browser"):
-            for key, (page, entry) in self._owned().items():
+            for key, (page, entry) in owned.items():
                 label = f"/{page}, {entry.size / 1e6:.1f} MB, until {entry.date} ({entry.id[:6]})"
                 stage.buttons(label, {"Delete": partial(self._delete, key)})
 
-    def _owned(self) -> dict[str, tuple[str, store.Entry]]:
+    def _owned(self) -> _Owned:
         """The browser keeps `page:key` for each scene that it stored."""
         pairs = (word.partition(":") for word in self._kept["stored"].split()[:_MOST_OWNED])
         return {key: (page, entry) for page, _, key in pairs if (entry := store.find(store.id_of(key)))}

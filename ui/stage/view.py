@@ -120,6 +120,9 @@ class View:
         """Those that the picture may depend on: none of the visitor's data once they have left it for ours."""
         if not self._shows_own:
             return [upload for upload in self._uploads if upload.link and not _is_on_own_data(upload)]
+        return self._all_uploads()
+
+    def _all_uploads(self) -> list[Upload]:
         return [*self._uploads, *(self.scene.handiwork() if isinstance(self.scene, WorkedByHand) else ())]
 
     def open(self, saved: SavedScene) -> None:
@@ -138,8 +141,7 @@ class View:
 
     def drop_caches(self) -> Callable[[], None]:
         """Keep only the settings and the uploads. The call that is returned builds the scene from them again."""
-        handiwork = self.scene.handiwork() if isinstance(self.scene, WorkedByHand) else ()
-        saved = SavedScene(self.page, self.settings.link(), (*self._uploads, *handiwork))
+        saved = SavedScene(self.page, self.settings.link(), tuple(self._all_uploads()))
         kept = self.stored, self._stored_link, self._refusal, self._shows_own
         self.scene = type(self.scene)(self.settings)
 

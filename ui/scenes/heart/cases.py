@@ -15,8 +15,8 @@ from engine.deformable.ventricle.surface import Ventricle, fit_ventricle
 from engine.deformable.ventricle.tracking import track_study
 from engine.errors import InputError
 from engine.formats.cardiac import read_study
+from engine.framing import window_round
 from ui.once import Once
-from ui.scenes.sketch import window_round
 from ui.scripts import literal, script
 from ui.sources import Source
 from ui.stage.panels import Window

@@ -12,6 +12,7 @@ from engine.deformable.snakes import snake
 from engine.errors import InputError
 from engine.formats.files import NamedFile
 from engine.formats.tables import encode_csv
+from engine.framing import window_round
 from engine.progress import tracked
 from ui.charts import curve_chart
 from ui.scenes.organisms.scans import own_scan, own_series, sources
@@ -26,7 +27,7 @@ from ui.scenes.segmenting import (
     offer_outlines,
     units,
 )
-from ui.scenes.sketch import Sketch, window_round
+from ui.scenes.sketch import Sketch
 from ui.scripts import literal, script
 from ui.sources import SourceMenu
 from ui.stage.drawing import Drawing

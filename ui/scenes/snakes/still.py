@@ -29,8 +29,9 @@ from ui.scenes.snakes.snake import MOST_SNAKES, Snake, closed_curve, is_snake, o
 from ui.scenes.snakes.uncertainty import Uncertainty
 from ui.stage.drawing import Drawing
 from ui.stage.panels import Chart, Colour, Dots, Lines, Mark, Picture, Table
+from ui.stage.playback import Playback
 from ui.stage.settings import Settings
-from ui.stage.stage import Playback, Stage
+from ui.stage.stage import Stage
 from ui.stage.strokes import Stroke
 
 PREFIX = "snake."

@@ -9,9 +9,9 @@ from engine.deformable.potential import Potential
 from engine.deformable.sampling import TEMPERATURE, sample_posterior, sample_prior, uncertainty_band
 from engine.deformable.snake_model import Material
 from engine.deformable.snakes import Evolution, StopReason
+from engine.framing import window_round
 from ui.charts import strokes
 from ui.scenes.segmenting import Outlines, Subject, units
-from ui.scenes.sketch import window_round
 from ui.scenes.snakes.scripts import Setup
 from ui.stage.panels import Lines, Mark, Picture
 from ui.stage.stage import Stage

@@ -16,6 +16,7 @@ from engine.deformable.snake_model import Material
 from engine.deformable.snakes import evolve
 from engine.deformable.t_snake import t_snake
 from engine.formats.wording import counted
+from engine.framing import window_round
 from ui.charts import curve_chart, rectangle
 from ui.scenes.segmenting import (
     Outlines,
@@ -26,7 +27,6 @@ from ui.scenes.segmenting import (
     offer_movie,
     offer_outlines,
 )
-from ui.scenes.sketch import window_round
 from ui.scenes.snakes.snake import MOST_SNAKES, closed_curve, summed_energies
 from ui.scenes.topology.scripts import comparison_script
 from ui.scenes.topology.starts import GROW, SHRINK, Opening, Start, Starts

@@ -14,9 +14,10 @@ from ui.scenes.segmenting import Outlines, OwnMask, Subject
 from ui.scenes.sketch import Sketch, ellipse
 from ui.stage.drawing import Drawing
 from ui.stage.panels import Dots, Mark
+from ui.stage.playback import Playback
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
-from ui.stage.stage import Playback, Stage
+from ui.stage.stage import Stage
 from ui.stage.strokes import Stroke
 
 GROW, SHRINK, VESSELS = "grow", "shrink", "vessels"
