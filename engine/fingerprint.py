@@ -27,5 +27,6 @@ def _imported_files(source: Path) -> list[Path]:
     candidates = []
     for module, names in _IMPORT.findall(source.read_text(encoding="utf-8")):
         base = _ROOT.joinpath(*module.split("."))
-        candidates += [base.with_suffix(".py"), *(base / f"{name}.py" for name in re.findall(r"\w+", names))]
+        for imported in (base, *(base / name for name in re.findall(r"\w+", names))):
+            candidates += [imported.with_suffix(".py"), imported / "__init__.py"]
     return [path for path in candidates if path.is_file()]

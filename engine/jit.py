@@ -2,9 +2,8 @@
 
 import inspect
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from secrets import token_hex
-from threading import Lock
 from typing import Any, TypeVar, cast
 
 import numba
@@ -12,6 +11,7 @@ from numba.core import event
 
 from engine.fingerprint import fingerprint
 from engine.folders import cache_folder
+from engine.kernel_cache import KernelCache
 from engine.progress import report
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -23,8 +23,7 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"},
 }
 _compile: Callable[..., Any] = numba.njit  # its stubs lack some of the options
-_configuring = Lock()
-_THIS_PROCESS = token_hex(4)
+_cache = KernelCache()
 
 
 def kernel(function: Function) -> Function:
@@ -34,20 +33,9 @@ def kernel(function: Function) -> Function:
     after all the source involved. Never use `parallel=True`: two threads inside such a kernel abort the
     process on Numba's workqueue layer. `engine.parallel` spreads work over the cores instead.
     """
-    folder = cache_folder() / "kernels" / fingerprint(Path(inspect.getfile(function)))
-    with _configuring:
-        settings = vars(numba.config)
-        previous, settings["CACHE_DIR"] = settings["CACHE_DIR"], str(folder)
-        try:
-            compiled = _compile(cache=True, **_OPTIONS)(function)
-        finally:
-            settings["CACHE_DIR"] = previous
-    if not settings["DISABLE_JIT"]:
-        # Numba numbers a kernel's files from 1, so two processes that compile it for different types at once
-        # could leave an index that points to the other's machine code.
-        files = compiled._cache._cache_file
-        files._data_name_pattern = files._data_name_pattern.replace("{", _THIS_PROCESS + "-{")
-    return cast(Function, compiled)
+    name = f"{function.__module__}.{function.__name__}"
+    entry = cache_folder() / "kernels" / name / fingerprint(Path(inspect.getfile(function)))
+    return cast(Function, _cache.declare(entry, partial(_compile, function, **_OPTIONS)))
 
 
 def inline(function: Function) -> Function:
