@@ -1,6 +1,7 @@
 """Principal components of images (Sirovich and Kirby 1987; Turk and Pentland 1991): d = mean + U c."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from engine.appearance.image_span import ImageSpan
 from engine.appearance.image_stack import ImageStack, checked_images, clipped, picture_axes
+from engine.appearance.redrawn import CLOSE_RMSE, MOST_BYTES, MOST_BYTES_IN_SCRIPTS, Misfit, redrawn_span
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.saved import pack, unpack
@@ -35,11 +37,25 @@ class Eigenfaces:
         array = checked_images(images)
         if array.ndim != picture_axes(array) + 1:
             raise InputError(f"The images have shape {array.shape}. Give (n, h, w) or (n, h, w, 3).")
-        if components is not None and (not isinstance(components, Integral) or components < 1):
-            raise InputError(f"Cannot keep {components} components. Give a whole number from 1 up.")
         span = ImageSpan.of(ImageStack.of(array), centred=centred)
-        available = len(span.singular_values)
-        return cls(span, min(int(components or available), available))
+        whole = cls(span, len(span.singular_values))
+        return whole if components is None else whole.truncated(components)
+
+    def truncated(self, components: int) -> "Eigenfaces":
+        """The model with at most this many eigenimages, fewer or more than now."""
+        if not isinstance(components, Integral) or components < 1:
+            raise InputError(f"Cannot keep {components} components. Give a whole number from 1 up.")
+        return Eigenfaces(self.span, min(int(components), len(self.span.singular_values)))
+
+    @property
+    def has_photos(self) -> bool:
+        """False if it was loaded from a truncated model: its training images are then that model's drawings."""
+        return self.span.lost is None
+
+    @property
+    def redraws_photos(self) -> bool:
+        """Whether its eigenimages, and so its file, give the photos back closely: to a PSNR of 30 dB."""
+        return self.rmse() <= CLOSE_RMSE
 
     @property
     def image_shape(self) -> tuple[int, ...]:
@@ -85,7 +101,7 @@ class Eigenfaces:
     def rmse(self, terms: int | None = None) -> float:
         """Over all training images, before clipping; white is 1."""
         dropped = self.span.singular_values[self._kept(terms) :]
-        return float(np.sqrt(dropped @ dropped / self.span.stack.rows.size))
+        return self.span.rmse(dropped @ dropped)
 
     def storage(self, terms: int | None = None) -> int:
         """The numbers in the eigenimages, the coefficients and the mean, if one is subtracted."""
@@ -108,12 +124,18 @@ class Eigenfaces:
         return self.distances(images, terms).argmin(1)
 
     def to_bytes(self, details: dict[str, Any] | None = None) -> bytes:
-        """The training images and the settings, with any JSON `details` of the caller's."""
-        settings = {"count": self.count, "centred": self.span.centred, "details": details or {}}
-        return pack(_KIND, {"images": self.span.stack.images}, settings)
+        """The mean, `count` eigenimages and the coefficients, with any JSON `details` of the caller's."""
+        settings = {"centred": self.span.centred, "details": details or {}}
+        if self.has_photos and self.count == len(self.span.singular_values):
+            # Nothing is cut, so the photos are this same model, in as little as a quarter of the bytes.
+            return pack(_KIND, {"images": self.span.stack.images}, settings | {"count": self.count})
+        eigenimages = self.eigenimages(range(self.count))
+        arrays = {"mean": self.mean, "eigenimages": eigenimages, "coefficients": self.coefficients}
+        return pack(_KIND, arrays, settings | {"rmse": self.rmse()}, version=2)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> tuple["Eigenfaces", dict[str, Any]]:
+    def from_bytes(cls, data: bytes, most_bytes: int = MOST_BYTES) -> tuple["Eigenfaces", dict[str, Any]]:
+        """The model and the `details`. most_bytes: the memory that its redrawn images may take."""
         match unpack(data, _KIND):
             case {"images": images}, {
                 "count": int(count),
@@ -121,14 +143,24 @@ class Eigenfaces:
                 "details": dict(details),
             }:
                 return cls.fit(images, count, centred=centred), details
-        raise InputError("This Eigenfaces file lacks its images or settings. Save the model again.")
+            case {"mean": mean, "eigenimages": eigenimages, "coefficients": coefficients}, {
+                "rmse": float(rmse),
+                "centred": bool(centred),
+                "details": dict(details),
+            }:
+                with suppress(Misfit):
+                    span = redrawn_span(mean, eigenimages, coefficients, centred, rmse, most_bytes)
+                    return cls(span, len(eigenimages)), details
+        raise InputError(
+            "This Eigenfaces file's images and settings do not fit together. Save the model again."
+        )
 
     def save(self, path: str | Path) -> None:
         Path(path).write_bytes(self.to_bytes())
 
     @classmethod
     def load(cls, path: str | Path) -> "Eigenfaces":
-        return cls.from_bytes(Path(path).read_bytes())[0]
+        return cls.from_bytes(Path(path).read_bytes(), MOST_BYTES_IN_SCRIPTS)[0]
 
     def _kept(self, terms: int | None) -> int:
         if terms is not None and terms < 0:

@@ -4,7 +4,7 @@ Rows of V S are the images' coordinates in the basis U_pixels. They keep all len
 least-squares problem on the images can be solved on them instead.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -25,6 +25,7 @@ class ImageSpan:
     centred: bool  # whether the mean image was subtracted first
     mixtures: Array  # V: (n, dimensions)
     singular_values: Array  # S: (dimensions,)
+    lost: float | None = None  # if a saved model redrew these images: their RMSE against the photos
 
     @classmethod
     def of(cls, stack: ImageStack, *, centred: bool) -> "ImageSpan":
@@ -35,6 +36,14 @@ class ImageSpan:
             )
         decompose = _from_image_products if len(stack) <= stack.pixels else _from_pixel_products
         return cls._checked(stack, centred, *decompose(stack, centred))
+
+    @classmethod
+    def from_coordinates(cls, stack: ImageStack, known: Array) -> "ImageSpan":
+        """The uncentred span of images whose (n, any) coordinates in some orthonormal basis are known."""
+        mixtures, values, _ = np.linalg.svd(known, full_matrices=False)
+        mean_energy = len(known) * float(np.square(known.mean(0)).sum())
+        strong = values**2 > _floor(values @ values - mean_energy, mean_energy)
+        return cls._checked(stack, False, mixtures[:, strong] * signs(mixtures[:, strong]), values[strong])
 
     @classmethod
     def _checked(
@@ -52,7 +61,7 @@ class ImageSpan:
         floor = _floor(np.trace(gram) - mean_energy, mean_energy)
         energies, mixtures = _strong_eigenpairs(gram, floor, len(gram))
         stack = ImageStack(read_only(self.stack.rows[kept]), self.stack.image_shape)
-        return self._checked(stack, False, mixtures, np.sqrt(energies))
+        return replace(self._checked(stack, False, mixtures, np.sqrt(energies)), lost=self.lost)
 
     @cached_property
     def origin(self) -> Array:
@@ -62,6 +71,13 @@ class ImageSpan:
     def coordinates(self) -> Array:
         """(n, dimensions) of the training images."""
         return read_only(self.mixtures * self.singular_values)
+
+    def rmse(self, squares: float) -> float:
+        """Against the photos, for a model with this sum of squared errors against these images.
+
+        What an earlier truncation lost is orthogonal to what it kept, so the two errors add in squares.
+        """
+        return float(np.hypot(np.sqrt(squares / self.stack.rows.size), self.lost or 0))
 
     def locate(self, probes: Array) -> Array:
         """U_pixels^T (d - origin): (m, dimensions) for (m, pixels) probes."""

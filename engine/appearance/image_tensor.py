@@ -38,13 +38,13 @@ class ImageTensor:
     @classmethod
     def from_present(cls, images: Array, present: Array) -> "ImageTensor":
         """From the (n, h, w[, 3]) images of the n present cells."""
-        _check_layout(present)
+        check_layout(present)
         return cls.from_span(ImageSpan.of(ImageStack.of(images), centred=False), present)
 
     @classmethod
     def from_span(cls, span: ImageSpan, present: Array) -> "ImageTensor":
         """From the uncentred span of the present images."""
-        _check_layout(present)
+        check_layout(present)
         coordinates = np.zeros((*present.shape, len(span.singular_values)), np.float32)
         coordinates[present] = span.coordinates
         fill = np.zeros((0, len(span.stack))) if present.all() else _fill_absent(coordinates, present)
@@ -81,7 +81,7 @@ def present_cells(images: Array, present: ArrayLike | None) -> Array:
     return marked
 
 
-def _check_layout(present: Array) -> None:
+def check_layout(present: Array) -> None:
     for axis, size in enumerate(present.shape):
         if size > MOST_LEVELS:
             raise InputError(f"Axis {axis} has {size:,} levels. Use at most {MOST_LEVELS:,}.")

@@ -5,7 +5,8 @@ only a shorter vector.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from math import prod
 from pathlib import Path
@@ -18,6 +19,7 @@ from engine.appearance.eigenfaces import Eigenfaces
 from engine.appearance.image_stack import checked_images, clipped, picture_axes, read_only
 from engine.appearance.image_tensor import ImageTensor
 from engine.appearance.recognition import DEFAULT_METHOD, Method, Recogniser
+from engine.appearance.redrawn import CLOSE_RMSE, MOST_BYTES, MOST_BYTES_IN_SCRIPTS, Misfit, redrawn_tensor
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.saved import pack, unpack
@@ -50,6 +52,7 @@ class TensorFaces:
 
     data: ImageTensor
     ranks: tuple[int, ...]
+    highest_ranks: tuple[int, ...]  # that add anything: the levels, or the ranks at which it was saved
     _truncate: Callable[[tuple[int, ...]], _Truncation]  # shared by all truncations of one fit
 
     @classmethod
@@ -66,8 +69,17 @@ class TensorFaces:
     @classmethod
     def of(cls, data: ImageTensor, ranks: Sequence[int] | None = None) -> "TensorFaces":
         truncate = lru_cache(_REMEMBERED_RANKS)(lambda ranks: _truncation(data, ranks))
-        full = cls(data, data.present.shape, truncate)
+        full = cls(data, data.present.shape, data.present.shape, truncate)
         return full.truncated(full.levels if ranks is None else ranks)
+
+    @classmethod
+    def _of_saved(cls, data: ImageTensor, saved: _Truncation) -> "TensorFaces":
+        """Its own mode matrices are kept, so that coefficient vectors mean what they did before saving."""
+        own = tuple(factor.shape[1] for factor in saved.factors)
+        truncate = lru_cache(_REMEMBERED_RANKS)(
+            lambda ranks: saved if ranks == own else _truncation(data, ranks)
+        )
+        return cls(data, own, own, truncate)
 
     def truncated(self, ranks: Sequence[int]) -> "TensorFaces":
         """The best model of the training images at other ranks, lower or higher, by ALS.
@@ -76,7 +88,7 @@ class TensorFaces:
         """
         ranks = checked_ranks(ranks, self.levels)
         self._truncate(ranks)
-        return self if ranks == self.ranks else TensorFaces(self.data, ranks, self._truncate)
+        return self if ranks == self.ranks else replace(self, ranks=ranks)
 
     def suggest_ranks(self, error: float) -> tuple[int, ...]:
         """Small ranks whose error is at most this fraction of the images' norm."""
@@ -117,6 +129,16 @@ class TensorFaces:
     def rmse(self) -> float:
         """Over all present images, before clipping; white is 1."""
         return self._truncate(self.ranks).rmse
+
+    @property
+    def has_photos(self) -> bool:
+        """False if it was loaded from a truncated model: its training images are then that model's drawings."""
+        return self.data.span.lost is None
+
+    @property
+    def redraws_photos(self) -> bool:
+        """Whether these ranks, and so its file, give the photos back closely: to a PSNR of 30 dB."""
+        return self.rmse <= CLOSE_RMSE
 
     @property
     def basis_count(self) -> int:
@@ -201,12 +223,21 @@ class TensorFaces:
         return Recogniser(self.basis, self.factors, self.present)
 
     def to_bytes(self, details: dict[str, Any] | None = None) -> bytes:
-        """The training images and the ranks, with any JSON `details` of the caller's."""
-        arrays = {"images": self.data.span.stack.images, "present": self.present}
-        return pack(_KIND, arrays, {"ranks": list(self.ranks), "details": details or {}})
+        """B and the mode matrices at these ranks, with any JSON `details` of the caller's."""
+        settings: dict[str, Any] = {"details": details or {}}
+        if self.has_photos and self.ranks == self.levels:
+            # Nothing is cut, so the photos are this same model, in as little as a quarter of the bytes.
+            arrays = {"images": self.data.span.stack.images, "present": self.present}
+            return pack(_KIND, arrays, settings | {"ranks": list(self.ranks)})
+        model = self.truncated(tuple(map(min, self.ranks, self.highest_ranks)))
+        basis = model.basis_images(list(np.ndindex(model.ranks))).reshape(*model.ranks, *self.image_shape)
+        arrays = {f"factor_{mode}": factor for mode, factor in enumerate(model.factors)}
+        arrays |= {"basis": basis, "present": self.present}
+        return pack(_KIND, arrays, settings | {"rmse": model.rmse}, version=2)
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> tuple["TensorFaces", dict[str, Any]]:
+    def from_bytes(cls, data: bytes, most_bytes: int = MOST_BYTES) -> tuple["TensorFaces", dict[str, Any]]:
+        """The model and the `details`. most_bytes: the memory that its redrawn images may take."""
         match unpack(data, _KIND):
             case {"images": images, "present": present}, {"ranks": list(ranks), "details": dict(details)} if (
                 present.dtype == bool
@@ -215,6 +246,14 @@ class TensorFaces:
                 and checked_images(images).shape[: -picture_axes(images)] == (present.sum(),)
             ):
                 return cls.of(ImageTensor.from_present(read_only(images), present), ranks), details
+            case {"basis": basis, "present": present, **rest}, {
+                "rmse": float(rmse),
+                "details": dict(details),
+            }:
+                with suppress(KeyError, Misfit):
+                    factors = tuple(read_only(rest[f"factor_{mode}"]) for mode in range(present.ndim))
+                    redrawn = redrawn_tensor(basis, factors, present, rmse, most_bytes)
+                    return cls._of_saved(redrawn, _Truncation(factors, rmse)), details
         raise InputError(
             "This TensorFaces file's images and settings do not fit together. Save the model again."
         )
@@ -224,7 +263,7 @@ class TensorFaces:
 
     @classmethod
     def load(cls, path: str | Path) -> "TensorFaces":
-        return cls.from_bytes(Path(path).read_bytes())[0]
+        return cls.from_bytes(Path(path).read_bytes(), MOST_BYTES_IN_SCRIPTS)[0]
 
     def _blend(self, cell_weights: Array) -> Array:
         return self.data.span.stack.blend(self.data.image_weights(cell_weights))
@@ -250,7 +289,7 @@ def _truncation(data: ImageTensor, ranks: tuple[int, ...]) -> _Truncation:
         residual = als.expand(als.project(data.coordinates, solved, np.float32), solved) - data.coordinates
         residual[~data.present] = 0
         squares = squared_norm(residual)
-    return _Truncation(tuple(factors.values()), float(np.sqrt(squares / data.span.stack.rows.size)))
+    return _Truncation(tuple(factors.values()), data.span.rmse(squares))
 
 
 def _checked_index(index: Sequence[int], sizes: tuple[int, ...]) -> tuple[int, ...]:

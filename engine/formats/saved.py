@@ -15,23 +15,30 @@ from engine.formats.archives import read_json, read_npz, refusing_damage
 from engine.formats.files import NamedFile, Source, check_size, name_of, open_source
 
 FORMAT_VERSION = 1
+_LATER_VERSIONS = {"eigenfaces": 2, "tensorfaces": 2}  # the newest that is read, for kinds that have changed
 _HEADER = "morphoscope.json"
 _MAX_HEADER_BYTES = 20_000_000
 _LARGEST = 1e15  # its square fits in float32
 
 
-def pack(kind: str, arrays: Mapping[str, Array], details: Mapping[str, Any]) -> bytes:
+def pack(
+    kind: str, arrays: Mapping[str, Array], details: Mapping[str, Any], version: int = FORMAT_VERSION
+) -> bytes:
     """The file for a model of this `kind`; `details` is anything JSON holds."""
     file = BytesIO()
-    pack_into(file, kind, arrays, details)
+    pack_into(file, kind, arrays, details, version)
     return file.getvalue()
 
 
 def pack_into(
-    file: Path | BytesIO, kind: str, arrays: Mapping[str, Array], details: Mapping[str, Any]
+    file: Path | BytesIO,
+    kind: str,
+    arrays: Mapping[str, Array],
+    details: Mapping[str, Any],
+    version: int = FORMAT_VERSION,
 ) -> None:
     """`pack`, without a copy in memory."""
-    header = {"version": FORMAT_VERSION, "kind": kind, "arrays": list(arrays), "details": dict(details)}
+    header = {"version": version, "kind": kind, "arrays": list(arrays), "details": dict(details)}
     with ZipFile(file, "w") as archive:
         archive.writestr(ZipInfo(_HEADER), json.dumps(header))
         for key, array in arrays.items():
@@ -78,6 +85,10 @@ def _plain(array: Array) -> Array:
     return array.astype(f"{kind}{min(max(size, 4), 8) if kind == 'f' else size}", copy=False)
 
 
+def _newest(kind: object) -> int:
+    return _LATER_VERSIONS.get(str(kind), FORMAT_VERSION)
+
+
 def _named(source: Source | bytes) -> Source:
     return NamedFile("The file", source) if isinstance(source, bytes) else source
 
@@ -89,10 +100,10 @@ def _read_header(archive: ZipFile, name: str) -> dict[str, Any] | None:
     check_size(f"The description in {name}", member.file_size, _MAX_HEADER_BYTES)
     header = read_json(archive, member, name)
     match header:
-        case {"version": int(version)} if version > FORMAT_VERSION:
+        case {"version": int(version)} if version > (newest := _newest(header.get("kind"))):
             raise InputError(
                 f"{name} was saved in format {version} by a newer Morphoscope; this one reads format "
-                f"{FORMAT_VERSION}. Upgrade Morphoscope to open it."
+                f"{newest}. Upgrade Morphoscope to open it."
             )
         case {"version": int(), "kind": str(), "arrays": list(keys), "details": dict()}:
             if all(isinstance(key, str) for key in keys) and len(set(keys)) == len(keys):

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import InputError
-from engine.formats import archives, saved
+from engine.formats import archives
 from engine.formats.files import NamedFile
 from engine.formats.saved import kind_of, pack, unpack
 
@@ -42,12 +42,11 @@ def test_wrong_kind():
         unpack(MODEL, "eigenfaces")
 
 
-def test_newer_version(monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(saved, "FORMAT_VERSION", 2)
-        newer = pack("tensorfaces", {}, {})
-    with pytest.raises(InputError, match="Upgrade"):
-        unpack(newer, "tensorfaces")
+@pytest.mark.parametrize(("kind", "newest"), [("tensorfaces", 2), ("eigenfaces", 2), ("tensortexture", 1)])
+def test_newer_version(kind, newest):
+    assert unpack(pack(kind, {}, {}, newest), kind) == ({}, {})
+    with pytest.raises(InputError, match=f"reads format {newest}. Upgrade"):
+        unpack(pack(kind, {}, {}, newest + 1), kind)
 
 
 @given(st.integers(0, len(MODEL) - 1))

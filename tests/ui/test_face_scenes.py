@@ -158,11 +158,13 @@ def test_the_light_goes_where_the_face_is_touched(tab, panel):
 def test_a_saved_model_opens_with_its_labels_and_ranks(scene, name):
     first = Driver(scene)
     first.post(first.scene.receive_photos, own_set(3, 4, missing=[(1, 1)]))
-    first.change("tab", "compress").change("rank.person", 2) if name == "tensorfaces" else first.change(
-        "tab", "sum"
-    )
-    second = Driver(scene, "tab=sum" if name == "eigenfaces" else "")
+    if name == "tensorfaces":
+        first.change("tab", "compress").change("rank.person", 2)
+    second = Driver(scene)
     second.post(second.scene.receive_model, first.export(f"{name}.npz"))
+    if name == "eigenfaces":
+        first.change("tab", "sum")
+        second.change("tab", "sum")
     assert second.controls == first.controls
     key = "tensorfaces" if name == "tensorfaces" else "sum"
     np.testing.assert_allclose(second.image(key), first.image(key), atol=1e-5)

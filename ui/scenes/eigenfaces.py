@@ -133,12 +133,11 @@ class EigenfacesScene:
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs({name: label for name, (label, _) in self._tabs.items()})
         if faces := self._menu.choose(stage, "Photos"):
+            _offer_model(stage, faces, faces.model.count)  # a tab with a number of terms offers that instead
             if code := self._tabs[tab][1](stage, faces):
                 stage.script = partial(script, self._menu.code, *code)
             if faces is self._menu.own:
                 offer_own_photos(stage, faces.photos)
-            details = describe_set(faces.photos) | {"present": faces.photos.present.tolist()}
-            stage.export("The model", "eigenfaces.npz", lambda: faces.model.to_bytes(details))
             with stage.placed("What was read"):
                 for note in faces.photos.notes:
                     stage.note(note)
@@ -204,6 +203,7 @@ class EigenfacesScene:
         model, index = faces.model, stage.level("face", "Face", faces.names)
         original, coefficients = faces.images[index], model.coefficients[index]
         terms, total, chart = self._running_sum(stage, model, original, coefficients, _TALK_TERMS[2])
+        _offer_model(stage, faces, terms)
         if terms:
             image, title = signed(model.eigenimages([terms - 1])[0]), f"Eigenimage {terms}"
             weight = f"Its weight: {coefficients[terms - 1] / model.deviations[terms - 1]:+.2f} SD"
@@ -229,6 +229,7 @@ class EigenfacesScene:
             return []
         original, coefficients, nearest = self._projection(model, aligned)
         terms, total, chart = self._running_sum(stage, model, original, coefficients, _TALK_TERMS[-1])
+        _offer_model(stage, faces, terms)
         stage.show(
             aligned.picture,
             Picture(key="aligned", title="Framed like the set", image=original),
@@ -318,6 +319,14 @@ class EigenfacesScene:
                 print(f"{{name}}: RMSE {{255 * model.rmse({terms}):.2f}} with {terms} terms")
         """
         return [refitted]
+
+
+def _offer_model(stage: Stage, faces: Ensemble, terms: int) -> None:
+    model = faces.model.truncated(max(terms, 1))
+    label = f"The model with {counted(model.count, 'eigenimage')}"
+    label += ", which can redraw the photos" * model.redraws_photos
+    details = describe_set(faces.photos) | {"present": faces.photos.present.tolist()}
+    stage.export(label, "eigenfaces.npz", lambda: model.to_bytes(details))
 
 
 def _strip(model: Eigenfaces, first: int) -> Mosaic:

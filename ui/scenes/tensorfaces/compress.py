@@ -27,9 +27,8 @@ def draw_compression(stage: Stage, faces: Faces) -> list[str]:
     cell = faces.choose_cell(stage)
     model = faces.model.truncated(ranks)
     _offer_suggestion(stage, faces)
-    stage.export(
-        "The model at these ranks", "tensorfaces.npz", lambda: model.to_bytes(describe_set(faces.photos))
-    )
+    label = "The model at these ranks" + ", which can redraw the photos" * model.redraws_photos
+    stage.export(label, "tensorfaces.npz", lambda: model.to_bytes(describe_set(faces.photos)))
 
     main = faces.main_axis
     models = [faces.model.truncated(_with(ranks, main, _TALK_RANKS[0])), model] if as_in_talk else [model]
