@@ -1,0 +1,43 @@
+"""Bare forms: what a reader decoded, as pixels and geometry under neutral names, to share in place of files.
+
+    data = VOLUME.pack(read_volume("scan.zip"))
+    volume = VOLUME.unpack(NamedFile("scan" + SUFFIX, data))
+
+Every later release must open these files. The kinds and the layouts' field names are the stored format.
+"""
+
+from engine.formats.bare.form import SUFFIX, Form
+from engine.formats.bare.landmarked import LANDMARKED
+from engine.formats.bare.models import bare_model
+from engine.formats.bare.motions import MOTIONS
+from engine.formats.bare.outlines import OUTLINES
+from engine.formats.bare.photos import MASKED_PHOTOS, PHOTO_SET, SAMPLES
+from engine.formats.bare.pictures import CLIP, FLOW, MASK, PICTURE, PICTURES
+from engine.formats.bare.scans import SECTIONS, STUDY, VOLUME
+from engine.formats.bare.surfaces import DEPTH, FACE_MODEL, HEIGHTS, MESH, POINTS, UV_MESH
+
+__all__ = [
+    "CLIP",
+    "DEPTH",
+    "FACE_MODEL",
+    "FLOW",
+    "HEIGHTS",
+    "LANDMARKED",
+    "MASK",
+    "MASKED_PHOTOS",
+    "MESH",
+    "MOTIONS",
+    "OUTLINES",
+    "PHOTO_SET",
+    "PICTURE",
+    "PICTURES",
+    "POINTS",
+    "SAMPLES",
+    "SECTIONS",
+    "STUDY",
+    "SUFFIX",
+    "UV_MESH",
+    "VOLUME",
+    "Form",
+    "bare_model",
+]

@@ -1,0 +1,107 @@
+"""Motion sets: the cycle of each take, from which all else is computed. The takes' frames are not held."""
+
+from dataclasses import replace
+
+from engine.appearance.motion.cycles import SAMPLES, Cycle
+from engine.appearance.motion.motion_set import MAX_ACTIONS, MAX_PEOPLE, MAX_VALUES, MotionSet
+from engine.appearance.motion.skeleton import Skeleton
+from engine.formats.archives import MAX_ARRAY_BYTES
+from engine.formats.bare.archive import require
+from engine.formats.bare.form import Form
+from engine.formats.bare.layout import (
+    FLAG,
+    FLOATS,
+    NOTES,
+    Axis,
+    Converted,
+    Index,
+    Many,
+    Number,
+    Record,
+    Row,
+    Text,
+    Values,
+    checked,
+)
+from engine.formats.bare.names import nameless_notes, numbered
+from engine.formats.bvh import MAX_DEPTH, MAX_JOINTS
+from engine.formats.motion_folder import MAX_TAKES
+
+_PEOPLE, _ACTIONS = Axis("people", 3, MAX_PEOPLE), Axis("actions", 2, MAX_ACTIONS)
+_JOINTS = Axis("joints", 1, MAX_JOINTS)
+_TRAVEL = 5  # the columns of a cycle that follow the joints' rotations
+_SECONDS = (1e-4, 1e8)  # that the frames of a BVH file can last
+
+
+def _neutral(motions: MotionSet) -> MotionSet:
+    def plain(skeleton: Skeleton) -> Skeleton:
+        """Capture systems put the performer's name in front of each joint's, as in "ann:Hips"."""
+        return replace(skeleton, names=tuple(name.rpartition(":")[2] for name in skeleton.names))
+
+    return replace(
+        motions,
+        people=motions.people if motions.factor == "style" else numbered("person", len(motions.people)),
+        takes={
+            cell: [replace(cycle, skeleton=plain(cycle.skeleton)) for cycle in cycles]
+            for cell, cycles in motions.takes.items()
+        },
+        skeleton=plain(motions.skeleton),
+        notes=nameless_notes(motions.notes),
+    )
+
+
+def _check_tree(skeleton: Skeleton) -> None:
+    require(skeleton.parents[0] == -1, "no root")
+    depths = [0]
+    for joint, parent in enumerate(skeleton.parents[1:], 1):
+        require(0 <= parent < joint, "a joint comes before its parent")
+        depths.append(depths[parent] + 1)
+    require(max(depths) <= MAX_DEPTH, "nested too deep")
+
+
+def _check_set(motions: MotionSet) -> None:
+    joints = len(motions.skeleton.names)
+    require(motions.factor in ("person", "style"), "an unknown factor")
+    require(len(motions.people) * len(motions.actions) * joints <= MAX_VALUES, "too large a tensor")
+    for axis, labels in enumerate((motions.people, motions.actions)):
+        require(len({cell[axis] for cell in motions.takes}) == len(set(labels)) == len(labels), "no take")
+    for cycles in motions.takes.values():
+        for cycle in cycles:
+            require(cycle.skeleton.parents == motions.skeleton.parents, "another skeleton")
+            require(cycle.values.shape[1] == 9 * joints + _TRAVEL, "other joints")
+            require(abs(cycle.values[:, -1]).max() < 10, "a duration that overflows")
+            require(_SECONDS[0] < cycle.duration < _SECONDS[1], "an impossible duration")
+
+
+_SKELETON = Record(
+    Skeleton,
+    names=Many(Text(), _JOINTS),
+    parents=Many(Number(int, -1, MAX_JOINTS), _JOINTS),
+    offsets=Values(FLOATS, (_JOINTS, 3)),
+    tips=Values(FLOATS, (_JOINTS, 3)),
+)
+_CYCLE = Record(
+    Cycle,
+    skeleton=_SKELETON,
+    values=Values(
+        FLOATS,
+        (SAMPLES, Axis("channels", 1, 9 * MAX_JOINTS + _TRAVEL)),
+        most=(MAX_ARRAY_BYTES // (8 * SAMPLES), "channels"),
+    ),
+    loops=FLAG,
+)
+_CELL = Row(
+    Row(Index(_PEOPLE), Index(_ACTIONS)), Many(_CYCLE, Axis("takes", 1, MAX_TAKES), list, in_all=True)
+)
+_SET = Record(
+    MotionSet,
+    people=Many(Text(), _PEOPLE),
+    actions=Many(Text(), _ACTIONS),
+    skeleton=checked(_SKELETON, _check_tree),
+    takes=Converted(Many(_CELL, Axis("takes", 1, MAX_TAKES)), lambda takes: takes.items(), dict),
+    side=Values(FLOATS, (3,), (-1.01, 1.01)),
+    factor=Text(),
+    notes=NOTES,
+)
+
+MOTIONS: Form[MotionSet] = Form("motions", checked(_SET, _check_set), _neutral)

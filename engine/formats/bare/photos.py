@@ -1,0 +1,91 @@
+"""Sets of photographs: arranged by their factors, with masks, or of one material."""
+
+from dataclasses import replace
+
+from engine.appearance.texture_input import MAX_DIRECTIONS
+from engine.data.photo_set import Factor, PhotoSet
+from engine.data.texture_samples import TextureSamples
+from engine.formats.arranging import MAX_CELLS, MAX_FACTORS
+from engine.formats.bare.archive import require
+from engine.formats.bare.form import Form
+from engine.formats.bare.layout import (
+    FLOATS,
+    NOTES,
+    TRUTHS,
+    Axis,
+    Converted,
+    Many,
+    Maybe,
+    Record,
+    Text,
+    Values,
+)
+from engine.formats.bare.names import nameless_notes, neutral_levels
+from engine.formats.bare.pictures import HEIGHT, WIDTH, pixels
+from engine.formats.clip import MAX_CLIP_PIXELS, MAX_FRAMES
+from engine.formats.masked_photos import MaskedPhotos
+from engine.formats.rti import MAX_LIGHTS, WORKING_PIXELS
+
+_CELLS, _LEVELS = Axis("cells", 1, MAX_CELLS), Axis("levels", 1, MAX_CELLS)
+_PHOTOS = Axis("photos", 1, MAX_FRAMES)
+_VIEWS, _LIGHTS = Axis("views", 1, MAX_DIRECTIONS), Axis("lights", 1, MAX_DIRECTIONS)
+_DEGREES_OR_PIXELS, _UNIT = (-1e6, 1e6), (-1.01, 1.01)
+
+
+def _neutral_set(photos: PhotoSet) -> PhotoSet:
+    factors = tuple(replace(each, levels=neutral_levels(each.name, each.levels)) for each in photos.factors)
+    return replace(photos, factors=factors, notes=nameless_notes(photos.notes))
+
+
+def _in_a_row(photos: PhotoSet) -> PhotoSet:
+    """So that the arrays have the same axes with any number of factors."""
+    return replace(
+        photos, images=photos.images.reshape(-1, *photos.image_shape), present=photos.present.ravel()
+    )
+
+
+def _on_the_grid(row: PhotoSet) -> PhotoSet:
+    require(row.present.any(), "no photo")
+    grid = tuple(len(factor.levels) for factor in row.factors)
+    return replace(
+        row, images=row.images.reshape(grid + row.images.shape[1:]), present=row.present.reshape(grid)
+    )
+
+
+_FACTOR = Record(
+    Factor,
+    name=Text(),
+    levels=Many(Text(), _LEVELS),
+    angles=Maybe(Values(FLOATS, (_LEVELS, 2), _DEGREES_OR_PIXELS)),
+)
+_SET = Record(
+    PhotoSet,
+    images=pixels(_CELLS, most=MAX_CLIP_PIXELS),
+    present=Values(TRUTHS, (_CELLS,)),
+    factors=Many(_FACTOR, Axis("factors", 1, MAX_FACTORS)),
+    eyes=Maybe(Values(FLOATS, (2, 2), _DEGREES_OR_PIXELS)),
+    notes=NOTES,
+)
+_MASKED = Record(
+    MaskedPhotos,
+    photos=Many(pixels(most=MAX_CLIP_PIXELS), _PHOTOS, list),
+    masks=Maybe(Many(Values(TRUTHS, (HEIGHT, WIDTH), most=(MAX_CLIP_PIXELS, "pixels")), _PHOTOS, list)),
+    notes=NOTES,
+)
+_SAMPLES = Record(
+    TextureSamples,
+    images=Values(
+        ("uint8",), (_VIEWS, _LIGHTS, HEIGHT, WIDTH, 3), most=(MAX_LIGHTS * WORKING_PIXELS, "pixels")
+    ),
+    views=Values(FLOATS, (_VIEWS, 3), _UNIT),
+    lights=Values(FLOATS, (_LIGHTS, 3), _UNIT),
+    notes=NOTES,
+)
+
+PHOTO_SET: Form[PhotoSet] = Form("photo-set", Converted(_SET, _in_a_row, _on_the_grid), _neutral_set)
+MASKED_PHOTOS: Form[MaskedPhotos] = Form(
+    "masked-photos", _MASKED, lambda read: replace(read, notes=nameless_notes(read.notes))
+)
+SAMPLES: Form[TextureSamples] = Form(
+    "samples", _SAMPLES, lambda read: replace(read, notes=nameless_notes(read.notes))
+)
