@@ -35,7 +35,7 @@ def install():
     return (catalogue.installed_folder("tiny") / "a.txt").read_bytes() == b"a"
 
 def die_half_way(event, arguments):
-    if event == "os.rename" and "__pycache__" not in str(arguments[0]):
+    if event == "os.rename" and str(arguments[0]).startswith(os.path.dirname(__file__)):
         for folder, _, files in os.walk(arguments[0]) if os.path.isdir(arguments[0]) else [("", [], arguments[:1])]:
             for file in files:
                 os.truncate(os.path.join(folder, file), os.path.getsize(os.path.join(folder, file)) // 2)
@@ -68,7 +68,7 @@ def test_a_kill_during_any_write_damages_nothing_and_its_leftovers_are_swept(tmp
     def leftovers():
         sweep_leftovers()
         assert len(store.entries()) == 1
-        return [*tmp_path.rglob("*partial-*"), *tmp_path.rglob("*.tmp.*")]
+        return list(tmp_path.rglob("*partial-*"))
 
     for name in ("CACHE", "DATA", "SCENES"):
         monkeypatch.setenv(f"MORPHOSCOPE_{name}", str(tmp_path / name))

@@ -97,7 +97,7 @@ def sweep_leftovers() -> None:
     cache = cache_folder()
     for path in [
         *cache.glob("arrays/*/partial-*"),
-        *cache.glob("kernels/*/*/*.tmp.*"),
+        *cache.glob("kernels/*/partial-*"),
         *data_folder().glob(".partial-*"),
     ]:
         with suppress(OSError):  # another replica may be sweeping, or the folder is read-only
