@@ -67,6 +67,12 @@ def split_levels(
 
 def split_model(whole: TensorFaces, axis: int, tested_levels: Sequence[int]) -> Split:
     """`split_levels` of a model's images, many times faster: it reuses the products between them."""
+    if not whole.has_photos:
+        # Its drawings at the tested levels are mixtures of those at the others, so the test would be too easy.
+        raise InputError(
+            "This model was saved without its photos, so none can be left out for a fair test. "
+            "Open the photos that it was made from."
+        )
     trained, cells = _divided(whole.present, axis, tested_levels)
     kept = np.isin(np.argwhere(whole.present)[:, axis], trained)
     span, known = whole.data.span.subset(kept), whole.data.span.coordinates

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from engine import Eigenfaces, InputError, TensorFaces
+from engine.appearance.experiments import split_model
 from engine.appearance.recognition import Method
 from engine.appearance.relight import Relighter
 from engine.formats.saved import pack, unpack
@@ -97,6 +98,13 @@ def test_a_loaded_tensorfaces_can_lose_ranks_but_not_regain_them():
     assert higher.rmse == pytest.approx(0.03, rel=1e-3)
     np.testing.assert_allclose(higher.reconstruct((1, 2, 3)), planted(0)[1, 2, 3], atol=1e-4)
     assert loaded.highest_ranks == reloaded(higher).ranks == loaded.suggest_ranks(0.01) == (4, 3, 2)
+
+
+def test_drawings_cannot_stand_in_for_photos_left_out_of_training():
+    model = TensorFaces.fit(planted(0.03))
+    assert len(split_model(reloaded(model), 2, [1]).cells) == 12
+    with pytest.raises(InputError, match="without its photos"):
+        split_model(reloaded(model.truncated((4, 3, 2))).truncated(model.levels), 2, [1])
 
 
 def test_a_loaded_tensorfaces_relights():

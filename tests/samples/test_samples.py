@@ -54,6 +54,24 @@ def test_tensorfaces():
     assert_labelled(described_set(model.data.span.stack.images, model.present, details))
 
 
+def test_eigenfaces_without_its_photos():
+    model, details = Eigenfaces.from_bytes(sample("eigenfaces-v2.npz").data)
+    rows = PHOTOS.reshape(6, -1) / 255
+    axes = np.linalg.svd(rows - rows.mean(0))[2][:2]
+    expected = rows.mean(0) + (rows - rows.mean(0)) @ axes.T @ axes
+    np.testing.assert_allclose(model.span.stack.rows, expected, atol=1e-5)
+    assert model.rmse() == pytest.approx(np.sqrt(np.mean((expected - rows) ** 2)), rel=1e-4)
+    assert (model.count, details["factors"][1]["levels"]) == (2, ["front", "left"])
+
+
+def test_tensorfaces_without_its_photos():
+    model, details = TensorFaces.from_bytes(sample("tensorfaces-v2.npz").data)
+    people = PHOTOS.reshape(3, -1) / 255
+    axes = np.linalg.svd(people)[0][:, :2]
+    np.testing.assert_allclose(model.data.span.stack.rows.reshape(3, -1), axes @ axes.T @ people, atol=1e-5)
+    assert (model.ranks, details["factors"][1]["levels"]) == ((2, 2), ["front", "left"])
+
+
 def test_a_tensortexture():
     model, _ = TensorTexture.from_bytes(sample("tensortexture-v1.npz"))
     images = np.einsum("va,lb,abhw->vlhw", model.view_factor, model.light_factor, model.basis[..., 0])
