@@ -8,10 +8,11 @@ Every later release must open these files. The kinds and the layouts' field name
 
 from engine.formats.bare.form import SUFFIX, Form
 from engine.formats.bare.landmarked import LANDMARKED
+from engine.formats.bare.materials import MATERIAL, SAMPLES
 from engine.formats.bare.models import bare_model
 from engine.formats.bare.motions import MOTIONS
 from engine.formats.bare.outlines import OUTLINES
-from engine.formats.bare.photos import MASKED_PHOTOS, PHOTO_SET, SAMPLES
+from engine.formats.bare.photos import MASKED_PHOTOS, PHOTO_SET
 from engine.formats.bare.pictures import CLIP, FLOW, MASK, PICTURE, PICTURES
 from engine.formats.bare.scans import SECTIONS, STUDY, VOLUME
 from engine.formats.bare.surfaces import DEPTH, FACE_MODEL, HEIGHTS, MESH, POINTS, UV_MESH
@@ -25,6 +26,7 @@ __all__ = [
     "LANDMARKED",
     "MASK",
     "MASKED_PHOTOS",
+    "MATERIAL",
     "MESH",
     "MOTIONS",
     "OUTLINES",

@@ -138,6 +138,8 @@ class Index:
 
 @dataclass(frozen=True)
 class Text:
+    """A label or a note, cut at a length that no page shows."""
+
     def write(self, value: str, writer: Writer) -> Any:
         return value[:_LONGEST_TEXT]
 
@@ -237,7 +239,7 @@ def checked(part: Part, check: Callable[[Any], object]) -> Part:
 
 @dataclass(frozen=True)
 class Deferred:
-    """A layout that is declared on first use, as the module of its type is slow to import."""
+    """A layout that is declared on first use, as its type's module imports Numba, SciPy or trimesh."""
 
     declare: Callable[[], Part]
 
@@ -253,5 +255,6 @@ class Deferred:
 
 
 FLOATS, INTEGERS, TRUTHS = ("float32", "float64"), ("int32", "int64"), ("bool",)
+UNIT_VECTORS = (-1.01, 1.01)  # the range of their components, with room for rounding
 FLAG = Number(bool)
 NOTES = Many(Text(), Axis("notes", 0, 1_000))

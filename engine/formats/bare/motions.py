@@ -1,9 +1,8 @@
 """Motion sets: the cycle of each take, from which all else is computed. The takes' frames are not held."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from engine.appearance.motion.cycles import SAMPLES, Cycle
-from engine.appearance.motion.motion_set import MAX_ACTIONS, MAX_PEOPLE, MAX_VALUES, MotionSet
 from engine.appearance.motion.skeleton import Skeleton
 from engine.formats.archives import MAX_ARRAY_BYTES
 from engine.formats.bare.archive import require
@@ -12,11 +11,14 @@ from engine.formats.bare.layout import (
     FLAG,
     FLOATS,
     NOTES,
+    UNIT_VECTORS,
     Axis,
     Converted,
+    Deferred,
     Index,
     Many,
     Number,
+    Part,
     Record,
     Row,
     Text,
@@ -25,15 +27,16 @@ from engine.formats.bare.layout import (
 )
 from engine.formats.bare.names import nameless_notes, numbered
 from engine.formats.bvh import MAX_DEPTH, MAX_JOINTS
-from engine.formats.motion_folder import MAX_TAKES
 
-_PEOPLE, _ACTIONS = Axis("people", 3, MAX_PEOPLE), Axis("actions", 2, MAX_ACTIONS)
+if TYPE_CHECKING:
+    from engine.appearance.motion.motion_set import MotionSet
+
 _JOINTS = Axis("joints", 1, MAX_JOINTS)
 _TRAVEL = 5  # the columns of a cycle that follow the joints' rotations
 _SECONDS = (1e-4, 1e8)  # that the frames of a BVH file can last
 
 
-def _neutral(motions: MotionSet) -> MotionSet:
+def _neutral(motions: "MotionSet") -> "MotionSet":
     def plain(skeleton: Skeleton) -> Skeleton:
         """Capture systems put the performer's name in front of each joint's, as in "ann:Hips"."""
         return replace(skeleton, names=tuple(name.rpartition(":")[2] for name in skeleton.names))
@@ -59,7 +62,9 @@ def _check_tree(skeleton: Skeleton) -> None:
     require(max(depths) <= MAX_DEPTH, "nested too deep")
 
 
-def _check_set(motions: MotionSet) -> None:
+def _check_set(motions: "MotionSet") -> None:
+    from engine.appearance.motion.motion_set import MAX_VALUES
+
     joints = len(motions.skeleton.names)
     require(motions.factor in ("person", "style"), "an unknown factor")
     require(len(motions.people) * len(motions.actions) * joints <= MAX_VALUES, "too large a tensor")
@@ -80,28 +85,37 @@ _SKELETON = Record(
     offsets=Values(FLOATS, (_JOINTS, 3)),
     tips=Values(FLOATS, (_JOINTS, 3)),
 )
-_CYCLE = Record(
-    Cycle,
-    skeleton=_SKELETON,
-    values=Values(
-        FLOATS,
-        (SAMPLES, Axis("channels", 1, 9 * MAX_JOINTS + _TRAVEL)),
-        most=(MAX_ARRAY_BYTES // (8 * SAMPLES), "channels"),
-    ),
-    loops=FLAG,
-)
-_CELL = Row(
-    Row(Index(_PEOPLE), Index(_ACTIONS)), Many(_CYCLE, Axis("takes", 1, MAX_TAKES), list, in_all=True)
-)
-_SET = Record(
-    MotionSet,
-    people=Many(Text(), _PEOPLE),
-    actions=Many(Text(), _ACTIONS),
-    skeleton=checked(_SKELETON, _check_tree),
-    takes=Converted(Many(_CELL, Axis("takes", 1, MAX_TAKES)), lambda takes: takes.items(), dict),
-    side=Values(FLOATS, (3,), (-1.01, 1.01)),
-    factor=Text(),
-    notes=NOTES,
-)
 
-MOTIONS: Form[MotionSet] = Form("motions", checked(_SET, _check_set), _neutral)
+
+def _set() -> Part:
+    from engine.appearance.motion.cycles import SAMPLES, Cycle
+    from engine.appearance.motion.motion_set import MAX_ACTIONS, MAX_PEOPLE, MotionSet
+    from engine.formats.motion_folder import MAX_TAKES
+
+    people, actions = Axis("people", 3, MAX_PEOPLE), Axis("actions", 2, MAX_ACTIONS)
+    cycle = Record(
+        Cycle,
+        skeleton=_SKELETON,
+        values=Values(
+            FLOATS,
+            (SAMPLES, Axis("channels", 1, 9 * MAX_JOINTS + _TRAVEL)),
+            most=(MAX_ARRAY_BYTES // (8 * SAMPLES), "channels"),
+        ),
+        loops=FLAG,
+    )
+    cell = Row(
+        Row(Index(people), Index(actions)), Many(cycle, Axis("takes", 1, MAX_TAKES), list, in_all=True)
+    )
+    return Record(
+        MotionSet,
+        people=Many(Text(), people),
+        actions=Many(Text(), actions),
+        skeleton=checked(_SKELETON, _check_tree),
+        takes=Converted(Many(cell, Axis("takes", 1, MAX_TAKES)), lambda takes: takes.items(), dict),
+        side=Values(FLOATS, (3,), UNIT_VECTORS),
+        factor=Text(),
+        notes=NOTES,
+    )
+
+
+MOTIONS: "Form[MotionSet]" = Form("motions", checked(Deferred(_set), _check_set), _neutral)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-_CONDITIONS = ("view", "light", "expression", "glasses")
+_CONDITIONS = ("view", "light", "expression", "glasses", "shot")
 # How the notes of the readers of sets begin, up to where they would quote a name. A # is a number.
 _OPENINGS = (
     "# masks? found, used only for the scores",

@@ -1,35 +1,55 @@
 """A template with its outlines, which are named after their files."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from engine.formats.bare.form import Form
-from engine.formats.bare.layout import FLOATS, INTEGERS, TRUTHS, Axis, Many, Maybe, Record, Text, Values
+from engine.formats.bare.layout import (
+    FLOATS,
+    INTEGERS,
+    TRUTHS,
+    UNIT_VECTORS,
+    Axis,
+    Deferred,
+    Many,
+    Maybe,
+    Part,
+    Record,
+    Text,
+    Values,
+)
 from engine.formats.bare.names import numbered
-from engine.shape.outlines.project import MAX_OUTLINES, MAX_VERTICES, Outline, Project
+
+if TYPE_CHECKING:
+    from engine.shape.outlines.project import Project
 
 _MOST_POINTS = 10_000_000  # of all outlines: more than the largest project file can describe
-_VERTICES, _CLICKS = Axis("vertices", 4, MAX_VERTICES), Axis("clicks", 0, 100 * MAX_VERTICES)
 
 
-def _neutral(project: Project) -> Project:
+def _neutral(project: "Project") -> "Project":
     pairs = zip(project.outlines, numbered("picture", len(project.outlines)), strict=True)
     return replace(project, outlines=tuple(replace(outline, name=name) for outline, name in pairs))
 
 
-_OUTLINE = Record(
-    Outline,
-    name=Text(),
-    points=Values(FLOATS, (Axis("points", 3, _MOST_POINTS), 2), most=(_MOST_POINTS, "points")),
-    vertices=Values(INTEGERS, (_CLICKS,), indexes=_VERTICES),
-    clicks=Values(FLOATS, (_CLICKS, 2)),
-    on_silhouette=Values(TRUTHS, (_CLICKS,)),
-    rotation=Maybe(Values(FLOATS, (3, 3), (-1.01, 1.01))),
-)
-_PROJECT = Record(
-    Project,  # which checks the rest itself
-    template=Values(FLOATS, (_VERTICES, 3)),
-    triangles=Values(INTEGERS, (Axis("triangles", 4, 100 * MAX_VERTICES), 3), indexes=_VERTICES),
-    outlines=Many(_OUTLINE, Axis("outlines", 1, MAX_OUTLINES)),
-)
+def _project() -> Part:
+    from engine.shape.outlines.project import MAX_OUTLINES, MAX_VERTICES, Outline, Project
 
-OUTLINES: Form[Project] = Form("outlines", _PROJECT, _neutral)
+    vertices, clicks = Axis("vertices", 4, MAX_VERTICES), Axis("clicks", 0, 100 * MAX_VERTICES)
+    outline = Record(
+        Outline,
+        name=Text(),
+        points=Values(FLOATS, (Axis("points", 3, _MOST_POINTS), 2), most=(_MOST_POINTS, "points")),
+        vertices=Values(INTEGERS, (clicks,), indexes=vertices),
+        clicks=Values(FLOATS, (clicks, 2)),
+        on_silhouette=Values(TRUTHS, (clicks,)),
+        rotation=Maybe(Values(FLOATS, (3, 3), UNIT_VECTORS)),
+    )
+    return Record(
+        Project,  # which checks the rest itself
+        template=Values(FLOATS, (vertices, 3)),
+        triangles=Values(INTEGERS, (Axis("triangles", 4, 100 * MAX_VERTICES), 3), indexes=vertices),
+        outlines=Many(outline, Axis("outlines", 1, MAX_OUTLINES)),
+    )
+
+
+OUTLINES: "Form[Project]" = Form("outlines", Deferred(_project), _neutral)

@@ -1,10 +1,8 @@
-"""Sets of photographs: arranged by their factors, with masks, or of one material."""
+"""Sets of photographs: arranged by their factors, or with their masks."""
 
 from dataclasses import replace
 
-from engine.appearance.texture_input import MAX_DIRECTIONS
 from engine.data.photo_set import Factor, PhotoSet
-from engine.data.texture_samples import TextureSamples
 from engine.formats.arranging import MAX_CELLS, MAX_FACTORS
 from engine.formats.bare.archive import require
 from engine.formats.bare.form import Form
@@ -24,12 +22,10 @@ from engine.formats.bare.names import nameless_notes, neutral_levels
 from engine.formats.bare.pictures import HEIGHT, WIDTH, pixels
 from engine.formats.clip import MAX_CLIP_PIXELS, MAX_FRAMES
 from engine.formats.masked_photos import MaskedPhotos
-from engine.formats.rti import MAX_LIGHTS, WORKING_PIXELS
 
 _CELLS, _LEVELS = Axis("cells", 1, MAX_CELLS), Axis("levels", 1, MAX_CELLS)
 _PHOTOS = Axis("photos", 1, MAX_FRAMES)
-_VIEWS, _LIGHTS = Axis("views", 1, MAX_DIRECTIONS), Axis("lights", 1, MAX_DIRECTIONS)
-_DEGREES_OR_PIXELS, _UNIT = (-1e6, 1e6), (-1.01, 1.01)
+_DEGREES_OR_PIXELS = (-1e6, 1e6)
 
 
 def _neutral_set(photos: PhotoSet) -> PhotoSet:
@@ -72,20 +68,8 @@ _MASKED = Record(
     masks=Maybe(Many(Values(TRUTHS, (HEIGHT, WIDTH), most=(MAX_CLIP_PIXELS, "pixels")), _PHOTOS, list)),
     notes=NOTES,
 )
-_SAMPLES = Record(
-    TextureSamples,
-    images=Values(
-        ("uint8",), (_VIEWS, _LIGHTS, HEIGHT, WIDTH, 3), most=(MAX_LIGHTS * WORKING_PIXELS, "pixels")
-    ),
-    views=Values(FLOATS, (_VIEWS, 3), _UNIT),
-    lights=Values(FLOATS, (_LIGHTS, 3), _UNIT),
-    notes=NOTES,
-)
 
 PHOTO_SET: Form[PhotoSet] = Form("photo-set", Converted(_SET, _in_a_row, _on_the_grid), _neutral_set)
 MASKED_PHOTOS: Form[MaskedPhotos] = Form(
     "masked-photos", _MASKED, lambda read: replace(read, notes=nameless_notes(read.notes))
-)
-SAMPLES: Form[TextureSamples] = Form(
-    "samples", _SAMPLES, lambda read: replace(read, notes=nameless_notes(read.notes))
 )

@@ -1,18 +1,34 @@
 """Volumes, cardiac studies and serial sections. Their readers keep no text of a header, and name no file."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from engine.alignment.sections import SMALLEST_SIDE
 from engine.arrays import Array
 from engine.data.cardiac_study import CardiacStudy
 from engine.data.volume import Volume
 from engine.formats.bare.archive import require
 from engine.formats.bare.form import Form
-from engine.formats.bare.layout import FLOATS, NOTES, Axis, Many, Maybe, Number, Record, Row, Values, checked
+from engine.formats.bare.layout import (
+    FLOATS,
+    NOTES,
+    Axis,
+    Deferred,
+    Many,
+    Maybe,
+    Number,
+    Part,
+    Record,
+    Row,
+    Values,
+    checked,
+)
 from engine.formats.bare.pictures import HEIGHT, MEASURE, SIZE, UNIT_RANGE, WIDTH
 from engine.formats.clip import MAX_FRAMES
-from engine.formats.section_stacks import SectionStack
 from engine.formats.volumes import MAX_VOXELS, check_spacing
+
+if TYPE_CHECKING:
+    from engine.formats.section_stacks import SectionStack
 
 _FINITE = float(np.finfo(np.float32).max)
 _VOXELS = (MAX_VOXELS, "voxels")
@@ -39,7 +55,7 @@ def _check_study(study: CardiacStudy) -> None:
         check_spacing(np.array([*study.spacing, gap]))
 
 
-def _check_sections(stack: SectionStack) -> None:
+def _check_sections(stack: "SectionStack") -> None:
     reduced = tuple(-(-side // stack.reduction) for side in stack.file_shape)
     require(reduced == stack.sections.shape[1:], "not the file's size, reduced")
 
@@ -65,15 +81,24 @@ _STUDY = Record(
     notes=NOTES,
     placement=Maybe(checked(Values(FLOATS, (4, 4)), _check_affine)),
 )
-_SIDES = tuple(Axis(name, SMALLEST_SIDE, _SECTION_SIDE) for name in ("rows", "columns"))
-_SECTIONS = Record(
-    SectionStack,
-    sections=Values(("uint8",), (Axis("sections", 2, MAX_FRAMES), *_SIDES), most=(_SECTION_PIXELS, "pixels")),
-    reduction=Number(int, 1, MAX_VOXELS),
-    file_shape=SIZE,
-    notes=NOTES,
-)
+
+
+def _sections() -> Part:
+    from engine.alignment.sections import SMALLEST_SIDE
+    from engine.formats.section_stacks import SectionStack
+
+    sides = tuple(Axis(name, SMALLEST_SIDE, _SECTION_SIDE) for name in ("rows", "columns"))
+    return Record(
+        SectionStack,
+        sections=Values(
+            ("uint8",), (Axis("sections", 2, MAX_FRAMES), *sides), most=(_SECTION_PIXELS, "pixels")
+        ),
+        reduction=Number(int, 1, MAX_VOXELS),
+        file_shape=SIZE,
+        notes=NOTES,
+    )
+
 
 VOLUME: Form[Volume] = Form("volume", checked(_VOLUME, _check_volume))
 STUDY: Form[CardiacStudy] = Form("study", checked(_STUDY, _check_study))
-SECTIONS: Form[SectionStack] = Form("sections", checked(_SECTIONS, _check_sections))
+SECTIONS: "Form[SectionStack]" = Form("sections", checked(Deferred(_sections), _check_sections))

@@ -1,4 +1,4 @@
-"""Points, heights, meshes and face models. Modules that need trimesh are imported on first use."""
+"""Points, heights, meshes and face models."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from engine.arrays import Array
+from engine.formats.archives import MAX_ARRAY_BYTES
 from engine.formats.bare.archive import require
 from engine.formats.bare.form import Form
 from engine.formats.bare.layout import (
@@ -14,6 +15,7 @@ from engine.formats.bare.layout import (
     INTEGERS,
     NOTES,
     TRUTHS,
+    UNIT_VECTORS,
     Axis,
     Deferred,
     Many,
@@ -39,7 +41,11 @@ if TYPE_CHECKING:
 _SHORTEST_LINE = len("0 0 0\n")  # the readers limit a file's bytes, and so its rows
 _MOST_POINTS = MAX_BYTES // _SHORTEST_LINE
 _FINITE = float(np.finfo(float).max)
-_MOST_MODES = 400
+_MOST_MODES = 2_000
+_MODE_VERTICES = (
+    MAX_ARRAY_BYTES // (3 * 12),
+    "vertices in its modes",
+)  # for each of three arrays of x, y and z
 _SINGLE = ("float32",)
 
 
@@ -70,7 +76,7 @@ def _uv_mesh() -> Part:
     from engine.shape.surfaces import UvMesh
 
     vertices = Axis("vertices", 3, 3 * MAX_TRIANGLES)
-    directions = Values(_SINGLE, (vertices, 3), (-1.01, 1.01))
+    directions = Values(_SINGLE, (vertices, 3), UNIT_VECTORS)
     return Record(
         UvMesh,
         vertices=checked(Values(_SINGLE, (vertices, 3), (-2, 2)), _check_extent),  # the reader fits them to 1
@@ -99,12 +105,12 @@ _FACE_MODEL = Record(
     FaceModel,
     name=Text(),
     mean=Values(_SINGLE, (_VERTICES, 3)),
-    identity_modes=Values(_SINGLE, (_IDENTITIES, _VERTICES, 3)),
-    expression_modes=Values(_SINGLE, (_EXPRESSIONS, _VERTICES, 3)),
+    identity_modes=Values(_SINGLE, (_IDENTITIES, _VERTICES, 3), most=_MODE_VERTICES),
+    expression_modes=Values(_SINGLE, (_EXPRESSIONS, _VERTICES, 3), most=_MODE_VERTICES),
     expression_names=Many(Text(), _EXPRESSIONS),
     expression_range=Row(Number(float, -1e3, 1e3), Number(float, -1e3, 1e3)),
     mean_colour=Values(_SINGLE, (_VERTICES, 3)),
-    colour_modes=Values(_SINGLE, (_COLOURS, _VERTICES, 3)),
+    colour_modes=Values(_SINGLE, (_COLOURS, _VERTICES, 3), most=_MODE_VERTICES),
     triangles=Values(("int32",), (Axis("triangles", 1, _MOST_POINTS), 3), indexes=_VERTICES),
     landmarks=Values(INTEGERS, (68,), indexes=_VERTICES),
     face=Values(TRUTHS, (_VERTICES,)),
