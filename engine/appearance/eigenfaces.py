@@ -101,7 +101,7 @@ class Eigenfaces:
     def rmse(self, terms: int | None = None) -> float:
         """Over all training images, before clipping; white is 1."""
         dropped = self.span.singular_values[self._kept(terms) :]
-        return self.span.rmse(dropped @ dropped)
+        return self.span.rmse(float(dropped @ dropped))
 
     def storage(self, terms: int | None = None) -> int:
         """The numbers in the eigenimages, the coefficients and the mean, if one is subtracted."""

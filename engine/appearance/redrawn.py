@@ -56,7 +56,8 @@ def redrawn_span(
     if not centred and origin.any():
         raise Misfit("a mean where none is subtracted")
     axes, singular_values = _stack(eigenimages).rows, np.linalg.norm(coefficients.astype(float), axis=0)
-    if not (singular_values > 1e-12).all() or not (np.abs(np.linalg.norm(axes, axis=1) - 1) < 0.5).all():
+    # The axes' lengths are not checked: one that is little above rounding can be far from 1.
+    if not (singular_values > 1e-12).all():
         raise Misfit("not principal axes")
     mixtures = coefficients / singular_values
     _check_orthonormal(mixtures, len(mixtures), len(axes))

@@ -133,6 +133,16 @@ def test_eigenfaces_draws_and_recognises_as_before_saving(shape, centred, tmp_pa
         np.testing.assert_allclose(read(loaded), read(model), atol=1e-4)
 
 
+def test_eigenfaces_opens_again_with_components_that_are_mere_rounding():
+    patterns = np.diag(0.5 / 10.0 ** np.arange(6)) @ np.random.default_rng(1).random((6, 400))
+    whole = Eigenfaces.fit(
+        np.float32(np.random.default_rng(0).random((40, 6)) @ patterns).reshape(40, 20, 20)
+    )
+    for count in range(1, whole.count):
+        model = whole.truncated(count)
+        np.testing.assert_allclose(reloaded(model).reconstruct(2), model.reconstruct(2), atol=1e-5)
+
+
 def test_a_file_has_the_size_of_its_model_and_a_whole_model_that_of_the_photos():
     images = (255 * planted(0.03).clip(0, 1)).astype(np.uint8)
     faces, pca = TensorFaces.fit(images), Eigenfaces.fit(stacked(images))
