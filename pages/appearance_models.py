@@ -1,11 +1,6 @@
-from ui.own_landmarks import own_landmarks_fold
 from ui.page import method_fold, stage_page
-from ui.uploads import file_uploader, files_uploader
 
-with stage_page("appearance-models") as visit:
-    with own_landmarks_fold(visit):
-        file_uploader(visit, "video", "A video to track in")
-        files_uploader(visit, "faces", "Frontal portraits for the dense model")
+with stage_page("appearance-models"):
     method_fold(r"""
 An **active appearance model** has linear models of shape, $S(\mathbf x; \mathbf s)$, and of the texture on the mean
 shape, $T(\mathbf x; \mathbf t)$. Fitting minimises

@@ -1,21 +1,6 @@
-import streamlit as st
-
 from ui.page import method_fold, stage_page
-from ui.uploads import file_uploader, files_uploader
 
-with stage_page("deformable-surfaces") as visit:
-    with st.expander("Your own volume, points or photos"):
-        st.markdown(
-            "A **volume** may be NIfTI, a DICOM series (loose or zipped) or a TIFF stack. **Points** may be PLY, OBJ, "
-            "CSV or XYZ. Your files stay private unless you share them."
-        )
-        left, right = st.columns(2)
-        with left:
-            files_uploader(visit, "volume", "A volume")
-            file_uploader(visit, "cloud", "Points for a sheet, tube or balloon")
-        with right:
-            file_uploader(visit, "points", "Points for a superquadric")
-            files_uploader(visit, "views", "One or more photos of an object")
+with stage_page("deformable-surfaces"):
     method_fold(r"""
 A deformable surface $\mathbf s(u, v, t)$ has mass $\mu$, damping $\gamma$, and the energy of a membrane and a thin plate:
 

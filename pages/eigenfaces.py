@@ -1,8 +1,6 @@
-from ui.own_photos import own_photos_fold
 from ui.page import method_fold, stage_page
 
-with stage_page("eigenfaces") as visit:
-    own_photos_fold(visit, downloads=("london", "yaleb"))
+with stage_page("eigenfaces"):
     method_fold(r"""
 An image is one point in a space with an axis for each pixel. With the photos, less their mean, as the columns of
 $\mathbf D = \mathbf U \mathbf S \mathbf V^\top$, the columns of $\mathbf U$ are the **eigenimages**, and

@@ -1,14 +1,6 @@
-import streamlit as st
-
 from ui.page import method_fold, stage_page
-from ui.uploads import file_uploader
 
-with stage_page("elastic-bodies") as visit:
-    with st.expander("Your own mesh"):
-        st.markdown(
-            "An **OBJ** or **PLY** mesh, open or closed. It is stood on the floor, and the sheet is dropped over it."
-        )
-        file_uploader(visit, "mesh", "A mesh")
+with stage_page("elastic-bodies"):
     method_fold(r"""
 A shape is fixed, up to a rigid motion, by a few quantities of differential geometry. A body's strain energy is how
 far those are from their values at rest:

@@ -1,17 +1,6 @@
-import streamlit as st
-
 from ui.page import method_fold, stage_page
-from ui.uploads import copy_uploaders, files_uploader
 
-with stage_page("heart") as visit:
-    with st.expander("Your own study"):
-        st.markdown(
-            "Give a short-axis cine with bright blood: **DICOM** files, loose or zipped, in any order and among "
-            "other series, or one **4D NIfTI** file. No name or number of the patient reaches a link or an export. "
-            "A scene that you store or save under Share holds the files whole."
-        )
-        files_uploader(visit, "study", "A cardiac cine")
-        copy_uploaders(visit, "sunnybrook")
+with stage_page("heart"):
     method_fold(r"""
 From your click, the cavity's outline is followed through the phases and from slice to slice. A deformable surface
 $\mathbf s(u, v, t)$, a tube closed at the apex, is tied to those outlines by springs $\mathbf f$. It has the energy of

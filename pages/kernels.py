@@ -1,8 +1,6 @@
-from ui.own_photos import own_photos_fold
 from ui.page import method_fold, stage_page
 
-with stage_page("kernels") as visit:
-    own_photos_fold(visit, downloads=("yaleb", "ict_facekit"))
+with stage_page("kernels"):
     method_fold(r"""
 **Kernel MPCA** compares only images that differ in one factor, and sums over all the other factors:
 

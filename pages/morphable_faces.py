@@ -1,30 +1,6 @@
-import streamlit as st
-
-from engine.formats.files import NamedFile
 from ui.page import method_fold, stage_page
-from ui.uploads import copy_uploaders, file_uploader, files_uploader
 
-with stage_page("morphable-faces") as visit:
-
-    def take_snapshot() -> None:
-        if snapshot := st.session_state["snapshot"]:
-            visit.upload("photo", [NamedFile("camera.jpg", snapshot.getvalue())])
-
-    with st.expander("Your own photos or model"):
-        st.markdown("Your files stay private unless you share them.")
-        photos, model = st.columns(2, gap="large")
-        with photos:
-            file_uploader(visit, "photo", "A photo of a face")
-            files_uploader(
-                visit, "photos", "Or several: of one person to fit together, or of people to compare"
-            )
-            # The browser asks for the camera as soon as this widget appears.
-            if st.toggle("Use the camera"):
-                st.camera_input("Take a photo", key="snapshot", on_change=take_snapshot)
-        with model:
-            label = "A model: OBJ or PLY meshes in correspondence, a Basel Face Model .h5, or one saved here"
-            files_uploader(visit, "model", label)
-            copy_uploaders(visit, "ict_facekit", "imm_faces")
+with stage_page("morphable-faces"):
     method_fold(r"""
 A **morphable model** is a linear space of 3D shapes and colours, learned from heads in correspondence:
 

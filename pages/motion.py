@@ -1,17 +1,6 @@
-import streamlit as st
-
 from ui.page import method_fold, stage_page
-from ui.uploads import copy_uploaders, files_uploader
 
-with stage_page("motion") as visit:
-    with st.expander("Your own motion capture"):
-        st.markdown(
-            "**BVH files**, loose or zipped, of three or more people doing two or more actions on one skeleton. "
-            "Name them like `ann_walk.bvh` or `ann/walk.bvh`, and further takes like `ann_walk_2.bvh`. "
-            "Nobody has to do every action: what is missing is synthesised."
-        )
-        files_uploader(visit, "motions", "BVH files or a zip")
-        copy_uploaders(visit, "bandai")
+with stage_page("motion"):
     method_fold(r"""
 Each take is reduced to one **cycle**, and the cycles are aligned in time. Less each action's mean, they form a tensor of
 people × actions × joint angles, which the N-mode SVD splits:

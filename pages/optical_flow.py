@@ -1,20 +1,6 @@
-import streamlit as st
-
 from ui.page import method_fold, stage_page
-from ui.uploads import file_uploader, files_uploader
 
-with stage_page("optical-flow") as visit:
-    with st.expander("Your own images"):
-        st.markdown(
-            "Give **two images** of one size, which are taken in the order of their names, or a **video**: MP4, GIF, "
-            "a TIFF stack, a DICOM cine, or its frames. A Middlebury **.flo** file then gives the true flow of the "
-            "pair on screen. Your files stay private unless you share them."
-        )
-        left, right = st.columns(2)
-        with left:
-            files_uploader(visit, "frames", "Two images, or a video")
-        with right:
-            file_uploader(visit, "truth", "The true flow, if you have it")
+with stage_page("optical-flow"):
     method_fold(r"""
 If a point keeps its brightness as it moves by $(d_x, d_y)$, then to first order $I_x d_x + I_y d_y + I_t = 0$. That is
 one line of possible motions for each pixel. Lucas and Kanade let a window share one motion, and take least squares:

@@ -1,20 +1,6 @@
-import streamlit as st
-
 from ui.page import method_fold, stage_page
-from ui.uploads import files_uploader
 
-with stage_page("organisms") as visit:
-    with st.expander("Your own scans"):
-        st.markdown(
-            "T1 MRI, as upright mid-sagittal **slices** (PNG, JPEG, TIFF, DICOM) or as **volumes**, of which the middle "
-            "is found. Exports number the scans in the order given and name none. "
-            "Your files stay private unless you share them."
-        )
-        left, right = st.columns(2)
-        with left:
-            files_uploader(visit, "scans", "One file a scan: slices, NIfTI or zipped series")
-        with right:
-            files_uploader(visit, "series", "The DICOM files of one series")
+with stage_page("organisms"):
     method_fold(r"""
 A **deformable organism** has a body, muscles, sensors and a plan. The body is a medial axis $\mathbf m_i$ with a
 thickness to each side, and its muscles change the length $L_i$, the bend $\theta_i$ and the thicknesses $T_i$:

@@ -1,13 +1,6 @@
-import streamlit as st
-
 from ui.page import method_fold, stage_page
-from ui.uploads import copy_uploaders, file_uploader
 
-with stage_page("parts") as visit:
-    with st.expander("Your own photo or model"):
-        file_uploader(visit, "portrait", "A photo with an upright face")
-        file_uploader(visit, "model", "A model written by `PartModel.save`")
-        copy_uploaders(visit, "imm_faces", "london")
+with stage_page("parts"):
     method_fold(r"""
 A **pictorial structure** scores a placement $\mathbf p_1, \dots, \mathbf p_n$ of its parts by how well each filter
 $\mathbf w_i$ matches the gradient histograms $\phi$ there, less the stretch of a tree of springs:

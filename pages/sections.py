@@ -1,15 +1,6 @@
-import streamlit as st
-
 from ui.page import method_fold, stage_page
-from ui.uploads import files_uploader
 
-with stage_page("sections") as visit:
-    with st.expander("Your own sections"):
-        st.markdown(
-            "A TIFF stack, or one image a section, loose or zipped, with membranes darker than the cells. "
-            "This page is for research and teaching."
-        )
-        files_uploader(visit, "stack", "Sections")
+with stage_page("sections"):
     method_fold(r"""
 **Registration** lays each section on its neighbour, first by a shift and a turn and then by a smooth warp.
 **Tracing** settles a snake on the cell's membrane, and starts each section from the outline in the last.

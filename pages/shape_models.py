@@ -1,9 +1,6 @@
-from ui.own_landmarks import own_landmarks_fold
 from ui.page import method_fold, stage_page
 
-with stage_page("shape-models") as visit:
-    with own_landmarks_fold(visit):
-        pass
+with stage_page("shape-models"):
     method_fold(r"""
 A **thin-plate warp** takes landmarks exactly to their targets with the least bending,
 $\iint f_{xx}^2 + 2 f_{xy}^2 + f_{yy}^2$. **Generalised Procrustes** removes position, size and rotation from the

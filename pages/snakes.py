@@ -1,8 +1,6 @@
-from ui.own_pictures import own_picture_fold
 from ui.page import method_fold, stage_page
 
-with stage_page("snakes") as visit:
-    own_picture_fold(visit)
+with stage_page("snakes"):
     method_fold(r"""
 A snake is a curve $\mathbf c(u, t)$ with mass $\mu$, damping $\gamma$, tension $w_1$ and rigidity $w_2$:
 

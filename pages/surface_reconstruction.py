@@ -1,17 +1,6 @@
-import streamlit as st
-
 from ui.page import method_fold, stage_page
-from ui.uploads import file_uploader
 
-with stage_page("surface-reconstruction") as visit:
-    with st.expander("Your own points or depths"):
-        st.markdown(
-            "A **table** (CSV, XYZ or text) has x, y and a height in each row, in any units. A **depth image** is a "
-            "grey PNG or TIFF, 16-bit or float too, or a NumPy or MATLAB array. Its holes are NaN, transparent or "
-            "the TIFF's no-data value; if there are none of these, they are the zeros. Exports keep your units. "
-            "Your files stay private unless you share them."
-        )
-        file_uploader(visit, "heights", "A table of points, or a depth image")
+with stage_page("surface-reconstruction"):
     method_fold(r"""
 Springs tie a surface $f(x, y)$ to the points, and it settles where their energy and its own are least:
 

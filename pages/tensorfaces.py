@@ -1,8 +1,6 @@
-from ui.own_photos import own_photos_fold
 from ui.page import method_fold, stage_page
 
-with stage_page("tensorfaces") as visit:
-    own_photos_fold(visit, downloads=("yaleb", "ict_facekit"))
+with stage_page("tensorfaces"):
     method_fold(r"""
 The photos form a tensor with one mode for each cause. The **N-mode SVD** gives each mode an orthonormal matrix,
 and the TensorFaces $\mathcal B = \mathcal Z \times_5 \mathbf U_\text{pixels}$ say how the causes interact:

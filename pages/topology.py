@@ -1,8 +1,6 @@
-from ui.own_pictures import own_picture_fold
 from ui.page import method_fold, stage_page
 
-with stage_page("topology") as visit:
-    own_picture_fold(visit)
+with stage_page("topology"):
     method_fold(r"""
 A **T-snake** is a snake over a grid of triangles, the affine cell image decomposition (ACID). Its nodes move under
 tension, rigidity and an inflation $q\,F(I)\,\mathbf n$, where $F$ is $+1$ on pixels that pass an intensity test and

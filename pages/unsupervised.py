@@ -1,28 +1,6 @@
-import streamlit as st
-
 from ui.page import method_fold, stage_page
-from ui.uploads import copy_uploaders, file_uploader, files_uploader
 
-with stage_page("unsupervised") as visit:
-    with st.expander("Your own pictures, video or outlines"):
-        st.markdown("**Hidden shifts:** pictures of one size, loose or zipped, or one **video**.")
-        files_uploader(visit, "shifts", "Pictures or a video")
-
-        st.markdown(
-            "**Templates from edges** takes 3 to 1,000 photos, or a zip of them, each mostly filled by one object "
-            "that faces the same way. Masks named like `masks/a.png` or `a-mask.png` are used only for the scores."
-        )
-        files_uploader(visit, "templates", "Photos of one kind of object")
-        file_uploader(visit, "clutter", "A picture to find it in")
-
-        st.markdown(
-            "**3D from outlines** takes a closed template mesh (OBJ or PLY, up to 400 vertices) with an `.fpj` "
-            "project, or with up to 200 mask images. For masks, click a few points on the stage, or add a CSV with "
-            "the columns `image, vertex, x, y`, all counted from 0."
-        )
-        files_uploader(visit, "outlines", "A template and its outlines")
-        copy_uploaders(visit, "forms")
-
+with stage_page("unsupervised"):
     method_fold(r"""
 **Hidden shifts.** A picture $\mathbf x$ is a latent image $\mathbf z$ of cluster $c$, moved by an unknown
 transformation $\mathbf T$, plus noise:

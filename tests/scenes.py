@@ -4,16 +4,35 @@ import numpy as np
 
 from engine.formats.files import NamedFile
 from ui.stage.panels import Picture
-from ui.stage.request import Change, Gesture, Keepsake, Press, Request
+from ui.stage.request import Change, Edit, Gesture, Keepsake, Press, Request
 from ui.stage.view import FAULT
 from ui.stage.visit import Visit
 from ui.stage.wire import FrameEncoder
 
 
 class Driver:
-    def __init__(self, scene, link="", page="test", kept=None):
-        self.visit = Visit(page, scene)
+    def __init__(self, scene, link="", page="test", kept=None, workspace=None):
+        self.visit = Visit(page, scene, workspace)
         self.send(*(Keepsake(*pair) for pair in (kept or {}).items()), link=link)
+
+    @property
+    def workspace(self):
+        return self.visit.view.desk.workspace
+
+    def reloaded(self):
+        """The same visitor, with only the link and the workspace: as in a second tab."""
+        return Driver(type(self.scene), self.frame.link, self.visit.view.page, workspace=self.workspace)
+
+    def shared(self, *, originals=False):
+        """Another visitor, who has opened the scene file that this one sends."""
+        self.press("Share")
+        if originals:
+            self.send(Change("share.originals", "1"))
+        (file,) = self.press("Scene file").frame.files
+        self.press("Close")
+        other = Driver(type(self.scene), page=self.visit.view.page).upload("", file)
+        assert not other.frame.notices
+        return other
 
     @property
     def scene(self):
@@ -29,18 +48,25 @@ class Driver:
         data = FrameEncoder().encode(self.frame, lossless=False)
         return data[4 : 4 + int.from_bytes(data[:4], "little")]
 
-    def post(self, job, *arguments):
-        self.visit.post(lambda: job(*arguments))
+    def upload(self, slot, *files):
+        """Files are (name, bytes). `slot` is a menu's key for Open, that with + before it for Add, or "" for a drop."""
+        self.visit.arrived.append((slot, [NamedFile(*file) for file in files]))
         return self.send()
 
-    def upload(self, slot, *files):
-        """Files are (name, bytes)."""
-        self.visit.upload(slot, [NamedFile(*file) for file in files])
-        return self.send()
+    def edit(self, key, row, column, text):
+        assert key in self.frame.stage.on_edit
+        return self.send(Edit(key, row, column, text))
 
     def change(self, key, value):
         assert key in self.frame.stage.on_change
         return self.send(Change(key, str(value)))
+
+    def pick(self, key, label):
+        (value,) = (value for value, text in self.controls[key]["options"] if text == label)
+        return self.change(key, value)
+
+    def chosen(self, key):
+        return dict(self.controls[key]["options"])[self.controls[key]["value"]]
 
     def press(self, name):
         (key,) = (key for key in (self.frame.dialog or self.frame.stage).on_press if key.endswith(f":{name}"))

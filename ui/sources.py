@@ -1,21 +1,31 @@
 """The menu of data on a page: built in, one click away, or the visitor's own."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
+from zlib import crc32
 
 from engine.data.catalogue import CATALOGUE, install, is_installed
 from ui.server.guard import is_personal
 from ui.stage.panels import Message
 from ui.stage.settings import Settings
-from ui.stage.stage import Stage
+from ui.stage.stage import Chooser, Stage
+from ui.workspace.intake import Intake, Own
+from ui.workspace.items import Item, described
+from ui.workspace.links import ITEMS, ids_in
+from ui.workspace.scopes import Scope, Subject
+from ui.workspace.workspace import Ids
 
 Data = TypeVar("Data")
 
 OWN = "own"
-OWN_CREDIT = (
-    "Your own data. It stays in this server's memory for your visit, unless you store it under Share."
+COPY = "copy-"  # with a set's name, the slot that installs it
+OWN_CREDIT = "Your own data. It stays in this server's memory, and only you see it until you share it."
+_HOW = "Drop files on the stage, paste them, or press Open. They stay private until you share them."
+_MISSING = (
+    "This view is of files that are not here: uploads are private, and a plain link does not carry them. "
+    "Open the same files and the view comes back, or ask its sender for a stored link."
 )
 
 _seen_installed: set[str] = set()  # checking a set's files takes too long for every frame
@@ -40,57 +50,105 @@ class Source(Generic[Data]):
         return self.download is None or is_ready(self.download)
 
 
-@dataclass
 class SourceMenu(Generic[Data]):
-    settings: Settings
-    sources: Mapping[str, Source[Data]]
-    slot: str  # the page's uploader for the visitor's own data
-    own_label: str
-    key: str = "data"
-    on_switch: Callable[[], None] | None = (
-        None  # forgets what belonged to the last data; by default, everything
-    )
-    own: Data | None = None
-    own_code: str = ""  # Python that loads the visitor's data, under a file name that stands for theirs
+    def __init__(
+        self,
+        settings: Settings,
+        sources: Mapping[str, Source[Data]],
+        own_label: str,
+        *own: Own[Data],
+        key: str = "data",
+        owns: Collection[str] = ("*",),
+        keeps: Collection[str] = ("tab",),
+        within: "SourceMenu[Any] | None" = None,
+    ) -> None:
+        """The first source is the default, and `own` lists the kinds of file that the menu takes.
+
+        The settings that it `owns`, but for those that it `keeps`, belong to the chosen data; see `Scope`.
+        within: the menu to whose data this choice belongs, as a mask does to a picture.
+        """
+        self.settings, self.sources, self.own_label, self.key, self.within = (
+            settings,
+            sources,
+            own_label,
+            key,
+            within,
+        )
+        self.items_key = key + ITEMS
+        self.keys = (key, self.items_key)
+        self.desk = settings.desk
+        self.intake = Intake(self, own)
+        self.desk.menus.append(self)
+        self.scope = Scope(self.desk, key, self.subject, owns, keeps)
+
+    @property
+    def name(self) -> str:
+        """Of the chosen source, or `OWN`."""
+        return self.settings.texts(self.key).get(self.key, next(iter(self.sources), ""))
+
+    @property
+    def is_own(self) -> bool:
+        return self.name == OWN
+
+    @property
+    def ids(self) -> Ids:
+        return ids_in(self.settings.texts(self.items_key).get(self.items_key, "")) if self.is_own else ()
 
     @property
     def code(self) -> str:
         """Python that loads the chosen data."""
-        source = self.sources.get(self.settings.texts(self.key).get(self.key, ""))
-        return source.code if source else self.own_code
+        if items := self.held():
+            return self.intake.own_for(items).code_for(items)
+        return self.sources[self.name].code if self.name in self.sources else ""
 
-    def switch_to(self, name: str) -> None:
+    def subject(self) -> Subject:
+        chosen = Subject(self.ids) if self.ids else Subject(detail=self.name)
+        return self.within.subject() + chosen if self.within else chosen
+
+    def held(self, ids: Ids | None = None) -> list[Item[Any]]:
+        """The chosen items, or those with these ids; none unless all are here, and of this menu's kinds."""
+        wanted, present = self.ids if ids is None else ids, self.desk.workspace.items
+        items = [item for at in wanted if (item := present.get(at))]
+        return items if len(items) == len(wanted) and self.intake.takes(items) else []
+
+    def read(self) -> list[Item[Any]]:
+        """As `held`, for a frame that depends on them: they are what Share then offers."""
+        if self not in self.desk.in_use:
+            self.desk.in_use.append(self)
+        items = self.held()
+        self.desk.read |= {item.id: item for item in items}
+        return items
+
+    def switch_to(self, name: str, ids: Ids = (), *, carrying: bool = False) -> None:
+        self.desk.align()
         self.settings[self.key] = name
-        self._start_afresh()
+        self.settings.forget(self.items_key, *[self.key] * (not name))
+        if ids:
+            self.settings[self.items_key] = "_".join(ids)
+        self.intake.withdraw_offers()
+        self.desk.align(carrying=carrying)
 
-    def receive(self, own: Data) -> bool:
-        """Show the visitor's data; says whether it starts afresh, which it does unless a link was waiting for it."""
-        awaited = self.own is None and self.settings.is_linked(self.key, OWN)
-        self.own = own
-        if not awaited:
-            self.switch_to(OWN)
-        return not awaited
+    def sets(self) -> list[Ids]:
+        """The visitor's, oldest first."""
+        listed = self.desk.workspace.sets
+        return [ids for ids in [*listed, *[self.ids] * (self.ids not in listed)] if self.held(ids)]
 
     def choose(self, stage: Stage, label: str) -> Data | None:
         """The chosen data, or None once the stage says how to get it. Other data is never shown in its place."""
-        options = {
-            name: source.label + ("" if source.is_ready else " (download)")
-            for name, source in self.sources.items()
-        }
-        options[OWN] = self.own_label
-        stage.ready_data[self.key] = [name for name, source in self.sources.items() if source.is_ready]
-        named = self.settings.texts(self.key).get(self.key)
-        if named and named not in options and self.settings.is_linked(self.key, named):
-            options[named] = f"{named[:40]} (not here)"
-        name = stage.choice(self.key, label, options, on_change=self._start_afresh)
-        if name != OWN and name not in self.sources:
+        name, items = self.name, self.read()
+        if name not in (*self.sources, OWN) and not self.settings.is_linked(self.key, name):
+            self.switch_to(name := next(iter(self.sources), OWN))
+        self.settings.read(self.key, name, str)
+        self._draw_menu(stage, label, name)
+        self.intake.draw(stage, items)
+        if name == OWN:
+            return self._own(stage, items)
+        if name not in self.sources:
             paragraphs = [
                 f"The link names data that this installation does not have: {name[:40]}. Choose other data."
             ]
             stage.show(Message(key="absent", paragraphs=paragraphs))
             return None
-        if name == OWN:
-            return self._own(stage)
         source = self.sources[name]
         if source.download and not source.is_ready:
             _offer(stage, source.download)
@@ -99,24 +157,40 @@ class SourceMenu(Generic[Data]):
         stage.credit = source.credit or measured
         return source.load()
 
-    def _start_afresh(self) -> None:
-        if self.on_switch:
-            self.on_switch()
-        else:
-            self.settings.keep_only(self.key, "tab")
+    def attached(self, stage: Stage) -> Data | None:
+        """For a menu with no sources, of a file that may go with the data, such as a reference mask."""
+        items = self.read()
+        state = described(items) if items else "its file is not here" * self.is_own
+        self.intake.draw(stage, items, f"{self.own_label}: {state}" if state else self.own_label)
+        return self.intake.own_for(items).make(*items) if items else None
 
-    def _own(self, stage: Stage) -> Data | None:
-        if self.own is None:
-            paragraphs = [
-                "Choose a file here, or open the fold beneath the stage, which lists what can be read.",
-                "If a link brought you here: uploads are private, and this link does not carry them. "
-                "Choose the same files as its sender, and the view comes back; or ask them for a stored link.",
-            ]
-            stage.show(Message(key="own", title=self.own_label, paragraphs=paragraphs))
-            stage.upload_button(self.slot, "Choose files…")
-        else:
+    def _draw_menu(self, stage: Stage, label: str, name: str) -> None:
+        options = {
+            name: source.label + ("" if source.is_ready else " (download)")
+            for name, source in self.sources.items()
+        }
+        stage.ready_data[self.key] = [name for name, source in self.sources.items() if source.is_ready]
+        listed = self.sets()
+        foremost = self.ids if name == OWN or not listed else listed[-1]
+        sets = {OWN if ids == foremost else f"{OWN}:{crc32(repr(ids).encode()):x}": ids for ids in listed}
+        options |= {option: described(self.held(ids)) for option, ids in sets.items()}
+        options.setdefault(OWN, self.own_label)
+        options.setdefault(name, f"{name[:40]} (not here)")
+
+        def pick(option: str) -> None:
+            if option in options and option != self.name:
+                self.switch_to(OWN if option in sets else option, sets.get(option, ()))
+
+        stage.picker(self.key, label, options, name, pick)
+
+    def _own(self, stage: Stage, items: Sequence[Item[Any]]) -> Data | None:
+        if items:
             stage.credit = OWN_CREDIT
-        return self.own
+            return self.intake.own_for(items).make(*items)
+        is_awaited = self.ids or self.settings.is_linked(self.key, OWN)
+        paragraphs = [_MISSING if is_awaited else _HOW, *self.intake.help]
+        stage.show(Message(key="own", title=self.own_label, paragraphs=paragraphs))
+        return None
 
 
 def _offer(stage: Stage, name: str) -> None:
@@ -125,7 +199,7 @@ def _offer(stage: Stage, name: str) -> None:
     if is_personal():
         paragraphs.append("This set is not installed yet. Nothing is fetched until you press Download.")
         stage.buttons("", {f"Download {max(entry.size / 1e6, 1):.0f} MB": partial(install, name)})
-        stage.upload_button(f"copy-{name}", "Install a copy that you have…")
+        stage.buttons("", {"Install a zip of your own copy…": Chooser(COPY + name)})
     else:
         paragraphs.append(
             f"This set is not installed. The server's owner gets it with: morphoscope install {name}"

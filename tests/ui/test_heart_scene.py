@@ -6,7 +6,7 @@ import numpy as np
 from engine.data.heart_phantom import heart_phantom
 from engine.formats.volumes import encode_nifti
 from tests.scenes import Driver
-from tests.ui.own_files import reopened, saved
+from tests.ui.own_files import saved
 from ui.scenes.heart import HeartScene
 from ui.scenes.sketch import ellipse
 
@@ -51,8 +51,8 @@ def test_a_click_outside_the_ventricle_is_refused():
 def test_an_own_study_comes_back_from_a_scene_file_and_a_script(tmp_path, monkeypatch):
     study, _ = heart_phantom(slices=3, phases=4)
     data = encode_nifti(study.frames.transpose(3, 2, 0, 1), np.diag([1.4, 1.4, 10, 1]), 1)
-    driver = Driver(HeartScene).upload("study", ("Ann.nii.gz", data)).drag("slice", (62, 65))
-    reopened(driver)
+    driver = Driver(HeartScene).upload("data", ("Ann.nii.gz", data)).drag("slice", (62, 65))
+    driver.shared().assert_shows_the_same_as(driver)
     monkeypatch.chdir(tmp_path)
     saved("your-study.nii.gz", data)
     assert_script_gives_the_volumes(driver)
@@ -70,3 +70,26 @@ def test_slices_can_be_left_out():
     tracked, true = (float(row[1].removesuffix(" ml")) for row in driver.panels["measures"].rows)
     assert 0.2 * true < tracked < 0.5 * true
     assert "Widen" in driver.change("to", 2).messages[0]
+
+
+def patient(name, spacing):
+    study, _ = heart_phantom(slices=3, phases=4)
+    return name, encode_nifti(study.frames.transpose(3, 2, 0, 1), np.diag([spacing, spacing, 10, 1]), 1)
+
+
+def test_a_second_patient_takes_the_place_of_the_first_and_each_keeps_their_outlines():
+    driver = Driver(HeartScene).upload("data", patient("Ann.nii.gz", 1.4)).drag("slice", (62, 65))
+    driver.drag("slice", *ellipse((64, 64), 16, count=24))
+    first, caption = volumes_of(driver), driver.panels["slice"].caption
+    driver.upload("", patient("Bob.nii.gz", 0.7)).drag("slice", (62, 65))
+    alone = Driver(HeartScene).upload("data", patient("Bob.nii.gz", 0.7)).drag("slice", (62, 65))
+    np.testing.assert_array_equal(volumes_of(driver), volumes_of(alone))
+    assert not any("Add" in key for key in driver.frame.stage.on_press if "tour" not in key)
+
+    driver.pick("data", "Ann.nii.gz")
+    np.testing.assert_array_equal(volumes_of(driver), first)
+    assert driver.reloaded().panels["slice"].caption == caption
+    assert "by hand" not in driver.press("Undo").panels["slice"].caption
+    assert driver.press("Redo").panels["slice"].caption == caption
+    assert driver.press("Remove").chosen("data") == "Bob.nii.gz"
+    assert driver.press("Put back Ann.nii.gz").panels["slice"].caption == caption

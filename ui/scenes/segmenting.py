@@ -204,8 +204,8 @@ def offer_movie(
         frames = (_movie_frame(*moment(int(step))) for step in steps)
         return encode(tracked("Making the movie", frames, len(steps)), rate or _MOVIE_RATE)
 
-    stage.export("The evolution (GIF)", f"{name}.gif", lambda: film(encode_gif))
-    stage.export("The evolution (MP4)", f"{name}.mp4", lambda: film(encode_mp4))
+    stage.export("The evolution (GIF)", f"{name}.gif", lambda: film(encode_gif), holds_work=False)
+    stage.export("The evolution (MP4)", f"{name}.mp4", lambda: film(encode_mp4), holds_work=False)
 
 
 def _movie_frame(image: Array, outlines: Outlines) -> Array:

@@ -12,6 +12,7 @@ from ui.stage.settings import Settings
 from ui.stage.slots import Slot, single
 from ui.stage.stage import Stage
 from ui.stage.view import View
+from ui.tours.cargo import Cargo
 from ui.tours.tour import LONGEST_CAPTION, LONGEST_TITLE, Stop, Tour, shipped_tours
 
 _MINE, _GIVEN = "mine", "given"
@@ -21,8 +22,8 @@ _HOW = (
     "Your tour is kept in this browser. Export saves it as a file, and Share gives a link that carries it.",
 )
 _MISSING = (
-    "It was added from a view of uploaded files, which a tour does not hold.",
-    "Upload them on their page, store the view under Share, and add it to the tour again.",
+    "It shows uploaded files, which are no longer here, or which a plain link does not carry.",
+    "Open the tour's exported file, which holds them, or open the same files on their page.",
 )
 
 
@@ -30,13 +31,14 @@ class ToursScene:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._view_of = lru_cache(3)(lambda page: View(page, PAGES[page].scene))
+        self._cargo = Cargo(settings)
         self._decode = lru_cache(2)(Tour.from_text)
         self._entered: tuple[str, int, str, str] | None = None  # the tour, the stop, its page and its link
         self._untouched = self._written = ""
         self._removed: list[tuple[int, Stop]] = []
 
     def slots(self) -> dict[str, Slot]:
-        return {"tour": Slot(single(self._receive))}
+        return {"tour": Slot(single(self._receive), fits=lambda _files: True)}
 
     def _receive(self, file: NamedFile) -> None:
         text = Tour.from_file(file).to_text()
@@ -54,13 +56,14 @@ class ToursScene:
         index = self._settings.integer("stop", 0, 0, max(last, 0))
         view = self._draw_stop(stage, name, index, tour.stops[index]) if tour.stops else None
         stage.choice("tour", "Tour", options, on_change=self._start)
+        self._cargo.read(tour)
         if tour.stops:
             own_leads = [control["key"] for control in stage.leads]
             stage.count("stop", "Stop", 0, 0, last, text=lambda at: f"{at + 1} of {last + 1}")
             # A replay runs through the stops; a talk needs the page's own controls.
             stage.lead(*(["stop"] if stage.recording else own_leads or ["stop"]))
             self._draw_stepping(stage, index, last)
-            stage.export("The tour (JSON)", "tour.json", tour.to_file)
+            self._cargo.draw(stage, tour)
         else:
             stage.show(Message(key="empty", title="Your tour has no stops yet", paragraphs=_HOW))
         if name == _MINE and tour.stops:
@@ -110,6 +113,7 @@ class ToursScene:
         linked = changed if changed != self._written else ""
         arrives = bool(linked) or (name, index, stop.page, stop.link) != self._entered
         if arrives:
+            view.desk.workspace.imitate(self._settings.desk.workspace)
             view.restore(linked or stop.link)
             self._entered = (name, index, stop.page, stop.link)
             (stage.playback.start if stop.play and not (linked or stage.recording) else stage.playback.stop)()
@@ -118,6 +122,7 @@ class ToursScene:
             stage.playback.start()  # the time that the stop took to draw is not owed to its player
         if any(isinstance(panel, Message) and panel.key == "own" for panel in stage.panels):
             stage.rows.clear()
+            stage.controls.clear()
             stage.show(Message(key="own", title="This stop's files are missing", paragraphs=_MISSING))
         stage.keep_leads(tabs=False)
         self._settings.complaints += view.settings.complaints
@@ -181,7 +186,8 @@ class ToursScene:
         }
         stage.buttons("This stop", moves)
         if view:
-            keep_view = (lambda: revise(replace(current(), link=view.link()))) if self._written else None
+            link = view.link(short=not view.desk.read)
+            keep_view = (lambda: revise(replace(current(), link=link))) if self._written else None
             actions = {"Keep it as it is now": keep_view}
             if any(control["kind"] == "player" for control in stage.controls):
                 label = "Wait on arrival" if stop.play else "Play on arrival"

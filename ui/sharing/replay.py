@@ -44,6 +44,7 @@ class _Pace(Playback):
 
 
 def record_replay(view: View, kept: Kept) -> bytes:
+    """It moves the view's controls, so give it a copy."""
     title = PAGES.get(view.page, TOURS).title
     encoder, frames, pace = FrameEncoder(), [], _Pace()
 
@@ -56,14 +57,13 @@ def record_replay(view: View, kept: Kept) -> bytes:
         frames.append(encoder.describe(Frame(shown), lossless=not moving))
         return stage
 
-    with view.settings.borrowed():
-        first = stage = record(moving=False)
-        for control in _leading(first):
-            values = _values(control)
-            for value in tracked("Recording", values, len(values)):
-                if control["key"] in stage.on_change:
-                    stage.change(control["key"], f"{value:g}")
-                    stage = record(moving=True)
+    first = stage = record(moving=False)
+    for control in _leading(first):
+        values = _values(control)
+        for value in tracked("Recording", values, len(values)):
+            if control["key"] in stage.on_change:
+                stage.change(control["key"], f"{value:g}")
+                stage = record(moving=True)
     solid = any(
         panel["kind"] == "space" and panel["traces"]
         for frame in frames

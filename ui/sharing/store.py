@@ -13,12 +13,14 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from threading import Lock
 from weakref import WeakValueDictionary
 
 from platformdirs import user_data_path
 
 from engine.errors import InputError
-from ui.sharing.scene_file import SUFFIX, SavedScene, read_scene, write_scene
+from ui.sharing.saved import SavedScene
+from ui.sharing.scene_file import SUFFIX, read_scene, write_scene
 
 ID_LENGTH = 32  # hexadecimal digits
 MAX_SCENE_BYTES = 200_000_000
@@ -32,6 +34,7 @@ _GONE = (
 
 # A hall that scans one QR code shares one copy of the files.
 _in_use: WeakValueDictionary[str, SavedScene] = WeakValueDictionary()
+_reading = Lock()
 
 
 @dataclass(frozen=True)
@@ -104,8 +107,9 @@ def save(scene: SavedScene, days: float) -> str:
 
 def load(stored: str) -> SavedScene:
     if entry := find(stored):
-        scene = _in_use.get(stored) or read_scene(entry.path, "The stored scene")
-        return _in_use.setdefault(stored, scene)
+        with _reading:  # or a hall that arrives at once would read a copy each
+            scene = _in_use.get(stored) or read_scene(entry.path, "The stored scene")
+            return _in_use.setdefault(stored, scene)
     raise InputError(_GONE)
 
 
@@ -126,7 +130,12 @@ def _write_whole(target: Path, data: bytes) -> None:
     """The file appears whole or not at all, and only the server's user can read it."""
     target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with NamedTemporaryFile(dir=target.parent, prefix="partial-", delete=False) as file:
-        file.write(data)
-        file.flush()
-        os.fsync(file.fileno())
-    Path(file.name).replace(target)
+        unfinished = Path(file.name)
+    try:
+        with unfinished.open("wb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.fsync(stream.fileno())
+        unfinished.replace(target)
+    finally:
+        unfinished.unlink(missing_ok=True)

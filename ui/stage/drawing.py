@@ -1,20 +1,29 @@
-"""A setting that holds strokes, with undo."""
+"""A setting that holds strokes drawn by hand."""
 
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 
 from engine.errors import InputError
 from ui.stage.settings import Settings
 from ui.stage.strokes import Stroke, decode_strokes, encode_strokes
+from ui.workspace.members import Tagged
 
 
 class Drawing:
-    def __init__(self, settings: Settings, key: str, step_key: str, most: int) -> None:
-        """`step_key` is the player's setting, which undo restores too; `most` bounds the number of strokes."""
-        self._settings, self._key, self._step_key, self._most = settings, key, step_key, most
-        self._earlier: deque[dict[str, str]] = deque(maxlen=100)
+    def __init__(
+        self,
+        settings: Settings,
+        key: str,
+        most: int,
+        *,
+        resets: Collection[str] = (),
+        at: Collection[str] = (),
+        by_member: bool = False,
+    ) -> None:
+        """`most` bounds the number of strokes, and `Desk.by_hand` explains the rest."""
+        self._settings, self._key, self._most = settings, key, most
         self._decode = lru_cache(1)(lambda text: tuple(decode_strokes(text)))
+        settings.desk.by_hand(key, resets=resets, at=at, by_member=Tagged(key) if by_member else None)
 
     def strokes(self, default: Sequence[Stroke], fits: Callable[[Stroke], bool]) -> tuple[Stroke, ...]:
         """The same objects for as long as the drawing stays the same, so results can be cached on them."""
@@ -28,20 +37,4 @@ class Drawing:
     def replace(self, strokes: Sequence[Stroke]) -> None:
         if len(strokes) > self._most:
             raise InputError(f"There can be {self._most} at most. Erase one first.")
-        text = encode_strokes(strokes)
-        self._earlier.append(self._settings.texts(self._key, self._step_key))
-        self._settings[self._key] = text
-
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._earlier)
-
-    def undo(self) -> None:
-        if self._earlier:
-            self._settings.forget(self._key, self._step_key)
-            for key, text in self._earlier.pop().items():
-                self._settings[key] = text
-
-    def forget(self) -> None:
-        self._earlier.clear()
-        self._settings.forget(self._key, self._step_key)
+        self._settings[self._key] = encode_strokes(strokes)

@@ -11,14 +11,15 @@ from ui.stage.stage import Stage
 
 
 def offer_panels(stage: Stage, page: str) -> None:
+    export = partial(stage.export, holds_work=False)
     for panel in stage.panels:
         name, label = f"{page}-{panel.key}", panel.title or panel.key.capitalize()
         if isinstance(panel, Picture):
-            stage.export(f"{label} (PNG)", f"{name}.png", partial(encode_png, panel.image))
+            export(f"{label} (PNG)", f"{name}.png", partial(encode_png, panel.image))
         elif isinstance(panel, Table):
-            stage.export(f"{label} (CSV)", f"{name}.csv", partial(encode_csv, panel.header, panel.rows))
+            export(f"{label} (CSV)", f"{name}.csv", partial(encode_csv, panel.header, panel.rows))
         elif isinstance(panel, Chart) and panel.numbers:
-            stage.export(f"{label} (CSV)", f"{name}.csv", partial(_encode_numbers, panel.numbers))
+            export(f"{label} (CSV)", f"{name}.csv", partial(_encode_numbers, panel.numbers))
 
 
 def _encode_numbers(numbers: Callable[[], Sequence[Sequence[Any]]]) -> bytes:

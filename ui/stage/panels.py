@@ -1,6 +1,6 @@
 """What a scene can show. Colours are roles, which the stylesheet resolves for light and dark."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -94,6 +94,15 @@ class Diagram(Plane):
 class Table(Panel):
     header: Sequence[str]
     rows: Sequence[Sequence[object]]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sheet(Panel):
+    """A table to type in, but for its first column. An edit names a row by its number, and the header as -1."""
+
+    header: Sequence[str]
+    rows: Mapping[int, Sequence[str]]
+    on_edit: Callable[[int, int, str], object]  # given a row, a column and the text; none is checked
 
 
 @dataclass(frozen=True, kw_only=True)

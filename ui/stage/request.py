@@ -49,6 +49,16 @@ class Zoom:
 
 
 @dataclass(frozen=True)
+class Edit:
+    """A cell of a sheet was typed in."""
+
+    key: str
+    row: int
+    column: int
+    text: str
+
+
+@dataclass(frozen=True)
 class Keepsake:
     """What the browser keeps under this name."""
 
@@ -56,7 +66,7 @@ class Keepsake:
     text: str
 
 
-Event = Change | Press | Gesture | Zoom | Keepsake
+Event = Change | Press | Gesture | Zoom | Edit | Keepsake
 
 
 @dataclass(frozen=True)
@@ -94,6 +104,9 @@ def _parse_event(event: Any) -> Event:
             return Change(key, value)
         case ["kept", str(name), str(text)] if name in NAMES and text.isascii():
             return Keepsake(name, text)
+        case ["edit", str(key), float(row), float(column), str(text)] if text.isprintable():
+            if math.hypot(row, column) < _FARTHEST:
+                return Edit(key, int(row), int(column), text)
         case ["press", str(key)]:
             return Press(key)
         case ["wheel", str(key), float(distance)] if math.isfinite(distance):

@@ -1,12 +1,13 @@
 """A page's settings, held in the form they have in a link, so that the link and the screen cannot differ."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TypeVar
 from urllib.parse import parse_qsl, urlencode
 
 from engine.errors import InputError
+from ui.workspace.desk import Desk
+from ui.workspace.workspace import Workspace
 
 Value = TypeVar("Value")
 Storable = str | float | Iterable[float]
@@ -24,16 +25,30 @@ def _as_text(value: Storable) -> str:
     )
 
 
+def link_of(texts: Mapping[str, str]) -> str:
+    return urlencode({"v": LINK_VERSION, **texts})
+
+
 class Settings:
     """Reading a setting records its value, default or not: a link outlives a change of default."""
 
-    def __init__(self) -> None:
+    def __init__(self, workspace: Workspace | None = None, page: str = "") -> None:
         self._texts: dict[str, str] = {}
         self._from_link: set[str] = set()
+        self._implied: set[str] = set()
         self.complaints: list[str] = []
+        self.desk = Desk(self, workspace or Workspace(), page)
 
-    def link(self) -> str:
-        return urlencode({"v": LINK_VERSION, **self._texts})
+    def all(self) -> dict[str, str]:
+        return dict(self._texts)
+
+    def said(self) -> dict[str, str]:
+        """Those that a link has to state."""
+        return {key: text for key, text in self._texts.items() if key not in self._implied}
+
+    def imply(self, key: str, implied: bool) -> None:
+        """Whether to leave the setting out of links, so that each machine works it out for itself."""
+        (self._implied.add if implied and key not in self._from_link else self._implied.discard)(key)
 
     def restore(self, link: str) -> None:
         query = link.removeprefix("?").encode(errors="replace").decode()
@@ -47,30 +62,19 @@ class Settings:
                 f"The link has format version {version[:20]!r} and this Morphoscope reads version {LINK_VERSION}, "
                 "so nothing was restored. Upgrade Morphoscope to open it."
             )
-        self._texts, self._from_link = texts, set(texts)
+        self._texts, self._from_link, self._implied = texts, set(texts), set()
+        self.desk.start_afresh()
 
     def __setitem__(self, key: str, value: Storable) -> None:
         self._texts[key] = _as_text(value)
         self._from_link.discard(key)
+        self._implied.discard(key)
 
     def __bool__(self) -> bool:
         return bool(self._texts)
 
-    @contextmanager
-    def borrowed(self) -> Iterator[None]:
-        """Whatever the block changes is put back."""
-        before = dict(self._texts), set(self._from_link), list(self.complaints)
-        try:
-            yield
-        finally:
-            self._texts, self._from_link, self.complaints = before
-
     def take(self, key: str) -> str | None:
         return self._texts.pop(key, None)
-
-    def names(self, text: str) -> bool:
-        """Whether any setting has this value."""
-        return text in self._texts.values()
 
     def is_linked(self, key: str, text: str) -> bool:
         """Whether a link gave the setting this value, and the visitor has not changed it."""
@@ -85,6 +89,8 @@ class Settings:
     def forget(self, *keys: str) -> None:
         for key in keys:
             self._texts.pop(key, None)
+            self._from_link.discard(key)
+            self._implied.discard(key)
 
     def forget_under(self, prefix: str) -> None:
         self.forget(*[key for key in self._texts if key.startswith(prefix)])

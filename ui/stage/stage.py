@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from engine.arrays import Array
 from ui.stage.kept import Kept
-from ui.stage.panels import Message, Panel, Plane, Space
+from ui.stage.panels import Message, Panel, Plane, Sheet, Space
 from ui.stage.playback import Playback
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
@@ -29,6 +30,18 @@ class Export:
     label: str
     file_name: str
     make: Callable[[], bytes]
+    holds_work: bool
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """In place of a button's action: the browser asks for files, and sends them to `slot`."""
+
+    slot: str
+    several: bool = False
+    folder: bool = False
+    camera: bool = False
+    tip: str = ""
 
 
 @dataclass
@@ -51,14 +64,14 @@ class Stage:
     controls: list[dict[str, Any]] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     exports: dict[str, Export] = field(default_factory=dict)
-    on_change: dict[str, Action | None] = field(default_factory=dict)
+    on_change: dict[str, Callable[[str], object]] = field(default_factory=dict)
     on_press: dict[str, Action] = field(default_factory=dict)
     on_gesture: dict[str, Callable[[Gesture], object]] = field(default_factory=dict)
     on_zoom: dict[str, Callable[[float], object]] = field(default_factory=dict)
+    on_edit: dict[str, Callable[[int, int, str], object]] = field(default_factory=dict)
     ready_data: dict[str, list[str]] = field(default_factory=dict)  # by menu, the data that needs no fetching
     _place: str = "side"
     _leads: tuple[str, ...] = ()
-    _holders: dict[str, Settings] = field(default_factory=dict)
 
     def show(self, *panels: Panel, share: float = 1.0, aside: bool = False) -> None:
         """Add a row of panels with that share of the height; a share of 0 takes what its content needs.
@@ -74,21 +87,24 @@ class Stage:
                 self.on_gesture[panel.key] = panel.on_gesture
             if isinstance(panel, Plane) and panel.on_zoom:
                 self.on_zoom[panel.key] = panel.on_zoom
+            if isinstance(panel, Sheet):
+                self.on_edit[panel.key] = panel.on_edit
             if isinstance(panel, Space):
-                self.on_change[panel.key], self._holders[panel.key] = None, self.settings
+                self.on_change[panel.key] = partial(_set, self.settings, panel.key, None)
 
     @property
     def panels(self) -> list[Panel]:
         return [panel for row in self.rows for panel in row.panels]
 
-    def export(self, label: str, file_name: str, make: Callable[[], bytes]) -> None:
-        self.exports[f"export:{file_name}"] = Export(label, file_name, make)
+    def export(
+        self, label: str, file_name: str, make: Callable[[], bytes], *, holds_work: bool = True
+    ) -> None:
+        """holds_work: once it is saved, closing the tab no longer asks about the hand work on screen."""
+        self.exports[f"export:{file_name}"] = Export(label, file_name, make, holds_work)
 
     def change(self, key: str, value: str) -> None:
         """Do what moving that control does."""
-        self._holders[key][key] = value
-        if action := self.on_change[key]:
-            action()
+        self.on_change[key](value)
 
     def lead(self, *keys: str) -> None:
         """Name the one or two controls that the presenter view keeps; the first is the one that a replay runs through."""
@@ -206,29 +222,42 @@ class Stage:
         self._setting("disc", key, label, point.tolist(), None, samples=samples.tolist(), text=text(point))
         return point
 
-    def buttons(self, label: str, actions: Mapping[str, Action | None], key: str = "") -> None:
+    def buttons(self, label: str, actions: Mapping[str, Action | Chooser | None], key: str = "") -> None:
         """A row of buttons; one without an action is greyed out, and a file that an action gives is downloaded.
 
         key: for a row whose label changes.
         """
         key = key or label
-        self.on_press |= {f"{key}:{name}": action for name, action in actions.items() if action}
+        self.on_press |= {f"{key}:{name}": action for name, action in actions.items() if callable(action)}
+        choosers = {
+            f"{key}:{name}": action for name, action in actions.items() if isinstance(action, Chooser)
+        }
         entries = [(f"{key}:{name}", name, action is not None) for name, action in actions.items()]
-        self._control("actions", f"{key}:{next(iter(actions))}", label, actions=entries)
+        self._control("actions", f"{key}:{next(iter(actions))}", label, actions=entries, choosers=choosers)
 
     def upload_button(self, slot: str, label: str) -> None:
-        """Opens the file chooser of the page's uploader for `slot`."""
-        self._control("upload", slot, label)
+        """Asks for a file for one of the scene's slots."""
+        self.buttons("", {label: Chooser(slot)}, key=slot)
 
     def note(self, text: str) -> None:
         """A line of text among the controls."""
         self._control("note", f"note:{len(self.controls)}", text)
 
+    def warning(self, text: str) -> None:
+        """A note that stands out."""
+        self._control("warning", f"warning:{len(self.controls)}", text)
+
     def writing(self, key: str, label: str, text: str, most: int, on_change: Callable[[str], object]) -> None:
         """A line that the visitor types. It is the scene's to keep, and is no setting."""
-        typed = self._holders[key] = Settings()
-        self.on_change[key] = lambda: on_change(typed.texts(key)[key][:most])
+        self.on_change[key] = lambda typed: on_change(typed[:most])
         self._control("writing", key, label, value=text, most=most)
+
+    def picker(
+        self, key: str, label: str, options: Mapping[str, str], value: str, on_pick: Callable[[str], object]
+    ) -> None:
+        """A menu that is no setting. `on_pick` may be given any text."""
+        self.on_change[key] = on_pick
+        self._control("menu", key, label, value=value, options=[*options.items()])
 
     def copyable(self, key: str, label: str, text: str, *, code: bool = False) -> None:
         """Text, with a button called `label` that copies it."""
@@ -255,11 +284,22 @@ class Stage:
         most: steps in one frame, where each has to be computed. Time then slows down instead of the frames.
         """
         settings = self.settings
-        due = min(self.playback.steps_due(rate), most or last)
-        step = min(self.settings.integer(key, min(default, last), 0, last) + due, last)
-        self.settings[key] = step
+
+        def current() -> int:
+            """A solver may stop a step sooner or later on another machine, so a link's step may lie past the end."""
+
+            def parse(text: str) -> int | None:
+                fits = 0 <= int(text) <= last or (int(text) > last and settings.is_linked(key, text))
+                return min(int(text), last) if fits else None
+
+            return settings.read(key, min(default, last), parse)
+
+        step = min(current() + min(self.playback.steps_due(rate), most or last), last)
+        if step != current():
+            settings[key] = step
         if step == last:
             self.playback.stop()
+        settings.imply(key, default >= step == last)
         playing = self.playback.since is not None
         self.animating |= playing
 
@@ -273,9 +313,9 @@ class Stage:
 
         self.on_press |= {
             f"{key}:reset": lambda: go_to(0),
-            f"{key}:back": lambda: go_to(settings.integer(key, 0, 0, last) - 1),
+            f"{key}:back": lambda: go_to(current() - 1),
             f"{key}:play": self.playback.stop if playing else play,
-            f"{key}:step": lambda: go_to(settings.integer(key, 0, 0, last) + 1),
+            f"{key}:step": lambda: go_to(current() + 1),
         }
         with self.placed("under"):
             shape = {"low": 0, "high": last, "step": 1, "text": text(step), "playing": playing}
@@ -285,8 +325,14 @@ class Stage:
     def _setting(
         self, kind: str, key: str, label: str, value: object, on_change: Action | None, **more: Any
     ) -> None:
-        self.on_change[key], self._holders[key] = on_change, self.settings
+        self.on_change[key] = partial(_set, self.settings, key, on_change)
         self._control(kind, key, label, value=value, **more)
 
     def _control(self, kind: str, key: str, label: str, **more: Any) -> None:
         self.controls.append({"kind": kind, "key": key, "label": label, "place": self._place, **more})
+
+
+def _set(settings: Settings, key: str, then: Action | None, value: str) -> None:
+    settings[key] = value
+    if then:
+        then()

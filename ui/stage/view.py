@@ -1,20 +1,26 @@
-"""A page's scene with all that decides its picture: the settings and the uploads."""
+"""A page's scene with all that decides its picture: the settings, and the workspace whose items they name."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
-from urllib.parse import urlencode
 
+from engine.data.catalogue import CATALOGUE, install_from
 from engine.errors import InputError
 from engine.formats.files import NamedFile
+from ui.server.guard import is_personal
 from ui.sharing import store
-from ui.sharing.scene_file import SavedScene
-from ui.sources import OWN, OWN_CREDIT
+from ui.sharing.saved import SavedScene
+from ui.sources import COPY, OWN_CREDIT
 from ui.stage.panels import Message
-from ui.stage.settings import LINK_VERSION, Settings
-from ui.stage.slots import Slot, Upload
+from ui.stage.settings import Settings, link_of
+from ui.stage.slots import Slot
 from ui.stage.stage import Stage
+from ui.workspace.ledger import Owner, Texts
+from ui.workspace.links import renamed, sets_in, settings_without
+from ui.workspace.routing import route
+from ui.workspace.workspace import Workspace
 
 FAULT = "Something went wrong in Morphoscope, and the server's log has the details. Your data is unchanged."
 _SHARED_CREDIT = "Uploaded data, from a stored scene. Anyone who has this link can see it."
@@ -27,44 +33,56 @@ class Scene(Protocol):
 
     def draw(self, stage: Stage) -> None: ...
 
+
+@runtime_checkable
+class WithSlots(Protocol):
     def slots(self) -> Mapping[str, Slot]: ...
 
 
-@runtime_checkable
-class WorkedByHand(Protocol):
-    """A scene that keeps work too large for a link, and gives it as files for its own slots."""
+class Interruption(BaseException):
+    """Stops a job wherever it is. Not an Exception, which readers would take for a damaged file."""
 
-    def handiwork(self) -> Sequence[Upload]: ...
+
+class OutOfTime(Interruption):
+    """Its text is for the visitor."""
 
 
 @contextmanager
 def reported(tell: Callable[[str], object]) -> Iterator[None]:
     try:
         yield
-    except InputError as error:
+    except (InputError, OutOfTime) as error:
         tell(str(error))
     except Exception:
         _log.exception("A scene failed")
         tell(FAULT)
 
 
-def _is_on_own_data(upload: Upload) -> bool:
-    return f"={OWN}&" in f"{upload.link}&"
+@dataclass(frozen=True)
+class Stored:
+    """A copy of the view on the server, and what the view was when the two were alike."""
+
+    id: str
+    settings: Texts = field(default_factory=dict)
+    items: Set[str] = frozenset()
+    work: Mapping[Owner, Texts] = field(default_factory=dict)
+    originals: bool = False
+    scene: SavedScene | None = None  # held, so that the store can give it to the next visitor too
 
 
 class View:
-    def __init__(self, page: str, scene: Callable[[Settings], Scene]) -> None:
+    def __init__(
+        self, page: str, scene: Callable[[Settings], Scene], workspace: Workspace | None = None
+    ) -> None:
         self.page = page
-        self.settings = Settings()
+        self.settings = Settings(workspace, page)
+        self.desk = self.settings.desk
         self.scene = scene(self.settings)
-        self.stored: str | None = None  # the id under which the server keeps these uploads
-        self._stored_link = ""
-        self._uploads: list[Upload] = []
-        self._opened: SavedScene | None = None  # held, so that the store can give it to the next visitor too
-        self._shows_own = False
+        self.stored: Stored | None = None
         self._refusal = ""
 
     def draw(self, stage: Stage) -> None:
+        self.desk.read, self.desk.in_use = {}, []
         with (
             stage.reading(self.settings),
             reported(lambda text: stage.show(Message(key="problem", paragraphs=[text]))),
@@ -72,84 +90,76 @@ class View:
             if self._refusal:
                 stage.buttons("", {"Open this page's example": lambda: self.restore("")})
                 raise InputError(self._refusal)
+            self.desk.align()
             self.scene.draw(stage)
-        self._shows_own = stage.credit == OWN_CREDIT or self.settings.names(OWN)
-        if self.stored and stage.credit == OWN_CREDIT:
-            stage.credit = _SHARED_CREDIT
+        if self.stored and self.desk.read and self.stored.items >= self.desk.read.keys():
+            stage.credit = stage.credit.replace(OWN_CREDIT, _SHARED_CREDIT)
 
-    def link(self) -> str:
-        link = self.settings.link()
-        if self.stored and (self._refusal or link == self._stored_link):
-            return urlencode({"v": LINK_VERSION, "stored": self.stored})
-        return f"{link}&stored={self.stored}" if self.stored and self.uploads() else link
+    def link(self, left_out: Set[str] = frozenset(), *, short: bool = True) -> str:
+        """To the last frame. It names the stored copy only if that has all that the view needs, and none left out."""
+        texts, stored = settings_without(self.desk, left_out), self.stored
+        if stored and stored.items.isdisjoint(left_out):
+            needed = self.desk.read.keys() - left_out
+            if self._refusal or (short and texts == stored.settings and needed <= stored.items):
+                return link_of({"stored": stored.id})
+            if needed and needed <= stored.items:
+                return link_of({**texts, "stored": stored.id})
+        return link_of(texts)
 
     def restore(self, link: str) -> None:
+        self.desk.align()
         self.settings.restore(link)
-        stored, self._refusal = self.settings.take("stored"), ""
-        named = self.settings.link() if self.settings else None
-        if stored and stored != self.stored:
+        stored, self._refusal, self.stored = self.settings.take("stored"), "", None
+        named = link_of(self.settings.all()) if self.settings else None
+        if stored:
             try:
-                self.open(store.load(stored))
+                self._open_stored(stored)
             except InputError as error:
                 if named is None:
-                    self.stored, self._refusal = stored[: store.ID_LENGTH], str(error)
-                    return
-                self.settings.complaints.append(str(error))
-                stored = None
-            self._stored_link = self.settings.link()
-        self.stored = stored
-        if stored or named:
-            self.settings.restore(named or self._stored_link)
+                    self.stored, self._refusal = Stored(stored[: store.ID_LENGTH]), str(error)
+                elif not (sets := sets_in(named)) or not all(map(self.desk.workspace.has, sets)):
+                    self.settings.complaints.append(str(error))
+        if named:
+            self.settings.restore(renamed(named, self.desk.workspace.resolved))
 
-    def receive(self, slot: str, files: Sequence[NamedFile]) -> None:
-        slots = self.scene.slots()
-        if slot not in slots:
-            raise InputError(f'This page takes no files of the kind "{slot[:40]}".')
-        taker, holds = slots[slot], slots[slot].holds or slot
-        upload = Upload(slot, tuple(files), self.settings.link() if taker.on_view else "")
-        taker.receive(list(files))
-        if not taker.adds:
-            self._uploads = [old for old in self._uploads if (slots[old.slot].holds or old.slot) != holds]
-        if not (taker.adds or taker.on_view):  # a mask goes with the picture that it was for
-            self._uploads = [old for old in self._uploads if not _is_on_own_data(old)]
-        if not taker.derived:
-            self._uploads.append(upload)
-        self.stored, self._refusal = None, ""
+    def _open_stored(self, stored: str) -> None:
+        saved, workspace = store.load(stored), self.desk.workspace
+        self.open(saved, with_work=stored not in workspace.opened)  # or it would undo the visitor's since
+        workspace.opened.add(stored)
+        copies = {at: item.id for at, item in saved.items.items()}
+        work = {
+            owner._replace(items=tuple(copies.get(at, at) for at in owner.items)): texts
+            for owner, texts in saved.work.items()
+        }
+        originals = not all(item.is_bare for item in saved.items.values())
+        self.stored = Stored(stored, self.settings.all(), {*copies, *copies.values()}, work, originals, saved)
 
-    def uploads(self) -> list[Upload]:
-        """Those that the picture may depend on: none of the visitor's data once they have left it for ours."""
-        if not self._shows_own:
-            return [upload for upload in self._uploads if upload.link and not _is_on_own_data(upload)]
-        return self._all_uploads()
-
-    def _all_uploads(self) -> list[Upload]:
-        return [*self._uploads, *(self.scene.handiwork() if isinstance(self.scene, WorkedByHand) else ())]
-
-    def open(self, saved: SavedScene) -> None:
-        """Built on the side, so a scene that cannot be read costs the visitor nothing."""
+    def open(self, saved: SavedScene, *, with_work: bool = True) -> None:
         if saved.page != self.page:
             raise InputError(f"This scene belongs to the page /{saved.page[:40]}. Open it there.")
-        fresh = View(self.page, type(self.scene))
-        for upload in saved.uploads:
-            if upload.link:
-                fresh.settings.restore(upload.link)
-                fresh.draw(Stage(fresh.settings))
-            fresh.receive(upload.slot, upload.files)
-        fresh.settings.restore(saved.link)
-        fresh._opened = saved
-        vars(self).update(vars(fresh))
+        Settings().restore(saved.link)  # a link that is refused costs the visitor nothing
+        self.desk.align()
+        self.settings.restore(saved.bring_into(self.desk.workspace, with_work=with_work))
+        self.stored, self._refusal = None, ""
 
-    def drop_caches(self) -> Callable[[], None]:
-        """Keep only the settings and the uploads. The call that is returned builds the scene from them again."""
-        saved = SavedScene(self.page, self.settings.link(), tuple(self._all_uploads()))
-        kept = self.stored, self._stored_link, self._refusal, self._shows_own
+    def receive(self, slot: str, files: Sequence[NamedFile]) -> None:
+        """`slot` is one of the scene's, or as `route` has it."""
+        slots = self.scene.slots() if isinstance(self.scene, WithSlots) else {}
+        if not slot:
+            slot = next((name for name, each in slots.items() if each.fits(files)), "")
+        if slot in slots:
+            slots[slot].receive(list(files))
+        elif slot.startswith(COPY) and slot.removeprefix(COPY) in CATALOGUE and is_personal():
+            install_from(slot.removeprefix(COPY), list(files))
+        else:
+            route(self.desk, slot, files)
+        if self._refusal:
+            self.stored, self._refusal = None, ""
+
+    def drop_caches(self) -> None:
+        """A scene holds nothing but caches, so a new one draws the same."""
+        self.desk.align()
+        self.desk.clear()
         self.scene = type(self.scene)(self.settings)
-
-        def rebuild() -> None:
-            self.open(saved)
-            self.stored, self._stored_link, self._refusal, self._shows_own = kept
-
-        return rebuild
-
-    def mark_stored(self, stored: str | None) -> None:
-        self.stored, self._stored_link = stored, self.settings.link()
+        for scope in self.desk.scopes:
+            scope.resume()

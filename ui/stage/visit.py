@@ -1,95 +1,77 @@
-"""One visitor on one page: their view and its tools, reached only by an unguessable token."""
+"""One visitor on one page: their view, and the tools that every page has."""
 
-import secrets
 import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from threading import Lock
-from weakref import WeakValueDictionary
+from weakref import WeakSet
 
 from engine.errors import InputError
 from engine.formats.files import NamedFile
 from ui.contents import PAGES, TOURS
-from ui.sharing.dialog import ShareDialog
+from ui.sharing.dialog import SCENE_SLOT, ShareDialog
+from ui.sharing.scene_file import SUFFIX, read_scene
 from ui.stage.exports import offer_panels
 from ui.stage.frame import Frame
 from ui.stage.kept import Kept
 from ui.stage.playback import Playback
-from ui.stage.request import Change, Event, Gesture, Keepsake, Press, Request, Zoom
+from ui.stage.request import Change, Edit, Event, Gesture, Keepsake, Press, Request, Zoom
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 from ui.stage.view import Scene, View, reported
 from ui.tours.adding import add_stop
+from ui.workspace.workspace import Workspace
 
-# The Streamlit session owns a visit, so its uploads go when the session does.
-_visits: WeakValueDictionary[str, "Visit"] = WeakValueDictionary()
+_visits: WeakSet["Visit"] = WeakSet()
+_listing = Lock()
 _PRESENT = "&present=1"
 
 
 class Visit:
-    def __init__(self, page: str, scene: Callable[[Settings], Scene]) -> None:
-        self.token = secrets.token_urlsafe(24)
-        self.view = View(page, scene)
-        self.revision = 0
+    def __init__(
+        self, page: str, scene: Callable[[Settings], Scene], workspace: Workspace | None = None
+    ) -> None:
+        self.view = View(page, scene, workspace)
+        self.has_begun = False
+        self.is_resting = False
+        self.arrived: deque[tuple[str, Sequence[NamedFile]]] = deque()  # uploads, which the next frame reads
         self._playback, self._kept = Playback(), Kept()
         self._sharing = ShareDialog(self.view, self._kept)
         self._shown = Frame(Stage(self.view.settings))
         self._presenting = False
-        self._inbox: deque[Callable[[], object]] = deque()
         self._answering = Lock()
-        self._rebuild: Callable[[], None] | None = None
         self._last_active = time.monotonic()
-        _visits[self.token] = self
-
-    def post(self, job: Callable[[], object]) -> None:
-        """From the page's thread: run `job` before the next frame, which the new revision prompts."""
-        self._inbox.append(job)
-        self.revision += 1
-
-    def upload(self, slot: str, files: Sequence[NamedFile]) -> None:
-        self.post(partial(self.view.receive, slot, files))
-
-    def complain(self, text: str) -> None:
-        self.post(lambda: self.view.settings.complaints.append(text))
-
-    @property
-    def is_resting(self) -> bool:
-        return self._rebuild is not None
+        with _listing:
+            _visits.add(self)
 
     def rest(self) -> None:
-        """Give back the scene's memory. The next frame builds it again, from the link and the uploads."""
+        """Give back the scene's memory. The next frame builds it again."""
         with self._answering:
-            self._rebuild = self._rebuild or self.view.drop_caches()
-            self._shown = Frame(Stage(self.view.settings), link=self._shown.link)
-
-    def _wake(self, request: Request) -> None:
-        if self._rebuild:
-            with reported(self.complain):
-                self._rebuild()
-            self._rebuild = None
-            if request.events and request.link is None:  # they need the handlers of what is on screen
-                self._shown = Frame(Stage(self.view.settings, kept=self._kept, presenting=self._presenting))
-                self._draw(self._shown)
+            self.view.drop_caches()
+            self._shown, self.is_resting = Frame(Stage(self.view.settings), link=self._shown.link), True
 
     def respond(self, request: Request) -> Frame:
         with self._answering:
-            self._wake(request)
+            if self.is_resting and (request.events or self.arrived):  # they need what is on screen
+                self._shown = Frame(Stage(self.view.settings, kept=self._kept, presenting=self._presenting))
+                self._draw(self._shown)
+            self.is_resting = False
             frame = Frame(Stage(self.view.settings, self._playback, request.moving, kept=self._kept))
+            frame.clears = bool(self.arrived) or any(map(_is_deliberate, request.events))
             self._sharing.address = request.address or self._sharing.address
-            # An address without settings is a return through the menu: the page stays as it was left.
             if request.link and request.link != self._shown.link:
                 self._presenting = _PRESENT in f"&{request.link}"
                 with reported(frame.notices.append):
                     self.view.restore(f"&{request.link}".replace(_PRESENT, "").removeprefix("&"))
-            while self._inbox:
-                self._sharing.close()
-                with reported(frame.notices.append):
-                    self._inbox[0]()
-                self._inbox.popleft()  # only now, so that a cancelled reading starts again
+            self.has_begun = True
             for event in request.events:
-                with reported(frame.notices.append):
+                with reported(frame.notices.append), self.view.desk.acting(*_run_of(event)):
                     self._handle(event, frame)
+            while self.arrived:
+                with reported(frame.notices.append), self.view.desk.acting():
+                    self._receive(*self.arrived[0], frame)
+                self.arrived.popleft()  # only now, so that a cancelled reading starts again
             frame.stage.presenting = self._presenting
             self._draw(frame)
             self._shown = Frame(frame.stage, frame.dialog, frame.link)
@@ -100,8 +82,23 @@ class Visit:
     def seconds_quiet(self) -> float:
         return 0.0 if self._answering.locked() else time.monotonic() - self._last_active
 
+    def _receive(self, slot: str, files: Sequence[NamedFile], frame: Frame) -> None:
+        self._sharing.close()
+        if slot != SCENE_SLOT and not files[0].name.lower().endswith(SUFFIX):
+            return self.view.receive(slot, files)
+        self._playback.stop()
+        saved = read_scene(files[0])
+        if saved.page == self.view.page:
+            return self.view.open(saved)
+        if saved.page not in (*PAGES, TOURS.path):
+            raise InputError(
+                f"{files[0].name} is for the page /{saved.page[:40]}, which this Morphoscope lacks."
+            )
+        frame.go = f"{saved.page}?{saved.bring_into(self.view.desk.workspace)}"
+        return None
+
     def _draw(self, frame: Frame) -> None:
-        stage = frame.stage
+        stage, desk = frame.stage, self.view.desk
         self.view.draw(stage)
         if stage.presenting:
             stage.keep_leads()
@@ -109,22 +106,40 @@ class Visit:
         else:
             offer_panels(stage, self.view.page)
         self._draw_tools(stage)
+        desk.align()
         frame.link = self.view.link() + _PRESENT * stage.presenting
         with reported(frame.notices.append):
-            frame.dialog = self._sharing.draw(frame.link, stage)
+            frame.dialog = self._sharing.draw(stage, _PRESENT * stage.presenting)
         frame.notices += self.view.settings.complaints
         self.view.settings.complaints.clear()
-        frame.keep = self._kept.take_changes()
+        frame.keep, frame.unexported = self._kept.take_changes(), desk.workspace.has_unexported_work
 
     def _present(self, presenting: bool) -> None:
         self._presenting = presenting
 
     def _draw_tools(self, stage: Stage) -> None:
+        desk = self.view.desk
+
         def share() -> None:
             self._playback.stop()
             self._sharing.open()
 
+        def turn(back: bool) -> None:
+            self._playback.stop()
+            desk.turn(back=back)
+
         with stage.placed("tools"):
+            turns = {
+                name: partial(turn, back) if desk.can_turn(back=back) else None
+                for name, back in (("Undo", True), ("Redo", False))
+            }
+            if desk.takes_handiwork:
+                stage.buttons("", turns, key="history")
+                stage.keys |= {
+                    "Control+z": "history:Undo",
+                    "Control+Z": "history:Redo",
+                    "Control+y": "history:Redo",
+                }
             if stage.presenting:
                 stage.buttons("", {"Share": share, "Leave": partial(self._present, False)})
                 stage.keys["Escape"] = ":Leave"
@@ -147,20 +162,28 @@ class Visit:
                         frame.files.append((made.name, made.data))
                 case Press(key) if key in shown.exports and not frame.files:
                     frame.files.append((shown.exports[key].file_name, shown.exports[key].make()))
+                    if shown.exports[key].holds_work:
+                        self.view.desk.note_export()
                 case Gesture(key) if key in shown.on_gesture:
                     shown.on_gesture[key](event)
                 case Zoom(key, factor) if key in shown.on_zoom:
                     shown.on_zoom[key](factor)
+                case Edit(key, row, column, text) if key in shown.on_edit:
+                    shown.on_edit[key](row, column, text)
+
+
+def _is_deliberate(event: Event) -> bool:
+    return event.phase == "down" if isinstance(event, Gesture) else not isinstance(event, Keepsake)
+
+
+def _run_of(event: Event) -> tuple[object, bool]:
+    """A whole drag, of the pointer or of a slider, is one step for Undo."""
+    if isinstance(event, Gesture):
+        return (Gesture, event.key), event.phase != "down"
+    return ((Change, event.key), True) if isinstance(event, Change) else (None, False)
 
 
 def seconds_quiet() -> float:
     """Since any visitor last had a frame."""
-    visits = (reference() for reference in _visits.valuerefs())
-    return min((visit.seconds_quiet for visit in visits if visit), default=float("inf"))
-
-
-def find_visit(token: str) -> Visit:
-    visit = _visits.get(token)
-    if visit is None:
-        raise InputError("This visit has ended.")
-    return visit
+    with _listing:
+        return min((visit.seconds_quiet for visit in _visits), default=float("inf"))

@@ -12,9 +12,12 @@ from PIL import Image
 from engine.arrays import Array
 from engine.pixels import to_bytes
 from ui.stage.frame import Frame
-from ui.stage.panels import Panel, Picture, Space
+from ui.stage.panels import Message, Panel, Picture, Space
+from ui.stage.stage import Row
 
-_SERVER_ONLY = {"image", "on_gesture", "on_zoom", "numbers", "poster"}
+MAX_FRAME_BYTES = 32_000_000  # without downloads; three of the largest pictures as PNG, however noisy
+_TOO_LARGE = "This view is too large to send. Choose a coarser setting, or export the result instead."
+_SERVER_ONLY = {"image", "on_gesture", "on_zoom", "on_edit", "numbers", "poster"}
 _LONGEST_SIDE = 2048  # no screen shows more of a panel; coordinates stay those of the full image
 
 
@@ -35,7 +38,13 @@ class FrameEncoder:
         self._spaces: set[str] = set()
 
     def encode(self, frame: Frame, *, lossless: bool) -> bytes:
-        return self.packed(self.describe(frame, lossless=lossless))
+        data = self.packed(self.describe(frame, lossless=lossless))
+        if len(data) - sum(len(content) for _, content in frame.files) <= MAX_FRAME_BYTES:
+            return data
+        self.forget()
+        refusal = Row([Message(key="problem", paragraphs=[_TOO_LARGE])], 1, False)
+        stage = replace(frame.stage, rows=[refusal], animating=False)
+        return self.packed(self.describe(replace(frame, stage=stage), lossless=False))
 
     def forget(self) -> None:
         """The next frame will hold all its images."""
@@ -66,6 +75,9 @@ class FrameEncoder:
             "notices": frame.notices,
             "files": frame.files,
             "keep": frame.keep,
+            "clears": frame.clears,
+            "unexported": frame.unexported,
+            "go": frame.go,
             "presenting": stage.presenting,
             "heading": stage.heading,
             "caption": stage.caption,

@@ -4,11 +4,13 @@ import json
 from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Any
+from urllib.parse import parse_qsl
 
 from engine.errors import InputError
 from engine.formats.files import NamedFile, check_size
 from ui.locations import ASSETS
 from ui.stage.deflating import MAX_TEXT, deflated_text, inflated_bytes
+from ui.workspace.links import sets_in
 
 VERSION = 1
 MOST_STOPS = 100
@@ -22,6 +24,15 @@ class Stop:
     link: str
     caption: str = ""
     play: bool = False  # the page's player starts on arrival
+
+    @property
+    def stored(self) -> str:
+        """The id of the stored scene that its link names, if any."""
+        return dict(parse_qsl(self.link)).get("stored", "")
+
+    @property
+    def items(self) -> set[str]:
+        return set[str]().union(*sets_in(self.link))
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The heart page: one click tracks the left ventricle, and a surface beats through its outlines."""
 
-from collections.abc import Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -10,14 +9,14 @@ from engine.data.cardiac_study import CardiacStudy, ejection_fraction
 from engine.deformable.contours import signed_area
 from engine.deformable.ventricle.surface import cavity_masks
 from engine.errors import InputError
-from engine.formats.cardiac import encode_study_masks, read_study
-from engine.formats.files import NamedFile
+from engine.formats.cardiac import encode_study_masks
 from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
 from engine.formats.tables import encode_csv
 from engine.pixels import to_bytes
 from engine.render.mesh import Mesh
 from engine.render.shading import to_linear
 from ui.charts import curve_chart
+from ui.kinds.scans import STUDY
 from ui.scenes.heart.cases import OWN_CODE, SOURCES, Beat, Case, beat_of, beat_script, click_on, trimmed
 from ui.scenes.sketch import Sketch
 from ui.solid import Solid
@@ -26,9 +25,9 @@ from ui.stage.drawing import Drawing
 from ui.stage.panels import Chart, Colour, Dots, Lines, Mark, Message, Picture, Space, Table
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
-from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 from ui.stage.strokes import Stroke, encode_strokes
+from ui.workspace.intake import Own, from_value
 
 _MOST_STROKES = 100
 _LEAST_AREA = 6  # square pixels, of a drawn outline
@@ -39,19 +38,11 @@ _SCALE = np.array([[60, 105, 200], [120, 195, 215], [245, 225, 140], [240, 140, 
 class HeartScene:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._sketch = settings, Sketch()
-        self._menu = SourceMenu(
-            settings, SOURCES, "study", "Your own study", on_switch=self._forget, own_code=OWN_CODE
-        )
-        self._drawing = Drawing(settings, "strokes", "phase", _MOST_STROKES)
+        self._menu = SourceMenu(settings, SOURCES, "Your own study", Own(STUDY, from_value(Case), OWN_CODE))
+        self._drawing = Drawing(settings, "strokes", _MOST_STROKES, at=("slice", "phase"))
         self._solid = Solid(settings, angles=(50, 12))
         self._tracked, self._trimmed = lru_cache(4)(beat_of), lru_cache(4)(trimmed)
         self._picture = lru_cache(64)(_picture)
-
-    def slots(self) -> dict[str, Slot]:
-        return {"study": Slot(self.receive)}
-
-    def receive(self, files: Sequence[NamedFile]) -> None:
-        self._menu.receive(Case(read_study(list(files))))
 
     def draw(self, stage: Stage) -> None:
         case = self._menu.choose(stage, "Study")
@@ -71,13 +62,7 @@ class HeartScene:
         first = clicks[0].tags[0] if clicks else slices // 2
         index = stage.count("slice", "Slice", first + 1, 1, slices, text=f"{{}} of {slices}".format) - 1
         close_up = stage.toggle("close", "Close-up", True)
-        stage.buttons(
-            "",
-            {
-                "Undo": self._drawing.undo if self._drawing.can_undo else None,
-                "Clear corrections": partial(self._drawing.replace, clicks) if outlines else None,
-            },
-        )
+        stage.buttons("", {"Clear corrections": partial(self._drawing.replace, clicks) if outlines else None})
         if isinstance(beat, Beat):
             with stage.placed("Slices that count"):
                 low, high = (
@@ -169,10 +154,6 @@ class HeartScene:
             marks.append(Lines((ring - middle) @ upright, "pale", 2))
         caption = f"Inward motion: blue 0, yellow {_FULL_COLOUR_MM // 2}, red {_FULL_COLOUR_MM} mm"
         return self._solid.panel(stage, [mesh], marks=marks, title="The left ventricle", caption=caption)
-
-    def _forget(self) -> None:
-        self._drawing.forget()
-        self._settings.keep_only("data")
 
 
 def _fits(study: CardiacStudy, stroke: Stroke) -> bool:

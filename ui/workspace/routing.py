@@ -1,0 +1,62 @@
+"""Finding the menu that files are for."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from engine.errors import InputError
+from engine.formats.bare import SUFFIX
+from engine.formats.files import NamedFile
+from ui.workspace.desk import Desk
+from ui.workspace.intake import ADD, Intake, Own
+from ui.workspace.items import Grouping
+
+
+def route(desk: Desk, slot: str, files: Sequence[NamedFile]) -> None:
+    """`slot` is a menu's key, perhaps with `ADD` before it or `:` and a kind after it; dropped files have none."""
+    key, _, kind = slot.removeprefix(ADD).partition(":")
+    menus = [*desk.in_use, *(menu for menu in desk.menus if menu not in desk.in_use)]
+    named = [menu.intake for menu in menus if menu.key == key]
+    if named and slot.startswith(ADD):
+        return named[0].add(files)
+    everywhere = [(menu.intake, own) for menu in menus for own in menu.intake.own]
+    if slot:
+        asked = [(intake, own) for intake, own in everywhere if intake in named]
+        takers = [
+            (intake, own) for intake, own in asked if (own.kind.name == kind if kind else not own.button)
+        ]
+    else:
+        takers = [(intake, own) for intake, own in everywhere if own.dropped and not own.button]
+    if not takers:
+        raise InputError(
+            f'This page takes no files for "{slot[:40]}".' if slot else "This page takes no files."
+        )
+    fitting = [(intake, own) for intake, own in takers if _fits(own, files)] or takers[:1]
+    # The same kind may be welcome next door, as a video is that was opened under Picture.
+    kinds = {own.kind for _, own in fitting}
+    others = [
+        (intake, own) for intake, own in everywhere if own.kind in kinds and (intake, own) not in fitting
+    ]
+    return _open_first(fitting, [pair for pair in others if pair[1].dropped], files)
+
+
+def _fits(own: Own[Any], files: Sequence[NamedFile]) -> bool:
+    is_one_too_many = len(files) > own.most == 1 and own.kind.grouping is Grouping.EACH
+    return files[0].name.endswith(SUFFIX) or (own.kind.fits(files) and not is_one_too_many)
+
+
+def _open_first(
+    fitting: Sequence[tuple[Intake[Any], Own[Any]]],
+    others: Sequence[tuple[Intake[Any], Own[Any]]],
+    files: Sequence[NamedFile],
+) -> None:
+    refusals = []
+    for intake, own in fitting:
+        try:
+            if intake.open(own, files):
+                return
+        except InputError as refusal:
+            refusals.append(refusal)
+    if refusals:
+        raise refusals[0]
+    if not any(intake.open(own, files) for intake, own in others):
+        raise InputError(f"This page cannot use {files[0].name}. {fitting[0][1].kind.help}")
