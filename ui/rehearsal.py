@@ -5,11 +5,11 @@ from contextlib import suppress
 from typing import Any
 
 from engine.errors import InputError
-from ui.sources import OWN
 from ui.stage.panels import Chart, Diagram, Picture, Plane, Space
 from ui.stage.request import Gesture
 from ui.stage.stage import Stage
 from ui.stage.view import View
+from ui.workspace.workspace import OWN
 
 _LONGEST_MENU = 8  # a longer one lists people or pictures, which are all handled alike
 _PATH = (("down", 0.5, 0.5), ("move", 0.55, 0.5), ("move", 0.6, 0.55), ("move", 0.6, 0.6), ("up", 0.6, 0.6))

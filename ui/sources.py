@@ -15,11 +15,10 @@ from ui.workspace.intake import Intake, Own
 from ui.workspace.items import Item, described
 from ui.workspace.links import ITEMS, ids_in
 from ui.workspace.scopes import Scope, Subject
-from ui.workspace.workspace import Ids
+from ui.workspace.workspace import OWN, Ids
 
 Data = TypeVar("Data")
 
-OWN = "own"
 COPY = "copy-"  # with a set's name, the slot that installs it
 OWN_CREDIT = "Your own data. It stays in this server's memory, and only you see it until you share it."
 _HOW = "Drop files on the stage, paste them, or press Open. They stay private until you share them."

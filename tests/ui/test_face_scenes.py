@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from skimage import data
+from tests.ui.stored_scenes import assert_scene_file_restores
 
 import engine
 from engine.data.photo_set import Factor, PhotoSet
@@ -13,7 +14,6 @@ from engine.formats.images import encode_png
 from engine.formats.set_details import pack_set
 from engine.metrics import rmse
 from tests.scenes import Driver
-from tests.ui.stored_scenes import assert_scene_file_restores
 from ui import sources
 from ui.mosaic import signed
 from ui.scenes.eigenfaces import EigenfacesScene

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from tests.ui.stored_scenes import assert_scene_file_restores
 
 from engine.appearance.manifolds import STEPS, manifolds
 from engine.data.photo_set import Factor, PhotoSet
@@ -10,7 +11,6 @@ from engine.formats.images import encode_png
 from engine.formats.set_details import pack_set
 from engine.multilinear.kernels import KERNELS
 from tests.scenes import Driver
-from tests.ui.stored_scenes import assert_scene_file_restores
 from ui.scenes.kernels import KernelsScene
 from ui.solid import Solid
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from tests.ui.stored_scenes import assert_scene_file_restores
 
 from engine.appearance.motion.skeleton import about_axis, rotated
 from engine.data.gaits import synthetic_takes
 from engine.formats.bvh import encode_bvh, read_bvh
 from engine.formats.files import NamedFile
 from tests.scenes import Driver
-from tests.ui.stored_scenes import assert_scene_file_restores
 from ui.scenes.motion import MotionScene
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from tests.ui.stored_scenes import assert_scene_file_restores
 
 from engine import Eigenfaces, TensorFaces
 from engine.formats.saved import unpack
 from tests.scenes import Driver
-from tests.ui.stored_scenes import assert_scene_file_restores
 from tests.ui.test_face_scenes import TABS, own_set
 from ui.scenes.eigenfaces import EigenfacesScene
 from ui.scenes.kernels import KernelsScene

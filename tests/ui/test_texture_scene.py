@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
+from tests.ui.stored_scenes import assert_scene_file_restores
 
 from engine.formats.clips import read_clip
 from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
 from tests.scenes import Driver
-from tests.ui.stored_scenes import assert_scene_file_restores
 from ui.rehearsal import drawn
 from ui.scenes.tensortextures import TensorTexturesScene
 from ui.stage.request import Zoom

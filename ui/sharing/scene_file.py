@@ -9,7 +9,8 @@ from engine.errors import InputError
 from engine.formats.archives import open_member, read_json, refusing_damage
 from engine.formats.files import NamedFile, Source, check_size, name_of, open_source
 from ui.kinds import all_kinds
-from ui.sharing.first_format import Upload, migrated
+from ui.sharing.first_format import migrated
+from ui.sharing.first_format.old_scene import Upload
 from ui.sharing.saved import SavedScene
 from ui.workspace.items import Item
 from ui.workspace.ledger import MOST_CHARACTERS, Owner, Texts

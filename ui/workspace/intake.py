@@ -11,7 +11,7 @@ from ui.stage.stage import Action, Chooser, Stage
 from ui.workspace.items import Grouping, Item, Kind, described
 from ui.workspace.ledger import Owner
 from ui.workspace.scopes import Subject
-from ui.workspace.workspace import Ids
+from ui.workspace.workspace import OWN, Ids
 
 if TYPE_CHECKING:
     from ui.sources import SourceMenu
@@ -20,7 +20,6 @@ Data = TypeVar("Data")
 Items = Sequence[Item[Any]]
 
 ADD = "+"  # before a menu's key, the slot that adds to its set
-_OWN = "own"
 _SETS = (Grouping.BATCH, Grouping.EACH)
 
 
@@ -144,7 +143,7 @@ class Intake(Generic[Data]):
         workspace.remove(ids)
         for other in [other for other in self._desk.menus if other is menu or (ids and other.ids == ids)]:
             left = [each for each in other.sets() if each != ids and other.sources]
-            other.switch_to(*((_OWN, left[-1]) if left else (next(iter(other.sources), ""), ())))
+            other.switch_to(*((OWN, left[-1]) if left else (next(iter(other.sources), ""), ())))
         if shown:
             self._offers = {f"Put back {described(shown)}": partial(self._put_back, ids)}
 
@@ -181,13 +180,13 @@ class Intake(Generic[Data]):
             source, target = (menu.scope.owner_for(Subject(ids)) for ids in (old, new))
             if old:
                 self._desk.workspace.ledger.copy(partial(_replaced, source, target))
-            menu.switch_to(_OWN, new)
+            menu.switch_to(OWN, new)
 
     def _show(self, own: Own[Data], ids: Ids) -> None:
         """A link that was waiting for these files keeps its settings, and its tab."""
         menu = self._menu
-        is_awaited = menu.settings.is_linked(menu.key, _OWN) and menu.ids in ((), ids)
-        menu.switch_to(_OWN, ids, carrying=is_awaited)
+        is_awaited = menu.settings.is_linked(menu.key, OWN) and menu.ids in ((), ids)
+        menu.switch_to(OWN, ids, carrying=is_awaited)
         if own.opens and not is_awaited:
             own.opens()
 

@@ -13,6 +13,7 @@ Room = Callable[
     ["Workspace", Sequence[Item[Any]]], object
 ]  # raises InputError if these do not fit in as well
 
+OWN = "own"  # what a menu's setting says when it is on the visitor's items
 MOST_ITEMS = 2_000
 
 

@@ -31,12 +31,13 @@ from ui.charts import curve_chart
 from ui.once import Once
 from ui.scenes.elastic_bodies.log import decode_log, encode_log, opening_log, run_script
 from ui.solid import Grip, Solid
-from ui.sources import OWN, OWN_CREDIT
+from ui.sources import OWN_CREDIT
 from ui.stage.panels import Chart, Colour, Dots, Message
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.slots import Slot, single
 from ui.stage.stage import Stage
+from ui.workspace.workspace import OWN
 
 _LABELS = {
     "wind": "Wind, m/s",

@@ -16,11 +16,12 @@ from ui.scenes.landmarked.fitting import offer_landmarks
 from ui.scenes.landmarked.library import Item, Library, library_sources, shape_marks
 from ui.scenes.sketch import within
 from ui.scripts import literal, script
-from ui.sources import OWN, OWN_CREDIT
+from ui.sources import OWN_CREDIT
 from ui.stage.panels import Dots, Label, Mark, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
+from ui.workspace.workspace import OWN
 
 _REACH = 14  # screen pixels
 _MOST_NUMBERED, _MOST_PLACED = 40, 300

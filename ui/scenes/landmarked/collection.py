@@ -18,9 +18,10 @@ from engine.formats.archives import refusing_damage
 from engine.formats.files import NamedFile
 from engine.shape.procrustes import checked_shapes
 from ui.scenes.landmarked.library import Item, Kind, Library, items_of, library_sources
-from ui.sources import OWN, SourceMenu
+from ui.sources import SourceMenu
 from ui.stage.settings import Settings
 from ui.stage.slots import Slot, Upload, single
+from ui.workspace.workspace import OWN
 
 
 class Collection:

@@ -21,11 +21,11 @@ from ui.charts import curve_chart
 from ui.scenes.landmarked.collection import Collection
 from ui.scenes.landmarked.library import Item, Library
 from ui.scripts import keywords
-from ui.sources import OWN
 from ui.stage.panels import Chart, Colour, Handler, Window
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
+from ui.workspace.workspace import OWN
 
 Searcher = Callable[[Array, Array], Search]
 

@@ -14,13 +14,13 @@ from ui.charts import rectangle, strokes
 from ui.scenes.morphable_faces.fitted import ASTRONAUT, Photo, Sitting, photo_imports, synthetic_photo
 from ui.scenes.sketch import Sketch
 from ui.scripts import literal
-from ui.sources import OWN
 from ui.stage.drawing import Drawing
 from ui.stage.panels import Lines, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 from ui.stage.strokes import Stroke
+from ui.workspace.workspace import OWN
 
 MOST_PHOTOS = 8
 STEP = "fit.step"

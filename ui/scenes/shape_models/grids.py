@@ -17,11 +17,12 @@ from ui.scenes.landmarked.collection import Collection
 from ui.scenes.landmarked.library import Item
 from ui.scenes.sketch import within
 from ui.scripts import literal, script
-from ui.sources import OWN, OWN_CREDIT
+from ui.sources import OWN_CREDIT
 from ui.stage.panels import Dots, Lines, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
+from ui.workspace.workspace import OWN
 
 _FORMS = Once(lambda: {title.lower(): pair for title, pair in thompson_forms().items()})
 _LINES, _SAMPLES = 15, 43

@@ -8,10 +8,11 @@ from ui.scenes.snakes.examples import PICTURES, VIDEOS
 from ui.scenes.snakes.hand import Hand
 from ui.scenes.snakes.still import Still
 from ui.scenes.snakes.video import Video
-from ui.sources import OWN, SourceMenu
+from ui.sources import SourceMenu
 from ui.stage.settings import Settings
 from ui.stage.slots import Slot
 from ui.stage.stage import Stage
+from ui.workspace.workspace import OWN
 
 _TABS = {"snakes": "Snakes", "tracking": "Tracking", "uncertainty": "Uncertainty"}
 
