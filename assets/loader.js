@@ -1,5 +1,4 @@
-// Streamlit calls this again whenever the data changes; the stage itself is made once.
-export default function ({ parentElement, data, setTriggerValue }) {
-  const rerun = () => setTriggerValue("lost", true);
-  import(new URL(`${data.path}mount.js`, location.href)).then(({ mount }) => mount(parentElement, data, rerun));
+// Streamlit may call this again for the same element; the stage itself is made once.
+export default function ({ parentElement, data }) {
+  import(new URL(`${data.path}mount.js`, location.href)).then(({ mount }) => mount(parentElement, data));
 }

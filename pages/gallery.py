@@ -1,7 +1,7 @@
 import streamlit as st
 
 from ui.contents import SECTIONS, TOURS
-from ui.own_scenes import scene_opener
+from ui.page import mount_stage
 
 st.title("Morphoscope", anchor=False)
 st.markdown(
@@ -19,5 +19,4 @@ for number, (section, entries) in enumerate(SECTIONS.items()):
                 st.page_link(entry.script, label=entry.title)
                 st.markdown(entry.sentence)
 st.caption("The photographs in these pictures come with scikit-image; each page gives its data's credit.")
-with st.expander("Open a scene file"):
-    scene_opener()
+mount_stage("")

@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import time
+from base64 import b64encode
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
@@ -16,6 +17,12 @@ from playwright.sync_api import sync_playwright
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 PROGRAMS = Path(sys.executable).parent
 PATIENCE = 90_000  # ms; a first start compiles and renders
+_GIVE = """(root, [how, files]) => {
+  const transfer = new DataTransfer();
+  for (const [name, text] of files) transfer.items.add(new File([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))], name));
+  const options = { dataTransfer: transfer, clipboardData: transfer, bubbles: true, cancelable: true };
+  root.dispatchEvent(how === "drop" ? new DragEvent(how, options) : new ClipboardEvent(how, options));
+}"""
 
 
 def free_port():
@@ -115,7 +122,7 @@ class StagePage:
         return self.panel(key).locator("canvas").evaluate("canvas => canvas.toDataURL()")
 
     def upload(self, slot, *files):
-        """Files are paths or (name, bytes)."""
+        """Files are paths or (name, bytes). `slot` is that of a button, or "" for a drop."""
         given = [
             {"name": file[0], "mimeType": "application/octet-stream", "buffer": file[1]}
             if isinstance(file, tuple)
@@ -123,9 +130,19 @@ class StagePage:
             for file in files
         ]
         before = self.frame
-        self.page.locator(f".st-key-upload-{slot} input[type=file]").set_input_files(given)
+        if slot:
+            with self.page.expect_file_chooser() as chooser:
+                self.root.locator(f'[data-slot="{slot}"]').first.evaluate("button => button.click()")
+            chooser.value.set_files(given)
+        else:
+            self.give("drop", *files)
         self.page.wait_for_function(f"+document.querySelector('[data-stage]').dataset.frame > {before}")
         return self.settle()
+
+    def give(self, how, *files):
+        """By "drop" or "paste"."""
+        pairs = [file if isinstance(file, tuple) else (Path(file).name, Path(file).read_bytes()) for file in files]
+        self.root.evaluate(_GIVE, [how, [(name, b64encode(data).decode()) for name, data in pairs]])
 
     def export(self, label):
         self.root.locator(".export summary").click()

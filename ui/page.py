@@ -1,4 +1,4 @@
-"""The frame of a page: its title, its stage, and the folds beneath."""
+"""The frame of a page: its title, its stage, and the fold beneath."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,32 +7,25 @@ import streamlit as st
 
 from ui.contents import PAGES, TOURS
 from ui.locations import ASSETS, stage_path
-from ui.own_scenes import scene_opener, take_opened_scene
 from ui.stage.view import FAULT
-from ui.stage.visit import Visit
 
 
 @contextmanager
-def stage_page(path: str) -> Iterator[Visit]:
+def stage_page(path: str) -> Iterator[None]:
     """Show the page's stage; what the block writes goes beneath it."""
-    entry, key = PAGES.get(path, TOURS), f"visit-{path}"
-    if key not in st.session_state:
-        st.session_state[key] = Visit(path, entry.scene)
-    visit: Visit = st.session_state[key]
+    entry = PAGES.get(path, TOURS)
     with st.container(key="heading", horizontal=True, vertical_alignment="bottom"):
         st.title(entry.title, anchor=False, width="content")
         st.markdown(entry.sentence)
-    place = st.container()
-    yield visit
-    with st.expander("Open a scene file"):
-        scene_opener(visit)
-    take_opened_scene(visit)
-    # Mounted last, so that it learns of whatever the block has posted.
+    mount_stage(path)
+    yield
+
+
+def mount_stage(path: str) -> None:
+    """The stage talks to the server by itself, so nothing of the visitor's passes through Streamlit."""
     loader = (ASSETS / "loader.js").read_text(encoding="utf-8")
     mount = st.components.v2.component("stage", js=loader, isolate_styles=False)
-    data = {"path": stage_path(), "token": visit.token, "revision": visit.revision}
-    with place:
-        mount(key=f"stage-{path}", data=data, on_lost_change=lambda: None)
+    mount(key=f"stage-{path}", data={"path": stage_path(), "page": path})
 
 
 def apologise(_error: Exception) -> bool:

@@ -6,35 +6,25 @@ import { unpack, withImages } from "./wire.js";
 const REFRESH_MS = 15;
 const SETTLE_MS = 140;
 const MAX_EVENTS = 2000;
-const [REFUSED, FULL, ENDED] = [1008, 1013, 4000];
-const MOST_ENDED = 12;
+const [REFUSED, FULL] = [1008, 1013];
 
 export class Connection {
   #socket;
-  #token;
   #events = [];
   #moving = false;
   #wanted = false;
   #inFlight = false;
   #failures = 0;
-  #timesEnded = 0;
   #sentAt = 0;
   #timer;
 
-  // `view` has draw(frame), progress(task, fraction), status(state), rerun(), isAlive() and the signal `ended`.
-  constructor(url, view) {
+  // `view` has draw(frame), progress(task, fraction), status(state), askForFiles(chooser), isAlive() and the signal `ended`.
+  constructor(url, ticket, view) {
     this.url = url;
+    this.ticket = ticket;
     this.view = view;
     this.link = location.search.slice(1);
     addEventListener("storage", () => keptEvents().forEach((event) => this.send(event)), { signal: view.ended });
-  }
-
-  // A new token means a new server or session; the same one means the page has posted something.
-  use(token) {
-    if (token === this.#token) return this.request();
-    this.#token = token;
-    this.#timesEnded = 0;
-    this.#open();
   }
 
   close() {
@@ -51,6 +41,10 @@ export class Connection {
     if (replaces || this.#events.length >= MAX_EVENTS) this.#events.pop();
     this.#events.push(event);
     this.request(moving);
+  }
+
+  askForFiles(chooser) {
+    this.view.askForFiles(chooser);
   }
 
   isPending(key) {
@@ -73,30 +67,25 @@ export class Connection {
     this.#socket.send(JSON.stringify(request));
   }
 
-  #open() {
+  open() {
     this.close();
     const socket = (this.#socket = new WebSocket(this.url));
     socket.binaryType = "arraybuffer";
     socket.onopen = () => {
-      socket.send(this.#token);
+      socket.send(JSON.stringify(this.ticket));
       this.#transmit({ events: keptEvents(), link: this.link, moving: false, address: location.origin + location.pathname });
     };
     socket.onmessage = async ({ data }) => {
-      if (data === "null") return this.request(); // the server has something to say
       if (typeof data === "string") return this.view.progress(...JSON.parse(data));
       const frame = await withImages(unpack(data));
       if (socket === this.#socket) this.#receive(frame);
     };
     socket.onclose = ({ code, reason }) => {
       if (!this.view.isAlive()) return;
-      // A restarted server knows no visits, and makes one only when the page's script runs again.
-      if (code === ENDED) this.view.rerun();
-      // If that never helps, the page's two sockets have reached different replicas. The address holds the view.
-      if (code === ENDED && ++this.#timesEnded === MOST_ENDED) location.reload();
       this.view.status("offline");
       if (reason && (code === REFUSED || code === FULL)) this.view.progress(reason);
       clearTimeout(this.#timer);
-      this.#timer = setTimeout(() => this.#open(), Math.min(2000, 100 * 2 ** this.#failures++));
+      this.#timer = setTimeout(() => this.open(), Math.min(2000, 100 * 2 ** this.#failures++));
     };
   }
 

@@ -79,13 +79,20 @@ function buttons(key, connection) {
   return { root, update };
 }
 
+function action(key, name, chooser, connection) {
+  if (!chooser) return button(name, () => connection.send(["press", key]));
+  const made = Object.assign(button(name, () => connection.askForFiles(chooser), "chooser"), { title: chooser.tip });
+  if (!chooser.folder && !chooser.camera) made.dataset.slot = chooser.slot;
+  return made;
+}
+
 function actions(_, connection) {
   const group = element("div", "group");
   const [root, show] = labelled("div", "actions", group);
   const update = (control) => {
     show(control);
-    whenChanged(group, control.actions.map(([key]) => key), () =>
-      group.replaceChildren(...control.actions.map(([key, name]) => button(name, () => connection.send(["press", key])))),
+    whenChanged(group, [control.actions.map(([key]) => key), control.choosers], () =>
+      group.replaceChildren(...control.actions.map(([key, name]) => action(key, name, control.choosers[key], connection))),
     );
     control.actions.forEach(([key, , enabled], index) => {
       group.children[index].disabled = !enabled;
@@ -133,14 +140,8 @@ function disc(key, connection) {
   return { root, update };
 }
 
-// Files go through the page's Streamlit uploader; this only opens its chooser.
-function upload(slot) {
-  const root = button("", () => document.querySelector(`.st-key-upload-${slot} input[type=file]`).click(), "upload");
-  return { root, update: (control) => setText(root, control.label) };
-}
-
-function note() {
-  const root = element("p", "note");
+function note(kind) {
+  const root = element("p", kind);
   return { root, update: (control) => setText(root, control.label) };
 }
 
@@ -188,7 +189,7 @@ function qr() {
   return { root, update };
 }
 
-const KINDS = { slider, player, menu, buttons, actions, toggle, disc, upload, note, writing, copyable, qr };
+const KINDS = { slider, player, menu, buttons, actions, toggle, disc, writing, copyable, qr, note: () => note("note"), warning: () => note("warning") };
 
 export class Controls {
   #views = new Views();

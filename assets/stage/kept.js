@@ -3,9 +3,9 @@
 const NAMES = ["tour", "stored"];
 
 // Where the browser forbids storage, the texts last as long as the page.
-function storage() {
+export function storage(kind = "localStorage") {
   try {
-    return localStorage;
+    return window[kind];
   } catch {
     return null;
   }

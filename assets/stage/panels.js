@@ -2,6 +2,7 @@
 
 import { Views, arrange, element, setText, whenChanged } from "./dom.js";
 import { plane } from "./plane.js";
+import { sheet } from "./sheet.js";
 import { space } from "./space.js";
 
 function table() {
@@ -21,13 +22,13 @@ function message() {
   return { root, update };
 }
 
-const KINDS = { picture: plane, diagram: plane, chart: plane, space, table, message };
+const KINDS = { picture: plane, diagram: plane, chart: plane, space, table, sheet, message };
 
 function framed(panel, connection) {
   const body = KINDS[panel.kind](panel, connection);
   const [title, legend, caption] = [element("span"), element("span", "legend"), element("figcaption")];
   const figure = element("figure", "", element("div", "title", title, legend), body.root, caption);
-  const root = element("div", `panel ${panel.kind === "diagram" ? "picture diagram" : panel.kind}`, figure);
+  const root = element("div", `panel ${panel.kind === "diagram" ? "picture diagram" : panel.kind === "sheet" ? "table" : panel.kind}`, figure);
   root.dataset.panel = panel.key;
   const update = (latest) => {
     root.style.flexGrow = latest.share;

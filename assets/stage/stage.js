@@ -80,7 +80,8 @@ export class Stage {
     whenChanged(this.exports, frame.exports, () =>
       this.exports.replaceChildren(...frame.exports.map(([key, label]) => button(label, () => this.#export(key)))),
     );
-    frame.notices.forEach((text) => this.#notify(text));
+    if (frame.clears) this.notices.replaceChildren();
+    frame.notices.forEach((text) => this.notify(text));
     for (const [download, blob] of frame.files) {
       const href = URL.createObjectURL(blob);
       Object.assign(element("a"), { href, download }).click();
@@ -116,9 +117,10 @@ export class Stage {
 
   #pressKey(event) {
     if (event.key === "Tab") this.#byPointer = false;
-    const key = this.#keys[event.key];
-    if (!key || this.dialog.root.open || event.altKey || event.ctrlKey || event.metaKey) return;
-    if (event.target.closest("textarea, select") || (event.key.startsWith("Arrow") && event.target.closest("input, [role=application]"))) return;
+    const key = this.#keys[(event.ctrlKey || event.metaKey ? "Control+" : "") + event.key];
+    if (!key || event.altKey || this.root.querySelector("dialog[open]") || event.target.closest("textarea, input[type=text]")) return;
+    if (!event.ctrlKey && !event.metaKey && event.target.closest("select")) return;
+    if (event.key.startsWith("Arrow") && event.target.closest("input, [role=application]")) return;
     event.preventDefault();
     this.connection.send(["press", key]);
   }
@@ -134,7 +136,7 @@ export class Stage {
     this.connection.send(["press", key]);
   }
 
-  #notify(text) {
+  notify(text) {
     if ([...this.notices.children].some((notice) => notice.firstChild.textContent === text)) return;
     const notice = element("div", "notice", element("span", "", text), button("Dismiss", () => notice.remove()));
     this.notices.append(notice);

@@ -1,29 +1,32 @@
 """One stage's WebSocket: a request in, a frame out, and progress in between."""
 
 import asyncio
+import json
 import time
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from engine.errors import InputError
-from ui.server import jobs
+from ui.server import jobs, visitors
 from ui.server.limits import STAGES_OF_A_VISIT, most_stages
 from ui.stage.request import Request, parse_request
-from ui.stage.visit import Visit, find_visit
+from ui.stage.visit import Visit
 from ui.stage.wire import FrameEncoder
 
 _FASTEST_FRAME = 1 / 250  # seconds; above any screen's rate, so it slows only a runaway client
 _HEARTBEAT = 1.0  # seconds; only a send shows that the visitor of a silent job has left
-_POLICY_VIOLATION, _TRY_LATER, _ENDED = 1008, 1013, 4000
+_LONGEST_GREETING = 600
+_POLICY_VIOLATION, _TRY_LATER = 1008, 1013
 _FULL = "This server is full. Waiting for a place…"
 
 _stages: set[WebSocket] = set()
 
 
 async def serve_stage(socket: WebSocket) -> None:
-    """The first message is the visit's token, which stays out of URLs and so out of proxies' logs."""
+    """The first message is the browser's ticket."""
     await socket.accept()
     _stages.add(socket)
     # Starlette raises RuntimeError on a send to a socket that closed while the frame was being made.
@@ -36,22 +39,16 @@ async def serve_stage(socket: WebSocket) -> None:
             _stages.discard(socket)
 
 
-async def tell(visit: Visit, text: str) -> None:
-    """Show `text` on the visit's stage now, if it is open."""
-    for socket in list(jobs.attendance(visit).sockets)[:1]:
-        visit.complain(text)
-        with suppress(WebSocketDisconnect, RuntimeError):
-            await socket.send_json(None)  # prompts a request
-
-
 async def _admit(socket: WebSocket) -> None:
     if len(_stages) > most_stages():
         return await socket.close(_TRY_LATER, _FULL)
-    token = await asyncio.wait_for(_receive(socket), timeout=10)
+    greeting = await asyncio.wait_for(_receive(socket), timeout=10)
     try:
-        visit = find_visit(token)
-    except InputError as ended:
-        return await socket.close(_ENDED, str(ended))
+        visit = visitors.admit(visitors.Ticket.parse(json.loads(greeting[:_LONGEST_GREETING])))
+    except visitors.Full:
+        return await socket.close(_TRY_LATER, _FULL)
+    except ValueError:
+        raise InputError("The message names no visit.") from None
     if jobs.attendance(visit).stages >= STAGES_OF_A_VISIT:
         return await socket.close(_TRY_LATER, _FULL)
     return await _converse(socket, visit)
@@ -64,6 +61,8 @@ async def _converse(socket: WebSocket, visit: Visit) -> None:
     try:
         while True:
             request = parse_request(await _receive(socket))
+            if visit.has_begun and job is None:  # it is as the visitor left it, which the address may lag behind
+                request = replace(request, link=None)
             started = time.monotonic()
             job = await jobs.start(visit, partial(_frame, visit, request, encoder))
             await _report_until_done(socket, job, watching)

@@ -1,4 +1,4 @@
-"""Giving back memory and disk: idle visits, closed sessions, and what a killed server left half written."""
+"""Giving back memory and disk: idle visits, expired workspaces, and what a killed server left half written."""
 
 import asyncio
 import gc
@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager, suppress
 from starlette.concurrency import run_in_threadpool
 
 from engine.folders import cache_folder, data_folder
-from ui.server import sessions
+from ui.server import visitors
 from ui.server.jobs import attendance
 from ui.server.tuning import return_free_memory, tune_process
 from ui.stage.visit import Visit
@@ -19,7 +19,7 @@ from ui.stage.visit import Visit
 WARM_VISITS = 24  # in use or idle: more than all the pages of one lecturer
 _ROUND = 5.0  # seconds
 _IDLE = 60.0  # seconds without a frame, for a page that is open
-_IDLE_WITH_UPLOADS = 300.0  # reading them again may take long
+_IDLE_WITH_UPLOADS = 300.0  # what was computed from them may take long to get again
 _ABANDONED = 3_600.0  # seconds after which an unfinished file cannot be another replica's work in progress
 
 _garbage = asyncio.Event()
@@ -52,7 +52,7 @@ def due_to_rest(visits: Iterable[Visit]) -> list[Visit]:
     return [
         visit
         for visit in idle[spared:]
-        if visit.seconds_quiet > _IDLE_WITH_UPLOADS or not visit.view.uploads()
+        if visit.seconds_quiet > _IDLE_WITH_UPLOADS or not visit.view.desk.read
     ]
 
 
@@ -66,11 +66,9 @@ async def _tend_visits() -> None:
 
 
 async def _tend_once() -> None:
-    if sessions.close_expired(margin=4 * _ROUND):
+    if visitors.dismiss_expired():
         note_garbage()
-    for visit in due_to_rest(
-        visit for session in sessions.session_ids() for visit in sessions.visits_of(session)
-    ):
+    for visit in due_to_rest(visitors.all_visits()):
         if visit.seconds_quiet:  # its visitor may have come back meanwhile
             await run_in_threadpool(visit.rest)
             note_garbage()

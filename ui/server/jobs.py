@@ -14,7 +14,8 @@ from engine.blas import one_blas_thread
 from engine.parallel import CORES
 from engine.progress import listening
 from ui.once import others_are_waiting
-from ui.server.limits import most_stages
+from ui.server.limits import job_seconds, most_stages
+from ui.stage.view import Interruption, OutOfTime
 from ui.stage.visit import Visit
 
 TURN = 0.2  # seconds, after which a job counts as long and the next frame starts beside it
@@ -29,8 +30,8 @@ _turns = asyncio.Semaphore(max(2, CORES))
 _wanting_a_turn: set[object] = set()
 
 
-class Abandoned(BaseException):
-    """Not an Exception, which readers would take for a damaged file."""
+class Abandoned(Interruption):
+    """Nobody waits for the frame any more."""
 
 
 @dataclass
@@ -51,7 +52,7 @@ _attendances: WeakKeyDictionary[Visit, Attendance] = WeakKeyDictionary()
 
 
 def attendance(visit: Visit) -> Attendance:
-    return _attendances.setdefault(visit, Attendance())
+    return _attendances.get(visit) or _attendances.setdefault(visit, Attendance())
 
 
 async def start(visit: Visit, work: Callable[[], bytes]) -> asyncio.Future[bytes]:
@@ -74,13 +75,19 @@ async def start(visit: Visit, work: Callable[[], bytes]) -> asyncio.Future[bytes
 def _run(visit: Visit, watching: Attendance, work: Callable[[], bytes], crowded: bool) -> bytes:
     """Gives no bytes if the job was abandoned."""
     began = resumed = time.monotonic()
+    spent, allowed = 0.0, job_seconds()
 
     def hear(task: str, fraction: float) -> None:
-        nonlocal resumed
+        nonlocal resumed, spent
         watching.progress, now = (task, fraction), time.monotonic()
         if not task.startswith(_FOR_EVERYONE) and not others_are_waiting():
             if watching.is_deserted:
                 raise Abandoned
+            if (spent := spent + now - resumed) > allowed:
+                raise OutOfTime(
+                    f"This server gives one job {allowed:g} seconds, and this one needs longer. Choose a coarser "
+                    "setting or less data, or run Morphoscope on your own computer."
+                )
             if _wanting_a_turn and now - began > 2 * TURN:
                 time.sleep(min(now - resumed, _LONGEST_PAUSE))
         resumed = time.monotonic()

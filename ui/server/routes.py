@@ -1,4 +1,4 @@
-"""The stage's socket and its browser code."""
+"""The stage's socket, its route for files, and its browser code."""
 
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
@@ -6,6 +6,7 @@ from starlette.routing import BaseRoute, Route, WebSocketRoute
 
 from ui.locations import ASSETS, PLOTLY, stage_path
 from ui.server.connection import serve_stage
+from ui.server.uploads import take_files
 
 _SCRIPTS = {path.name: path for path in (ASSETS / "stage").glob("*.js")}
 _SCRIPTS["plotly.min.js"] = PLOTLY
@@ -20,4 +21,8 @@ async def _script(request: Request) -> Response:
 
 
 def stage_routes() -> list[BaseRoute]:
-    return [WebSocketRoute(stage_path() + "socket", serve_stage), Route(stage_path() + "{name}", _script)]
+    return [
+        WebSocketRoute(stage_path() + "socket", serve_stage),
+        Route(stage_path() + "files", take_files, methods=["PUT"]),
+        Route(stage_path() + "{name}", _script),
+    ]

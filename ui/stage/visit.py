@@ -8,6 +8,7 @@ from threading import Lock
 from weakref import WeakSet
 
 from engine.errors import InputError
+from engine.formats.collection import CLUTTER
 from engine.formats.files import NamedFile
 from ui.contents import PAGES, TOURS
 from ui.sharing.dialog import SCENE_SLOT, ShareDialog
@@ -84,6 +85,7 @@ class Visit:
 
     def _receive(self, slot: str, files: Sequence[NamedFile], frame: Frame) -> None:
         self._sharing.close()
+        files = [file for file in files if not CLUTTER.search(file.name)] or files  # as a dropped folder has
         if slot != SCENE_SLOT and not files[0].name.lower().endswith(SUFFIX):
             return self.view.receive(slot, files)
         self._playback.stop()
