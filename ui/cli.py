@@ -2,19 +2,11 @@
 
 import argparse
 import re
-import socket
 import sys
-import time
-import webbrowser
-from threading import Thread
 
 from engine.data.catalogue import CATALOGUE, install, install_from, installed_folder
 from engine.errors import InputError
 from engine.progress import listening
-
-_USUAL_PORTS = range(8501, 8601)
-_EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
-_LOOPBACK_NAMES = ("localhost", "127.0.0.1", "::1")
 
 
 def main() -> None:
@@ -65,7 +57,15 @@ def main() -> None:
 
                 print(compress(arguments.source, arguments.target, arguments.ranks))
             else:
-                _open(arguments.host, arguments.port, not arguments.no_browser, _hosting_options(arguments))
+                from ui.server.launch import serve
+
+                serve(
+                    arguments.host,
+                    arguments.port,
+                    public_names=arguments.public_name,
+                    base_path=arguments.base_path,
+                    open_browser=not arguments.no_browser,
+                )
     except InputError as error:
         sys.exit(f"morphoscope: {error}")
 
@@ -83,24 +83,6 @@ def _base_path(text: str) -> str:
     if re.fullmatch(r"[\w./~-]*", text, re.ASCII):
         return text.strip("/")
     raise argparse.ArgumentTypeError("give only the path, such as /morphoscope")
-
-
-def _hosting_options(arguments: argparse.Namespace) -> list[str]:
-    names = [*arguments.public_name, *_LOOPBACK_NAMES] if arguments.public_name else []
-    options = [f"--server.allowedHosts={name}" for name in names]
-    return [*options, f"--server.baseUrlPath={arguments.base_path}"] if arguments.base_path else options
-
-
-def _open(host: str, wanted_port: int | None, open_browser: bool, options: list[str]) -> None:
-    try:
-        port = _free_port(host, wanted_port)
-    except (OSError, OverflowError) as error:
-        raise InputError(f"Cannot listen on {host}: {error}. Try another --port or --host.") from error
-    reachable = _EVERY_INTERFACE.get(host, host)
-    Thread(target=_announce, args=(reachable, port, open_browser), daemon=True).start()
-    _serve(
-        [f"--server.address={host}", f"--server.port={port}", "--logger.hideWelcomeMessage=true", *options]
-    )
 
 
 def _print_progress(task: str, fraction: float) -> None:
@@ -149,41 +131,3 @@ def _scenes(unwanted: str | None) -> None:
     print(f"Stored in {store.scenes_folder()}:")
     for entry in store.entries():
         print(f"{entry.id}  {entry.size / 1e6:6.1f} MB  until {entry.date}")
-
-
-def _free_port(host: str, wanted: int | None) -> int:
-    for port in _USUAL_PORTS if wanted is None else [wanted]:
-        try:
-            with socket.create_server(
-                (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-            ) as probe:
-                return int(probe.getsockname()[1])
-        except OSError as error:
-            failure = error
-    raise failure
-
-
-def _announce(host: str, port: int, open_browser: bool) -> None:
-    while True:
-        try:
-            socket.create_connection((host, port)).close()
-            break
-        except OSError:
-            time.sleep(0.05)
-    from streamlit import get_option
-
-    address = (
-        f"http://{f'[{host}]' if ':' in host else host}:{port}/{get_option('server.baseUrlPath').strip('/')}"
-    )
-    print(f"Morphoscope is at {address}  (Ctrl+C stops it)", flush=True)
-    if open_browser:
-        webbrowser.open(address)
-
-
-def _serve(options: list[str]) -> None:
-    # Imported here so that --help answers at once.
-    from streamlit.web.cli import main as streamlit
-
-    from ui.locations import ROOT
-
-    sys.exit(streamlit(["run", str(ROOT / "app.py"), *options], prog_name="morphoscope"))

@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 ROOT = Path(__file__).parent.parent
+SHELL = ROOT / "ui" / "shell.py"
 ASSETS = ROOT / "assets"
 PLOTLY = Path(str(files("plotly") / "package_data" / "plotly.min.js"))
 

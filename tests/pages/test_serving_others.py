@@ -96,3 +96,17 @@ def test_tabs_and_uploads_are_bounded_and_a_closed_tab_makes_room(public):
         assert "taken by other visitors" in third.put("a", large).text
         first.close()
         assert any(third.put("a", large).ok or time.sleep(0.05) for _ in range(100))
+
+
+@pytest.mark.parametrize("method", ["PUT", "POST", "DELETE", "PATCH", "OPTIONS"])
+def test_another_site_s_page_can_send_nothing(address, public, method):
+    def is_refused(server, origin):
+        with requests.Session() as http:
+            http.trust_env = False
+            answer = http.request(method, f"{server}/stage/files", headers={"Origin": origin}, timeout=120)
+        return answer.status_code == 400 and "the name and port that the browser used" in answer.text
+
+    for server in (address, public):
+        assert is_refused(server, "http://localhost:1") and is_refused(server, "null")
+        assert not is_refused(server, server)
+        assert get(f"{server}/snakes", Origin="http://localhost:1").ok

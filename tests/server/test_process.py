@@ -1,4 +1,4 @@
-"""What needs a process of its own: being killed, and importing."""
+"""What needs a process of its own: being killed."""
 
 import os
 import signal
@@ -78,24 +78,3 @@ def test_a_kill_during_any_write_damages_nothing_and_its_leftovers_are_swept(tmp
     monkeypatch.setattr(time, "time", lambda: later)
     assert leftovers() == []
     assert all(list(tmp_path.rglob(pattern)) for pattern in ("ramp.npy", "a.txt", "*.nbc"))
-
-
-def test_two_pages_can_import_a_package_and_its_module_at_once(tmp_path):
-    (package := tmp_path / "knot").mkdir()
-    (package / "__init__.py").write_text("import time\ntime.sleep(0.2)\nfrom knot.inner import value")
-    (package / "inner.py").write_text("from knot import other\nvalue = other.base")
-    (package / "other.py").write_text("base = 1")
-    run_script(
-        tmp_path,
-        """
-import sys, time
-from concurrent.futures import ThreadPoolExecutor
-from ui.server.tuning import tune_process
-tune_process()
-whole = ThreadPoolExecutor().submit(__import__, "knot")
-while "knot" not in sys.modules:
-    time.sleep(0.001)
-import knot.inner
-assert whole.result().value == 1
-""",
-    )

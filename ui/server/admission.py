@@ -1,22 +1,20 @@
 """What Streamlit's own routes would let through: too many tabs, too many uploads, and facts about the server."""
 
+import os
 import re
 from collections import Counter
 
-from google.protobuf.message import DecodeError
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit.proto.BackMsg_pb2 import BackMsg
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from ui.locations import ROOT
+from ui.locations import SHELL
 from ui.server import housekeeping, sessions
 from ui.server.connection import tell
 from ui.server.guard import STREAM, is_personal, refuse
 from ui.server.limits import most_tabs, upload_room
 
 _UPLOAD = re.compile(r"/_stcore/upload_file/([^/]+)/")
-_ROOT = str(ROOT).encode()
+_SHELL_PATH, _SHELL_NAME = os.fsencode(SHELL), os.fsencode(SHELL.name)
 
 
 class Admission:
@@ -44,16 +42,13 @@ class Admission:
         return await self.app(scope, receive, send)
 
     async def _serve_tab(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """Streamlit tells every browser where its script lies, and lists the checkout's files if asked."""
-
-        async def receive_harmless() -> Message:
-            while _asks_for_git(message := await receive()):
-                pass
-            return message
+        async def send_discreetly(message: Message) -> None:
+            if discreet := without_server_files(message):
+                await send(discreet)
 
         self._tabs += 1
         try:
-            await self.app(scope, receive_harmless, lambda message: send(_without_path(message)))
+            await self.app(scope, receive, send_discreetly)
         finally:
             self._tabs -= 1
 
@@ -94,18 +89,14 @@ class Admission:
         return None
 
 
-def _asks_for_git(message: Message) -> bool:
+def without_server_files(message: Message) -> Message | None:
+    """Streamlit tells every browser where its script lies, and lists the checkout's files if asked.
+
+    The path is overwritten by as many bytes, which keeps a message valid whatever its format. The list is
+    the only other message that names the script, and is dropped.
+    """
     data = message.get("bytes") or b""
-    try:
-        return BackMsg.FromString(data).WhichOneof("type") == "load_git_info"
-    except DecodeError:
-        return False  # Streamlit refuses it
-
-
-def _without_path(message: Message) -> Message:
-    if _ROOT not in (message.get("bytes") or b""):
+    if _SHELL_NAME not in data:
         return message
-    forward = ForwardMsg.FromString(message["bytes"])
-    if forward.HasField("new_session"):
-        forward.new_session.main_script_path = ""
-    return {**message, "bytes": forward.SerializeToString()}
+    masked = data.replace(_SHELL_PATH, b"-" * len(_SHELL_PATH))
+    return None if _SHELL_NAME in masked else {**message, "bytes": masked}

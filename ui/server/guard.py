@@ -1,8 +1,10 @@
 """Who may reach the server, and under which name."""
 
 import logging
+import re
 import time
 from collections import deque
+from collections.abc import Sequence
 from functools import lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
@@ -13,7 +15,6 @@ from starlette.requests import HTTPConnection
 from starlette.responses import JSONResponse, PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
-from streamlit.web.server.starlette.starlette_websocket import is_host_allowed
 
 from ui.contents import PAGES, TOURS
 
@@ -21,6 +22,7 @@ STREAM = "/_stcore/stream"
 _HEALTH = (
     "/_stcore/health"  # Streamlit's page asks it before each connection, and shows a refusal that is JSON
 )
+_HOST = re.compile(r"(?:([^\s:/?#@\[\]]+)|\[([\da-f:.]+)\])(?::\d{0,5})?")
 _PROXY_HEADERS = ("x-forwarded-", "forwarded", "x-real-ip", "via")
 _ONLY_ITS_OWNER = (
     "This Morphoscope was started for its own computer only, but was reached through a proxy or by another name. "
@@ -58,6 +60,22 @@ def _is_unpublished() -> bool:
     return is_loopback(st.get_option("server.address")) and not st.get_option("server.allowedHosts")
 
 
+def only_reads(scope: Scope) -> bool:
+    """False for a socket, too."""
+    return scope.get("method") in ("GET", "HEAD")
+
+
+def answers_to(host: str, names: Sequence[str]) -> bool:
+    """Whether a Host header gives one of `names`, at any port. `*.example.org` is its subdomains, and `*` any."""
+    if not (parts := _HOST.fullmatch(host.lower())):
+        return False
+    given = (parts[1] or parts[2]).rstrip(".")
+    return any(
+        name in ("*", given) or (name.startswith("*.") and given.endswith(name[1:]))
+        for name in (name.strip().lower().rstrip(".") for name in names)
+    )
+
+
 def _refusal(scope: Scope) -> str | None:
     headers = Headers(scope=scope)
     host = headers.get("host", "")
@@ -68,10 +86,10 @@ def _refusal(scope: Scope) -> str | None:
         )
         if proxied or not is_loopback(urlsplit(f"//{host}").hostname):
             return _ONLY_ITS_OWNER
-    elif not is_host_allowed(host):
+    elif (names := st.get_option("server.allowedHosts")) and not answers_to(host, names):
         return _OTHER_NAME
     asks_health = scope["path"].endswith(_HEALTH)
-    if scope["type"] == "websocket":
+    if not only_reads(scope):
         page = headers.get("origin")
     elif scope["path"].endswith(STREAM):
         _failed_upgrades.append((_browser(scope), time.monotonic()))
@@ -116,10 +134,11 @@ async def refuse(text: str, status: int, scope: Scope, receive: Receive, send: S
     return await kind(text, status, {"Cache-Control": "no-store"})(scope, receive, send)
 
 
-class SameSiteSockets:
+class SameSite:
     """Refuses, in plain words, other sites' pages, names that are not ours, and proxies that were not declared.
 
-    It covers Streamlit's socket too, whose own check of a foreign Origin makes a request to the internet.
+    Another site's page may ask to read, since its browser keeps the answer from it, but may send nothing.
+    That covers Streamlit's socket too, whose own check of a foreign Origin makes a request to the internet.
     """
 
     def __init__(self, app: ASGIApp) -> None:

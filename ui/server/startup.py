@@ -1,16 +1,19 @@
-"""Work that the server does by itself: loading pages before anyone asks, and deleting expired scenes."""
+"""Work that the server does by itself: importing, loading pages before anyone asks, and deleting expired scenes."""
 
 import asyncio
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from threading import Thread
+from threading import Event, Thread
 
 from starlette.concurrency import run_in_threadpool
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ui.contents import PAGES
 from ui.prepare import is_prepared
 from ui.rehearsal import drawn
+from ui.server.guard import only_reads
+from ui.server.imports import import_everything
 from ui.sharing import store
 from ui.stage.view import View
 from ui.stage.visit import seconds_quiet
@@ -19,9 +22,28 @@ from ui.tours.tour import shipped_tours
 _SWEEP_SECONDS = 600
 _QUIET_SECONDS = 1.5
 
+_imported = Event()
+
+
+class AfterImports:
+    """Holds back whatever runs a page or a scene until the imports are done. The browser's own files go ahead."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "lifespan" and not only_reads(scope):
+            while not _imported.is_set():
+                await asyncio.sleep(0.02)
+        await self.app(scope, receive, send)
+
 
 def _warm_up() -> None:
-    """The first page overlaps the browser's own loading. A prepared server goes on, whenever nobody is using it."""
+    """The imports overlap the browser's own loading. A prepared server goes on, whenever nobody is using it."""
+    try:
+        import_everything()
+    finally:
+        _imported.set()
     from engine.jit import report_compiling  # here, so that the server listens before Numba is loaded
 
     report_compiling()

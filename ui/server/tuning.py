@@ -1,29 +1,21 @@
-"""Defaults of Python and its libraries that do not suit many visitors in one process, and have no option."""
+"""Defaults of Python and the system that do not suit many visitors in one process."""
 
 import ctypes
-import importlib._bootstrap
 import platform
 import sys
-from itertools import accumulate
-from typing import Any
 
 from starlette.formparsers import MultiPartParser
-from uvicorn.protocols.http import h11_impl
 
-_LONGEST_HEAD = 512 * 1024  # bytes of a request's line and headers; a link may hold a drawing
 _OPEN_FILES = 10_240  # the most that macOS grants
 _M_ARENA_MAX = -8
 
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-_find_and_load = vars(importlib._bootstrap)["_find_and_load"]
 
 
 def tune_process() -> None:
     # A frame gives up the GIL in each NumPy call, and beside a pure Python job waits this long to get it back.
     sys.setswitchinterval(0.0005)
     MultiPartParser.spool_max_size = 0  # never: by default, an upload of over 1 MB passes through a file
-    vars(h11_impl)["DEFAULT_MAX_INCOMPLETE_EVENT_SIZE"] = _LONGEST_HEAD
-    vars(importlib._bootstrap)["_find_and_load"] = _load_after_its_packages
     if _glibc:
         _glibc.mallopt(_M_ARENA_MAX, 2)  # or each thread keeps a heap as large as its largest job
     if sys.platform != "win32":
@@ -42,12 +34,3 @@ def _allow_more_open_files() -> None:
 def return_free_memory() -> None:
     if _glibc:
         _glibc.malloc_trim(0)
-
-
-def _load_after_its_packages(name: str, *arguments: Any) -> Any:
-    """Python locks a module before its package. So when one page imports trimesh while another imports
-    trimesh.exchange.obj, each waits for the other, and Python ends that by handing one a half-made module.
-    """
-    for package in accumulate(name.split(".")[:-1], "{}.{}".format):
-        __import__(package)
-    return _find_and_load(name, *arguments)
