@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.arrays import Array
+from engine.deformable.surfaces.decimation import decimated
 from engine.formats.images import encode_png
 from engine.pixels import to_bytes
 from engine.render.camera import Camera, direction
@@ -20,6 +22,7 @@ from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 
 SIDE = 512  # of the rasterised picture
+MESH_BYTES = 3_000_000  # in a frame, for all the meshes of a panel
 _GROUND = 22  # of 255; the stylesheet gives Plotly the same
 _AMBIENT, _DIRECT = 0.2, 0.85
 _FIELD_OF_VIEW = np.pi / 4  # Plotly's
@@ -27,6 +30,9 @@ _TO_PLOTLY = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])  # its turntable has
 _LIGHT = np.array([-0.35, 0.5, 0.79])  # x to the right, y up, z to the viewer
 _REACH = 22  # screen pixels
 _DISTANCES = (0.3, 6.0)
+_ROW_BYTES = 12  # three float32: a vertex, a vertex's colour, or a triangle
+
+_stand_ins: WeakKeyDictionary[Mesh, tuple[int, Mesh]] = WeakKeyDictionary()  # with the bytes they had to fit
 
 
 @dataclass(frozen=True)
@@ -123,6 +129,8 @@ class Solid:
 
         on_gesture: a tool that takes the pointer, in the pixels of `camera()`. The rasteriser then draws at rest too.
         render: draws in place of `picture`.
+
+        Plotly gets coarser meshes if these would pass `MESH_BYTES`. The rasteriser always draws them whole.
         """
         moving = stage.moving or stage.animating
         draw = render or (lambda: self.picture(meshes, fine=not moving))
@@ -139,19 +147,20 @@ class Solid:
         if moving or on_gesture:
             cover = replace(flat(draw()), on_gesture=on_gesture or self.turn, on_zoom=self.magnify)
             return replace(space, cover=cover)
-        traces = [*map(self._mesh_trace, meshes), *map(self._mark_trace, marks)]
+        traces = [*map(self._mesh_trace, _affordable(meshes)), *map(self._mark_trace, marks)]
         return replace(space, traces=traces, poster=lambda: flat(self.picture(meshes, fine=False)))
 
     def _coordinates(self, points: Array) -> dict[str, Array]:
         return dict(zip("xyz", _TO_PLOTLY @ (points - self.centre).T / (4 * self.radius), strict=True))
 
     def _mesh_trace(self, mesh: Mesh) -> dict[str, Any]:
-        colours = to_bytes(to_display(np.broadcast_to(mesh.colours, mesh.vertices.shape)))
+        colours = to_bytes(to_display(np.asarray(mesh.colours)))
+        paint = {"color": "rgb({},{},{})".format(*colours)} if colours.ndim == 1 else {"vertexcolor": colours}
         return {
             "type": "mesh3d",
             **self._coordinates(mesh.vertices),
             **dict(zip("ijk", mesh.triangles.T, strict=True)),
-            "vertexcolor": colours,
+            **paint,
             "hoverinfo": "skip",
             # Plotly's default epsilons flatten the normals of a mesh this fine.
             "lighting": {
@@ -178,3 +187,27 @@ class Solid:
             "meta": mark.colour,
             "hoverinfo": "skip",
         }
+
+
+def _frame_bytes(mesh: Mesh) -> int:
+    return _ROW_BYTES * (len(mesh.vertices) * np.ndim(mesh.colours) + len(mesh.triangles))
+
+
+def _affordable(meshes: Sequence[Mesh]) -> list[Mesh]:
+    """Within `MESH_BYTES` together. The small ones stay as they are, and the large ones share what is left."""
+    shown, room = list(meshes), MESH_BYTES
+    for done, index in enumerate(np.argsort([_frame_bytes(mesh) for mesh in meshes], kind="stable")):
+        shown[index] = _within(meshes[index], room // (len(meshes) - done))
+        room -= _frame_bytes(shown[index])
+    return shown
+
+
+def _within(mesh: Mesh, room: int) -> Mesh:
+    if _frame_bytes(mesh) <= room:
+        return mesh
+    known = _stand_ins.get(mesh)
+    if known is None or known[0] != room:
+        # A surface has two triangles for each vertex.
+        vertices = room // (_ROW_BYTES * (np.ndim(mesh.colours) + 2))
+        known = _stand_ins[mesh] = room, decimated(mesh, vertices, 2 * vertices)
+    return known[1]

@@ -10,6 +10,7 @@ from tests.scenes import Driver
 from tests.ui.reproducing import assert_scene_file_restores, upload_and_save
 from ui.rehearsal import drawn
 from ui.scenes.deformable_surfaces import DeformableSurfacesScene
+from ui.stage.wire import FrameEncoder
 
 
 def assert_script_gives_the_surface(driver):
@@ -98,3 +99,11 @@ def test_a_balloon_wraps_own_points(tmp_path, monkeypatch):
     assert trimesh.load_mesh(io.BytesIO(driver.export("surface.ply")), "ply").volume == pytest.approx(
         16 * np.pi, rel=0.06
     )
+
+
+def test_a_fine_surface_is_sent_coarser_and_exported_whole():
+    driver = Driver(DeformableSurfacesScene, "v=1&data=brain&flow.cell=2")
+    (trace,) = driver.panels["flow.camera"].traces
+    assert len(FrameEncoder().encode(driver.frame, lossless=True)) < 3_300_000
+    assert len(driver.run_script()["result"][1]) > 2 * len(trace["i"])
+    assert_script_gives_the_surface(driver)
