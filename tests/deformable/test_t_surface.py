@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy.spatial import KDTree
@@ -5,6 +7,7 @@ from scipy.spatial import KDTree
 from engine import InputError, t_surface
 from engine.data import volumes
 from engine.data.volume import Volume
+from engine.deformable.surfaces.attraction import Target
 from engine.deformable.surfaces.t_surface import suggest_band
 from engine.deformable.surfaces.t_surface_evolution import StopReason
 from engine.deformable.surfaces.t_surface_examples import EXAMPLES
@@ -114,7 +117,36 @@ def test_a_run_repeats_and_reports():
     with listening(lambda _, fraction: heard.append(fraction)):
         first = t_surface(volume, CENTRE)
     np.testing.assert_array_equal(first.vertices, t_surface(volume, CENTRE).vertices)
-    assert len(heard) > first.steps and heard[-1] == 1
+    assert len(heard) > 4 * first.steps and heard[0] == 0 and heard[-1] == 1
+
+
+def test_an_outlier_counts_as_the_end_of_the_window():
+    ball = 1000 * np.clip(0.5 - (RADIUS - 9) / 4, 0, 1) - 500
+    ball[20, 20, 28] = 1e6
+    volume = Volume.of(ball)
+    raw, scaled = (t_surface(each, CENTRE, band=(0.5, 1)) for each in (volume, Volume.of(volume.unit)))
+    np.testing.assert_allclose(raw.vertices, scaled.vertices, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda volume: t_surface(volume, [(160, 160, 160)], cell=8),
+        lambda volume: t_surface(volume, shrink=True, cell=8),
+        Target.of,
+    ],
+    ids=["inflating", "shrinking", "dynamic"],
+)
+def test_a_surface_makes_no_copy_of_its_volume(build):
+    volume = Volume.of(np.kron(RADIUS < 9, np.ones((8, 8, 8), np.float32)))
+    build(Volume.of(volume.values))  # compiles
+    tracemalloc.start()
+    try:
+        built = build(volume)
+        kept, most = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert built and kept < volume.values.nbytes / 5 and most < 0.8 * volume.values.nbytes
 
 
 def test_a_start_may_be_a_mask_or_a_result_on_another_grid():

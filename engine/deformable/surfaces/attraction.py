@@ -7,13 +7,16 @@ from scipy import ndimage
 
 from engine.arrays import Array
 from engine.data.volume import Volume
+from engine.deformable.surfaces.intensity import windowed
 from engine.errors import InputError
 from engine.jit import kernel
+from engine.progress import tracked
 
 _REACH = 1 / 64  # of the target's longest side
 _EDGE_CELLS = (32, 56, 96)  # along the longest side, from coarse to fine
 _EDGE_BLUR = 1.1  # cells
 _CLEAR_EDGE_PERCENTILE = 99.5
+_SLAB_VOXELS = 2_000_000
 _CLOUD_CELLS = 72
 _CLOUD_MARGIN = 0.15  # of the longest side
 
@@ -45,23 +48,31 @@ class Target:
         """From a volume, in volume millimetres; or from (n, 3) points, in their own units."""
         if not isinstance(data, Volume):
             return _cloud_target(np.asarray(data, np.float64))
-        values, fields = data.unit, []
+        values, window, fields = data.values, data.window, []
         for cells in reversed(_EDGE_CELLS):
             shape = np.rint(data.extent / data.extent.max() * (cells - 1)).astype(int) + 1
-            values = _resampled(values, np.maximum(shape, 4))
+            values, window = _resampled(values, np.maximum(shape, 4), window), (0, 1)
             fields.append(_edge_field(values, data.extent / (np.array(values.shape) - 1), data.extent.max()))
         return cls(tuple(reversed(fields)), np.zeros(3), data.extent, _REACH * float(data.extent.max()))
 
 
-def _resampled(values: Array, shape: Array) -> Array:
-    """With the corners kept in place, through a tent as wide as the coarser of the two grids' cells."""
-    for count in shape:
-        old = len(values)
-        places = np.linspace(0, old - 1, count)
-        weights = np.maximum(1 - np.abs(np.arange(old) - places[:, None]) / max(1, places[1]), 0)
-        weights /= weights.sum(axis=1, keepdims=True)
-        values = np.tensordot(values, weights.astype(np.float32), (0, 1))  # moves the axis to the end
-    return values
+def _resampled(values: Array, shape: Array, window: tuple[float, float]) -> Array:
+    """The intensities on another grid. A slab is read at a time, so nothing of the volume's size is made."""
+    along_x, along_y, along_z = map(_tents, values.shape, shape)
+    thickness = max(1, _SLAB_VOXELS // values[0].size)
+    starts = range(0, len(values), thickness)
+    slabs = [
+        along_y @ windowed(values[start : start + thickness], window) @ along_z.T
+        for start in tracked("Finding the edges", starts, len(starts))
+    ]
+    return np.tensordot(along_x, np.concatenate(slabs), 1)
+
+
+def _tents(old: int, new: int) -> Array:
+    """(new, old) weights that keep the ends in place, each as wide as the coarser of the two grids' cells."""
+    places = np.linspace(0, old - 1, new)
+    weights = np.maximum(1 - np.abs(np.arange(old) - places[:, None]) / max(1, places[1]), 0)
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
 
 
 def _edge_field(values: Array, cell: Array, size: float) -> Field:

@@ -16,6 +16,7 @@ from engine.blas import one_blas_thread
 from engine.deformable.surfaces.lathe import lathe_indices, lathe_triangles, lathe_vertices
 from engine.deformable.surfaces.superquadric_shape import SIZES, SQUARENESS, TURN, Superquadric, locate
 from engine.errors import InputError
+from engine.progress import tracked
 from engine.sparse_factors import SparseFactors
 
 FEWEST_POINTS = 30
@@ -141,7 +142,11 @@ def _energy(coordinates: Array, points: Array) -> float:
 
 def _fit_globally(points: Array) -> tuple[list[Array], bool]:
     """The dynamics cannot swap a shape's axes, so each start runs briefly on a few points and the best goes on."""
-    trials = [_move(start, points[:_TRIAL_POINTS], 1.0, _TRIAL_STEPS)[0] for start in _starts(points)]
+    starts = _starts(points)
+    trials = [
+        _move(start, points[:_TRIAL_POINTS], 1.0, _TRIAL_STEPS)[0]
+        for start in tracked("Fitting the superquadric", starts, len(starts))
+    ]
     best = min(trials, key=lambda path: _energy(path[-1], points))
     rest, settled = _move(best[-1], points, 1000.0, _MOST_STEPS)
     return best + rest[1:], settled

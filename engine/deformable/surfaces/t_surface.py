@@ -9,11 +9,13 @@ from engine.arrays import Array
 from engine.data.volume import Volume
 from engine.deformable.acid import NEVER
 from engine.deformable.surfaces.acid import make_grid
+from engine.deformable.surfaces.intensity import windowed
 from engine.deformable.surfaces.t_surface_band import suggest_band
-from engine.deformable.surfaces.t_surface_evolution import ADJACENT, TSurfaceResult, evolve
+from engine.deformable.surfaces.t_surface_evolution import ADJACENT, TASK, TSurfaceResult, evolve
 from engine.deformable.surfaces.t_surface_motion import Forces
 from engine.deformable.surfaces.t_surface_seeds import checked_seeds
 from engine.errors import InputError
+from engine.progress import report
 
 MAX_VERTICES = 32_000_000
 _DEFAULT_VERTICES = 2_000_000
@@ -47,10 +49,14 @@ def t_surface(
     if not 0 <= low < high <= 1:
         raise InputError(f"The band is {low:g} to {high:g}. Give a lower and a higher value from 0 to 1.")
 
+    report(TASK, 0.0)
     counts = np.rint(extent / cell).astype(int)
     origin = (extent - spacing - (counts + 1) * cell) / 2
+    values = np.ascontiguousarray(volume.values, np.float32).view()
+    values.flags.writeable = False  # as a cached volume's are, so that one compiled kernel serves all
     forces = Forces(
-        np.ascontiguousarray(volume.unit, np.float32),
+        values,
+        volume.window,
         origin / spacing,
         cell / spacing,
         # A band that reaches an end of the range has no boundary there.
@@ -68,6 +74,7 @@ def t_surface(
         seeds = checked_seeds(volume, seeds, shrink)
         start = seeds if seeds.dtype == bool else seeds / spacing
         burnt = np.pad(_inside(start, counts, forces, smoothness), 1) != shrink
+    report(TASK, 0.0)
     grid = make_grid(np.where(burnt, np.int32(0), np.int32(NEVER)))
     history = evolve(grid, forces, places)
     return TSurfaceResult(volume, (low, high), shrink, cell, origin, grid, history)
@@ -101,6 +108,7 @@ def _inside(seeds: Array, counts: Array, forces: Forces, smoothness: float) -> A
     inside = np.full(counts, forces.sign < 0)
     if forces.sign > 0:
         for centre in (seeds - first) / forces.cell:
+            report(TASK, 0.0)
             _plant(inside, centre.clip(0, counts - 1), forces, 1.5 + 3 * smoothness)
     return inside
 
@@ -112,11 +120,20 @@ def _plant(inside: Array, centre: Array, forces: Forces, radius: float) -> None:
         for at, size in zip(centre, inside.shape, strict=True)
     )
     vertices = np.moveaxis(np.mgrid[box], 0, -1)
-    voxels = np.moveaxis(forces.origin + (vertices + 1) * forces.cell, -1, 0)
-    values = ndimage.map_coordinates(forces.intensity, voxels, order=1, mode="nearest")
+    values = _intensities(forces, forces.origin + (vertices + 1) * forces.cell)
     distance = np.linalg.norm(vertices - centre, axis=-1)
     passing = (distance <= radius) & (values >= forces.low) & (values <= forces.high)
     nearest = np.where(passing, distance, distance + radius).argmin()
     passing.flat[nearest] = True
     pieces, _ = ndimage.label(passing, ADJACENT)
     inside[box] |= pieces == pieces.flat[nearest]
+
+
+def _intensities(forces: Forces, voxels: Array) -> Array:
+    """Interpolated at (x, y, z, 3) points that lie close together."""
+    voxels = voxels.clip(0, np.subtract(forces.values.shape, 1))
+    first, last = voxels.min(axis=(0, 1, 2)).astype(int), voxels.max(axis=(0, 1, 2)).astype(int) + 1
+    around = windowed(forces.values[tuple(map(slice, first, last + 1))], forces.window)
+    return np.asarray(
+        ndimage.map_coordinates(around, np.moveaxis(voxels - first, -1, 0), order=1, mode="nearest")
+    )

@@ -9,6 +9,7 @@ from scipy import ndimage
 from engine.arrays import Array
 from engine.data.volume import Volume
 from engine.deformable.surfaces.acid import CORNERS
+from engine.deformable.surfaces.intensity import windowed
 from engine.deformable.surfaces.t_surface_seeds import checked_seeds
 
 _SAMPLES = 400_000
@@ -30,22 +31,25 @@ def suggest_band(volume: Volume, seeds: Any = None, shrink: bool = False) -> tup
     all that lies more than halfway from the tissue on the start's outline to the next.
     """
     seeds = checked_seeds(volume, seeds, shrink)
-    stride = ceil((volume.unit.size / _SAMPLES) ** (1 / 3))
+    values, window = volume.values, volume.window
+    stride = ceil((values.size / _SAMPLES) ** (1 / 3))
     # Means of eight voxels, so that noise does not merge the peaks.
-    views = (volume.unit[x : x - 1 or None, y : y - 1 or None, z : z - 1 or None] for x, y, z in CORNERS)
-    blocks = np.stack([view[::stride, ::stride, ::stride] for view in views])
+    views = (values[x : x - 1 or None, y : y - 1 or None, z : z - 1 or None] for x, y, z in CORNERS)
+    blocks = windowed(np.stack([view[::stride, ::stride, ::stride] for view in views]), window)
     coarse, spread = blocks.mean(axis=0), np.ptp(blocks, axis=0)
     if shrink:
         start = (
             seeds[:-1:stride, :-1:stride, :-1:stride] if seeds.dtype == bool else np.ones(coarse.shape, bool)
         )
         outline = start & ~ndimage.binary_erosion(start)
-        level = np.median(coarse[outline] if outline.any() else volume.unit[seeds])
+        level = np.median(coarse[outline] if outline.any() else windowed(values[seeds], window))
     elif seeds.dtype == bool:
-        level = np.median(volume.unit[seeds])
+        level = np.median(windowed(values[seeds], window))
     else:
         voxels = np.rint(seeds / volume.spacing)[:, None] + _CROSS
-        level = np.median(ndimage.map_coordinates(volume.unit, voxels.T, order=0, mode="nearest"))
+        level = np.median(
+            windowed(ndimage.map_coordinates(values, voxels.T, order=0, mode="nearest"), window)
+        )
     # Blocks on an edge mix two tissues, and would make false peaks between them.
     flat = spread <= max(2 * np.median(spread), _EDGE)
     darker, own, brighter = _tissues_around(coarse[flat], float(level))

@@ -20,6 +20,8 @@ from engine.shape.mesh_measures import mask_inside
 ADJACENT = np.zeros((3, 3, 3), bool)
 ADJACENT[tuple(1 + CORNERS.T)] = ADJACENT[tuple(1 - CORNERS.T)] = True
 
+TASK = "Moving the T-surface"
+
 
 class StopReason(StrEnum):
     AT_REST = "Every node has come to rest."
@@ -114,15 +116,20 @@ def evolve(grid: Grid, forces: Forces, places: Array | None) -> History:
     active = first_nodes(grid)
     state.places[active] = EDGE_LENGTH // 2 if places is None else places[active]
     edges, recorded, work = [active], [state.places[active]], 0
+
+    def report_work() -> None:
+        report(TASK, work / (work + len(grid.burnt_at) / 4))
+
     while len(active):
-        active = deform(grid, state, forces, active, len(edges))
+        report_work()
+        active = deform(grid, state, forces, active, len(edges), report_work)
         edges.append(active)
         recorded.append(state.places[active])
         work += len(active)
-        report("Moving the T-surface", work / (work + len(grid.burnt_at) / 4))
+    report_work()
     if forces.sign > 0:
         _close_cavities(grid, len(edges) - 1)
-    report("Moving the T-surface", 1.0)
+    report(TASK, 1.0)
     return History(np.concatenate(edges), np.concatenate(recorded), np.array([len(part) for part in edges]))
 
 

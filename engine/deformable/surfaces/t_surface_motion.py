@@ -4,6 +4,7 @@ McInerney and Terzopoulos, "Topology adaptive deformable surfaces for medical im
 IEEE Transactions on Medical Imaging, 1999. Lengths are in cells; `acid` says how edges are named.
 """
 
+from collections.abc import Callable
 from math import sqrt
 from typing import NamedTuple
 
@@ -23,7 +24,8 @@ _RAMP = 0.001
 
 
 class Forces(NamedTuple):
-    intensity: Array  # (x, y, z) float32
+    values: Array  # (x, y, z) float32: the volume's own, not a copy
+    window: tuple[float, float]  # the values at intensities 0 and 1
     origin: Array  # (3,) the grid's first vertex, in voxels
     cell: Array  # (3,) in voxels
     low: float
@@ -41,12 +43,20 @@ class Nodes(NamedTuple):
     slot: Array  # int32 scratch
 
 
-def deform(grid: Grid, state: Nodes, forces: Forces, active: Array, step: int) -> Array:
-    """One deformation step. Returns the nodes that are new or have moved."""
+def deform(
+    grid: Grid, state: Nodes, forces: Forces, active: Array, step: int, report: Callable[[], None]
+) -> Array:
+    """One deformation step. Returns the nodes that are new or have moved.
+
+    A step of a million nodes takes seconds, so `report` is called between its parts.
+    """
     nodes, old, triangles = surface_around(grid, state.places, state.slot, active, step - 1)
+    report()
     new = _move(old, triangles, len(active), forces)
+    report()
     burnt = burn(grid, triangles, old, new, step)
     found, slid = _next_nodes(grid, state, nodes, old, new, burnt, step)
+    report()
     crossed = intersect(grid, state.slot, triangles, new, len(found))
     return _settle(grid, state, found, crossed, slid)
 
@@ -58,14 +68,26 @@ def _between(position: float, size: int) -> tuple[int, float]:
 
 
 @inline
-def _sample(values: Array, x: float, y: float, z: float) -> float:
+def _intensity(value: float, window: tuple[float, float]) -> float:
+    """As `windowed`. It divides in float64, since fast math makes a float32 quotient one bit off."""
+    scaled = np.float64(value - np.float32(window[0])) / np.float32(window[1] - window[0])
+    return float(np.float32(min(max(scaled, 0.0), 1.0)))
+
+
+@inline
+def _along_z(values: Array, window: tuple[float, float], i: int, j: int, k: int, z: float) -> float:
+    return _intensity(values[i, j, k], window) * (1 - z) + _intensity(values[i, j, k + 1], window) * z
+
+
+@inline
+def _sample(values: Array, window: tuple[float, float], x: float, y: float, z: float) -> float:
     i, x = _between(x, values.shape[0])
     j, y = _between(y, values.shape[1])
     k, z = _between(z, values.shape[2])
     total = 0.0
     for across in range(2):
-        near = values[i + across, j, k] * (1 - z) + values[i + across, j, k + 1] * z
-        far = values[i + across, j + 1, k] * (1 - z) + values[i + across, j + 1, k + 1] * z
+        near = _along_z(values, window, i + across, j, k, z)
+        far = _along_z(values, window, i + across, j + 1, k, z)
         total += (near * (1 - y) + far * y) * (x if across else 1 - x)
     return total
 
@@ -93,7 +115,7 @@ def _normals(points: Array, triangles: Array) -> tuple[Array, Array]:
 @kernel
 def _move(start: Array, triangles: Array, moving: int, forces: Forces) -> Array:
     """Explicit Euler steps of  velocity = tension * (mean of neighbours - node) + test * normal."""
-    intensity, origin, cell, low, high, sign, tension, time_steps = forces
+    values, window, origin, cell, low, high, sign, tension, time_steps = forces
     normals, valence = _normals(start, triangles)
     points, around = start.copy(), np.zeros(start.shape)
     stride = 1 / time_steps
@@ -101,7 +123,7 @@ def _move(start: Array, triangles: Array, moving: int, forces: Forces) -> Array:
     lowest, highest = np.empty(3), np.empty(3)
     for axis in range(3):
         lowest[axis] = (-0.5 - origin[axis]) / cell[axis]
-        highest[axis] = (intensity.shape[axis] - 0.5 - origin[axis]) / cell[axis]
+        highest[axis] = (values.shape[axis] - 0.5 - origin[axis]) / cell[axis]
     for _ in range(time_steps):
         for index in range(len(triangles)):
             a, b, c = triangles[index, 0], triangles[index, 1], triangles[index, 2]
@@ -111,7 +133,8 @@ def _move(start: Array, triangles: Array, moving: int, forces: Forces) -> Array:
                 around[c, axis] += points[a, axis]
         for node in range(moving):
             value = _sample(
-                intensity,
+                values,
+                window,
                 origin[0] + cell[0] * points[node, 0],
                 origin[1] + cell[1] * points[node, 1],
                 origin[2] + cell[2] * points[node, 2],
