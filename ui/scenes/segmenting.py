@@ -1,21 +1,16 @@
-"""What the contour pages share: pictures, the visitor's masks, measurements and exports."""
+"""What the contour pages share: pictures, measurements and exports."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.data import pictures
 from engine.deformable.contours import mask_of, perimeter, signed_area
-from engine.errors import InputError
 from engine.formats.clip import Clip
-from engine.formats.clips import read_clip, read_mask
 from engine.formats.contour_files import encode_contours_csv, encode_geojson, encode_svg
-from engine.formats.files import NamedFile
 from engine.formats.images import encode_png, resize
 from engine.formats.movies import encode_gif, encode_mp4
 from engine.metrics import dice
@@ -26,7 +21,6 @@ from ui.charts import strokes
 from ui.once import Once
 from ui.sources import Source
 from ui.stage.panels import Colour, Lines
-from ui.stage.slots import Slot, single
 from ui.stage.stage import Stage
 
 _MOVIE_SIDE, _MOVIE_FRAMES, _MOVIE_RATE = 640, 120, 24
@@ -41,20 +35,6 @@ class Subject:
     clip: Clip
     truth: Array | None = None
     code: str = ""  # Python that leaves it in `clip`
-
-    @classmethod
-    def read(cls, files: Sequence[NamedFile]) -> "Subject":
-        clip = read_clip(files)
-        name = (
-            "your-frames.zip"
-            if len(files) > 1
-            else "your-video.mp4"
-            if len(clip.frames) > 1
-            else "your-picture.png"
-        )
-        return cls(
-            "own", clip, code=f'from engine.formats.clips import read_clip\nclip = read_clip("{name}")'
-        )
 
     @cached_property
     def frames(self) -> list[Array]:
@@ -71,47 +51,6 @@ def built_in(name: str, label: str, truth: Callable[[], Array] | None = None) ->
     code = f"from engine.data.pictures import {name}\nclip = {name}()"
     load = Once(lambda: Subject(name, getattr(pictures, name)(), truth() if truth else None, code))
     return Source(label, load, pictures.CREDITS[name], code=code)
-
-
-class ContourScene(Protocol):
-    def receive_picture(self, files: Sequence[NamedFile]) -> None: ...
-
-    def receive_start(self, file: NamedFile) -> None: ...
-
-    def receive_reference(self, file: NamedFile) -> None: ...
-
-
-def contour_slots(scene: ContourScene) -> dict[str, Slot]:
-    return {
-        "picture": Slot(scene.receive_picture),
-        "frames": Slot(scene.receive_picture, holds="picture"),
-        "start": Slot(single(scene.receive_start), on_view=True),
-        "reference": Slot(single(scene.receive_reference), on_view=True),
-    }
-
-
-def read_mask_of(subject: Subject | None, file: NamedFile) -> Array:
-    if subject is None:
-        raise InputError("Choose the picture first, and then its mask.")
-    mask = read_mask(file, subject.shape)
-    if not mask.any():
-        raise InputError(f"{file.name} marks nothing. A mask is white inside and black outside.")
-    return mask
-
-
-class OwnMask:
-    """The uploaded mask, which belongs to the picture that was on screen when it came."""
-
-    def __init__(self) -> None:
-        self._masks: WeakKeyDictionary[Subject, Array] = WeakKeyDictionary()
-
-    def receive(self, file: NamedFile, subject: Subject | None) -> None:
-        mask = read_mask_of(subject, file)
-        assert subject
-        self._masks = WeakKeyDictionary({subject: mask})
-
-    def of(self, subject: Subject, default: Array | None = None) -> Array | None:
-        return self._masks.get(subject, default)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,49 +1,54 @@
 """The snakes scene: a picture to outline, its uncertainty, or a video to track through."""
 
-from collections.abc import Sequence
-
 from engine.formats.files import NamedFile
-from ui.scenes.segmenting import OwnMask, Subject, contour_slots, read_mask_of
+from ui.kinds.pictures import CLIP, MASK
+from ui.scenes.picture_menu import MASKS, PictureMenu, own_subject
+from ui.scenes.segmenting import Subject
+from ui.scenes.snakes import still, video
 from ui.scenes.snakes.examples import PICTURES, VIDEOS
 from ui.scenes.snakes.hand import Hand
-from ui.scenes.snakes.still import Still
-from ui.scenes.snakes.video import Video
-from ui.sources import SourceMenu
 from ui.stage.settings import Settings
-from ui.stage.slots import Slot
-from ui.stage.stage import Stage
-from ui.workspace.workspace import OWN
+from ui.stage.slots import Slot, single
+from ui.stage.stage import Chooser, Stage
+from ui.workspace.intake import Own
+from ui.workspace.items import Item
 
 _TABS = {"snakes": "Snakes", "tracking": "Tracking", "uncertainty": "Uncertainty"}
+_START = "start"
 
 
 class SnakesScene:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._hand = settings, Hand()
-        self._still, self._video = Still(settings, self._hand), Video(settings, self._hand)
-        self._pictures = SourceMenu(
-            settings, PICTURES, "picture", "Your own picture", "data", self._still.forget
+        self._still, self._video = still.Still(settings, self._hand), video.Video(settings, self._hand)
+        picture = Own(
+            CLIP, own_subject, opens=self._to_snakes, accepts=lambda clip: len(clip.frames) == 1, most=1
         )
-        self._videos = SourceMenu(settings, VIDEOS, "picture", "Your own video", "video", self._video.forget)
-        self._reference = OwnMask()
+        frames = Own(CLIP, own_subject, opens=self._to_tracking, accepts=lambda clip: len(clip.frames) > 1)
+        self._pictures = PictureMenu(settings, PICTURES, "Your own picture", picture, "data", still.PREFIX)
+        self._videos = PictureMenu(settings, VIDEOS, "Your own video", frames, "video", video.PREFIX)
+        self._references = {
+            menu: menu.mask_menu("reference", "Reference, for Dice")
+            for menu in (self._pictures, self._videos)
+        }
         self._subject: Subject | None = None
 
     def slots(self) -> dict[str, Slot]:
-        return contour_slots(self)
+        return {_START: Slot(single(self._start_from))}
 
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs(_TABS)
-        subject = (
-            self._videos.choose(stage, "Video")
-            if tab == "tracking"
-            else self._pictures.choose(stage, "Picture")
-        )
+        menu, label = (self._videos, "Video") if tab == "tracking" else (self._pictures, "Picture")
+        subject = menu.choose(stage, label)
         if subject is not self._subject:
             self._hand.let_go()
         self._subject = subject
         if subject is None:
             return
-        reference = self._reference.of(subject, subject.truth)
+        with stage.placed(MASKS):
+            stage.buttons("To start from", {"Open…": Chooser(_START, tip=MASK.help)})
+            given = None if tab == "uncertainty" else self._references[menu].attached(stage)
+        reference = subject.truth if given is None else given
         if tab == "tracking":
             self._video.draw(stage, subject, reference)
         else:
@@ -51,20 +56,13 @@ class SnakesScene:
         for note in subject.clip.notes:
             stage.note(note)
 
-    def receive_picture(self, files: Sequence[NamedFile]) -> None:
-        subject = Subject.read(files)
-        is_video = len(subject.frames) > 1
-        taker, other = (self._videos, self._pictures) if is_video else (self._pictures, self._videos)
-        if other.own is not None:  # the two share a slot, so a stored scene holds only the later
-            other.own = None
-            if self._settings.holds(other.key, OWN):
-                other.switch_to(next(iter(other.sources)))
-        if taker.receive(subject):
-            self._settings["tab"] = "tracking" if is_video else "snakes"
+    def _to_snakes(self) -> None:
+        self._settings["tab"] = "snakes"
 
-    def receive_start(self, file: NamedFile) -> None:
-        mask = read_mask_of(self._subject, file)
-        (self._video if self._settings.holds("tab", "tracking") else self._still).start_from(mask)
+    def _to_tracking(self) -> None:
+        self._settings["tab"] = "tracking"
 
-    def receive_reference(self, file: NamedFile) -> None:
-        self._reference.receive(file, self._subject)
+    def _start_from(self, file: NamedFile) -> None:
+        is_tracking = self._settings.holds("tab", "tracking")
+        mask = (self._videos if is_tracking else self._pictures).fitting_mask(Item.of(MASK, [file]))
+        (self._video if is_tracking else self._still).start_from(mask)

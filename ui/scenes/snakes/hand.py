@@ -45,6 +45,7 @@ class Underhand:
     potential: Callable[[], Potential]  # made only if a snake is touched
     material: Material
     commit: Callable[[list[Snake]], None]
+    corrects: bool = False  # what is committed takes the place of the one snake, so a stray click must not be
 
 
 @dataclass
@@ -56,14 +57,15 @@ class _Hold:
     pointer: Array
     states: dict[int, SnakeState] = field(default_factory=dict)
     moved: bool = False
+    erupted: bool = False  # the volcano has come near a snake
 
     def advance(self) -> None:
         potential, material = self.under.potential(), self.under.material
         for index, state in self.states.items():
             if self.tool == "volcano":
-                self.states[index] = step(
-                    potential, state, material, volcano=(self.pointer, _VOLCANO * self.pixel)
-                )
+                radius = _VOLCANO * self.pixel
+                self.erupted |= bool(np.hypot(*(state.curve.points - self.pointer).T).min() < 2 * radius)
+                self.states[index] = step(potential, state, material, volcano=(self.pointer, radius))
             elif self.moved:
                 self.states[index] = step(potential, state, material, springs=[(state.held[0], self.pointer)])
 
@@ -103,6 +105,8 @@ class Hand:
             elif self._hold:
                 self._pull(self._hold, gesture)
             elif (path := self._sketch.follow(gesture, under.shape)) is not None:
+                if len(path) == 1 and under.corrects and under.snakes:
+                    return
                 under.commit([*under.snakes, Snake(_drawn(path, tool, gesture.pixel, under.shape))])
 
         return curves, [*snake_marks(curves), *extra], handle
@@ -132,6 +136,8 @@ class Hand:
             return
         self._hold = None
         hold.advance()
+        if hold.under.corrects and not (hold.erupted if hold.tool == "volcano" else hold.moved):
+            return
         if hold.tool in ("pin", "corner"):
             ((index, state),) = hold.states.items()
             name, node = f"{hold.tool}s", {state.held[0]}

@@ -43,15 +43,11 @@ _SHOWN_PIXELS = 480 * 480
 class Still:
     def __init__(self, settings: Settings, hand: Hand) -> None:
         self._settings, self._hand = settings, hand
-        self._drawing = Drawing(settings, f"{PREFIX}curves", _STEP, MOST_SNAKES)
+        self._drawing = Drawing(settings, f"{PREFIX}curves", MOST_SNAKES, resets=(_STEP,))
         self._potential = lru_cache(2)(_potential)
         self._runs = lru_cache(2)(_runs)
         self._field = lru_cache(8)(_field)
         self._uncertainty = Uncertainty()
-
-    def forget(self) -> None:
-        self._drawing.forget()
-        self._settings.forget_under(PREFIX)
 
     def start_from(self, mask: Array) -> None:
         """A snake round each of the mask's largest objects."""
@@ -76,8 +72,7 @@ class Still:
     def draw(self, stage: Stage, subject: Subject, reference: Array | None, *, sampling: bool) -> None:
         opening = OPENINGS.get(subject.name, Opening())
         tool = stage.choice("tool", "", TOOLS, buttons=True)
-        undo = self._drawing.undo if self._drawing.can_undo else None
-        stage.buttons("", {"Undo": undo, "Clear": partial(self._commit, None, [])})
+        stage.buttons("", {"Clear": partial(self._commit, None, [])})
         if sampling:
             self._uncertainty.choose(stage)
         material, energy = choose_physics(stage, PREFIX, opening.material, opening.energy, self._to_end)

@@ -10,6 +10,7 @@ from engine.deformable.potential import ImageEnergy, Potential
 from engine.deformable.snake_model import Material
 from engine.deformable.snakes import evolve
 from engine.deformable.tracking import Track, track
+from engine.formats.clip import MAX_FRAMES
 from engine.formats.mask_stacks import encode_mask_stack
 from ui.charts import curve_chart
 from ui.scenes.segmenting import (
@@ -33,43 +34,36 @@ from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 from ui.stage.strokes import Stroke
 
-_PREFIX = "track."
-_FRAME = f"{_PREFIX}frame"
+PREFIX = "track."
+_FRAME = f"{PREFIX}frame"
 _MOST_CORRECTIONS = 60
 
 
 class Video:
     def __init__(self, settings: Settings, hand: Hand) -> None:
         self._settings, self._hand = settings, hand
-        self._drawing = Drawing(settings, f"{_PREFIX}curves", _FRAME, _MOST_CORRECTIONS)
+        self._drawing = Drawing(settings, f"{PREFIX}curves", _MOST_CORRECTIONS, at=(_FRAME,))
         self._track = lru_cache(2)(_track)
         self._potential = lru_cache(2)(
             lambda subject, frame, energy: Potential(subject.frames[frame], energy)
         )
-        self._frame = 0
-
-    def forget(self) -> None:
-        self._drawing.forget()
-        self._settings.forget_under(_PREFIX)
 
     def start_from(self, mask: Array) -> None:
-        self._drawing.replace([Snake(closed_curve(mask, mask.shape[:2]), frame=self._frame).stroke])
+        frame = self._settings.integer(_FRAME, 0, 0, MAX_FRAMES)
+        self._drawing.replace([Snake(closed_curve(mask, mask.shape[:2]), frame=frame).stroke])
 
     def draw(self, stage: Stage, subject: Subject, reference: Array | None) -> None:
         opening, last = OPENINGS.get(subject.name, Opening()), len(subject.frames) - 1
         tool = stage.choice(
-            f"{_PREFIX}tool", "", {name: TOOLS[name] for name in ("pull", "volcano")}, buttons=True
+            f"{PREFIX}tool", "", {name: TOOLS[name] for name in ("pull", "volcano")}, buttons=True
         )
-        undo = self._drawing.undo if self._drawing.can_undo else None
-        stage.buttons("", {"Undo": undo, "Clear": partial(self._drawing.replace, [])})
-        material, energy = choose_physics(stage, _PREFIX, opening.material, opening.energy, None)
+        stage.buttons("", {"Clear": partial(self._drawing.replace, [])})
+        material, energy = choose_physics(stage, PREFIX, opening.material, opening.energy, None)
         default = [Snake(closed_curve(loop, subject.shape)).stroke for loop in opening.outlines]
         keys = self._drawing.strokes(default, lambda stroke: is_snake(stroke) and stroke.tags[0] <= last)
         tracked, areas = self._track(subject, keys, energy, material) if keys else (None, np.empty(0))
         rate = min(subject.clip.frame_rate or 12, 30)
-        frame = self._frame = stage.player(
-            _FRAME, "Video", 0, last, rate, text=lambda at: f"Frame {at + 1} of {last + 1}"
-        )
+        frame = stage.player(_FRAME, "Video", 0, last, rate, text=lambda at: f"Frame {at + 1} of {last + 1}")
 
         def correct(snakes: list[Snake]) -> None:
             corrected = Snake(snakes[-1].curve, snakes[-1].placed, frame).stroke
@@ -78,7 +72,7 @@ class Video:
         snakes = [Snake(tracked.curves[frame], placed=True)] if tracked else []
         potential = partial(self._potential, subject, frame, energy)
         curves, marks, handler = self._hand.draw(
-            stage, Underhand(snakes, subject.shape, potential, material, correct), tool
+            stage, Underhand(snakes, subject.shape, potential, material, correct, corrects=True), tool
         )
         caption = _status(tracked, keys, frame)
         stage.show(

@@ -1,18 +1,22 @@
 """The topology scene: a T-snake on its grid, or four kinds of contour from one start."""
 
-from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 from engine.data.pictures import u_shape_mask
-from engine.formats.files import NamedFile
-from ui.scenes.segmenting import OwnMask, Subject, built_in, contour_slots
+from ui.kinds.pictures import CLIP
+from ui.scenes.picture_menu import MASKS, PictureMenu, own_subject
+from ui.scenes.segmenting import built_in
 from ui.scenes.topology.comparing import Comparing
 from ui.scenes.topology.flowing import Flowing
 from ui.scenes.topology.starts import Starts
 from ui.sources import SourceMenu
 from ui.stage.settings import Settings
-from ui.stage.slots import Slot
 from ui.stage.stage import Stage
+from ui.workspace.intake import Own
+from ui.workspace.workspace import OWN
 
+_TABS = {"t-snakes": "T-snakes", "compare": "Level sets"}
 _PICTURES = {
     "retina": built_in("retina", "A retina"),
     "coins": built_in("coins", "Coins"),
@@ -24,48 +28,36 @@ _PICTURES = {
 
 class TopologyScene:
     def __init__(self, settings: Settings) -> None:
-        self._start, self._reference = OwnMask(), OwnMask()
-        self._views: dict[str, Flowing | Comparing] = {
-            "t-snakes": Flowing(Starts(settings, "flow.", self._start)),
-            "compare": Comparing(Starts(settings, "compare.", self._start)),
-        }
         without_vessels = {name: source for name, source in _PICTURES.items() if name != "retina"}
-        self._menus = {
-            tab: SourceMenu(
-                settings, sources, "picture", "Your own picture", key, self._views[tab].starts.forget
+        self._menus: dict[str, SourceMenu[Any]] = {}
+        self._references: dict[str, SourceMenu[Any]] = {}
+        self._views: dict[str, Flowing | Comparing] = {}
+        for tab, key, prefix, sources, view in (
+            ("t-snakes", "data", "flow.", _PICTURES, Flowing),
+            ("compare", "compared", "compare.", without_vessels, Comparing),
+        ):
+            own = Own(CLIP, own_subject, opens=partial(_give_to_both_tabs, self._menus, tab), most=1)
+            menu = self._menus[tab] = PictureMenu(settings, sources, "Your own picture", own, key, prefix)
+            self._views[tab] = view(Starts(menu))
+            self._references[tab] = menu.mask_menu(
+                "reference", "Reference, for Dice", partial(_give_to_both_tabs, self._references, tab)
             )
-            for tab, key, sources in (
-                ("t-snakes", "data", _PICTURES),
-                ("compare", "compared", without_vessels),
-            )
-        }
-        self._tab = "t-snakes"
-        self._subject: Subject | None = None
-
-    def slots(self) -> dict[str, Slot]:
-        return contour_slots(self)
 
     def draw(self, stage: Stage) -> None:
-        self._tab = stage.tabs({"t-snakes": "T-snakes", "compare": "Level sets"})
-        subject = self._subject = self._menus[self._tab].choose(stage, "Picture")
-        if subject:
-            self._views[self._tab].draw(stage, subject, self._reference.of(subject, subject.truth))
-            for note in (
-                *subject.clip.notes,
-                *["This page uses the first frame."] * (len(subject.frames) > 1),
-            ):
-                stage.note(note)
+        tab = stage.tabs(_TABS)
+        subject = self._menus[tab].choose(stage, "Picture")
+        if subject is None:
+            return
+        with stage.placed(MASKS):
+            given = self._references[tab].attached(stage)
+        self._views[tab].draw(stage, subject, subject.truth if given is None else given)
+        for note in (*subject.clip.notes, *["This page uses the first frame."] * (len(subject.frames) > 1)):
+            stage.note(note)
 
-    def receive_picture(self, files: Sequence[NamedFile]) -> None:
-        subject = Subject.read(files)
-        for menu in self._menus.values():
-            menu.receive(subject)
 
-    def receive_start(self, file: NamedFile) -> None:
-        self._start.receive(file, self._subject)
-        self._views[self._tab].starts.use_mask()
-        for view in self._views.values():
-            view.starts.mask_changed()
-
-    def receive_reference(self, file: NamedFile) -> None:
-        self._reference.receive(file, self._subject)
+def _give_to_both_tabs(menus: dict[str, SourceMenu[Any]], tab: str) -> None:
+    """A mask goes to the other tab only if that shows the same picture."""
+    giver = menus[tab]
+    (other,) = (menu for menu in menus.values() if menu is not giver)
+    if not (giver.within and other.within) or giver.within.subject() == other.within.subject():
+        other.switch_to(OWN, giver.ids)

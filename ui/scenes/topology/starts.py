@@ -10,15 +10,16 @@ from engine.arrays import Array
 from engine.deformable.contours import contours_of, mask_of
 from engine.errors import InputError
 from ui.charts import rectangle
-from ui.scenes.segmenting import Outlines, OwnMask, Subject
+from ui.scenes.picture_menu import MASKS, PictureMenu
+from ui.scenes.segmenting import Outlines, Subject
 from ui.scenes.sketch import Sketch, ellipse
 from ui.stage.drawing import Drawing
 from ui.stage.panels import Dots, Mark
 from ui.stage.playback import Playback
 from ui.stage.request import Gesture
-from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 from ui.stage.strokes import Stroke
+from ui.workspace.items import Item
 
 GROW, SHRINK, VESSELS = "grow", "shrink", "vessels"
 MASK_STRIDE = 40  # points of a mask's outline from one seed of a vessel to the next
@@ -66,27 +67,20 @@ class Start:
 
 
 class Starts:
-    def __init__(self, settings: Settings, prefix: str, masks: OwnMask) -> None:
-        self._settings, self.prefix, self.step_key = settings, prefix, f"{prefix}step"
-        self._drawing = Drawing(settings, f"{prefix}start", self.step_key, _MOST)
+    def __init__(self, pictures: PictureMenu) -> None:
+        self._settings, self.prefix, self.step_key = (
+            pictures.settings,
+            pictures.prefix,
+            f"{pictures.prefix}step",
+        )
+        self._drawing = Drawing(self._settings, f"{self.prefix}start", _MOST, resets=(self.step_key,))
+        self._mask = pictures.mask_menu("start-mask", "Mask to start from", self._use_mask)
+        self._awaited_key = f"{self.prefix}mask"  # is 1 in released links that start from a mask
         self._sketch = Sketch()
-        self._start = lru_cache(1)(self._made)
-        self._masks = masks
-
-    def forget(self) -> None:
-        self._drawing.forget()
-        self._settings.forget_under(self.prefix)
+        self._start = lru_cache(1)(_start)
 
     def to_end(self) -> None:
         self._settings.forget(self.step_key)
-
-    def use_mask(self) -> None:
-        if not self._settings.is_linked(f"{self.prefix}mask", "1"):
-            self._replace([])
-        self._settings[f"{self.prefix}mask"] = 1
-
-    def mask_changed(self) -> None:
-        self._start.cache_clear()
 
     def choose(self, stage: Stage, subject: Subject, modes: Mapping[str, str], opening: Opening) -> Start:
         mode = stage.choice(
@@ -94,15 +88,17 @@ class Starts:
         )
         default = [*(Stroke(np.array([click])) for click in opening.clicks), *map(Stroke, opening.loops)]
         strokes = self._drawing.strokes(default, lambda stroke: True)
-        undo = self._drawing.undo if self._drawing.can_undo else None
-        stage.buttons("", {"Undo": undo, "Find them all" if mode == VESSELS else "Clear": self._clear})
-        masked = self._settings.integer(f"{self.prefix}mask", 0, 0, 1)
-        if masked and self._masks.of(subject) is None:
-            stage.upload_button("start", "Upload the mask…")
+        is_masked = self._mask.is_own or self._settings.holds(self._awaited_key, "1")
+        clearing = "Find them all" if mode == VESSELS and not is_masked else "Clear"
+        stage.buttons("", {clearing: partial(self._replace, [])})
+        with stage.placed("side" if is_masked else MASKS):
+            given = self._mask.attached(stage)
+        if is_masked and given is None:
+            stage.buttons("", {"Do without it": self._do_without_mask})
             raise InputError(
-                "This view starts from an uploaded mask, which a link never carries. Upload it, or press Clear."
+                "This view starts from an uploaded mask, which a plain link does not carry. Open it, or do without."
             )
-        return self._start(subject, mode, strokes, masked)
+        return self._start(subject, mode, strokes, *self._mask.held())
 
     def marks(self, start: Start) -> list[Mark]:
         loops = [] if start.mode == VESSELS else [Outlines(start.outlines).lines("pale", 1.2, dashed=True)]
@@ -122,13 +118,19 @@ class Starts:
         self._settings[self.step_key] = 0
         playback.start()
 
-    def _made(self, subject: Subject, mode: str, strokes: Sequence[Stroke], masked: int) -> Start:
-        return Start(subject, mode, strokes, self._masks.of(subject) if masked else None)
+    def _use_mask(self) -> None:
+        if self._settings.take(self._awaited_key) != "1":
+            self._replace([])
 
-    def _clear(self) -> None:
-        self._replace([])
-        self._settings[f"{self.prefix}mask"] = 0
+    def _do_without_mask(self) -> None:
+        self._settings.forget(self._awaited_key, self.step_key)
+        self._mask.switch_to("")
 
     def _replace(self, strokes: Sequence[Stroke]) -> None:
         self._drawing.replace(strokes)
         self.to_end()
+
+
+def _start(subject: Subject, mode: str, strokes: Sequence[Stroke], mask: Item[Array] | None = None) -> Start:
+    """The mask comes as its item, which can be the key of a cache."""
+    return Start(subject, mode, strokes, mask.value if mask else None)
