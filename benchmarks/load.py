@@ -101,7 +101,7 @@ def keep_uploading(visitor, record, _number, begin):
     visitor.open("optical-flow")
     end = begin()
     for number in count():
-        visitor.upload("frames", ("a.png", frames[0]), ("b.png", frames[1 + number % 3]))
+        visitor.upload("data", ("a.png", frames[0]), ("b.png", frames[1 + number % 3]))
         record.time(record.gaps, "the heavy job", visitor.send)
         if time.monotonic() >= end:
             return

@@ -123,9 +123,7 @@ def lay_large_snake(visitor: StagePage) -> None:
     """A 2000 x 2000 picture, and a snake that passes through its middle."""
     y, x = np.indices((2000, 2000))
     noise = np.random.default_rng(0).normal(0, 0.05, x.shape)
-    visitor.upload(
-        "picture", ("disc.png", encode_png(0.3 + 0.4 * (np.hypot(x - 600, y - 1000) < 400) + noise))
-    )
+    visitor.upload("data", ("disc.png", encode_png(0.3 + 0.4 * (np.hypot(x - 600, y - 1000) < 400) + noise)))
     visitor.drag(
         "image", *((0.3 + 0.24 * np.cos(turn), 0.5 + 0.24 * np.sin(turn)) for turn in np.arange(0, 6.3, 0.5))
     )

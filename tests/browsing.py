@@ -141,7 +141,9 @@ class StagePage:
 
     def give(self, how, *files):
         """By "drop" or "paste"."""
-        pairs = [file if isinstance(file, tuple) else (Path(file).name, Path(file).read_bytes()) for file in files]
+        pairs = [
+            file if isinstance(file, tuple) else (Path(file).name, Path(file).read_bytes()) for file in files
+        ]
         self.root.evaluate(_GIVE, [how, [(name, b64encode(data).decode()) for name, data in pairs]])
 
     def export(self, label):

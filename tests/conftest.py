@@ -30,3 +30,7 @@ def _keep_servers_out_of_the_user_s_scenes(tmp_path_factory):
 def in_scratch_folder(tmp_path, monkeypatch):
     """For the pages' scripts, which read and write files in the working folder."""
     monkeypatch.chdir(tmp_path)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--story", type=int, default=0, help="the seed of the stories in tests/workspace")

@@ -40,13 +40,11 @@ class Driver:
 
     def send(self, *events, link=None):
         self.frame = self.visit.respond(Request(list(events), link, address="http://127.0.0.1:8501/page"))
-        assert b"NaN" not in self._header() and b"Infinity" not in self._header()
+        data = FrameEncoder().encode(self.frame, lossless=False)
+        self.header = data[4 : 4 + int.from_bytes(data[:4], "little")].decode()
+        assert "NaN" not in self.header and "Infinity" not in self.header
         assert FAULT not in self.frame.notices + self.messages
         return self
-
-    def _header(self):
-        data = FrameEncoder().encode(self.frame, lossless=False)
-        return data[4 : 4 + int.from_bytes(data[:4], "little")]
 
     def upload(self, slot, *files):
         """Files are (name, bytes). `slot` is a menu's key for Open, that with + before it for Add, or "" for a drop."""

@@ -139,7 +139,7 @@ class SourceMenu(Generic[Data]):
             self.switch_to(name := next(iter(self.sources), OWN))
         self.settings.read(self.key, name, str)
         self._draw_menu(stage, label, name)
-        self.intake.draw(stage, items)
+        self.intake.draw(stage, items, with_opener=name == OWN)
         if name == OWN:
             return self._own(stage, items)
         if name not in self.sources:
@@ -180,7 +180,7 @@ class SourceMenu(Generic[Data]):
             if option in options and option != self.name:
                 self.switch_to(OWN if option in sets else option, sets.get(option, ()))
 
-        stage.picker(self.key, label, options, name, pick)
+        stage.picker(self.key, label, options, name, pick, None if name == OWN else self.intake.opener)
 
     def _own(self, stage: Stage, items: Sequence[Item[Any]]) -> Data | None:
         if items:

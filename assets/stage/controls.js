@@ -52,9 +52,14 @@ function player(key, connection) {
 function menu(key, connection) {
   const select = element("select");
   select.onchange = () => connection.send(["change", key, select.value]);
-  const [root, show] = labelled("label", "menu", select);
+  const [root, show] = labelled("div", "menu", select);
+  const opening = element("span", "opener");
+  root.firstChild.append(opening);
   const update = (control) => {
     show(control);
+    whenChanged(opening, control.opener, () =>
+      opening.replaceChildren(...(control.opener ? [action(key, "Open your own…", control.opener, connection)] : [])),
+    );
     select.ariaLabel = control.label;
     whenChanged(select, control.options, () =>
       select.replaceChildren(...control.options.map(([value, label]) => new Option(label, value))),

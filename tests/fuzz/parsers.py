@@ -45,7 +45,7 @@ from ui.scenes.elastic_bodies.log import Deed, decode_log, encode_log
 from ui.sharing.scene_file import read_scene, write_scene
 from ui.stage.deflating import deflated_text, inflated_bytes
 from ui.stage.request import parse_request
-from ui.stage.settings import Settings
+from ui.stage.settings import Settings, link_of
 from ui.stage.strokes import Stroke, decode_strokes, encode_strokes
 from ui.tours.tour import Tour
 
@@ -175,7 +175,7 @@ def _link(text):
     settings.restore(text)
     assert is_finite([settings.number("a", 0, -1, 1), settings.numbers("b", (0, 0))])
     assert 0 <= settings.integer("c", 0, 0, 9) <= 9 and settings.option("d", "x", "xy") in "xy"
-    Settings().restore(settings.link())
+    Settings().restore(link_of(settings.all()))
 
 
 def _message(random):

@@ -37,9 +37,9 @@ def test_a_foreign_name_for_loopback_is_refused(address):
 def test_a_socket_without_a_visit_gets_nothing(address):
     with (
         stage_socket(address, origin=address) as stage,
-        pytest.raises(ConnectionClosed, match="visit has ended"),
+        pytest.raises(ConnectionClosed, match="names no visit"),
     ):
-        stage.send("not a token")
+        stage.send("not a ticket")
         stage.recv(10)
 
 

@@ -7,6 +7,7 @@ import threading
 import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from secrets import token_hex
 
 import numpy as np
 import pytest
@@ -17,11 +18,13 @@ from engine.progress import report
 from tests.scenes import Driver
 from ui.contents import PAGES
 from ui.once import Once
-from ui.server import housekeeping, jobs
+from ui.server import housekeeping, jobs, visitors
 from ui.server.connection import serve_stage
 from ui.server.limits import STAGES_OF_A_VISIT
 from ui.stage.slots import Slot
 from ui.stage.visit import Visit
+
+TICKETS = weakref.WeakKeyDictionary()
 
 
 class Socket:
@@ -29,7 +32,10 @@ class Socket:
 
     def __init__(self, visit):
         self.incoming, self.frames, self.is_gone = asyncio.Queue(), asyncio.Queue(), False
-        for text in (visit.token, json.dumps({"events": [], "link": "", "moving": False})):
+        for text in (
+            json.dumps(vars(TICKETS[visit])),
+            json.dumps({"events": [], "link": "", "moving": False}),
+        ):
             self.incoming.put_nowait({"type": "websocket.receive", "text": text})
         self.receive, self.send_bytes = self.incoming.get, self.frames.put
         self.served = asyncio.create_task(serve_stage(self))
@@ -69,12 +75,17 @@ def visit_of(draw=lambda: "", read=lambda: None):
             self.names = []
 
         def slots(self):
-            return {"file": Slot(lambda files: (self.names.append(files[0].name), read()), adds=True)}
+            return {"file": Slot(lambda files: (self.names.append(files[0].name), read()))}
 
         def draw(self, stage):
             stage.credit = f"{draw()}{self.names}"
 
-    return Visit("tours", Scene)
+    ticket = visitors.Ticket(token_hex(), token_hex(), "tours")
+    visitors.admit(ticket)
+    visitor, _ = visitors.find(ticket)
+    visit = visitor.visits[ticket.visit, "tours"] = Visit("tours", Scene, visitor.workspace)
+    TICKETS[visit] = ticket
+    return visit
 
 
 async def until(condition):
@@ -110,7 +121,7 @@ def test_long_jobs_leave_room_for_frames_and_stop_when_their_visitors_leave(run)
 def test_an_upload_being_read_survives_a_reconnection(run, monkeypatch, grace, readings):
     async def story():
         visit = visit_of(read=(job := Job()))
-        visit.upload("file", [NamedFile("scan", b"")])
+        visit.arrived.append(("file", [NamedFile("scan", b"")]))
         first = Socket(visit)
         await until(lambda: job.starts)
         leaving = asyncio.create_task(first.leave())
@@ -144,6 +155,14 @@ def test_a_shared_build_goes_on_while_anyone_waits_and_starts_again_after_a_canc
     run(story)
 
 
+def test_a_job_that_takes_too_long_is_stopped_and_says_so(run, monkeypatch):
+    async def story():
+        assert b"gives one job 0.05 seconds" in await Socket(visit_of(Job())).frames.get()
+
+    monkeypatch.setenv("MORPHOSCOPE_JOB_SECONDS", "0.05")
+    run(story)
+
+
 def test_a_visit_has_few_sockets(run):
     async def story():
         visit = visit_of()
@@ -164,7 +183,7 @@ def test_the_longest_idle_visits_rest(monkeypatch):
 def test_a_resting_visit_frees_its_scene_and_wakes_with_its_upload_and_controls():
     y, x = np.indices((60, 80))
     driver = Driver(PAGES["snakes"].scene, page="snakes")
-    driver.upload("picture", ("disc.png", encode_png(np.hypot(x - 40, y - 30) < 15)))
+    driver.upload("data", ("disc.png", encode_png(np.hypot(x - 40, y - 30) < 15)))
     driver.drag("image", (10, 5), (70, 5), (70, 55), (10, 55), (10, 5)).change("snake.step", 1)
     scene, link, picture = weakref.ref(driver.scene), driver.frame.link, driver.frame.stage.panels[0].image
     driver.frame = None

@@ -2,10 +2,6 @@
 
 from pathlib import Path
 
-from engine.formats.files import NamedFile
-from tests.scenes import Driver
-from ui.sharing.scene_file import read_scene
-
 
 def upload_and_save(driver, slot, *files):
     """Files are (name, bytes). They also go in the working folder, where a script looks for them."""

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import InputError
-from ui.stage.settings import Settings
+from ui.stage.settings import Settings, link_of
 
 
 def restored(link):
@@ -16,8 +16,8 @@ def test_a_link_names_defaults_and_so_outlives_them():
     first = Settings()
     first.integer("rank", 3, 1, 16)
     first.option("data", "lights", ["lights", "yaleb"])
-    assert first.link() == "v=1&rank=3&data=lights"
-    later = restored(first.link())
+    assert link_of(first.all()) == "v=1&rank=3&data=lights"
+    later = restored(link_of(first.all()))
     assert later.integer("rank", 8, 1, 16) == 3
     assert later.option("data", "yaleb", ["lights", "yaleb"]) == "lights"
 
@@ -26,7 +26,7 @@ def test_a_link_names_defaults_and_so_outlives_them():
 def test_the_screen_uses_exactly_what_the_link_holds(numbers):
     settings = Settings()
     settings["point"] = numbers
-    assert settings.numbers("point", numbers) == restored(settings.link()).numbers(
+    assert settings.numbers("point", numbers) == restored(link_of(settings.all())).numbers(
         "point", [0] * len(numbers)
     )
 

@@ -10,6 +10,7 @@ from engine import InputError
 from engine.progress import listening, report
 from tests.scenes import Driver
 from ui.once import Once
+from ui.stage import wire
 from ui.stage.panels import Picture, Table
 from ui.stage.request import MAX_MESSAGE, Change, Gesture, Request, parse_request
 from ui.stage.view import FAULT
@@ -103,3 +104,40 @@ def test_a_second_caller_waits_for_the_one_build_and_sees_its_progress():
     with listening(lambda *progress: (heard.append(progress), seen.set())):
         assert once() is once()
     assert len(builds) == 1 and heard[0] == ("Rendering", 0.5)
+
+
+class Solver:
+    """It stops after as many steps as this machine takes."""
+
+    steps = 30
+
+    def __init__(self, settings):
+        pass
+
+    def draw(self, stage):
+        stage.player("step", "Step", self.steps, self.steps, 1, text=str)
+
+
+@pytest.mark.parametrize("elsewhere", [29, 30, 31])
+def test_a_link_to_a_finished_run_opens_finished_however_many_steps_it_takes(monkeypatch, elsewhere):
+    finished, half_way = (Driver(Solver).change("step", step).frame.link for step in (30, 12))
+    monkeypatch.setattr(Solver, "steps", elsewhere)
+    for link, step in [(finished, elsewhere), ("v=1&step=31", elsewhere), (half_way, 12)]:
+        driver = Driver(Solver, link)
+        assert driver.controls["step"]["value"] == step and not driver.frame.notices
+        assert driver.press("back").controls["step"]["value"] == step - 1
+
+
+def test_a_frame_over_the_limit_is_refused_and_keeps_its_controls(monkeypatch):
+    monkeypatch.setattr(wire, "MAX_FRAME_BYTES", 500)
+    data = FrameEncoder().encode(Driver(Grey).frame, lossless=True)
+    header = json.loads(data[4 : 4 + int.from_bytes(data[:4], "little")])
+    assert "too large" in header["rows"][0]["panels"][0]["paragraphs"][0]
+    assert header["controls"][0]["key"] == "level"
+
+
+def test_notices_go_when_the_visitor_does_something_new():
+    driver = Driver(Grey, "v=1&level=999")
+    assert driver.frame.notices and not driver.frame.clears
+    assert not driver.send().frame.clears and not driver.send(Gesture("grey", "up", 0, 0)).frame.clears
+    assert driver.change("level", 3).frame.clears

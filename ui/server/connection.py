@@ -61,7 +61,9 @@ async def _converse(socket: WebSocket, visit: Visit) -> None:
     try:
         while True:
             request = parse_request(await _receive(socket))
-            if visit.has_begun and job is None:  # it is as the visitor left it, which the address may lag behind
+            if (
+                visit.has_begun and job is None
+            ):  # it is as the visitor left it, which the address may lag behind
                 request = replace(request, link=None)
             started = time.monotonic()
             job = await jobs.start(visit, partial(_frame, visit, request, encoder))

@@ -129,7 +129,9 @@ def all_visits() -> list[Visit]:
 
 def dismiss_expired() -> int:
     with _lock:
-        expired = [secret for secret, visitor in _visitors.items() if visitor.seconds_absent > absence_seconds()]
+        expired = [
+            secret for secret, visitor in _visitors.items() if visitor.seconds_absent > absence_seconds()
+        ]
         for secret in expired:
             del _visitors[secret]
     return len(expired)

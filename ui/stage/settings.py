@@ -46,6 +46,9 @@ class Settings:
         """Those that a link has to state."""
         return {key: text for key, text in self._texts.items() if key not in self._implied}
 
+    def is_implied(self, key: str) -> bool:
+        return key in self._implied
+
     def imply(self, key: str, implied: bool) -> None:
         """Whether to leave the setting out of links, so that each machine works it out for itself."""
         (self._implied.add if implied and key not in self._from_link else self._implied.discard)(key)

@@ -253,11 +253,17 @@ class Stage:
         self._control("writing", key, label, value=text, most=most)
 
     def picker(
-        self, key: str, label: str, options: Mapping[str, str], value: str, on_pick: Callable[[str], object]
+        self,
+        key: str,
+        label: str,
+        options: Mapping[str, str],
+        value: str,
+        on_pick: Callable[[str], object],
+        opener: Chooser | None = None,
     ) -> None:
-        """A menu that is no setting. `on_pick` may be given any text."""
+        """A menu that is no setting, with an Open button beside its label. `on_pick` may be given any text."""
         self.on_change[key] = on_pick
-        self._control("menu", key, label, value=value, options=[*options.items()])
+        self._control("menu", key, label, value=value, options=[*options.items()], opener=opener)
 
     def copyable(self, key: str, label: str, text: str, *, code: bool = False) -> None:
         """Text, with a button called `label` that copies it."""
@@ -284,6 +290,8 @@ class Stage:
         most: steps in one frame, where each has to be computed. Time then slows down instead of the frames.
         """
         settings = self.settings
+        if settings.is_implied(key):  # a finished run stays finished when it grows longer
+            settings.forget(key)
 
         def current() -> int:
             """A solver may stop a step sooner or later on another machine, so a link's step may lie past the end."""

@@ -1,6 +1,7 @@
 """A menu's dealings with files: opening, adding to a set, removing and putting back."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
@@ -20,6 +21,7 @@ Data = TypeVar("Data")
 Items = Sequence[Item[Any]]
 
 ADD = "+"  # before a menu's key, the slot that adds to its set
+_OTHER_WAYS = "You can also drop files or a folder on the page, or paste them."
 _SETS = (Grouping.BATCH, Grouping.EACH)
 
 
@@ -32,6 +34,9 @@ class Own(Generic[Data]):
     code: str | Callable[..., str] = ""  # Python that loads them, under file names that stand for theirs
     opens: Action | None = None  # once they have come, such as going to the tab that shows them
     accepts: Callable[[Any], bool] = lambda _value: True  # of two menus for one kind, whether this is the one
+    fits: Callable[[Sequence[NamedFile]], bool] = lambda _files: (
+        True
+    )  # narrower than the kind's, for this page
     most: int = 1_000  # items in a set
     button: str = ""  # its own, where the files do not say which kind they are
     camera: bool = False
@@ -69,11 +74,15 @@ class Intake(Generic[Data]):
         assert own
         return own
 
-    def draw(self, stage: Stage, shown: Items, label: str = "") -> None:
-        key, tip = self._menu.key, " ".join(self.help)
+    @property
+    def opener(self) -> Chooser:
         several = any(own.kind.grouping is not Grouping.ONE and own.most > 1 for own in self.own)
-        actions: dict[str, Action | Chooser] = {"Open…": Chooser(key, several=several, tip=tip)}
-        if several and (shown or self._menu.is_own):
+        return Chooser(self._menu.key, several=several, tip=" ".join([*self.help, _OTHER_WAYS]))
+
+    def draw(self, stage: Stage, shown: Items, label: str = "", *, with_opener: bool = True) -> None:
+        key, opener = self._menu.key, self.opener
+        actions: dict[str, Action | Chooser] = {"Open…": opener} if with_opener else {}
+        if opener.several and self._menu.is_own:
             actions["Folder…"] = Chooser(key, folder=True, tip="Open all the files in a folder")
         if any(own.camera for own in self.own):
             actions["Camera…"] = Chooser(key, camera=True, tip="Take a photo")
@@ -84,7 +93,8 @@ class Intake(Generic[Data]):
         for own in self.own:
             if own.button:
                 actions[own.button] = Chooser(f"{key}:{own.kind.name}", several=True, tip=own.kind.help)
-        stage.buttons(label, actions, key=f"{key}.files")
+        if actions:
+            stage.buttons(label, actions, key=f"{key}.files")
         if self._offers:
             stage.buttons("", self._offers, key=f"{key}.offers")
 
@@ -170,6 +180,8 @@ class Intake(Generic[Data]):
 
     def _join(self, earlier: Items, files: Sequence[NamedFile], alone: Ids) -> None:
         self.add(files, earlier)
+        for menu in [menu for menu in self._desk.menus if alone and menu.ids == alone]:
+            menu.switch_to(OWN, self._menu.ids)
         workspace = self._desk.workspace
         workspace.sets = [ids for ids in workspace.sets if ids != alone or ids == self._menu.ids]
         workspace.drop(alone)
@@ -202,9 +214,9 @@ class Intake(Generic[Data]):
         return items
 
     def _try(self, own: Own[Data], items: Items) -> None:
-        if not own.mendable:
+        with suppress(InputError) if own.mendable else nullcontext():
             own.make(*items)
-            self._desk.workspace.check(items)  # with what was derived from them
+        self._desk.workspace.check(items)  # with what was derived from them
 
     def _own_of(self, item: Item[Any]) -> Own[Data] | None:
         return next((own for own in self.own if own.kind is item.kind and own.accepts(item.value)), None)

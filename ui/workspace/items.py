@@ -20,7 +20,6 @@ Value = TypeVar("Value")
 Result = TypeVar("Result")
 
 _ID_LENGTH = 12
-_MOST_DERIVED = 8
 _LONGEST_NAME = 60
 
 
@@ -74,7 +73,7 @@ class Item(Generic[Value]):
         self.kind, self.files, self.id = kind, files, identity
         self.file_bytes = self.weight = sum(len(file.data) for file in files)
         self._value = Once(self._decode)
-        self._derived: OrderedDict[Hashable, Once[Any]] = OrderedDict()
+        self._derived: dict[object, OrderedDict[Hashable, Once[Any]]] = {}
         self._held: dict[Hashable, object] = {}
 
     @classmethod
@@ -104,14 +103,18 @@ class Item(Generic[Value]):
             return f"{folder[-_LONGEST_NAME:]} ({len(paths):,} files)"
         return f"{self.files[0].name[-_LONGEST_NAME:]} and {len(paths) - 1:,} more"
 
-    def derived(self, make: Callable[..., Result], *arguments: Hashable) -> Result:
-        """`make(self.value, *arguments)`, made once for all who hold the item. `make` must be a plain function."""
+    def derived(self, make: Callable[..., Result], *arguments: Hashable, most: int = 8) -> Result:
+        """`make(self.value, *arguments)`, made once for all who hold the item. `make` must be a plain function.
+
+        most: how many of its results are kept, for the latest arguments.
+        """
         key = (make, *arguments)
         with _sharing:
-            once = self._derived.setdefault(key, Once(lambda: self._hold(key, make(self.value, *arguments))))
-            self._derived.move_to_end(key)
-            if len(self._derived) > _MOST_DERIVED:
-                self._held.pop(self._derived.popitem(last=False)[0], None)
+            latest = self._derived.setdefault(make, OrderedDict())
+            once = latest.setdefault(key, Once(lambda: self._hold(key, make(self.value, *arguments))))
+            latest.move_to_end(key)
+            if len(latest) > most:
+                self._held.pop(latest.popitem(last=False)[0], None)
         result: Result = once()
         return result
 

@@ -31,8 +31,13 @@ def settings_without(desk: Desk, left_out: Set[str]) -> Texts:
     in_use = {at for menu in desk.in_use for at in menu.ids}
     left_out = left_out | {at for menu in desk.menus for at in menu.ids if at not in in_use}
     texts = desk.settings.said()
+    # A member's own settings would fall to another member of what is left. Its hand work travels apart from them.
+    broken = {at for menu in desk.in_use if not left_out.isdisjoint(menu.ids) for at in menu.ids}
+    of_menus = [menu.scope for menu in desk.menus]
     for scope in desk.scopes:
-        if scope.owner and not left_out.isdisjoint(scope.owner.items):
+        if scope.owner and not (left_out if scope in of_menus else left_out | broken).isdisjoint(
+            scope.owner.items
+        ):
             texts = {key: text for key, text in texts.items() if desk.scope_of(key) is not scope}
     for menu in desk.menus:
         if left_out.isdisjoint(menu.ids) or menu.items_key not in texts:

@@ -31,32 +31,34 @@ def route(desk: Desk, slot: str, files: Sequence[NamedFile]) -> None:
             f'This page takes no files for "{slot[:40]}".' if slot else "This page takes no files."
         )
     fitting = [(intake, own) for intake, own in takers if _fits(own, files)] or takers[:1]
+    # Dropped files that the menus on screen refuse must not slide, unseen, into another kind on another tab.
+    shown = [(intake, own) for intake, own in fitting if any(intake is menu.intake for menu in desk.in_use)]
+    fitting = shown or fitting
     # The same kind may be welcome next door, as a video is that was opened under Picture.
     kinds = {own.kind for _, own in fitting}
     others = [
-        (intake, own) for intake, own in everywhere if own.kind in kinds and (intake, own) not in fitting
+        pair for pair in everywhere if pair[1].kind in kinds and pair[1].dropped and pair not in fitting
     ]
-    return _open_first(fitting, [pair for pair in others if pair[1].dropped], files)
+    return _open_first([*fitting, *others], files)
 
 
 def _fits(own: Own[Any], files: Sequence[NamedFile]) -> bool:
     is_one_too_many = len(files) > own.most == 1 and own.kind.grouping is Grouping.EACH
-    return files[0].name.endswith(SUFFIX) or (own.kind.fits(files) and not is_one_too_many)
+    return files[0].name.endswith(SUFFIX) or (
+        own.kind.fits(files) and own.fits(files) and not is_one_too_many
+    )
 
 
-def _open_first(
-    fitting: Sequence[tuple[Intake[Any], Own[Any]]],
-    others: Sequence[tuple[Intake[Any], Own[Any]]],
-    files: Sequence[NamedFile],
-) -> None:
+def _open_first(takers: Sequence[tuple[Intake[Any], Own[Any]]], files: Sequence[NamedFile]) -> None:
     refusals = []
-    for intake, own in fitting:
+    for intake, own in takers:
         try:
             if intake.open(own, files):
                 return
         except InputError as refusal:
             refusals.append(refusal)
-    if refusals:
-        raise refusals[0]
-    if not any(intake.open(own, files) for intake, own in others):
-        raise InputError(f"This page cannot use {files[0].name}. {fitting[0][1].kind.help}")
+    raise (
+        refusals[0]
+        if refusals
+        else InputError(f"This page cannot use {files[0].name}. {takers[0][1].kind.help}")
+    )
