@@ -1,5 +1,6 @@
 """Running app.py under uvicorn, for the `morphoscope` command."""
 
+import logging
 import os
 import runpy
 import socket
@@ -36,6 +37,7 @@ def serve(
             Thread(target=webbrowser.open, args=(address,), daemon=True).start()
         with suppress(KeyboardInterrupt):
             server.run([listener])
+    logging.disable()  # a page that is still warming up fails as Python ends, and that is no fault
     if not server.started:
         raise InputError("The server could not start. The lines above say why.")
 
