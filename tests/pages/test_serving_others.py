@@ -32,7 +32,6 @@ def public(data_folder):
         ],
         MORPHOSCOPE_DATA=str(data_folder),
         MORPHOSCOPE_TABS=str(TABS),
-        MORPHOSCOPE_UPLOADS_MB="4",
     ) as address:
         yield address
 
@@ -65,7 +64,6 @@ def test_a_visitor_learns_no_path_installs_nothing_and_sees_only_their_own_files
     with LightVisitor(public) as owner, LightVisitor(public) as other:
         owner.open("snakes").upload("picture", PICTURE).send()
         assert "Your own data" in owner.frame["credit"]
-        other.stream.send(BackMsg(load_git_info=True).SerializeToString())
         other.open("snakes", owner.frame["link"])
         assert [panel["key"] for panel in other.panels] == ["own"]
 
@@ -79,23 +77,34 @@ def test_a_visitor_learns_no_path_installs_nothing_and_sees_only_their_own_files
         assert "damaged.png" in owner.frame["notices"][0]
         heard = owner.heard + other.heard + json.dumps([owner.frame, other.frame]).encode()
         assert not any(str(secret).encode() in heard for secret in (ROOT, data_folder, "shell.py"))
+
+
+def test_streamlit_tells_nothing_of_the_server(public):
+    with LightVisitor(public) as visitor:
+        visitor.stream.send(BackMsg(load_git_info=True).SerializeToString())
+        heard = visitor.open("snakes").heard
+    assert visitor.session and str(ROOT).encode() not in heard and b"shell.py" not in heard
     assert get(f"{public}/_stcore/metrics").status_code == 404
 
 
-def test_tabs_and_uploads_are_bounded_and_a_closed_tab_makes_room(public):
+def test_streamlit_s_upload_route_is_closed(address, public):
+    for server in (address, public):
+        with LightVisitor(server) as visitor:
+            answer = visitor.http.put(
+                f"{server}/_stcore/upload_file/{visitor.open('snakes').session}/1",
+                files={"file": PICTURE},
+                headers={"X-Xsrftoken": visitor.http.cookies["_streamlit_xsrf"]},
+                timeout=60,
+            )
+        assert (answer.status_code, answer.text) == (404, "Not Found")
+
+
+def test_tabs_are_bounded_and_a_closed_one_makes_room(public):
     with ExitStack() as stack:
-        first, second, third = (stack.enter_context(LightVisitor(public)).open("snakes") for _ in range(TABS))
+        first, *_ = (stack.enter_context(LightVisitor(public)).open("snakes") for _ in range(TABS))
         assert "is full" in get(public).text
-        large = bytes(1_500_000)
-        assert first.put("a", large).ok and second.put("a", large).ok
-        assert first.put("b", large).status_code == 413
-        assert (
-            "2 MB of uploads for one browser tab" in first.send().frame["notices"][0]
-            and first.progress[-1] is None
-        )
-        assert "taken by other visitors" in third.put("a", large).text
         first.close()
-        assert any(third.put("a", large).ok or time.sleep(0.05) for _ in range(100))
+        assert any(get(public).ok or time.sleep(0.05) for _ in range(100))
 
 
 @pytest.mark.parametrize("method", ["PUT", "POST", "DELETE", "PATCH", "OPTIONS"])

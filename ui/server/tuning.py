@@ -4,8 +4,6 @@ import ctypes
 import platform
 import sys
 
-from starlette.formparsers import MultiPartParser
-
 _OPEN_FILES = 10_240  # the most that macOS grants
 _M_ARENA_MAX = -8
 
@@ -15,7 +13,6 @@ _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 def tune_process() -> None:
     # A frame gives up the GIL in each NumPy call, and beside a pure Python job waits this long to get it back.
     sys.setswitchinterval(0.0005)
-    MultiPartParser.spool_max_size = 0  # never: by default, an upload of over 1 MB passes through a file
     if _glibc:
         _glibc.mallopt(_M_ARENA_MAX, 2)  # or each thread keeps a heap as large as its largest job
     if sys.platform != "win32":
