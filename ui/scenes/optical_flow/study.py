@@ -1,7 +1,6 @@
-"""A pair of images with what has been worked out about it, and the visitor's frames."""
+"""A pair of images with what has been worked out about it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, TypeVar
 
@@ -12,11 +11,8 @@ from engine.alignment.flow_fields import enlarge, lengths
 from engine.alignment.lucas_kanade import single_scale_flow
 from engine.arrays import Array
 from engine.data.flow_pairs import FlowPair
-from engine.errors import InputError
 from engine.formats.images import reduced_shape, resize
 from engine.pixels import to_bytes
-from ui.stage.settings import Settings
-from ui.stage.stage import Stage
 
 SHOWN_PIXELS = 600_000  # larger frames are reduced for the screen, and exported at full size
 
@@ -84,42 +80,3 @@ def _reduced(pair: FlowPair) -> FlowPair:
         )
         truth = truth[np.ix_(rows, columns)] * np.array([shape[1] / width, shape[0] / height], np.float32)
     return FlowPair(resize(pair.first, shape), resize(pair.second, shape), truth)
-
-
-@dataclass(eq=False)
-class OwnFrames:
-    frames: Array
-    truth: Array | None = None
-    truth_frame: int = 1  # the truth leads from this frame to the next
-
-    def __post_init__(self) -> None:
-        height, width = self.frames.shape[1:3]
-        if self.truth is not None and self.truth.shape[:2] != (height, width):
-            raise InputError(
-                f"The true flow is {self.truth.shape[1]} x {self.truth.shape[0]} and the images are "
-                f"{width} x {height}. Give the .flo file of these images."
-            )
-        if self.truth is not None and np.isnan(self.truth).all():
-            raise InputError("The .flo file marks every pixel unknown. Give one with values.")
-        self._study = lru_cache(2)(self._build)
-
-    def frame(self, settings: Settings) -> int:
-        return settings.integer("frame", 1, 1, len(self.frames) - 1)
-
-    def choose(self, stage: Stage) -> Study:
-        if len(self.frames) > 2:
-            stage.count(
-                "frame", "Frames", 1, 1, len(self.frames) - 1, text=lambda frame: f"{frame} to {frame + 1}"
-            )
-        study = self._study(self.frame(stage.settings))
-        if study.pair is not study.original:
-            height, width = study.first.shape
-            stage.note(f"Shown and measured at {width} x {height}; the export has the full size.")
-        return study
-
-    def _build(self, frame: int) -> Study:
-        return Study(
-            FlowPair(
-                self.frames[frame - 1], self.frames[frame], self.truth if frame == self.truth_frame else None
-            )
-        )

@@ -7,15 +7,16 @@ from functools import cached_property, lru_cache, partial
 import numpy as np
 
 from engine.arrays import Array
+from engine.deformable.contours import signed_area
 from engine.deformable.organism.plan import CorpusCallosum, find_corpus_callosum
 from engine.deformable.snakes import snake
 from engine.errors import InputError
-from engine.formats.files import NamedFile
 from engine.formats.tables import encode_csv
 from engine.framing import window_round
 from engine.progress import tracked
 from ui.charts import curve_chart
-from ui.scenes.organisms.scans import own_scan, own_series, sources
+from ui.kinds.sections import HEAD_SCAN
+from ui.scenes.organisms.scans import own_scans, sources
 from ui.scenes.segmenting import (
     Outlines,
     Subject,
@@ -34,12 +35,13 @@ from ui.stage.drawing import Drawing
 from ui.stage.panels import Dots, Lines, Mark, Message, Picture, Table
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
-from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 from ui.stage.strokes import Stroke
+from ui.workspace.intake import Own
 
 MOST_SCANS = 300
 _PROFILE_POINTS = 21
+_LEAST_AREA = 6  # square pixels, of a drawn outline
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,26 +70,13 @@ class _Case:
 class OrganismsScene:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._sketch = settings, Sketch()
-        self._corrections = Drawing(settings, "corrections", "step", MOST_SCANS)
-        self._menu = SourceMenu(settings, sources(), "scans", "Your own scans", on_switch=self._forget)
+        self._corrections = Drawing(
+            settings, "corrections", MOST_SCANS, resets=("step",), at=("scan",), by_member=True
+        )
+        self._menu = SourceMenu(
+            settings, sources(), "Your own scans", Own(HEAD_SCAN, own_scans, most=MOST_SCANS)
+        )
         self._case = lru_cache(MOST_SCANS)(_Case)
-
-    def slots(self) -> dict[str, Slot]:
-        return {"scans": Slot(self.receive_scans), "series": Slot(self.receive_series, holds="scans")}
-
-    def receive_scans(self, files: Sequence[NamedFile]) -> None:
-        if len(files) > MOST_SCANS:
-            raise InputError(
-                f"That is {len(files)} scans, and {MOST_SCANS} is the most. Bring them in parts."
-            )
-        self._menu.receive([*tracked("Reading", map(own_scan, files), len(files))])
-
-    def receive_series(self, files: Sequence[NamedFile]) -> None:
-        self._menu.receive([own_series(files)])
-
-    def _forget(self) -> None:
-        self._corrections.forget()
-        self._settings.keep_only("data")
 
     def draw(self, stage: Stage) -> None:
         subjects = self._menu.choose(stage, "Scans")
@@ -106,20 +95,14 @@ class OrganismsScene:
                 on_change=to_end,
             )
         subject, image = subjects[index], subjects[index].frames[0]
+        if items := self._menu.held():
+            self._menu.intake.offer_removal(stage, items[index])
         strokes = self._corrections.strokes(
             [], lambda stroke: len(stroke.tags) == 1 and len(stroke.points) != 2
         )
         others = [stroke for stroke in strokes if stroke.tags != (index,)]
-        undo = self._corrections.undo if self._corrections.can_undo else None
-        stage.buttons(
-            "",
-            {
-                "Undo": undo,
-                "Clear corrections": partial(self._corrections.replace, others)
-                if len(others) < len(strokes)
-                else None,
-            },
-        )
+        clear = partial(self._correct, others) if len(others) < len(strokes) else None
+        stage.buttons("", {"Clear corrections": clear})
         stage.export(
             "Areas and thicknesses of all (CSV)",
             "corpus-callosum.csv",
@@ -127,13 +110,20 @@ class OrganismsScene:
         )
         stage.hint = "press play to see what it senses and decides. If it errs, click the right place, or draw the outline."
 
+        case, drawn = self._corrected(subjects, index, strokes)
+
         def correct(gesture: Gesture) -> None:
-            if (path := self._sketch.follow(gesture, image.shape)) is not None:
-                self._corrections.replace([*others, Stroke(path, (index,))])
-                to_end()
+            if (path := self._sketch.follow(gesture, image.shape)) is None:
+                return
+            if len(path) == 1 and drawn:
+                raise InputError(
+                    "Your outline stays. To have the organism look again, press Clear corrections."
+                )
+            if len(path) > 1 and abs(signed_area(path)) < _LEAST_AREA:
+                raise InputError("That line encloses nothing. Draw all the way round, or click.")
+            self._correct([*others, Stroke(path, (index,))])
 
         picture = partial(Picture, key="organism", image=image, on_gesture=correct)
-        case, drawn = self._corrected(subjects, index, strokes)
         stage.script = partial(_script, case, drawn)
         stage.lead("step", "scan")
         try:
@@ -178,13 +168,17 @@ class OrganismsScene:
         offer_mask(stage, "corpus-callosum", result, subject)
         offer_movie(stage, "organism", lambda at: (image, Outlines([found.steps[at].outline])), last, 3)
 
+    def _correct(self, strokes: Sequence[Stroke]) -> None:
+        self._corrections.replace(strokes)
+        self._settings.forget("step")
+
     def _corrected(
         self, subjects: Sequence[Subject], index: int, strokes: Sequence[Stroke]
     ) -> tuple[_Case, Outlines | None]:
         """A click tells the organism where to look; a drawn loop takes the place of its outline."""
         path = next((stroke.points for stroke in strokes if stroke.tags == (index,)), np.empty((0, 2)))
         near = (float(path[0, 0]), float(path[0, 1])) if len(path) == 1 else None
-        case = self._case if subjects is self._menu.own else _shared_case
+        case = self._case if self._menu.is_own else _shared_case
         return case(subjects[index], near), Outlines([path]) if len(path) > 2 else None
 
     def _table(self, subjects: Sequence[Subject], strokes: Sequence[Stroke]) -> bytes:

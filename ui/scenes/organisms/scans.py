@@ -1,6 +1,5 @@
 """The scans on offer. Each subject's `code` leaves its slice in `image`."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +9,13 @@ from engine.cache import cached_arrays
 from engine.data.volumes import CREDITS, mni_brain
 from engine.folders import data_folder
 from engine.formats.clip import Clip
-from engine.formats.files import NamedFile
 from engine.formats.images import read_image
-from engine.formats.sagittal import middle_of, read_sagittal
-from engine.formats.volumes import read_volume
+from engine.formats.sagittal import middle_of
 from engine.pixels import to_grey
 from ui.once import Once
 from ui.scenes.segmenting import Subject
 from ui.sources import Source
+from ui.workspace.items import Item
 
 _OWN_CODE = """
     from engine.formats.sagittal import read_sagittal
@@ -34,13 +32,18 @@ _ABIDE_CODE = """
 """
 
 
-def own_scan(file: NamedFile) -> Subject:
-    stand_in = "your-scan.nii.gz" if ".nii" in file.name.lower() else "your-scan.png"
-    return Subject(file.name, read_sagittal(file), code=_OWN_CODE.format(stand_in))
+def own_scans(*items: Item[Clip]) -> list[Subject]:
+    return [item.derived(_own_scan, item.name, _stand_in(item)) for item in items]
 
 
-def own_series(files: Sequence[NamedFile]) -> Subject:
-    return Subject("The series", middle_of(read_volume(files)), code=_OWN_CODE.format("your-series.zip"))
+def _own_scan(clip: Clip, name: str, stand_in: str) -> Subject:
+    return Subject(name, clip, code=_OWN_CODE.format(stand_in))
+
+
+def _stand_in(item: Item[Clip]) -> str:
+    if len(item.files) > 1:
+        return "your-series.zip"
+    return "your-scan.nii.gz" if ".nii" in item.name.lower() else "your-scan.png"
 
 
 def _mni() -> list[Subject]:

@@ -8,7 +8,6 @@ import numpy as np
 from engine.arrays import Array
 from engine.deformable.contours import contours_of
 from engine.errors import InputError
-from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.mask_stacks import encode_mask_stack
 from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
@@ -16,8 +15,9 @@ from engine.formats.tables import encode_csv
 from engine.pixels import to_bytes
 from engine.render.shading import to_display
 from ui.charts import curve_chart
+from ui.kinds.sections import SECTIONS
 from ui.scenes.sections.registering import draw_registration
-from ui.scenes.sections.stacks import BRANCH, END, OUTLINE, OWN_CODE, Stack, read_stack, sources
+from ui.scenes.sections.stacks import BRANCH, END, OUTLINE, OWN_CODE, Stack, own_stack, sources
 from ui.scenes.sections.tracing import COLOUR, Body, Trace, empty_trace, opening_trace, rough_of, trace_script
 from ui.scenes.segmenting import Outlines
 from ui.scenes.sketch import Sketch
@@ -27,9 +27,9 @@ from ui.stage.drawing import Drawing
 from ui.stage.panels import Chart, Colour, Lines, Mark, Message, Panel, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
-from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 from ui.stage.strokes import Stroke
+from ui.workspace.intake import Own, from_value
 
 _TOOLS = {"new": "Starts a new cell", "correct": "Corrects this section", "branch": "Adds a branch"}
 _GROUND = (0.008, 0.008, 0.008)
@@ -38,24 +38,13 @@ _GROUND = (0.008, 0.008, 0.008)
 class SectionsScene:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._sketch = settings, Sketch()
-        self._drawing = Drawing(settings, "strokes", "section", 200)
-        self._menu = SourceMenu(
-            settings, sources(), "stack", "Your own sections", on_switch=self._forget, own_code=OWN_CODE
-        )
+        self._drawing = Drawing(settings, "strokes", 200, at=("section",))
+        own = Own(SECTIONS, from_value(own_stack), OWN_CODE)
+        self._menu = SourceMenu(settings, sources(), "Your own sections", own, keeps=("tab", "look"))
         self._solid = Solid(settings, angles=(10, 18))
         self._recent: dict[tuple[object, ...], Trace] = {}
         self._body = lru_cache(1)(Body.of)
         self._cast = lru_cache(1)(self._ray_traced)
-
-    def slots(self) -> dict[str, Slot]:
-        return {"stack": Slot(self.receive_stack)}
-
-    def receive_stack(self, files: Sequence[NamedFile]) -> None:
-        self._menu.receive(read_stack(files))
-
-    def _forget(self) -> None:
-        self._drawing.forget()
-        self._settings.keep_only("data", "tab", "look")
 
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs({"trace": "Trace", "register": "Register"})
@@ -117,8 +106,7 @@ class SectionsScene:
                 add(path, BRANCH if tool == "branch" else OUTLINE, () if tool == "new" else drawn)
 
         end = partial(add, np.zeros((1, 2)), END) if trace.areas[index] else None
-        undo = self._drawing.undo if self._drawing.can_undo else None
-        stage.buttons("", {"End the cell here": end, "Undo": undo})
+        stage.buttons("", {"End the cell here": end})
         outline = Outlines(contours_of(trace.cell.masks[index])).lines().points
         marks: list[Mark] = [Lines(outline, "warm", 2.5, fill=0.18)] if len(outline) else []
         caption = f"{trace.areas[index]:,} px², " + (
@@ -159,7 +147,7 @@ class SectionsScene:
             marks = [Lines(ring, "pale", 2.5)] if len(ring) else []
             return self._solid.panel(stage, [body.mesh], marks=marks, title="The cell", caption=caption)
         image = self._cast(body, self._solid.camera().position.tobytes(), self._solid.camera().axes.tobytes())
-        stage.export("The 3D view (PNG)", "camera.png", lambda: encode_png(image))
+        stage.export("The 3D view (PNG)", "camera.png", lambda: encode_png(image), holds_work=False)
         return Picture(
             key="volume",
             title="The cell",

@@ -47,6 +47,7 @@ def draw_registration(stage: Stage, stack: Stack, loading: str) -> None:
         "The three views (PNG)",
         "registration.png",
         lambda: encode_png(np.hstack([panel.image for panel in panels])),
+        holds_work=False,
     )
 
 

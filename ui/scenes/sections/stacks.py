@@ -1,6 +1,5 @@
 """The stacks of sections on offer, and what is worked out once for each."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 
@@ -13,8 +12,7 @@ from engine.data.dendrite_phantom import THICKNESS, dendrite_phantom
 from engine.deformable.sections.carrying import Tracer
 from engine.deformable.sections.cell import Cell
 from engine.folders import data_folder
-from engine.formats.files import NamedFile
-from engine.formats.section_stacks import read_sections
+from engine.formats.section_stacks import SectionStack, read_sections
 from ui.once import Once
 from ui.sources import Source
 from ui.stage.strokes import Stroke
@@ -54,8 +52,7 @@ class Stack:
         return mask.repeat(self.reduction, 0).repeat(self.reduction, 1)[:height, :width]
 
 
-def read_stack(files: Sequence[NamedFile]) -> Stack:
-    read = read_sections(files)
+def own_stack(read: SectionStack) -> Stack:
     return Stack(read.sections, reduction=read.reduction, file_shape=read.file_shape, notes=read.notes)
 
 

@@ -64,7 +64,7 @@ class _Hold:
         for index, state in self.states.items():
             if self.tool == "volcano":
                 radius = _VOLCANO * self.pixel
-                self.erupted |= bool(np.hypot(*(state.curve.points - self.pointer).T).min() < 2 * radius)
+                self.erupted |= bool(np.hypot(*(state.curve.points - self.pointer).T).min() < radius)
                 self.states[index] = step(potential, state, material, volcano=(self.pointer, radius))
             elif self.moved:
                 self.states[index] = step(potential, state, material, springs=[(state.held[0], self.pointer)])

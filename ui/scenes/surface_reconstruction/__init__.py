@@ -1,53 +1,21 @@
 """The surface reconstruction scene: points on a map, and the plate that passes through them."""
 
-from functools import cache, lru_cache, partial
+from functools import partial
 
 import numpy as np
 
 from engine.arrays import Array
-from engine.data import depth_examples
-from engine.data.depth_examples import Survey, sampled
 from engine.deformable.plate.spline import PlateResult
-from engine.formats.depth_files import DEPTH_SUFFIXES, read_depth, read_heights
-from engine.formats.files import NamedFile
 from ui.charts import curve_chart
 from ui.scenes.surface_reconstruction import views
 from ui.scenes.surface_reconstruction.editing import POINT, TOOLS, Editor, height_range
+from ui.scenes.surface_reconstruction.grounds import Grounds
 from ui.scenes.surface_reconstruction.solving import Problem, Solution, Solver
 from ui.solid import Solid
-from ui.sources import Source, SourceMenu
 from ui.stage.panels import Dots, Handler, Mark, Panel, Picture
 from ui.stage.settings import Settings
-from ui.stage.slots import Slot, single
 from ui.stage.stage import Stage
 
-# A table of points awaits its grid. A survey with a truth is sampled afresh; any other is taken as it stands.
-Ground = Survey | Array
-
-
-def _example(
-    label: str, name: str, credit: str = "Synthetic: heights made by Morphoscope."
-) -> Source[Ground]:
-    """`name` is that of a function that gives a survey, or the truth at every pixel."""
-
-    @cache
-    def load() -> Survey:
-        made = getattr(depth_examples, name)()
-        return made if isinstance(made, Survey) else sampled(made, 1)
-
-    return Source(label, load, credit, code=f"from engine.data.depth_examples import {name}\ndata = {name}()")
-
-
-_SOURCES = {
-    "steps": _example("A stepped shape", "stepped_shape"),
-    "few": _example("Twelve points", "few_points"),
-    "motorcycle": _example(
-        "A motorcycle's disparity",
-        "motorcycle_disparity",
-        "Measured: Middlebury 2014 stereo set (Scharstein et al.), from scikit-image, at half size.",
-    ),
-}
-_READING = "from engine.data.depth_examples import Survey\nfrom engine.formats.depth_files import "
 _HINTS = {
     "height": "Drag a point on the map up or down to lift it; press on bare ground to add one. Play shows the grids.",
     "move": "Drag a point across the map; press on bare ground to add one.",
@@ -62,64 +30,21 @@ _MESH_SIDE, _MOVING_MESH_SIDE = 190, 130
 class SurfaceScene:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._editor = settings, Editor(settings)
-        self._menu = SourceMenu(
-            settings, _SOURCES, "heights", "Your own points or depths", on_switch=self._forget
-        )
+        self._grounds, self._solver = Grounds(settings), Solver()
         self._solid = Solid(settings, angles=(-18, 46), radius=0.82)
-        self._sampled, self._solver = lru_cache(1)(_sampled), Solver()
-        self._gridded = lru_cache(1)(self._grid_table)
-
-    def slots(self) -> dict[str, Slot]:
-        return {"heights": Slot(single(self.receive))}
-
-    def receive(self, file: NamedFile) -> None:
-        if file.name.lower().endswith(DEPTH_SUFFIXES):
-            self._menu.receive(Survey.of_image(read_depth(file)))
-            suffix = next(each for each in DEPTH_SUFFIXES if file.name.lower().endswith(each))
-            self._menu.own_code = (
-                f'{_READING}read_depth\ndata = Survey.of_image(read_depth("your-depths{suffix}"))'
-            )
-            return
-        table = read_heights(file)
-        Survey.of_table(table, 2)  # refuses a useless table before it replaces what is on screen
-        self._gridded.cache_clear()
-        self._menu.receive(table)
-        self._menu.own_code = f'{_READING}read_heights\ndata = read_heights("your-points.csv")'
-
-    def _grid_table(self, side: int) -> Survey:
-        assert isinstance(self._menu.own, np.ndarray)
-        return Survey.of_table(self._menu.own, side)
-
-    def _forget(self) -> None:
-        self._editor.drawing.forget()
-        self._settings.keep_only("data")
-
-    def _survey(self, stage: Stage) -> tuple[Survey | None, str]:
-        """The survey, and the Python that makes it of the data."""
-        ground, forget = self._menu.choose(stage, "Heights"), self._editor.drawing.forget
-        if isinstance(ground, np.ndarray):
-            sides = {str(side): f"{side} nodes across" for side in (128, 256, 512, 1024)}
-            side = int(stage.choice("grid", "Grid", sides, "256", on_change=forget))
-            return self._gridded(side), f"survey = Survey.of_table(data, {side})"
-        if ground is None or ground.truth is None:
-            return ground, "survey = data"
-        percent = stage.count("percent", "Pixels sampled", 15, 1, 40, text="{}%".format, on_change=forget)
-        code = f"from engine.data.depth_examples import sampled\nsurvey = sampled(data, {percent / 100})"
-        return self._sampled(ground, percent), code
 
     def draw(self, stage: Stage) -> None:
-        given, code = self._survey(stage)
-        if given is None:
+        surveys = self._grounds.choose(stage)
+        if surveys is None:
             return
-        tool, drawing = stage.choice("tool", "On the map", TOOLS, buttons=True), self._editor.drawing
-        stage.hint, strokes = _HINTS[tool], self._editor.strokes(given)
+        tool = stage.choice("tool", "On the map", TOOLS, buttons=True)
+        stage.hint, given, strokes = _HINTS[tool], surveys.chosen, self._editor.strokes(surveys)
         # The right end is the plate; the cube spreads out the last stretch, where a little tension does much.
         stiffness = stage.slider(
             "plate", "Membrane to plate", 0.7 if given.truth is not None else 1, 0, 1, text=_tension
         )
         detects = stage.toggle("detect", "Detect jumps and creases", given.truth is not None)
-        clear = partial(drawing.replace, []) if strokes else None
-        stage.buttons("", {"Undo": drawing.undo if drawing.can_undo else None, "Clear edits": clear})
+        stage.buttons("", {"Clear edits": partial(self._editor.replace, surveys, []) if strokes else None})
         with stage.placed("Rigidity and detection"):
             rigidity = 10 ** stage.slider(
                 "rigidity", "Rigidity", 0, -2, 3, 0.1, text=lambda power: f"{10**power:.3g}"
@@ -134,7 +59,7 @@ class SurfaceScene:
         step = stage.player("step", "Relaxation", last, last, 1.2, text=partial(_step_name, result))
         surface = result.levels[step] if step < last else solution.surface
         stage.lead("plate", "step")
-        stage.script = partial(problem.script, f"{self._menu.code}\n{code}", step if step < last else None)
+        stage.script = partial(problem.script, surveys.code, step if step < last else None)
         spacing = 2 ** max(last - 1 - step, 0)
         self._show_surface(
             stage,
@@ -142,7 +67,7 @@ class SurfaceScene:
             solution,
             surface,
             spacing,
-            partial(self._editor.handle, tool, given, solution.surface),
+            partial(self._editor.handle, tool, surveys, solution.surface),
         )
         views.offer_exports(stage, solution.survey, surface)
         if stage.presenting:
@@ -195,11 +120,6 @@ class SurfaceScene:
             ),
             share=1.8,
         )
-
-
-def _sampled(whole: Survey, percent: int) -> Survey:
-    assert whole.truth is not None
-    return sampled(whole.truth, percent / 100)
 
 
 def _tension(stiffness: float) -> str:

@@ -29,7 +29,7 @@ class Problem:
 
     def script(self, survey_code: str, level: int | None) -> str:
         drawn = keywords(**{name: found for name, found in lines(self.strokes).items() if found})
-        gone, placed = removed(self.strokes), added(self.given, self.strokes)
+        gone, placed = removed(self.given, self.strokes), added(self.given, self.strokes)
         steps = [
             "from engine.deformable.plate.breaks import Breaks",
             f"breaks = Breaks.drawn(survey.shape{', ' * bool(drawn)}{drawn})",
