@@ -25,6 +25,16 @@ def describe_set(photos: PhotoSet) -> dict[str, Any]:
 
 def described_set(stack: Array, present: ArrayLike, details: dict[str, Any]) -> PhotoSet:
     """The set whose present cells hold `stack`. A model saved from a script has no labels, and gets numbers."""
+    blank = described_labels(stack, present, details)
+    if blank.present.all():
+        return replace(blank, images=stack.reshape(blank.images.shape))
+    images = np.zeros(blank.images.shape, stack.dtype)
+    images[blank.present] = stack
+    return replace(blank, images=images)
+
+
+def described_labels(stack: Array, present: ArrayLike, details: dict[str, Any]) -> PhotoSet:
+    """As `described_set`, but the images are all black and take no memory."""
     with suppress(KeyError, TypeError, ValueError, OverflowError):
         cells = np.asarray(present, bool)
         numbered = [
@@ -32,9 +42,9 @@ def described_set(stack: Array, present: ArrayLike, details: dict[str, Any]) -> 
             for axis, size in enumerate(cells.shape)
         ]
         factors = tuple(map(_factor, details.get("factors", numbered)))
-        if tuple(len(factor.levels) for factor in factors) == cells.shape and cells.size <= 10 * len(stack):
-            images = np.zeros(cells.shape + stack.shape[1:], stack.dtype)
-            images[cells] = stack
+        fits = tuple(len(factor.levels) for factor in factors) == cells.shape
+        if fits and cells.sum() == len(stack) and cells.size <= 10 * len(stack):
+            images = np.broadcast_to(stack.dtype.type(0), cells.shape + stack.shape[1:])
             return PhotoSet(images, cells, factors, _pairs(details.get("eyes"), 2))
     raise InputError("The labels in this saved model do not fit its images. Save the model again.")
 

@@ -59,38 +59,37 @@ def test_a_touch_picks_from_the_grid(visit):
 
 def test_a_click_on_a_large_photo_gives_the_photos_pixel(visit):
     visitor = visit("/eigenfaces?tab=photo").upload(
-        "portrait", ("wide.png", encode_png(np.full((400, 4000), 0.5)))
+        "photo", ("wide.png", encode_png(np.full((400, 4000), 0.5)))
     )
     eyes = np.reshape(visitor.drag("photo", (0.75, 0.5)).settings["eyes"].split("_"), (2, 2)).astype(float)
     np.testing.assert_allclose(eyes[1], (3000, 200), atol=15)
 
 
 def test_own_photos_are_previewed_corrected_exported_and_private(visit):
-    visitor = visit("/tensorfaces")
-    visitor.page.get_by_text("Your own photos").last.click()
-    visitor.upload("photos", photo_zip())
+    visitor = visit("/tensorfaces").upload("data", photo_zip())
     expect(visitor.panel("data")).to_contain_text("3 × 3 × 40 × 32")
     expect(visitor.root).to_contain_text("<img src=x onerror=boom()>")
     expect(visitor.root).to_contain_text("__MACOSX")
     assert visitor.settings["data"] == "own"
-    name = visitor.page.get_by_label("Factor 2")
+    name = visitor.press("Labels").panel("labels").locator("input").nth(1)
     name.fill("weather")
     name.press("Enter")
-    expect(visitor.root).to_contain_text("Weather")
+    expect(visitor.panel("preview")).to_contain_text("3 weather")
+    expect(visitor.settle().press("Data").root).to_contain_text("Weather")
     assert Image.open(io.BytesIO(visitor.settle().export("Photo (PNG)"))).size == (32, 40)
     expect(visit(visitor.page.url).root.locator("canvas")).to_have_count(0)
 
     model = visitor.press("Compress").export("The model")
-    other = visit("/tensorfaces").upload("photos", ("model.npz", model))
+    other = visit("/tensorfaces").upload("data", ("model.npz", model))
     expect(other.root).to_contain_text("Weather rank")
 
 
 def test_a_tensor_opens_and_a_bad_file_after_it_loses_nothing(visit):
     file = io.BytesIO()
     np.save(file, np.random.default_rng(0).random((4, 3, 30, 20)))
-    visitor = visit("/tensorfaces").upload("photos", ("faces.npy", file.getvalue()))
+    visitor = visit("/tensorfaces").upload("data", ("faces.npy", file.getvalue()))
     expect(visitor.panel("data")).to_contain_text("4 × 3 × 30 × 20")
-    visitor.upload("photos", ("broken.npz", b"PK\x03\x04 and no more"))
+    visitor.upload("data", ("broken.npz", b"PK\x03\x04 and no more"))
     expect(visitor.root.locator(".notice")).to_contain_text("broken.npz")
     expect(visitor.panel("data")).to_contain_text("4 × 3 × 30 × 20")
 

@@ -1,15 +1,14 @@
 import io
 import re
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
 from PIL import Image
 from skimage import data
-from tests.ui.stored_scenes import assert_scene_file_restores
 
 import engine
 from engine.data.photo_set import Factor, PhotoSet
-from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.set_details import pack_set
 from engine.metrics import rmse
@@ -51,6 +50,10 @@ def own_set(*levels, shape=(24, 20), missing=()):
     return PhotoSet(images, present, factors)
 
 
+def packed(photos):
+    return "set.npz", pack_set(photos)
+
+
 @pytest.mark.parametrize(("scene", "tab"), TABS)
 def test_every_control_works_and_the_link_restores_the_result(scene, tab):
     driver = Driver(scene, f"tab={tab}").sweep(skip=("data", "left-out.light"))
@@ -71,7 +74,7 @@ def test_every_control_works_and_the_link_restores_the_result(scene, tab):
 )
 def test_awkward_own_sets_work_and_their_names_stay_out_of_the_link(scene, tab, photos):
     driver = Driver(scene)
-    driver.post(driver.scene.receive_photos, photos).change("tab", tab).sweep()
+    driver.upload("data", packed(photos)).change("tab", tab).sweep()
     assert "data=own" in driver.frame.link and not re.search("Ann|secret", driver.frame.link)
 
 
@@ -94,21 +97,19 @@ PICTURED = {
 def test_scripts_and_scene_files_give_what_own_photos_show(scene, tmp_path):
     photos = own_set(3, 4, 2, missing=[(0, 0, 0)])
     portrait = encode_png(photos.images[1, 1, 1])
-    driver = (
-        Driver(scene)
-        .upload("photo-set", ("a.npz", pack_set(photos)))
-        .upload("portrait", ("Ann.png", portrait))
-    )
+    driver = Driver(scene).upload("data", ("a.npz", pack_set(photos))).upload("photo", ("Ann.png", portrait))
     (tmp_path / "your-photos.npz").write_bytes(driver.export("your-photos.npz"))
     (tmp_path / "your-photo.png").write_bytes(portrait)
 
+    items = urlencode(driver.visit.view.settings.texts("data.items", "photo.items"))
+
     def result(link):
-        assert not re.search("Ann|secret", driver.send(link=f"data=own&{link}").frame.stage.script())
+        assert not re.search("Ann|secret", driver.send(link=f"data=own&{items}&{link}").frame.stage.script())
         return driver.run_script()["result"]
 
     for link, panel in PICTURED[scene].items():
         np.testing.assert_allclose(result(link), driver.image(panel), atol=1e-4)
-    assert_scene_file_restores(driver)
+    driver.shared(originals=True).assert_shows_the_same_as(driver)
     if scene is EigenfacesScene:
         error = 255 * result("tab=misalignment&shift=8&seed=3").rmse(4)
         assert error == pytest.approx(driver.panels["errors"].marks[1].points[4, 1])
@@ -157,31 +158,34 @@ def test_the_light_goes_where_the_face_is_touched(tab, panel):
 )
 def test_a_saved_model_opens_with_its_labels_and_ranks(scene, name):
     first = Driver(scene)
-    first.post(first.scene.receive_photos, own_set(3, 4, missing=[(1, 1)]))
+    first.upload("data", packed(own_set(3, 4, missing=[(1, 1)])))
     if name == "tensorfaces":
         first.change("tab", "compress").change("rank.person", 2)
     second = Driver(scene)
-    second.post(second.scene.receive_model, first.export(f"{name}.npz"))
+    second.upload("", ("model.npz", first.export(f"{name}.npz")))
     if name == "eigenfaces":
         first.change("tab", "sum")
         second.change("tab", "sum")
-    assert second.controls == first.controls
+    for key in ("face", "terms") if name == "eigenfaces" else ("person", "rank.person", "rank.factor2"):
+        assert second.controls[key]["value"] == first.controls[key]["value"]
+    key = "face" if name == "eigenfaces" else "person"
+    assert second.controls[key] == first.controls[key]
     key = "tensorfaces" if name == "tensorfaces" else "sum"
     np.testing.assert_allclose(second.image(key), first.image(key), atol=1e-5)
 
 
 def test_a_model_saved_by_a_script_opens():
     driver = Driver(TensorFacesScene)
-    driver.post(driver.scene.receive_model, engine.TensorFaces.fit(own_set(3, 4).images, (2, 3)).to_bytes())
+    driver.upload("", ("model.npz", engine.TensorFaces.fit(own_set(3, 4).images, (2, 3)).to_bytes()))
     assert driver.panels["tensorfaces"].title == "TensorFaces, 6"
 
 
 def test_a_link_to_an_upload_shows_nothing_else_and_waits_for_the_same_files():
     sender = Driver(TensorFacesScene)
-    sender.post(sender.scene.receive_photos, own_set(3, 4)).change("tab", "compress").change("person", 2)
+    sender.upload("data", packed(own_set(3, 4))).change("tab", "compress").change("person", 2)
     receiver = Driver(TensorFacesScene, sender.frame.link)
     assert list(receiver.panels) == ["own"]
-    receiver.post(receiver.scene.receive_photos, own_set(3, 4))
+    receiver.upload("data", packed(own_set(3, 4)))
     np.testing.assert_array_equal(receiver.image("tensorfaces"), sender.image("tensorfaces"))
 
 
@@ -195,17 +199,17 @@ def test_a_link_to_a_set_that_is_not_installed_gives_its_terms(monkeypatch, tmp_
 
 def test_a_bad_upload_loses_nothing():
     driver = Driver(EigenfacesScene, "tab=photo")
-    driver.post(driver.scene.portrait.receive, NamedFile("me.png", encode_png(data.astronaut())))
+    driver.upload("photo", ("me.png", encode_png(data.astronaut())))
     before = driver.image("sum")
-    driver.post(driver.scene.portrait.receive, NamedFile("notes.jpg", b"not a picture"))
+    driver.upload("photo", ("notes.jpg", b"not a picture"))
     assert "notes.jpg" in driver.frame.notices[0]
     np.testing.assert_array_equal(driver.image("sum"), before)
 
 
 def test_an_uploaded_photo_of_a_known_person_is_recognised():
     driver = Driver(TensorFacesScene, "tab=data&person=6&light=2")
-    photo = NamedFile("probe.png", driver.export("test-cell.png"))
-    driver.change("tab", "recognise").change("probe", "photo").post(driver.scene.portrait.receive, photo)
+    photo = "probe.png", driver.export("test-cell.png")
+    driver.change("tab", "recognise").upload("", photo)
     assert driver.panels["match-0"].title == "Person 7"
 
 
@@ -214,7 +218,7 @@ def test_eye_markers_land_on_a_rotated_photo_as_a_viewer_shows_it():
     exif[274] = 6
     Image.fromarray(np.rot90(data.astronaut()[:300, 100:350])).save(file, "JPEG", exif=exif)
     driver = Driver(EigenfacesScene, "tab=photo")
-    driver.post(driver.scene.portrait.receive, NamedFile("me.JPG", file.getvalue()))
+    driver.upload("photo", ("me.JPG", file.getvalue()))
     np.testing.assert_allclose(driver.panels["photo"].marks[0].points, [(104, 101), (147, 104)], atol=4)
 
 

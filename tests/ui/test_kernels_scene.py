@@ -2,11 +2,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tests.ui.stored_scenes import assert_scene_file_restores
 
 from engine.appearance.manifolds import STEPS, manifolds
 from engine.data.photo_set import Factor, PhotoSet
-from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.set_details import pack_set
 from engine.multilinear.kernels import KERNELS
@@ -34,7 +32,7 @@ def own_set(levels):
 def with_photos(photos, tab="kernels"):
     driver = Driver(KernelsScene, f"data=own&tab={tab}")
     Path("your-photos.npz").write_bytes(pack_set(photos))
-    return driver.upload("photo-set", ("set.npz", pack_set(photos)))
+    return driver.upload("data", ("set.npz", pack_set(photos)))
 
 
 def test_the_link_restores_a_dragged_width_whatever_the_way_there():
@@ -67,9 +65,8 @@ def test_every_kernel_names_a_left_out_photo_and_an_uploaded_one():
     rows = driver.change("width", -9).export("kernels-matrix.csv").splitlines()[1:]
     shown = [[float(number) for number in row.split(b",")[1:]] for row in rows]
     np.testing.assert_allclose(driver.run_script()["result"].mode_matrix, shown, atol=1e-5)
-    assert_scene_file_restores(driver)
-    driver.change("probe", "photo")
-    driver.post(driver.scene.portrait.receive, NamedFile("new.png", encode_png(photos.images[3, 2])))
+    driver.shared(originals=True).assert_shows_the_same_as(driver)
+    driver.change("tab", "manifolds").upload("", ("new.png", encode_png(photos.images[3, 2])))
     for name in KERNELS:
         assert driver.change("kernel", name).panels["match"].caption == "person3"
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from tests.ui.stored_scenes import assert_scene_file_restores
 
 from engine.appearance.motion.skeleton import about_axis, rotated
 from engine.data.gaits import synthetic_takes
 from engine.formats.bvh import encode_bvh, read_bvh
 from engine.formats.files import NamedFile
+from tests.gifts.motions import takes as gift
 from tests.scenes import Driver
 from ui.scenes.motion import MotionScene
 
@@ -66,7 +66,7 @@ def test_a_zip_with_a_missing_cell_and_z_up_is_shown_upright(tmp_path):
                 archive.writestr(f"set/{who}/{what}.bvh", encode_bvh(change(takes[people[who], what][0])))
             archive.writestr("set/Ben/wave.bvh", encode_bvh(change(takes["Person 2", "wave"][0])))
         driver = Driver(MotionScene)
-        drivers.append(driver.upload("motions", ("set.zip", buffer.getvalue())))
+        drivers.append(driver.upload("data", ("set.zip", buffer.getvalue())))
     for each in drivers:
         each.change("person", 2)
     assert driver.controls["made"]["options"] == [("1", "Run")] and "ben" not in driver.frame.link
@@ -77,6 +77,19 @@ def test_a_zip_with_a_missing_cell_and_z_up_is_shown_upright(tmp_path):
     assert np.abs(drivers[0].image("synthesis").astype(int) - driver.image("synthesis")).mean() < 0.1
     (tmp_path / "your-motions.zip").write_bytes(buffer.getvalue())
     assert_script_gives_the_exported_motion(driver, "synthesis")
-    assert_scene_file_restores(driver)
+    driver.shared(originals=True).assert_shows_the_same_as(driver)
     for tab in ("recognise", "blend"):
         assert not driver.change("tab", tab).messages
+
+
+def test_a_second_set_replaces_the_first_and_nobody_is_named_in_what_is_shared():
+    driver = Driver(MotionScene).upload("", *gift(0, "ann")).upload("", ("eve_walk.bvh", b"no motion"))
+    assert driver.frame.notices and driver.chosen("person") == "Ann0a"
+    driver.upload("", *gift(1, "bob")).change("person", 2)
+    assert [name for _, name in driver.controls["person"]["options"]] == ["Bob1a", "Bob1b", "Bob1c"]
+    assert "bob" not in (driver.frame.link + driver.frame.stage.script()).lower()
+    other = driver.shared()
+    assert other.chosen("person") == "Person 2"
+    np.testing.assert_array_equal(other.image("synthesis"), driver.image("synthesis"))
+    assert other.panels["errors"].rows == driver.panels["errors"].rows
+    assert len(driver.upload("+data", *gift(2, "cy")[:2]).controls["person"]["options"]) == 4

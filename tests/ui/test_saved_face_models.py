@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from tests.ui.stored_scenes import assert_scene_file_restores
 
 from engine import Eigenfaces, TensorFaces
 from engine.formats.saved import unpack
 from tests.scenes import Driver
+from tests.ui.own_files import saved
 from tests.ui.test_face_scenes import TABS, own_set
 from ui.scenes.eigenfaces import EigenfacesScene
 from ui.scenes.kernels import KernelsScene
@@ -14,12 +14,7 @@ from ui.scenes.tensorfaces import TensorFacesScene
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 PHOTOS = own_set(4, 5, missing=[(1, 1)])
-NEED_PHOTOS = [
-    (TensorFacesScene, "recognise"),
-    (TensorFacesScene, "experiments"),
-    (KernelsScene, "kernels"),
-    (KernelsScene, "table"),
-]
+NEED_PHOTOS = [(TensorFacesScene, "experiments"), (KernelsScene, "table")]
 
 
 def opened(scene, data=None):
@@ -27,23 +22,42 @@ def opened(scene, data=None):
         model = Eigenfaces.fit(PHOTOS.images[PHOTOS.present], 3)
     else:
         model = TensorFaces.fit(PHOTOS.images, (3, 2), present=PHOTOS.present)
-    return Driver(scene).upload("model", ("model.npz", data or model.to_bytes()))
+    return Driver(scene).upload("data", ("model.npz", data or model.to_bytes()))
 
 
 @pytest.mark.parametrize(
-    ("scene", "tab"), [pair for pair in [*TABS, (KernelsScene, "manifolds")] if pair not in NEED_PHOTOS]
+    ("scene", "tab"),
+    [
+        pair
+        for pair in [*TABS, (KernelsScene, "kernels"), (KernelsScene, "manifolds")]
+        if pair not in NEED_PHOTOS
+    ],
 )
-def test_every_control_works(scene, tab):
+def test_every_control_and_script_works_and_no_drawing_is_called_a_photo(scene, tab):
     driver = opened(scene).change("tab", tab).sweep()
     assert "data=own" in driver.frame.link and driver.panels and not driver.messages
+    titles = [panel.title for key, panel in driver.panels.items() if key != "photo"]
+    assert not any(title.startswith(("Original", "Photo")) for title in titles)
+    assert "export:your-photos.npz" not in driver.frame.stage.exports
+    saved("your-model.npz", driver.export("your-model.npz"))
+    assert ".load(" in driver.frame.stage.script() and "photos.images" not in driver.frame.stage.script()
+    result = driver.run_script()["result"]
+    if panel := {"compress": "tensorfaces", "data": "cell", "synthesise": "blend", "sum": "sum"}.get(tab):
+        np.testing.assert_allclose(result, driver.image(panel), atol=1e-4)
+
+
+def test_the_controls_stop_at_the_saved_ranks():
+    driver = opened(TensorFacesScene).change("error", 1).press("Suggest ranks")
+    assert [driver.controls[key]["high"] for key in ("rank.person", "rank.factor2")] == [3, 2]
+    assert driver.drag("spectrum", (5, 0)).panels["tensorfaces"].title == "TensorFaces, 6"
+    assert driver.change("tab", "basis").controls["basis.factor2"]["high"] == 1
+    assert len(driver.change("tab", "coefficients").panels["coefficients"].numbers()[0]) == 1 + 2
 
 
 @pytest.mark.parametrize(("scene", "tab"), NEED_PHOTOS)
 def test_a_test_on_left_out_photos_asks_for_them(scene, tab):
     driver = opened(scene).change("tab", tab)
     assert "without its photos" in " ".join(driver.messages)
-    if tab in ("recognise", "kernels"):
-        assert not driver.change("probe", "photo").messages
 
 
 @pytest.mark.parametrize(
@@ -60,7 +74,7 @@ def test_the_export_is_the_model_on_screen(scene, link, kind, panel, array, shap
     assert "images" not in arrays and arrays[array].shape == shape + first.image(panel).shape
     second = opened(scene, data).change("tab", first.controls["tab"]["value"])
     np.testing.assert_allclose(second.image(panel), first.image(panel), atol=1e-4)
-    assert_scene_file_restores(second)
+    np.testing.assert_array_equal(second.shared().image(panel), second.image(panel))
 
 
 @pytest.mark.parametrize(

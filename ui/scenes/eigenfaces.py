@@ -13,40 +13,50 @@ from engine.data.photo_set import PhotoSet
 from engine.data.real_faces import london_set, yaleb_set
 from engine.data.synthetic_faces import crowd_set
 from engine.errors import InputError
+from engine.formats.files import NamedFile
 from engine.formats.images import reduced_shape, resize
-from engine.formats.set_details import describe_set, described_set
+from engine.formats.set_details import describe_set, described_labels, described_set
 from engine.formats.wording import counted
 from engine.metrics import rmse, ssim
 from engine.pixels import to_bytes
 from ui.charts import curve_chart, spectrum_chart
+from ui.kinds.faces import EIGENFACES_MODEL
 from ui.mosaic import Mosaic, signed
 from ui.once import Once
-from ui.scenes.photo_slots import OWN_PHOTOS_CODE, loading_code, offer_own_photos, photo_slots
+from ui.scenes.photo_sets import Modelling, PhotoSets, loading_code
 from ui.scenes.portrait import SYNTHETIC_HEADS, Aligned, Portrait
 from ui.scripts import saving_picture, script
-from ui.sources import Source, SourceMenu
+from ui.sources import Source
 from ui.stage.panels import Chart, Colour, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
-from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 
 _PAGE = 16  # eigenimages in the strip
 _TALK_TERMS = (1, 3, 9, 28)
 _SAMPLE, _SAMPLE_PIXELS = 64, 84 * 70  # what is refitted while the misalignment is dragged
 _LEADING = 6
+_TOO_FEW = "Eigenfaces needs at least two photos that differ. Add more."
+_LOAD_CODE = """
+    from engine.formats.saved import unpack
+    from engine.formats.set_details import described_labels
+    model = engine.Eigenfaces.load("your-model.npz")
+    images = model.span.stack.images  # its own drawings: the file holds no photos
+    details = unpack("your-model.npz", "eigenfaces")[1]["details"]
+    photos = described_labels(images, details.get("present", [True] * len(images)), details)
+"""
 
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    photos: PhotoSet
+    photos: PhotoSet  # only their labels, if the model was saved without them
     model: Eigenfaces
 
     @classmethod
     def of(cls, photos: PhotoSet) -> "Ensemble":
         model = Eigenfaces.fit(photos.images[photos.present])
         if model.count < 1:
-            raise InputError("Eigenfaces needs at least two photos that differ. Add more.")
+            raise InputError(_TOO_FEW)
         return cls(photos, model)
 
     @classmethod
@@ -54,9 +64,21 @@ class Ensemble:
         span = cached_span(photos, centred=True)
         return cls(photos, Eigenfaces(span, len(span.singular_values)))
 
+    @classmethod
+    def from_saved(cls, file: NamedFile) -> "Ensemble":
+        model, details = Eigenfaces.from_bytes(file.data)
+        stack, described = model.span.stack.images, described_set if model.has_photos else described_labels
+        return cls(described(stack, details.get("present", [True] * len(stack)), details), model)
+
+    @property
+    def has_photos(self) -> bool:
+        return self.model.has_photos
+
     @property
     def code(self) -> str:
-        """Python that fits the model to `photos`."""
+        """Python that fits the model to `photos`, unless it was loaded."""
+        if not self.has_photos:
+            return ""
         span = self.model.span
         options = f", {self.model.count}" * (self.model.count < len(span.singular_values))
         options += ", centred=False" * (not span.centred)
@@ -83,6 +105,12 @@ class Ensemble:
         return small, Eigenfaces.fit(small)
 
 
+def _check(photos: PhotoSet) -> None:
+    if photos.present.sum() < 2:
+        raise InputError(_TOO_FEW)
+
+
+_MODELLING = Modelling(_check, Ensemble.of, EIGENFACES_MODEL, Ensemble.from_saved, _LOAD_CODE)
 _SOURCES = {
     "crowd": Source(
         "100 synthetic heads",
@@ -114,8 +142,8 @@ _SOURCES = {
 class EigenfacesScene:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._menu = SourceMenu(settings, _SOURCES, "photos", "Your own photos", own_code=OWN_PHOTOS_CODE)
-        self.portrait = Portrait(settings, "stranger")
+        self._sets = PhotoSets(settings, _SOURCES, _MODELLING)
+        self._portrait = Portrait(settings, "stranger", self._show_photo)
         self._strip = lru_cache(2)(_strip)
         self._milestones = lru_cache(1)(_milestones)
         self._projection = lru_cache(1)(_projection)
@@ -127,30 +155,18 @@ class EigenfacesScene:
             "misalignment": ("Misalignment", self._draw_misalignment),
         }
 
-    def slots(self) -> dict[str, Slot]:
-        return photo_slots(self)
-
     def draw(self, stage: Stage) -> None:
-        tab = stage.tabs({name: label for name, (label, _) in self._tabs.items()})
-        if faces := self._menu.choose(stage, "Photos"):
+        tab, faces = self._sets.choose(stage, {name: label for name, (label, _) in self._tabs.items()})
+        if faces:
             _offer_model(stage, faces, faces.model.count)  # a tab with a number of terms offers that instead
-            if code := self._tabs[tab][1](stage, faces):
-                stage.script = partial(script, self._menu.code, *code)
-            if faces is self._menu.own:
-                offer_own_photos(stage, faces.photos)
+            code = self._tabs[tab][1](stage, faces)
+            stage.script = partial(script, self._sets.menu.code, *code) if code else None
             with stage.placed("What was read"):
                 for note in faces.photos.notes:
                     stage.note(note)
 
-    def receive_photos(self, photos: PhotoSet) -> None:
-        self._menu.receive(Ensemble.of(photos))
-
-    def receive_model(self, data: bytes) -> None:
-        model, details = Eigenfaces.from_bytes(data)
-        stack = model.span.stack.images
-        self._menu.receive(
-            Ensemble(described_set(stack, details.get("present", [True] * len(stack)), details), model)
-        )
+    def _show_photo(self) -> None:
+        self._settings["tab"] = "photo"
 
     def _draw_modes(self, stage: Stage, faces: Ensemble) -> list[str]:
         model, settings = faces.model, self._settings
@@ -209,8 +225,9 @@ class EigenfacesScene:
             weight = f"Its weight: {coefficients[terms - 1] / model.deviations[terms - 1]:+.2f} SD"
         else:
             image, title, weight = model.mean, "The mean", "The sum starts here"
+        whole = "Original" if faces.has_photos else f"Redrawn from {counted(model.count, 'term')}"
         stage.show(
-            Picture(key="original", title="Original", image=original, caption=faces.names[index]),
+            Picture(key="original", title=whole, image=original, caption=faces.names[index]),
             total,
             Picture(key="term", title=title, image=image, caption=weight),
             share=1.8,
@@ -224,7 +241,7 @@ class EigenfacesScene:
         return [faces.code, summed, saving_picture("sum.png")]
 
     def _draw_projection(self, stage: Stage, faces: Ensemble) -> list[str]:
-        aligned, model = self.portrait.choose(stage, faces.photos), faces.model
+        aligned, model = self._portrait.choose(stage, faces.photos), faces.model
         if aligned is None:
             return []
         original, coefficients, nearest = self._projection(model, aligned)
@@ -278,13 +295,13 @@ class EigenfacesScene:
         moved = misaligned(images, shift / 100, seed)
         after = Eigenfaces.fit(moved)
         names = [
-            "Photo",
+            "Photo" if faces.has_photos else "Redrawn",
             "Mean",
             *(str(number + 1) for number in range(min(_LEADING, before.count))),
         ]
         stage.show(
             self._leading(before).picture(
-                key="as-given", title="As given: a photo, the mean and the eigenimages"
+                key="as-given", title="As given: a face, the mean and the eigenimages"
             )
         )
         stage.show(
@@ -300,7 +317,7 @@ class EigenfacesScene:
         needed = int(np.sum(curves["Misaligned"][1][:, 1] > 255 * before.rmse(terms) + 1e-3))
         stage.note(f"Misaligned, it takes {needed} terms to do as well as {terms} did.")
         stage.note(
-            f"Each of {len(images)} reduced photos is shifted, turned and scaled at random, then PCA is redone."
+            f"Each of {len(images)} reduced faces is shifted, turned and scaled at random, then PCA is redone."
         )
         stage.hint = (
             "raise the misalignment: the mean blurs, and the first eigenimages describe shifts, not people."
@@ -311,7 +328,7 @@ class EigenfacesScene:
             from engine.formats.images import resize
             from engine.pixels import to_bytes
             # Small copies of a sample, each shifted, turned and scaled at random.
-            images = photos.images[photos.present]
+            {"images = photos.images[photos.present]" * faces.has_photos}
             chosen = np.unique(np.linspace(0, len(images) - 1, {_SAMPLE}).round().astype(int))
             small = np.stack([to_bytes(resize(image, {images.shape[1:3]})) for image in images[chosen]])
             result = engine.Eigenfaces.fit(misaligned(small, {shift / 100!r}, seed={seed}))
@@ -326,7 +343,7 @@ def _offer_model(stage: Stage, faces: Ensemble, terms: int) -> None:
     label = f"The model with {counted(model.count, 'eigenimage')}"
     label += ", which can redraw the photos" * model.redraws_photos
     details = describe_set(faces.photos) | {"present": faces.photos.present.tolist()}
-    stage.export(label, "eigenfaces.npz", lambda: model.to_bytes(details))
+    stage.export(label, "eigenfaces.npz", lambda: model.to_bytes(details), holds_work=False)
 
 
 def _strip(model: Eigenfaces, first: int) -> Mosaic:

@@ -1,7 +1,8 @@
 """One photo of a face, with two eye markers by which it is aligned to a set."""
 
+import math
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
@@ -10,34 +11,28 @@ from engine.arrays import Array
 from engine.cache import cached_arrays
 from engine.data.photo_set import PhotoSet
 from engine.data.synthetic_faces import stranger
-from engine.errors import InputError
-from engine.formats.files import NamedFile
-from engine.formats.images import decode_image
+from ui.kinds.photos import PHOTO
+from ui.scenes.single_photo import ASTRONAUT, ASTRONAUT_CREDIT, REACH, choose_photo, reduced, reduced_code
 from ui.scripts import literal
-from ui.stage.panels import Dots, Message, Picture
+from ui.sources import Source, SourceMenu
+from ui.stage.panels import Dots, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
-from ui.stage.stage import Stage
+from ui.stage.stage import Action, Stage
+from ui.workspace.intake import Own, from_value
 
 SYNTHETIC_HEADS = "Synthetic: heads sculpted and rendered by Morphoscope. None is a real person."
 
 _WORKING_PIXELS = 2_000_000
 _USUAL_EYES = np.array([(0.33, 0.42), (0.67, 0.42)])  # fractions of width and height
-_PHOTOS = {"astronaut": "Eileen Collins (NASA)", "stranger": "A synthetic stranger", "own": "Your own photo"}
-
-_CODE = {
-    "astronaut": "from skimage import data\nphoto = data.astronaut()[:290, 104:346]",
-    "stranger": "from engine.data.synthetic_faces import stranger\nphoto = stranger(1, (15, 20))",
-    "own": "from engine.formats.images import decode_image\n"
-    f'photo, _ = decode_image("your-photo.png", {_WORKING_PIXELS:_})',
-}
+_EYES = "eyes"
+_NO_FACE = "No face found: click on each eye"
 
 
 @dataclass(frozen=True, eq=False)
 class _Photo:
     image: Array
     eyes: Array | None
-    code: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,54 +52,79 @@ def _built_in(name: str) -> _Photo:
         return {"image": image} | ({} if eyes is None else {"eyes": eyes})
 
     stored = cached_arrays(f"portrait-{name}", build)
-    return _Photo(stored["image"], stored.get("eyes"), _CODE[name])
+    return _Photo(stored["image"], stored.get("eyes"))
+
+
+def _own(image: Array) -> _Photo:
+    image = reduced(image, _WORKING_PIXELS)
+    return _Photo(image, find_eyes(image))
+
+
+_SOURCES = {
+    "astronaut": Source(
+        ASTRONAUT,
+        partial(_built_in, "astronaut"),
+        ASTRONAUT_CREDIT,
+        code="from skimage import data\nphoto = data.astronaut()[:290, 104:346]",
+    ),
+    "stranger": Source(
+        "A synthetic stranger",
+        partial(_built_in, "stranger"),
+        code="from engine.data.synthetic_faces import stranger\nphoto = stranger(1, (15, 20))",
+    ),
+}
 
 
 class Portrait:
-    def __init__(self, settings: Settings, default: str) -> None:
-        self._settings, self._default = settings, default
-        self._own: _Photo | None = None
-        self._held = 0
+    def __init__(self, settings: Settings, default: str, opens: Action) -> None:
+        """`opens` brings a photo that the visitor has just given into sight."""
+        self._settings = settings
+        own = Own(PHOTO, from_value(_own), reduced_code("photo", _WORKING_PIXELS), opens, most=1)
+        sources = {default: _SOURCES[default]} | _SOURCES
+        self._menu = SourceMenu(settings, sources, "Your own photo", own, key="photo", owns=(_EYES,))
+        settings.desk.by_hand(_EYES)
+        self._held: tuple[int, Array] | None = None  # a marker, and where it lies from the pointer
         self._aligned = lru_cache(1)(self._align)
 
-    def receive(self, file: NamedFile) -> None:
-        awaited = self._own is None and self._settings.is_linked("photo", "own")
-        image, _ = decode_image(file, _WORKING_PIXELS)
-        self._own = _Photo(image, find_eyes(image), _CODE["own"])
-        self._settings["photo"] = "own"
-        if not awaited:
-            self._forget_eyes()
-
     def choose(self, stage: Stage, photos: PhotoSet) -> Aligned | None:
-        name = stage.choice("photo", "Photo", _PHOTOS, self._default, on_change=self._forget_eyes)
-        stage.upload_button("portrait", "Upload a photo…")
-        photo = self._own if name == "own" else _built_in(name)
+        photo = choose_photo(stage, self._menu)
         if photo is None:
-            paragraphs = ["Upload a photo of a face. It stays private to you, so a link never carries it."]
-            stage.show(Message(key="portrait", title="Your own photo", paragraphs=paragraphs))
             return None
-        if name == "astronaut":
-            stage.credit += " The astronaut's photo: NASA, public domain."
         start, caption = _starting_eyes(photo, photos)
-        return self._aligned(photo, photos, self._settings.numbers("eyes", start.ravel()), caption)
+        if self._settings.texts(_EYES):
+            stage.buttons("", {"Reset the markers": partial(self._settings.forget, _EYES)})
+        return self._aligned(photo, photos, self._markers(tuple(start.ravel())), caption, self._menu.code)
 
-    def _forget_eyes(self) -> None:
-        self._settings.forget("eyes")
+    def _markers(self, start: tuple[float, ...]) -> tuple[float, ...]:
+        """They are a setting only once they are moved, since where they start depends on the set."""
+        if not self._settings.texts(_EYES):
+            return start
+        markers = self._settings.numbers(_EYES, start)
+        if math.dist(markers[:2], markers[2:]) >= 1:
+            return markers
+        self._settings.forget(_EYES)
+        self._settings.complaints.append("The link's two eye markers are in one place, so they were reset.")
+        return start
 
-    def _align(self, photo: _Photo, photos: PhotoSet, markers: tuple[float, ...], caption: str) -> Aligned:
+    def _align(
+        self, photo: _Photo, photos: PhotoSet, markers: tuple[float, ...], caption: str, code: str
+    ) -> Aligned:
         eyes = np.reshape(markers, (2, 2))
-        if np.hypot(*(eyes[1] - eyes[0])) < 1:
-            self._forget_eyes()
-            raise InputError("The two eye markers are in one place. Choose the photo again to reset them.")
 
         def drag(gesture: Gesture) -> None:
-            now = np.reshape(self._settings.numbers("eyes", markers), (2, 2))
-            point = np.clip((gesture.x, gesture.y), 0, np.subtract(photo.image.shape[1::-1], 1))
+            now, point = np.reshape(self._markers(markers), (2, 2)), np.array([gesture.x, gesture.y])
             if gesture.phase == "down":
-                self._held = int(np.square(now - point).sum(1).argmin())
-            now[self._held] = point
-            if np.hypot(*(now[1] - now[0])) > 4:
-                self._settings["eyes"] = now.ravel()
+                nearest = int(np.square(now - point).sum(1).argmin())
+                if math.dist(now[nearest], point) <= REACH * gesture.pixel:
+                    self._held = nearest, now[nearest] - point
+                else:
+                    self._held = (nearest, np.zeros(2)) if caption == _NO_FACE else None
+            if self._held:
+                held, offset = self._held
+                place = np.clip(point + offset, 0, np.subtract(photo.image.shape[1::-1], 1))
+                if math.dist(place, now[held]) > 0.01 and math.dist(place, now[1 - held]) > 4:
+                    now[held] = place
+                    self._settings[_EYES] = now.ravel()
 
         marks = [Dots(eyes, "pale", 12), Dots(eyes, "warm", 8)]
         return Aligned(
@@ -112,7 +132,7 @@ class Portrait:
             Picture(
                 key="photo", title="Photo", image=photo.image, marks=marks, caption=caption, on_gesture=drag
             ),
-            f"{photo.code}\nfrom engine.alignment.eyes import align_by_eyes\n"
+            f"{code}\nfrom engine.alignment.eyes import align_by_eyes\n"
             f"eyes, target = {literal(eyes)}, {literal(_eyes_of(photos))}\n"
             "aligned = align_by_eyes(photo, eyes, target, photos.image_shape[:2])",
         )
@@ -127,5 +147,5 @@ def _starting_eyes(photo: _Photo, photos: PhotoSet) -> tuple[Array, str]:
     framed_alike = (scale == 1).all() or (photos.eyes is None and abs(scale[0] / scale[1] - 1) < 0.02)
     if not framed_alike and photo.eyes is not None:
         return photo.eyes, "Aligned by the two markers"
-    caption = "Taken as framed like the set" if framed_alike else "No face found: mark the eyes"
+    caption = "Taken as framed like the set" if framed_alike else _NO_FACE
     return (_eyes_of(photos) + 0.5) * scale - 0.5, caption

@@ -109,7 +109,7 @@ class Embeddings:
         kernel, step = self._choose_kernel(stage, len(faces.levels(0)))
         stage.lead("width" if kernel.name in WIDTH_KERNELS else "neighbours", "kernel")
         origins = {"set": "Left out", "photo": "Another photo"}
-        if stage.choice("probe", "New photo", origins, buttons=True) == "set":
+        if faces.has_photos and stage.choice("probe", "New photo", origins, buttons=True) == "set":
             return self._draw_left_out(stage, faces, mode, kernel, step)
         if aligned := self._portrait.choose(stage, faces.photos):
             trained, image = faces.kept(_whole), aligned.image
@@ -122,7 +122,7 @@ class Embeddings:
                 Picture(key="probe", title="Aligned", image=image), _answer(trained, kernel, new), aside=True
             )
             stage.hint = (
-                "upload a new photo of someone in the set. For a stranger, the kernel names the nearest."
+                "open a new photo of someone in the set. For a stranger, the kernel names the nearest."
             )
             return [aligned.code, _code("model", "aligned", mode, kernel)]
         return []
@@ -208,7 +208,8 @@ def _show_plane(stage: Stage, trained: _Trained, mode: int, kernel: Kernel, step
         caption=f"The new photo, in yellow, is most like {names[nearest]}",
     )
     stage.show(picture)
-    stage.export("The factor's mode matrix (CSV)", "kernels-matrix.csv", partial(_mode_matrix, view, names))
+    matrix = partial(_mode_matrix, view, names)
+    stage.export("The factor's mode matrix (CSV)", "kernels-matrix.csv", matrix, holds_work=False)
 
 
 def _plane_picture(

@@ -70,7 +70,9 @@ def draw_four_models(stage: Stage, faces: Faces) -> list[str]:
         f"Tested on {len(cells)} photos, each with a {name} that no model saw. "
         + ("All four tie." if len(best) == len(scores) else f"Best: {', '.join(best)}.")
     )
-    stage.export("Every answer (CSV)", "kernels-answers.csv", partial(_answers, faces, corners))
+    stage.export(
+        "Every answer (CSV)", "kernels-answers.csv", partial(_answers, faces, corners), holds_work=False
+    )
     stage.hint = "lower the components or choose Yale B, and see which of the four models holds up."
     stage.lead("components", "independent")
     compared = f"""

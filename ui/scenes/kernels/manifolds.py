@@ -38,7 +38,7 @@ class Surfaces:
     def draw(self, stage: Stage, faces: Faces) -> list[str]:
         usable = [axis for axis in faces.axes if len(faces.levels(axis)) > 1]
         if len(usable) < 2:
-            raise InputError("A surface needs two factors with two or more levels each. Upload more photos.")
+            raise InputError("A surface needs two factors with two or more levels each. Add more photos.")
         single = set(faces.axes) - set(usable)
         along = faces.choose_axis(
             stage, "along", "Along the surface", faces.axis_of("view") or faces.main_axis, single

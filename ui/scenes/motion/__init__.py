@@ -1,11 +1,10 @@
 """The motion signatures scene: synthesis, recognition and blending."""
 
-from collections.abc import Sequence
 from functools import partial
 
+from engine.appearance.motion.motion_set import MotionSet
 from engine.data.gaits import bandai_motions, synthetic_gaits
-from engine.formats.files import NamedFile
-from engine.formats.motion_folder import read_motions
+from ui.kinds.motions import MOTIONS
 from ui.once import Once
 from ui.scenes.motion.blend import draw_blend
 from ui.scenes.motion.figures import Figures
@@ -15,8 +14,8 @@ from ui.scenes.motion.synthesis import draw_synthesis
 from ui.scripts import script
 from ui.sources import Source, SourceMenu
 from ui.stage.settings import Settings
-from ui.stage.slots import Slot
 from ui.stage.stage import Stage
+from ui.workspace.intake import Own, from_value
 
 _SOURCES = {
     "gaits": Source(
@@ -44,11 +43,9 @@ _TABS = {
 
 class MotionScene:
     def __init__(self, settings: Settings) -> None:
-        self._menu = SourceMenu(settings, _SOURCES, "motions", "Your own BVH files", own_code=_OWN_CODE)
+        own = Own(MOTIONS, from_value(_own_study), _OWN_CODE)
+        self._menu = SourceMenu(settings, _SOURCES, "Your own BVH files", own)
         self._figures = Figures(settings)
-
-    def slots(self) -> dict[str, Slot]:
-        return {"motions": Slot(self.receive)}
 
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs({name: label for name, (label, _) in _TABS.items()})
@@ -57,10 +54,11 @@ class MotionScene:
             stage.script = partial(script, self._menu.code, *code)
             if study.motions.factor == "style":
                 stage.note("This set's factor is an acted style, not a person.")
-            if study is self._menu.own:
+            if self._menu.is_own:
                 with stage.placed("What was read"):
                     for note in study.motions.notes:
                         stage.note(note)
 
-    def receive(self, files: Sequence[NamedFile]) -> None:
-        self._menu.receive(Study(read_motions(files), own=True))
+
+def _own_study(motions: MotionSet) -> Study:
+    return Study(motions, own=True)

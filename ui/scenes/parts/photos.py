@@ -8,19 +8,22 @@ from engine.data.annotated import AnnotatedSet
 from engine.data.astronaut import astronaut_close_up
 from engine.data.kept_sets import landmarked_set
 from engine.formats.files import NamedFile
-from engine.formats.images import decode_image
 from engine.shape.parts.layout import part_positions
 from engine.shape.parts.model import PartModel
 from engine.shape.parts.search import Detection, ScorePyramid
 from engine.shape.parts.trained import left_out, trained_model
+from ui.kinds.faces import PART_MODEL
+from ui.kinds.photos import PHOTO
 from ui.once import Once
-from ui.sources import Source
-from ui.stage.panels import Message
+from ui.scenes.single_photo import ASTRONAUT, ASTRONAUT_CREDIT, choose_photo, reduced, reduced_code
+from ui.sources import Source, SourceMenu
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
+from ui.workspace.intake import Own, from_value
+from ui.workspace.scopes import Subject
 
 _WORKING_PIXELS = 1_000_000
-_PHOTOS = {"astronaut": "Eileen Collins (NASA)", "left-out": "People left out", "own": "Your own photo"}
+_LEFT_OUT = "left-out"
 
 
 @dataclass(frozen=True)
@@ -42,11 +45,13 @@ MODELS = {
     "imm_faces": _source("imm_faces", "IMM faces"),
     "london": _source("london", "London portraits"),
 }
-OWN_MODEL_CODE = 'model = engine.PartModel.load("your-model.npz")'
-_OWN_PHOTO_CODE = f"""
-from engine.formats.images import decode_image
-image, _ = decode_image("your-photo.png", {_WORKING_PIXELS:_})
-"""
+
+
+def _own_model(file: NamedFile) -> Trained:
+    return Trained(PartModel.load(file), "heads")
+
+
+OWN_MODEL = Own(PART_MODEL, from_value(_own_model), 'model = engine.PartModel.load("your-model.npz")')
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,37 +111,34 @@ def _left_out_photo(name: str, number: int) -> Photo:
     return Photo(faces.images[index], code, positions[index])
 
 
+def _own_photo(image: Array) -> Photo:
+    return Photo(reduced(image, _WORKING_PIXELS), reduced_code("image", _WORKING_PIXELS))
+
+
+_PHOTOS: dict[str, Source[Photo | None]] = {
+    "astronaut": Source(ASTRONAUT, _astronaut, ASTRONAUT_CREDIT),
+    _LEFT_OUT: Source("People left out", lambda: None),  # which they are depends on the model
+}
+
+
 class PhotoMenu:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._own: Photo | None = None
+    def __init__(self, settings: Settings, models: SourceMenu[Trained]) -> None:
+        self._settings, self._models = settings, models
+        own: Own[Photo | None] = Own(PHOTO, from_value(_own_photo), most=1)
+        self._menu = SourceMenu(settings, _PHOTOS, "Your own photo", own, key="photo", owns=())
         self._search = lru_cache(1)(Search)
 
-    def receive(self, file: NamedFile) -> None:
-        awaited = self._own is None and self._settings.is_linked("photo", "own")
-        self._own = Photo(decode_image(file, _WORKING_PIXELS)[0], _OWN_PHOTO_CODE)
-        self._settings["photo"] = "own"
-        if not awaited:
-            self.forget_hand()
-
-    def forget_hand(self) -> None:
-        self._settings.forget_under("hand.")
+    def subject(self) -> Subject:
+        """The photo on screen, to which the hand work belongs."""
+        if self._menu.name != _LEFT_OUT:
+            return self._menu.subject()
+        number = self._settings.texts("number").get("number", "1")
+        return Subject(detail=f"{_LEFT_OUT}/{self._models.name}/{number}")
 
     def choose(self, stage: Stage, trained: Trained) -> Search | None:
-        name = stage.choice("photo", "Photo", _PHOTOS, on_change=self.forget_hand)
-        photo = self._own
-        if name == "astronaut":
-            stage.credit += " The astronaut's photo: NASA, public domain."
-            photo = _astronaut()
-        elif name == "left-out":
+        photo = choose_photo(stage, self._menu)
+        if self._menu.name == _LEFT_OUT:
             count = len(_test_set(trained.test_set)[1])
-            number = stage.count(
-                "number", "Picture", 1, 1, count, text=f"{{}} of {count}".format, on_change=self.forget_hand
-            )
+            number = stage.count("number", "Picture", 1, 1, count, text=f"{{}} of {count}".format)
             photo = _left_out_photo(trained.test_set, number)
-        stage.upload_button("portrait", "Upload a photo…")
-        if photo is None:
-            paragraphs = ["Upload a photo of a face. It stays private to you, so a link never carries it."]
-            stage.show(Message(key="portrait", title="Your own photo", paragraphs=paragraphs))
-            return None
-        return self._search(photo, trained.model)
+        return self._search(photo, trained.model) if photo else None

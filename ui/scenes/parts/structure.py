@@ -1,6 +1,7 @@
 """The part model on the whole photo, beside the same parts without springs."""
 
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -13,20 +14,26 @@ from engine.shape.parts.search import Detection, Level, holding
 from ui.charts import rectangle
 from ui.scenes.parts.glyphs import coil, filter_picture, score_picture
 from ui.scenes.parts.photos import Search
+from ui.scenes.single_photo import REACH
 from ui.scripts import script
 from ui.stage.panels import Colour, Dots, Lines, Mark, Picture, Window
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
+from ui.workspace.scopes import Scope, Subject
 
 _NAMES = {name.replace(" ", "-"): name.capitalize() for name in PARTS}
-_HELD = "hand.held"
+_HELD, _HELD_PART = "hand.held", "hand.part"
 _STRAINED = 1.0  # the cost above which a spring is drawn warm
 
 
 class StructureTab:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, photo: Callable[[], Subject]) -> None:
         self._settings = settings
+        Scope(settings.desk, "held", photo, (_HELD, _HELD_PART))
+        for key in (_HELD, _HELD_PART):
+            settings.desk.by_hand(key)
+        self._grabbed: str | None = None  # the part under a pressed pointer
         self._best = lru_cache(1)(
             lambda search, factor: search.pyramid.best(search.model.springs.stiffened(factor))
         )
@@ -37,20 +44,14 @@ class StructureTab:
         power = stage.slider(
             "stiffness", "Spring stiffness", 0, -4, 2, 0.1, text=lambda power: f"{10**power:.2g} × learned"
         )
-        part = list(_NAMES).index(stage.choice("part", "Part", _NAMES, on_change=self._let_go))
+        name = stage.choice("part", "Part", _NAMES)
+        part = held_part = list(_NAMES).index(name)
         found = self._best(search, 10**power)
         held = self._settings.numbers(_HELD, (0, 0)) if self._settings.texts(_HELD) else None
         if held:
-            found = holding(found.level, search.model.springs.stiffened(10**power), part, np.array(held))
-        stage.buttons("", {"Let go": self._let_go if held else None})
-
-        def drag(gesture: Gesture) -> None:
-            point = np.clip((gesture.x, gesture.y), 0, np.subtract(search.photo.image.shape[1::-1], 1))
-            if gesture.phase == "down":
-                self._settings["part"] = list(_NAMES)[np.square(found.points - point).sum(axis=1).argmin()]
-                self._let_go()
-            elif gesture.phase == "move":
-                self._settings[_HELD] = point
+            held_part = list(_NAMES).index(self._settings.option(_HELD_PART, name, _NAMES))
+            found = holding(found.level, search.model.springs.stiffened(10**power), held_part, np.array(held))
+        stage.buttons("", {"Let go": partial(self._settings.forget, _HELD, _HELD_PART) if held else None})
 
         weights, scores = self._pictures(search, found.level, part)
         here = found.level.from_photo(found.points[part])
@@ -59,12 +60,12 @@ class StructureTab:
         stage.show(
             Picture(
                 key="springs",
-                title="With springs" + (f", the {PARTS[part]} held" if held else ""),
+                title="With springs" + (f", the {PARTS[held_part]} held" if held else ""),
                 image=search.photo.image,
                 marks=_structure_marks(found, part),
                 caption=f"{search.doubt}Score {found.score:.1f}: {terms}.",
                 window=_close_up(search, self._best(search, 10**power)),
-                on_gesture=drag,
+                on_gesture=partial(self._drag, search, found),
             )
         )
         stage.show(
@@ -91,7 +92,7 @@ class StructureTab:
         stage.lead("stiffness", "part")
         hold = f"""
         from engine.shape.parts.search import holding
-        found = holding(found.level, springs, {part}, np.array({held}))  # the {PARTS[part]} is held there
+        found = holding(found.level, springs, {held_part}, np.array({held}))  # the {PARTS[held_part]} is held there
         """
         stage.script = lambda: script(
             model_code,
@@ -108,8 +109,17 @@ class StructureTab:
         )
         stage.export("Part positions (CSV)", "parts.csv", lambda: _table(found, search.independent))
 
-    def _let_go(self) -> None:
-        self._settings.forget(_HELD)
+    def _drag(self, search: Search, found: Detection, gesture: Gesture) -> None:
+        point = np.array([gesture.x, gesture.y])
+        if gesture.phase == "down":
+            distances = np.hypot(*(found.points - point).T)
+            reach = max(REACH * gesture.pixel, found.scale / EYE_DISTANCE * WINDOW / 2)
+            self._grabbed = list(_NAMES)[distances.argmin()] if distances.min() <= reach else None
+            if self._grabbed:
+                self._settings["part"] = self._grabbed
+        elif gesture.phase == "move" and self._grabbed:
+            self._settings[_HELD_PART] = self._grabbed
+            self._settings[_HELD] = np.clip(point, 0, np.subtract(search.photo.image.shape[1::-1], 1))
 
 
 def _close_up(search: Search, found: Detection) -> Window:

@@ -1,5 +1,6 @@
 """A template evolving on a magnified eye or mouth, with the fields that it feels."""
 
+from collections.abc import Callable
 from functools import lru_cache
 
 import numpy as np
@@ -11,11 +12,13 @@ from engine.shape.templates.face import FEATURES, Feature
 from engine.shape.templates.fields import FIELDS
 from ui.charts import curve_chart, strokes
 from ui.scenes.parts.photos import Search
+from ui.scenes.single_photo import REACH
 from ui.scripts import script
 from ui.stage.panels import Lines, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
+from ui.workspace.scopes import Scope, Subject
 
 _NAMES = {name.replace(" ", "-"): name.capitalize() for name in FEATURES}
 _SHIFT, _STEP = "hand.start", "hand.step"
@@ -24,14 +27,21 @@ _LAST = 10_000  # a step beyond any run
 
 
 class TemplatesTab:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, photo: Callable[[], Subject]) -> None:
         self._settings = settings
+
+        def subject() -> Subject:
+            return photo() + Subject(detail=settings.texts("feature").get("feature", next(iter(_NAMES))))
+
+        Scope(settings.desk, "template", subject, (_SHIFT, _STEP))
+        settings.desk.by_hand(_SHIFT, resets=(_STEP,))
+        self._grip: Array | None = None  # while the start is held: its shift, less the pointer's place
         self._feature = lru_cache(3)(_cut)
         self._fit = lru_cache(1)(Feature.fit)
 
     def draw(self, stage: Stage, search: Search, model_code: str) -> None:
         stage.hint = "press play. Then drag the dashed start away, and see how far the valleys reach."
-        name = stage.choice("feature", "Template", _NAMES, buttons=True, on_change=self._restart)
+        name = stage.choice("feature", "Template", _NAMES, buttons=True, on_change=stage.playback.stop)
         feature, magnified, fields = self._feature(search, name.replace("-", " "))
         shift = self._settings.numbers(_SHIFT, (0, 0), -100, 100)
         stage.buttons("", {"Start from the part model": self._restart if any(shift) else None})
@@ -39,14 +49,20 @@ class TemplatesTab:
         last = len(fit.history) - 1
         step = stage.player(_STEP, "Fit", _LAST, last, 8, text=f"Step {{}} of {last}".format)
 
+        outline, start = strokes(fit.outline(step)), strokes(fit.outline(0))
+
         def drag(gesture: Gesture) -> None:
             point = (np.array([gesture.x, gesture.y]) + 0.5) / _ZOOM - 0.5
-            inside = np.clip(point, 0, np.subtract(feature.template.shape[::-1], 1))
-            self._settings[_SHIFT] = (inside - feature.template.start()[:2]).round(1)
-            self._settings.forget(_STEP)
-            stage.playback.stop()
+            if gesture.phase == "down":
+                nearest = np.clip(point, np.nanmin(start, axis=0), np.nanmax(start, axis=0))
+                is_on_it = _ZOOM * np.hypot(*(point - nearest)) <= REACH * gesture.pixel
+                self._grip = shift - point if is_on_it else None
+            elif gesture.phase == "move" and self._grip is not None:
+                home, corner = feature.template.start()[:2], np.subtract(feature.template.shape[::-1], 1)
+                self._settings[_SHIFT] = np.clip(point + self._grip, -home, corner - home).round(1)
+                self._settings.forget(_STEP)
+                stage.playback.stop()
 
-        outline, start = strokes(fit.outline(step)), strokes(fit.outline(0))
         epochs, epoch = fit.template.epochs, fit.epochs[step]
         state = f"Epoch {epoch + 1} of {len(epochs)}: {epochs[epoch].name}"
         state = f"Stopped: {fit.stop_reason}" if step == last else state

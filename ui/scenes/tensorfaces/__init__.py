@@ -3,21 +3,19 @@
 from collections.abc import Callable
 from functools import partial
 
-from engine.data.photo_set import PhotoSet
 from engine.data.real_faces import yaleb_set
 from engine.data.synthetic_faces import four_factor_set, lights_set
 from ui.once import Once
-from ui.scenes.photo_slots import OWN_PHOTOS_CODE, loading_code, offer_own_photos, photo_slots
+from ui.scenes.photo_sets import PhotoSets, loading_code
 from ui.scenes.portrait import SYNTHETIC_HEADS, Portrait
 from ui.scenes.tensorfaces.browse import Browser, draw_coefficients
-from ui.scenes.tensorfaces.compress import draw_compression, set_ranks
-from ui.scenes.tensorfaces.faces import FIT_CODE, Faces
+from ui.scenes.tensorfaces.compress import draw_compression
+from ui.scenes.tensorfaces.faces import MODELLING, Faces
 from ui.scenes.tensorfaces.recognise import draw_experiments, draw_recognition
 from ui.scenes.tensorfaces.synthesise import Relighting, draw_synthesis
 from ui.scripts import script
-from ui.sources import Source, SourceMenu
+from ui.sources import Source
 from ui.stage.settings import Settings
-from ui.stage.slots import Slot
 from ui.stage.stage import Stage
 
 
@@ -60,8 +58,9 @@ SOURCES = {
 class TensorFacesScene:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._menu = SourceMenu(settings, SOURCES, "photos", "Your own photos", own_code=OWN_PHOTOS_CODE)
-        self.portrait = Portrait(settings, "astronaut")
+        self._sets = PhotoSets(settings, SOURCES, MODELLING, photos_tab="data", model_tab="compress")
+        self._menu = self._sets.menu
+        portrait = Portrait(settings, "astronaut", self._show_photo)
         browser = Browser()
         self._tabs: dict[str, tuple[str, Callable[[Stage, Faces], list[str]]]] = {
             "compress": ("Compress", draw_compression),
@@ -69,23 +68,17 @@ class TensorFacesScene:
             "basis": ("Basis", browser.draw_basis),
             "coefficients": ("Coefficients", draw_coefficients),
             "synthesise": ("Synthesise", draw_synthesis),
-            "relight": ("Relight", Relighting(self.portrait).draw),
-            "recognise": ("Recognise", partial(draw_recognition, self.portrait)),
+            "relight": ("Relight", Relighting(portrait).draw),
+            "recognise": ("Recognise", partial(draw_recognition, portrait)),
             "experiments": ("Experiments", draw_experiments),
         }
 
-    def slots(self) -> dict[str, Slot]:
-        return photo_slots(self)
-
     def draw(self, stage: Stage) -> None:
-        tab = stage.tabs({name: label for name, (label, _) in self._tabs.items()})
-        faces = self._menu.choose(stage, "Photos")
+        tab, faces = self._sets.choose(stage, {name: label for name, (label, _) in self._tabs.items()})
         if faces is None:
             return
-        if code := self._tabs[tab][1](stage, faces):
-            stage.script = partial(script, self._menu.code, FIT_CODE, *code)
-        if faces is self._menu.own:
-            offer_own_photos(stage, faces.photos)
+        code = self._tabs[tab][1](stage, faces)
+        stage.script = partial(script, self._menu.code, faces.code, *code) if code else None
         if tab == "synthesise" and self._settings.holds("data", "lights"):
             stage.buttons("", {"Add views and expressions": partial(self._menu.switch_to, "four-factor")})
         if tab == "experiments":
@@ -97,12 +90,7 @@ class TensorFacesScene:
         self._menu.switch_to("four-factor")
         self._settings["unseen"] = unseen
 
-    def receive_photos(self, photos: PhotoSet) -> None:
-        if self._menu.receive(Faces.of(photos)):
-            self._settings["tab"] = "data"
-
-    def receive_model(self, data: bytes) -> None:
-        faces, ranks = Faces.from_saved(data)
-        if self._menu.receive(faces):
-            self._settings["tab"] = "compress"
-            set_ranks(self._settings, faces, ranks)
+    def _show_photo(self) -> None:
+        self._settings["probe"] = "photo"
+        if not self._settings.holds("tab", "relight"):
+            self._settings["tab"] = "recognise"

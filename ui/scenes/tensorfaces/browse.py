@@ -30,7 +30,8 @@ class Browser:
         keys, names = [faces.key(axis) for axis in faces.axes], [faces.levels(axis) for axis in faces.axes]
         title = "The data tensor: " + " × ".join(map(str, (*faces.model.levels, *faces.model.image_shape)))
         grid = self._grid(stage, faces, axes, cell, keys, names, title, basis=False)
-        origin = "Photo" if faces.photos.present[cell] else "Missing: filled in"
+        known = "Photo" if faces.has_photos else "Redrawn"
+        origin = known if faces.photos.present[cell] else "Missing: filled in"
         stage.show(
             grid,
             Picture(key="cell", title=origin, image=faces.model.image(cell), caption=faces.describe(cell)),
@@ -44,7 +45,7 @@ class Browser:
     def draw_basis(self, stage: Stage, faces: Faces) -> list[str]:
         axes = _choose_axes(stage, faces)
         keys = [f"basis.{faces.key(axis)}" for axis in faces.axes]
-        names = [[str(number + 1) for number in range(size)] for size in faces.model.levels]
+        names = [[str(number + 1) for number in range(size)] for size in faces.model.highest_ranks]
         index = tuple(
             stage.level(
                 keys[axis], f"{faces.mode_name(axis)} vector", names[axis], int(axis == faces.main_axis)
@@ -84,7 +85,7 @@ class Browser:
     ) -> Picture:
         """The page of the tensor's slice that holds `cell`."""
         sizes = zip(axes, _BASIS_WINDOW if basis else _DATA_WINDOW, strict=True)
-        rows, columns = (_window(cell[axis], size, faces.model.levels[axis]) for axis, size in sizes)
+        rows, columns = (_window(cell[axis], size, len(names[axis])) for axis, size in sizes)
         cells = np.tile(cell, (len(rows), len(columns), 1))
         cells[..., axes[0]], cells[..., axes[1]] = np.meshgrid(rows, columns, indexing="ij")
         mosaic = self._mosaic(faces, tuple(map(tuple, cells.reshape(-1, len(cell)))), len(columns), basis)
@@ -92,7 +93,7 @@ class Browser:
         def pick(row: int, column: int) -> None:
             stage.settings[keys[axes[0]]], stage.settings[keys[axes[1]]] = rows[row], columns[column]
 
-        whole = (len(rows), len(columns)) == tuple(faces.model.levels[axis] for axis in axes)
+        whole = (len(rows), len(columns)) == tuple(len(names[axis]) for axis in axes)
         return mosaic.picture(
             [names[axes[0]][row] for row in rows],
             [names[axes[1]][column] for column in columns],
@@ -118,9 +119,7 @@ def _window(level: int, size: int, count: int) -> range:
 def _mosaic(faces: Faces, cells: tuple[tuple[int, ...], ...], columns: int, basis: bool) -> Mosaic:
     if basis:
         return Mosaic.of([*map(signed, faces.model.basis_images(cells))], columns)
-    return Mosaic.of(
-        [faces.photos.images[cell] if faces.photos.present[cell] else None for cell in cells], columns
-    )
+    return Mosaic.of([faces.picture(cell) if faces.photos.present[cell] else None for cell in cells], columns)
 
 
 def _spectrum(faces: Faces, axis: int, kept: int) -> Chart:

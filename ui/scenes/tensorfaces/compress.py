@@ -28,7 +28,8 @@ def draw_compression(stage: Stage, faces: Faces) -> list[str]:
     model = faces.model.truncated(ranks)
     _offer_suggestion(stage, faces)
     label = "The model at these ranks" + ", which can redraw the photos" * model.redraws_photos
-    stage.export(label, "tensorfaces.npz", lambda: model.to_bytes(describe_set(faces.photos)))
+    details = describe_set(faces.photos)
+    stage.export(label, "tensorfaces.npz", lambda: model.to_bytes(details), holds_work=False)
 
     main = faces.main_axis
     models = [faces.model.truncated(_with(ranks, main, _TALK_RANKS[0])), model] if as_in_talk else [model]
@@ -55,7 +56,7 @@ def rank_key(faces: Faces, axis: int) -> str:
 
 def set_ranks(settings: Settings, faces: Faces, ranks: Sequence[int]) -> None:
     for axis, rank in enumerate(ranks):
-        settings[rank_key(faces, axis)] = rank
+        settings[rank_key(faces, axis)] = min(rank, faces.model.highest_ranks[axis])
     settings["talk"] = 0
 
 
@@ -64,7 +65,7 @@ def _with(ranks: Sequence[int], axis: int, rank: int) -> tuple[int, ...]:
 
 
 def _choose_ranks(stage: Stage, faces: Faces) -> tuple[int, ...]:
-    ranks = list(faces.model.levels)
+    ranks = list(faces.model.highest_ranks)
 
     def touched(axis: int) -> None:
         stage.settings["spectrum"] = faces.key(axis)
@@ -72,7 +73,8 @@ def _choose_ranks(stage: Stage, faces: Faces) -> tuple[int, ...]:
 
     for axis in sorted(faces.axes, key=lambda axis: axis != faces.main_axis):
         size = ranks[axis]
-        default = min(_TALK_RANKS[-1], (size + 1) // 2) if axis == faces.main_axis else size
+        usual = min(_TALK_RANKS[-1], (size + 1) // 2) if axis == faces.main_axis else size
+        default = faces.saved_ranks[axis] if faces.saved_ranks else usual
         label, text = f"{faces.mode_name(axis)} rank", f"{{}} of {size}".format
         ranks[axis] = stage.count(
             rank_key(faces, axis), label, default, 1, size, text=text, on_change=partial(touched, axis)
@@ -82,7 +84,7 @@ def _choose_ranks(stage: Stage, faces: Faces) -> tuple[int, ...]:
 
 def _presets(stage: Stage, faces: Faces, ranks: Sequence[int]) -> bool:
     """The talk's 176, 66 and 33 basis vectors are 11 people times 16, 6 and 3 lights."""
-    levels, main = faces.model.levels, faces.main_axis
+    levels, main = faces.model.highest_ranks, faces.main_axis
     if faces.key(main) != "light" or levels[main] <= _TALK_RANKS[0]:
         return False
     presets = [levels, *(_with(levels, main, rank) for rank in _TALK_RANKS)]
@@ -121,7 +123,8 @@ def _compare(stage: Stage, faces: Faces, models: Sequence[TensorFaces], cell: tu
     contenders.append(("pca", f"PCA, {min(terms, pca.count)}", by_pca, pca.rmse(terms), pca.storage(terms)))
 
     handler, whole = _light_mover(stage.settings, faces), int(present.sum()) * original.size
-    title = f"Original, {present.sum()}" if present[cell] else "Missing: filled in"
+    known = f"Original, {present.sum()}" if faces.has_photos else f"As saved, {faces.model.basis_count}"
+    title = known if present[cell] else "Missing: filled in"
     pictures = [
         Picture(key="original", title=title, image=original, caption=faces.describe(cell), on_gesture=handler)
     ]
@@ -154,7 +157,7 @@ def _spectrum(stage: Stage, faces: Faces, model: TensorFaces) -> Chart:
     axis = keys.index(stage.settings.option("spectrum", keys[faces.main_axis], keys))
 
     def drag(gesture: Gesture) -> None:
-        rank = min(max(round(gesture.x), 1), model.levels[axis])
+        rank = max(round(gesture.x), 1)
         set_ranks(stage.settings, faces, _with(model.ranks, axis, rank))
 
     title = f"{faces.mode_name(axis)} spectrum"

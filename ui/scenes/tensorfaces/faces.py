@@ -11,36 +11,42 @@ from engine.appearance.cached_span import cache_name, cached_span
 from engine.appearance.directions import unit_vectors
 from engine.appearance.eigenfaces import Eigenfaces
 from engine.appearance.experiments import Split, split_model
-from engine.appearance.image_tensor import ImageTensor
+from engine.appearance.image_tensor import ImageTensor, check_layout
 from engine.appearance.tensorfaces import TensorFaces
 from engine.arrays import Array
 from engine.cache import cached_arrays
 from engine.data.photo_set import PhotoSet
 from engine.errors import InputError
-from engine.formats.set_details import described_set
+from engine.formats.files import NamedFile
+from engine.formats.set_details import described_labels, described_set
+from ui.kinds.faces import TENSORFACES_MODEL
+from ui.scenes.photo_sets import Modelling
 from ui.stage.stage import Stage
 
 Result = TypeVar("Result")
 
-FIT_CODE = "model = engine.TensorFaces.fit(photos.images, present=photos.present)"
+_FIT_CODE = "model = engine.TensorFaces.fit(photos.images, present=photos.present)"
+_LOAD_CODE = """
+    from engine.formats.saved import unpack
+    from engine.formats.set_details import described_labels
+    model = engine.TensorFaces.load("your-model.npz")
+    details = unpack("your-model.npz", "tensorfaces")[1]["details"]
+    photos = described_labels(model.data.span.stack.images, model.present, details)  # the file holds no photos
+"""
 _USUAL = {"person": "People", "view": "View", "light": "Illumination", "expression": "Expression"}
 _SIDE_LIGHT = (50, 10)
 
 
 @dataclass(frozen=True, eq=False)
 class Faces:
-    photos: PhotoSet
+    photos: PhotoSet  # only their labels, if the model was saved without them
     model: TensorFaces = field(repr=False)
     _cache_name: str = ""  # a visitor's photos have none, so nothing of them reaches the disk
+    saved_ranks: tuple[int, ...] = ()
     _kept: dict[Callable[..., Any], Callable[..., Any]] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, photos: PhotoSet) -> "Faces":
-        if len(photos.factors) < 2:
-            raise InputError(
-                "These photos have one factor, and TensorFaces needs people and at least one more, such as light. "
-                "Add a factor in the table beneath the stage, or open them on the Eigenfaces page."
-            )
         return cls(photos, TensorFaces.fit(photos.images, present=photos.present))
 
     @classmethod
@@ -49,11 +55,24 @@ class Faces:
         return cls(photos, TensorFaces.of(data), cache_name(photos))
 
     @classmethod
-    def from_saved(cls, data: bytes) -> tuple["Faces", tuple[int, ...]]:
-        """With the ranks at which the model was saved."""
-        model, details = TensorFaces.from_bytes(data)
-        photos = described_set(model.data.span.stack.images, model.present, details)
-        return cls(photos, model.truncated(model.levels)), model.ranks
+    def from_saved(cls, file: NamedFile) -> "Faces":
+        model, details = TensorFaces.from_bytes(file.data)
+        described = described_set if model.has_photos else described_labels
+        photos = described(model.data.span.stack.images, model.present, details)
+        return cls(photos, model.truncated(model.highest_ranks), saved_ranks=model.ranks)
+
+    @property
+    def has_photos(self) -> bool:
+        return self.model.has_photos
+
+    @property
+    def code(self) -> str:
+        """Python that fits the model to `photos`, unless it was loaded."""
+        return _FIT_CODE * self.has_photos
+
+    def picture(self, cell: tuple[int, ...]) -> Array:
+        """The photo in a cell that has one, or the model's drawing in its place."""
+        return self.photos.images[cell] if self.has_photos else self.model.image(cell)
 
     def kept(self, build: Callable[..., Result], *arguments: Hashable, most: int = 2) -> Result:
         """`build(self, *arguments)`. The `most` latest are shared by all who have these photos, and go with them."""
@@ -69,7 +88,7 @@ class Faces:
     def split(self, axis: int, tested: Sequence[int]) -> Split:
         if len(self.levels(axis)) < 2:
             name = self.name(axis).lower()
-            raise InputError(f"The set has one {name}, so none can be left out. Upload photos with another.")
+            raise InputError(f"The set has one {name}, so none can be left out. Add photos with another.")
         return self.kept(_split, axis, tuple(tested), most=3)
 
     @cached_property
@@ -131,6 +150,18 @@ class Faces:
 
     def describe(self, cell: Sequence[int]) -> str:
         return ", ".join(self.levels(axis)[level] for axis, level in enumerate(cell))
+
+
+def _check(photos: PhotoSet) -> None:
+    if len(photos.factors) < 2:
+        raise InputError(
+            "These photos have one factor, and TensorFaces needs people and at least one more, such as light. "
+            "Add photos or a factor under Labels, or choose these photos on the Eigenfaces page."
+        )
+    check_layout(photos.present)
+
+
+MODELLING = Modelling(_check, Faces.of, TENSORFACES_MODEL, Faces.from_saved, _LOAD_CODE)
 
 
 def _split(faces: Faces, axis: int, tested: Sequence[int]) -> Split:

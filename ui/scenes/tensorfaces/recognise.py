@@ -26,14 +26,12 @@ _REPORTED = {"view": "61% and 80%", "light": "27% and 88%"}
 
 def draw_recognition(portrait: Portrait, stage: Stage, faces: Faces) -> list[str]:
     origins = {"set": "From the set", "photo": "Another photo"}
-    if stage.choice("probe", "Photo to recognise", origins, buttons=True) == "photo":
+    if not faces.has_photos or stage.choice("probe", "Photo to recognise", origins, buttons=True) == "photo":
         aligned = portrait.choose(stage, faces.photos)
         if aligned is None:
             return []
         _show_matches(stage, faces, faces.model, aligned.image, aligned.picture, None)
-        stage.hint = (
-            "upload a new photo of someone in the set. For a stranger, each method names the nearest."
-        )
+        stage.hint = "open a new photo of someone in the set. For a stranger, each method names the nearest."
         stage.lead("photo")
         return [aligned.code, _naming_code("model", "aligned")]
     cell, axis = faces.choose_cell(stage), faces.main_axis
@@ -79,7 +77,7 @@ def portrait_of(faces: Faces, person: int) -> Array:
     for axis in faces.axes[1:]:
         if (directions := faces.directions(axis)) is not None:
             frontal += directions[cells[:, axis - 1], 2]
-    return faces.photos.images[(person, *cells[frontal.argmax()])]
+    return faces.picture((person, *cells[frontal.argmax()]))
 
 
 def _show_matches(
@@ -158,7 +156,8 @@ def _show_experiment(stage: Stage, faces: Faces, axis: int, tested: Sequence[int
     title = f"{len(outcome.shown)} of them, with the mistakes of “{marked}” in red"
     stage.show(chart)
     stage.show(outcome.probes.picture(key="probes", title=title, marks=marks), share=1.1)
-    stage.export("Every answer (CSV)", "tensorfaces-answers.csv", partial(_answers, faces, result))
+    answers = partial(_answers, faces, result)
+    stage.export("Every answer (CSV)", "tensorfaces-answers.csv", answers, holds_work=False)
     levels = faces.levels(axis)
     stage.note(
         f"Trained on {len(levels) - len(tested)} of {len(levels)} levels of {faces.name(axis).lower()}. "
