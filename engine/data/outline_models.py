@@ -4,7 +4,6 @@ from engine.arrays import Array
 from engine.cache import cached_arrays
 from engine.data.synthetic_plesiosaurs import plesiosaurs
 from engine.folders import data_folder
-from engine.formats.outline_projects import read_outline_project
 from engine.shape.outlines.fit import DEFAULT_MODES, fit_outlines
 from engine.shape.outlines.model import OutlineModel
 from engine.shape.outlines.project import Project
@@ -14,6 +13,8 @@ PLESIOSAUR_MODES = 4
 
 
 def forms_project(name: str) -> Project:
+    from engine.formats.outline_projects import read_outline_project  # slow to import
+
     return read_outline_project(data_folder() / "forms" / "projects" / f"{name}.fpj")
 
 

@@ -1,3 +1,6 @@
+from tests.gifts import materials
+
+
 def test_the_shape_is_lit_turned_and_zoomed_and_the_link_restores_it(visit):
     visitor = visit("/tensortextures")
     start = visitor.settings
@@ -7,3 +10,11 @@ def test_the_shape_is_lit_turned_and_zoomed_and_the_link_restores_it(visit):
     visitor.page.wait_for_url(lambda url: "zoom=1&" not in url)
     assert all(visitor.settle().settings[key] != start[key] for key in ("light", "orbit", "zoom"))
     assert visit(visitor.page.url).pixels("render") == visitor.pixels("render")
+
+
+def test_a_dropped_height_map_is_coloured_and_deepened(visit):
+    visitor = visit("/tensortextures?tab=swatch").upload("", *materials.height_map(0, "ridges"))
+    grey = visitor.pixels("truth")
+    red = visitor.upload("colours", *materials.colours(0, "red")).pixels("truth")
+    visitor.slide("relief.depth", 0.2)
+    assert grey != red != visitor.settle().pixels("truth")

@@ -10,8 +10,9 @@ from engine.formats.images import encode_png
 from engine.formats.mesh_files import encode_mesh
 from engine.formats.ordered_meshes import read_ordered_mesh
 from engine.formats.points import read_points
+from tests.gifts import unlabelled
 from tests.scenes import Driver
-from tests.ui.own_files import reopened, saved, zipped
+from tests.ui.own_files import saved, zipped
 from ui.scenes.unsupervised import UnsupervisedScene
 from ui.scenes.unsupervised.outlines import Outlines
 
@@ -40,7 +41,7 @@ def test_masks_are_clicked_and_fitted(tmp_path, monkeypatch):
         ("cage.obj", encode_mesh(project.template, project.triangles, "obj")),
         ("mask.png", encode_png(mask_of([outline.points], (SIDE, SIDE)).astype(np.float32))),
     ]
-    driver = Driver(UnsupervisedScene, "tab=outlines").upload("outlines", *files)
+    driver = Driver(UnsupervisedScene, "tab=outlines").upload("forms.data", *files)
     drawn = driver.panels["forms.clicked"].marks[0].points
     zoom = np.ptp(drawn[:, 0]) / np.ptp(outline.points[:, 0])
     dot = driver.panels["forms.template-cover"].marks[0].points[-1]
@@ -51,8 +52,25 @@ def test_masks_are_clicked_and_fitted(tmp_path, monkeypatch):
         driver.drag("forms.clicked", drawn.min(0) + zoom * (click - outline.points.min(0)))
     driver.change("forms.task", "fit")
     assert float(driver.panels["forms.fitted"].caption.split()[1]) > 0.85
-    reopened(driver)
+    driver.shared().assert_shows_the_same_as(driver)
     monkeypatch.chdir(tmp_path)
     saved("your-outlines.zip", zipped(files))
     shown = read_ordered_mesh(NamedFile("surface.ply", driver.change("forms.step", 9).export("surface.ply")))
     np.testing.assert_allclose(driver.run_script()["result"], shown.vertices, atol=1e-5)
+
+
+def test_clicks_stay_with_their_outlines_and_one_on_empty_ground_does_nothing():
+    def clicks():
+        return driver.panels["forms.clicked"].marks[1].points.tolist()
+
+    driver = Driver(UnsupervisedScene, "tab=shifts").upload("", *unlabelled.outlines(0, "Ann"))
+    name = driver.drag("forms.clicked", (200, 200)).chosen("forms.data")
+    placed = clicks()
+    driver.drag("forms.clicked", (5, 5))
+    assert clicks() == placed and len(placed) == 1
+    driver.upload("", *unlabelled.outlines(1, "Bob"))
+    assert not clicks()
+    driver.pick("forms.data", name).change("forms.image", 1).press("Undo")
+    assert not clicks()
+    driver.press("Redo")
+    assert clicks() == placed

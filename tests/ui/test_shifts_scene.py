@@ -3,7 +3,7 @@ import numpy as np
 from engine.data.scattered import scatter
 from engine.formats.images import encode_png
 from tests.scenes import Driver
-from tests.ui.own_files import reopened, saved, zipped
+from tests.ui.own_files import saved, zipped
 from ui.scenes.unsupervised import UnsupervisedScene
 
 
@@ -25,7 +25,7 @@ def test_own_pictures_give_their_shifts_in_a_table(tmp_path, monkeypatch):
     picture = np.pad(np.random.default_rng(0).uniform(0.3, 1, (6, 8)), 4)
     data = scatter(np.array([picture] * 4), np.zeros(4, int), 2, 0.01, 0)
     files = [(f"{number}.png", encode_png(image)) for number, image in enumerate(data.images)]
-    driver = Driver(UnsupervisedScene, "tab=shifts&em.data=own").upload("shifts", *files)
+    driver = Driver(UnsupervisedScene, "tab=shifts&em.data=own").upload("em.data", *files)
     table = np.loadtxt(driver.export("labels-and-shifts.csv").decode().splitlines()[1:], delimiter=",")
     assert not np.ptp(table[:, 2:4] - data.shifts, axis=0).any()
     assert driver.export("means.png").startswith(b"\x89PNG")
@@ -40,5 +40,5 @@ def test_own_pictures_give_their_shifts_in_a_table(tmp_path, monkeypatch):
         .run_script()["result"]
     )
     assert driver.export("means.png") == encode_png(np.concatenate(result.means, 1))
-    reopened(driver)
-    assert "One picture is not enough" in driver.upload("shifts", files[0]).frame.notices[0]
+    driver.shared().assert_shows_the_same_as(driver)
+    assert "One picture is not enough" in driver.upload("em.data", files[0]).frame.notices[0]

@@ -8,8 +8,9 @@ from engine.data.bottles import cluttered_scene, portraits
 from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.mask_stacks import encode_mask_stack
+from tests.gifts import unlabelled
 from tests.scenes import Driver
-from tests.ui.own_files import reopened, saved
+from tests.ui.own_files import saved
 from ui.charts import rectangle
 from ui.scenes.unsupervised import UnsupervisedScene
 from ui.scenes.unsupervised.template_sets import read_set
@@ -46,16 +47,23 @@ def test_own_pictures_with_some_masks_teach_a_template_to_find(tmp_path, monkeyp
     (file,) = zipped("set/b{}_mask.png", masks=2)
     monkeypatch.chdir(tmp_path)
     saved("your-photos.zip", file.data)
-    driver.upload("templates", (file.name, file.data))
+    driver.upload("", (file.name, file.data))
     assert encode_mask_stack(driver.run_script()["result"].masks) == driver.export("segmentations.tif")
     assert driver.panels["pictures"].caption.startswith("6 pictures")
     assert any("Passed over 2 masks" in control["label"] for control in driver.controls.values())
     picture, mask = cluttered_scene(2)
     saved("your-picture.png", encode_png(picture))
-    driver.upload("clutter", ("shelf.png", encode_png(picture)))
+    driver.upload("", ("shelf.png", encode_png(picture)))
     np.testing.assert_array_equal(
         rectangle(*driver.run_script()["result"].rigid.box), driver.panels["found"].marks[0].points
     )
-    reopened(driver)
+    driver.shared().assert_shows_the_same_as(driver)
     centre = np.nanmean(np.concatenate([mark.points for mark in driver.panels["found"].marks[1:]]), axis=0)
     assert mask[round(centre[1]), round(centre[0])]
+
+
+def test_photos_replace_the_set_unless_they_are_added_and_the_search_stays_open():
+    driver = Driver(UnsupervisedScene, "tab=finding&aam.where=new").upload("", *unlabelled.photos(0, "a"))
+    assert driver.controls["aam.scene"]["high"] == 3
+    assert driver.upload("", *unlabelled.photos(1, "b")).controls["aam.scene"]["high"] == 3
+    assert driver.upload("+aam.data", *unlabelled.photos(2, "c")[:1]).controls["aam.scene"]["high"] == 4

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from tests.ui.stored_scenes import assert_scene_file_restores
 
+from engine.formats import bare
 from engine.formats.clips import read_clip
 from engine.formats.files import NamedFile
-from engine.formats.images import encode_png
+from tests.gifts import materials
 from tests.scenes import Driver
 from ui.rehearsal import drawn
 from ui.scenes.tensortextures import TensorTexturesScene
@@ -55,37 +55,54 @@ def test_the_btf_is_nearer_the_truth_than_texture_mapping_and_the_page_admits_pc
 def test_a_saved_model_renders_the_same_on_an_own_mesh_and_sweeps(tmp_path):
     first, second = (Driver(TensorTexturesScene, "rank.view=3&rank.light=4&wipe=0") for _ in range(2))
     saved = first.export("tensortexture.npz")
-    second.upload("material", ("model.npz", saved))
+    second.upload("data", ("model.npz", saved))
     for driver in (first, second):
-        driver.upload("mesh", ("square.obj", SQUARE))
+        driver.upload("shape", ("square.obj", SQUARE))
     assert np.abs(first.image("render").astype(int) - second.image("render")).max() <= 2
     assert len(read_clip(NamedFile("sweep.mp4", second.export("tensortextures-sweep.mp4"))).frames) == 90
     (tmp_path / "your-material.npz").write_bytes(saved)
     (tmp_path / "your-mesh.obj").write_bytes(SQUARE)
     second.change("wipe", 0.3).change("left", "pca").change("rank.light", 2).drag("render", (90, 300))
     assert np.abs(second.run_script()["result"].astype(int) - second.image("render")).max() <= 1
-    assert_scene_file_restores(second)
+    second.shared().assert_shows_the_same_as(second)
     assert not second.change("tab", "swatch").messages
     np.testing.assert_allclose(second.run_script()["result"], second.image("tensortexture"), atol=1e-3)
 
 
-def test_a_material_is_made_from_a_height_map():
-    driver, bumps = (
-        Driver(TensorTexturesScene, "tab=swatch"),
-        np.sin(np.arange(256) / 4) * np.ones((32, 1)) / 2 + 0.5,
+def test_a_material_is_traced_from_a_height_map_once_the_hand_rests(tmp_path):
+    heights, colours = materials.height_map(0, "your-heights"), materials.colours(0, "your-colours")
+    driver = (
+        Driver(TensorTexturesScene, "tab=swatch&data=own").upload("", *heights).upload("colours", *colours)
     )
-    red = NamedFile("red.png", encode_png(np.ones((8, 64, 3)) * (0.9, 0.1, 0.1)))
-    driver.post(driver.scene.receive_relief, NamedFile("bumps.png", encode_png(bumps)), red, 0.04, 0.1)
-    colour = driver.image("tensortexture").mean((0, 1))
-    assert colour[0] > 2 * colour[1] and not driver.change("tab", "shapes").messages
+    before = driver.image("tensortexture")
+    assert before[..., 0].mean() > 2 * before[..., 1].mean()
+    driver.frame.stage.change("relief.depth", "0.1")
+    np.testing.assert_array_equal(drawn(driver.visit.view, moving=True).panels[1].image, before)
+    assert np.abs(driver.send().image("tensortexture") - before).mean() > 0.01
+    driver.shared().assert_shows_the_same_as(driver)
+    for name, data in heights + colours:
+        (tmp_path / name).write_bytes(data)
+    np.testing.assert_allclose(driver.run_script()["result"], driver.image("tensortexture"), atol=1e-3)
+
+
+def test_a_second_material_is_shown_even_after_a_refusal_and_is_shared_as_its_samples():
+    driver = Driver(TensorTexturesScene, "tab=basis").upload("", *materials.capture(0, "Ann"))
+    first, name = (
+        driver.change("tab", "shapes").change("rank.light", 2).image("render"),
+        driver.chosen("data"),
+    )
+    assert driver.chosen("shape") == "Plane" and driver.upload("data", ("broken.zip", b"no")).frame.notices
+    assert (driver.upload("", *materials.capture(3, "Bob")).image("render") != first).any()
+    np.testing.assert_array_equal(driver.pick("data", name).image("render"), first)
+    other = driver.shared()
+    other.assert_shows_the_same_as(driver)
+    assert [bare.SAMPLES.holds(item.files[0]) for item in other.workspace.items.values()] == [True]
 
 
 def test_a_one_view_capture_opens_on_the_plane(real_data):
     folder = sorted(path for path in real_data("realrti").iterdir() if path.is_dir())[0]
     driver = Driver(TensorTexturesScene)
-    driver.post(
-        driver.scene.receive_files, [NamedFile(path.name, path.read_bytes()) for path in folder.iterdir()]
-    )
+    driver.upload("data", *((path.name, path.read_bytes()) for path in folder.iterdir()))
     assert driver.controls["shape"]["value"] == "plane" and "rank.view" not in driver.controls
     assert not driver.change("left", "pca").change("right", "samples").messages
     assert float(driver.change("tab", "swatch").panels["tensortexture"].caption.split()[1]) > 28

@@ -19,6 +19,7 @@ from ui.stage.stage import Stage
 
 START_LIGHT = (-0.3, 0.76)
 MODES = {"view": "View", "light": "Illumination"}
+FIT_CODE = f"model = engine.TensorTexture.fit(samples.images, samples.views, samples.lights, {WIDEST})"
 
 
 @dataclass(frozen=True, eq=False)

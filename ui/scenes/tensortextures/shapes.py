@@ -7,22 +7,24 @@ from math import prod
 import numpy as np
 
 from engine.arrays import Array
-from engine.errors import InputError
-from engine.formats.files import NamedFile
 from engine.formats.images import resize
 from engine.formats.movies import encode_mp4
 from engine.progress import tracked
 from engine.render.btf import BtfView, orbit_camera, world_light
 from engine.shape.surfaces import SURFACES, UvMesh, plane, surface
 from ui.disc import describe_direction, disc_direction, disc_point
+from ui.kinds.materials import UV_MESH
 from ui.orbit import ZOOMS, Orbit
 from ui.scenes.tensortextures.lobe import Lobe
 from ui.scenes.tensortextures.material import START_LIGHT, Material, megabytes
 from ui.scripts import literal, saving_picture
+from ui.sources import Source, SourceMenu
 from ui.stage.panels import Dots, Label, Lines, Mark, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
+from ui.workspace.intake import Own
+from ui.workspace.items import Item
 
 _SIDE = 512
 _TOOLS = {"light": "Light", "turn": "Turn", "probe": "Pick a texel"}
@@ -41,34 +43,50 @@ _CALLS = {
 _FILLING = {"plane": 1.45, "draped_sheet": 1.3, "torus": 1.08}  # zooms at which they fill the picture
 _SWEEP_FRAMES, _SWEEP_RATE = 90, 30
 _REACH = 12  # screen pixels
+_SHAPE_CODE = 'from engine.shape.surfaces import surface\nmesh = surface("{}")'
+_PLANE_CODE = "from engine.shape.surfaces import plane\nmesh = plane(model.shape[3] / model.shape[2])"
+_SHAPES = {
+    name: Source(
+        label, partial(surface, name), code=_PLANE_CODE if name == "plane" else _SHAPE_CODE.format(name)
+    )
+    for name, label in SURFACES.items()
+}
 
 
 class Shapes:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._orbit = settings, Orbit(settings)
-        self._own: UvMesh | None = None
-        self._own_suffix = ""
+        own = Own(UV_MESH, lambda item: item.value, _own_code, self._show_tab)
+        self._menu = SourceMenu(settings, _SHAPES, "Your own mesh", own, key="shape", owns=("orbit", "zoom"))
         self._view = lru_cache(2)(_view)
         self._at_rest: object = None  # what the last full-size picture was made from, the light apart
         self._lobe = Lobe()
         self._plane = lru_cache(1)(plane)
         self._wiping = False
 
-    def receive(self, file: NamedFile) -> None:
-        from engine.formats.meshes import read_uv_mesh  # slow to import
+    def face_the_plane(self) -> None:
+        """Where a capture from one view belongs."""
+        self._menu.switch_to("plane")
+        self._orbit.reset()
+        self._settings.forget("tiles")
 
-        self._own, self._own_suffix = (
-            read_uv_mesh(file),
-            "glb" if file.name.lower().endswith(".glb") else "obj",
-        )
-        self._settings["shape"], self._settings["tab"] = "own", "shapes"
+    def _show_tab(self) -> None:
+        self._settings["tab"] = "shapes"
+
+    def _choose_mesh(self, stage: Stage, material: Material) -> UvMesh | None:
+        if not self._settings.texts(self._menu.key):
+            self._menu.switch_to("torus" if material.has_views else "plane", carrying=True)
+        credit = stage.credit
+        mesh = self._menu.choose(stage, "Shape")
+        stage.credit = credit  # the material's
+        height, width = material.model.shape[2:4]
+        return self._plane(width / height) if self._menu.name == "plane" else mesh
 
     def draw(self, stage: Stage, material: Material) -> list[str]:
-        model, many = material.model, material.has_views
-        shapes = {**SURFACES, "own": "Your own mesh"}
-        shape = stage.choice(
-            "shape", "Shape", shapes, "torus" if many else "plane", on_change=self._orbit.reset
-        )
+        """Gives Python for the picture, if there is one."""
+        if (mesh := self._choose_mesh(stage, material)) is None:
+            return []
+        model, many, shape = material.model, material.has_views, self._menu.name
         tool = stage.choice("tool", "", _TOOLS, buttons=True)
         point = stage.disc("light", "Light", START_LIGHT, np.empty((0, 2)), describe_direction)
         ranks = material.choose_ranks(stage)
@@ -81,10 +99,8 @@ class Shapes:
             wipe = round(_SIDE * stage.slider("wipe", "Wipe", 0.45, 0, 1, text="{:.0%}".format))
             zoom = stage.slider(self._orbit.zoom_key, "Zoom", 1, *ZOOMS, text="× {:.2f}".format)
             repeats = stage.count("tiles", "Tiles", 1 + (many and shape != "sphere"), 1, 8)
-        if shape == "own":
-            stage.upload_button("mesh", "Upload a mesh…")
         angles = self._orbit.angles((0, 0) if shape == "plane" else (10, 12))
-        framing = (self._mesh(shape, material), angles, zoom * _FILLING.get(shape, 1), repeats)
+        framing = (mesh, angles, zoom * _FILLING.get(shape, 1), repeats)
         # A new light is cheap, but a new camera or rank means going through every term of every pixel again.
         rough = stage.moving and not stage.recording and self._at_rest != (framing, ranks)
         if not rough:
@@ -118,7 +134,7 @@ class Shapes:
             marks += [Dots(np.array([probe]), "pale", 10), Dots(np.array([probe]), "warm", 7)]
         main = Picture(
             key="render",
-            title=shapes[shape],
+            title=SURFACES.get(shape, self._menu.own_label),
             image=picture(disc_direction(point)),
             marks=marks,
             on_gesture=partial(self._handle, tool, wipe),
@@ -128,7 +144,9 @@ class Shapes:
         if not stage.presenting:
             texel = view.texel_at(probe[0] / shrink, probe[1] / shrink, model.shape[2:4])
             _show_aside(stage, material, ranks, self._lobe.picture(model, ranks, texel))
-        stage.export("A light sweep (MP4)", "tensortextures-sweep.mp4", partial(_sweep, picture))
+        stage.export(
+            "A light sweep (MP4)", "tensortextures-sweep.mp4", partial(_sweep, picture), holds_work=False
+        )
         stage.hint = "drag the light low across the picture, and slide the divider. Only the TensorTexture's shadows move."
         stage.lead("wipe", "shape")
         seen = f"""
@@ -144,25 +162,7 @@ class Shapes:
             result = np.hstack([left[:, :{wipe}], right[:, {wipe}:]])
         """
         baseline = material.pca_code if "pca" in sides else ""
-        return [baseline, self._mesh_code(shape), seen, wiped, saving_picture("material.png")]
-
-    def _mesh_code(self, shape: str) -> str:
-        if shape == "own":
-            return f'from engine.formats.meshes import read_uv_mesh\nmesh = read_uv_mesh("your-mesh.{self._own_suffix}")'
-        if shape == "plane":
-            return "from engine.shape.surfaces import plane\nmesh = plane(model.shape[3] / model.shape[2])"
-        return f'from engine.shape.surfaces import surface\nmesh = surface("{shape}")'
-
-    def _mesh(self, shape: str, material: Material) -> UvMesh:
-        if shape == "plane":
-            return self._plane(material.model.shape[3] / material.model.shape[2])
-        if shape != "own":
-            return surface(shape)
-        if self._own is None:
-            raise InputError(
-                "Upload an OBJ or GLB mesh that has texture coordinates. A link never carries it."
-            )
-        return self._own
+        return [baseline, self._menu.code, seen, wiped, saving_picture("material.png")]
 
     def _handle(self, tool: str, wipe: int, gesture: Gesture) -> None:
         if gesture.phase == "down":
@@ -175,6 +175,11 @@ class Shapes:
             self._settings["light"] = disc_point(gesture, (_SIDE, _SIDE)).round(3)
         else:
             self._settings["probe"] = np.clip(np.rint((gesture.x, gesture.y)), 0, _SIDE - 1)
+
+
+def _own_code(item: Item[UvMesh]) -> str:
+    suffix = "glb" if item.name.lower().endswith(".glb") else "obj"
+    return f'from engine.formats.meshes import read_uv_mesh\nmesh = read_uv_mesh("your-mesh.{suffix}")'
 
 
 def _show_aside(stage: Stage, material: Material, ranks: tuple[int, int], lobe: Picture) -> None:

@@ -16,12 +16,14 @@ from ui.stage.stage import Stage
 Pair = tuple[float, ...]  # image, vertex, x and y
 _KEY, _VERTEX = "forms.points", "forms.vertex"
 _TAP = 4  # screen pixels; a longer drag turns the template
+_REACH = 22  # screen pixels; a click farther than this from everything is a miss
 
 
 class Clicking:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._solid = settings, Solid(settings, "forms.template", radius=0.9, angles=(20, 35))
         self._down = (0.0, 0.0)
+        settings.desk.by_hand(_KEY, resets=("forms.step",), at=("forms.image", _VERTEX))
 
     def pairs(self, project: Project) -> tuple[Pair, ...]:
         def parse(text: str) -> tuple[Pair, ...] | None:
@@ -39,7 +41,6 @@ class Clicking:
         )
         pairs, count = self.pairs(project), len(project.template)
         vertex = stage.count(_VERTEX, "Template point", 0, 0, count - 1)
-        stage.buttons("", {"Undo the last point": partial(self._keep, pairs[:-1]) if pairs else None})
         mesh = solid_mesh(project, project.template, upright(project), RIGID)
         points = mesh.vertices[:count]
         facing = ((self._solid.camera().position - points) * mesh.normals[:count]).sum(1) > -0.5
@@ -50,10 +51,10 @@ class Clicking:
         ]
 
         def place(gesture: Gesture) -> None:
-            if gesture.phase == "up":
-                point = crop.in_image(np.clip((gesture.x, gesture.y), 0, crop.shape[::-1]))
+            at = np.array([gesture.x, gesture.y])
+            if gesture.phase == "up" and crop.distance_to(at) < _REACH * gesture.pixel:
                 others = (pair for pair in pairs if pair[:2] != (image, vertex))
-                self._keep((*others, (image, vertex, *point.round(1))))
+                self._settings[_KEY] = np.ravel([*others, (image, vertex, *crop.in_image(at).round(1))])
 
         return (
             self._solid.panel(
@@ -72,9 +73,6 @@ class Clicking:
             ),
         )
 
-    def _keep(self, pairs: tuple[Pair, ...]) -> None:
-        self._settings[_KEY] = np.ravel(pairs)
-
     def _pick(self, points: Array, facing: Array, gesture: Gesture) -> None:
         self._solid.turn(gesture)
         if gesture.phase == "down":
@@ -82,4 +80,6 @@ class Clicking:
         travel = np.hypot(gesture.x - self._down[0], gesture.y - self._down[1]) / gesture.pixel
         if gesture.phase == "up" and travel < _TAP:
             offsets = self._solid.camera().project(points)[:, :2] - (gesture.x, gesture.y)
-            self._settings[_VERTEX] = int(np.where(facing, np.hypot(*offsets.T), np.inf).argmin())
+            distances = np.where(facing, np.hypot(*offsets.T), np.inf)
+            if distances.min() < 3 * _REACH * gesture.pixel:  # a coarse template's points lie far apart
+                self._settings[_VERTEX] = int(distances.argmin())

@@ -51,6 +51,11 @@ class Crop:
         cover = mask.reshape(height, 2, width, 2).mean((1, 3))
         return (_GROUND + (_SILHOUETTE - _GROUND) * cover).astype(np.uint8)
 
+    def distance_to(self, point: Array) -> float:
+        """From a point of the picture to the silhouette, in its pixels."""
+        rows, columns = np.nonzero(self.silhouette > _GROUND)
+        return float(np.hypot(columns - point[0], rows - point[1]).min(initial=np.inf))
+
     def shaded(self, points: Array, triangles: Array, colour: Array, *, fine: bool) -> Array:
         """A surface with (n, 3) points in the image's pixels, over the silhouette."""
         depth = (points[:, 2] - points[:, 2].mean()) * self._map[0]

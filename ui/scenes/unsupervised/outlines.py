@@ -9,17 +9,17 @@ import numpy as np
 from engine.arrays import Array
 from engine.data.outline_models import FORMS, PLESIOSAUR_MODES, forms_model, plesiosaur_model
 from engine.data.synthetic_plesiosaurs import Herd, plesiosaurs
-from engine.formats.files import NamedFile
 from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
 from engine.formats.outline_models import encode_cameras, encode_outline_model
-from engine.formats.outline_projects import read_outline_project
 from engine.formats.wording import counted
 from engine.shape.outlines.fit import DEFAULT_MODES, MAX_MODES, fit_outlines
 from engine.shape.outlines.model import OutlineModel
 from engine.shape.outlines.project import Project
 from ui.charts import curve_chart
+from ui.in_common import in_common
+from ui.kinds.unlabelled import OUTLINES
 from ui.once import Once
-from ui.scenes.unsupervised.outline_clicks import Clicking
+from ui.scenes.unsupervised.outline_clicks import Clicking, Pair
 from ui.scenes.unsupervised.outline_views import FITTED, RIGID, Crop, Sheet, solid_mesh, unbroken, upright
 from ui.scripts import literal, script
 from ui.solid import Solid
@@ -27,6 +27,7 @@ from ui.sources import Source, SourceMenu
 from ui.stage.panels import Chart, Lines, Mark, Picture, Space
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
+from ui.workspace.intake import Own
 
 _SHOWN = {"individual": "This one", "mean": "Mean", "template": "Template"}
 _OPEN_SLIDERS = 3
@@ -42,6 +43,7 @@ class Learned:
     model: OutlineModel
     herd: Herd | None = None  # the truth, if it is known
     fitting: str = ""  # the arguments that gave it, as Python
+    clicking: str = ""  # Python that gives the project the visitor's points
 
     @cached_property
     def scores(self) -> str:
@@ -80,11 +82,12 @@ _SOURCES: dict[str, Source[Learned | Project]] = {
 class Outlines:
     def __init__(self, settings: Settings) -> None:
         self._settings, self._clicking = settings, Clicking(settings)
+        own: Own[Learned | Project] = Own(OUTLINES, lambda item: item.value, _OWN_CODE, self._show_tab)
         self._menu = SourceMenu(
-            settings, _SOURCES, "outlines", "Your own outlines", "forms.data", self._forget
+            settings, _SOURCES, "Your own outlines", own, key="forms.data", owns=("forms.*",)
         )
         self._solid = Solid(settings, "forms.camera", radius=1.0, angles=(-22, 30))
-        self._with_pairs, self._fit = lru_cache(2)(Project.clicked), lru_cache(2)(_fit)
+        self._with_pairs, self._fit = in_common(Project.clicked, 2), in_common(_fit, 2)
         self._crop, self._sheet, self._upright = (
             lru_cache(4)(Crop),
             lru_cache(2)(Sheet),
@@ -93,8 +96,7 @@ class Outlines:
         self._seen, self._contours = lru_cache(8)(_seen), lru_cache(64)(Sheet.contours)
         self._modes = lru_cache(64)(OutlineModel.principal_modes)
 
-    def receive(self, files: Sequence[NamedFile]) -> None:
-        self._menu.receive(read_outline_project(files))
+    def _show_tab(self) -> None:
         self._settings["tab"] = "outlines"
 
     def draw(self, stage: Stage) -> None:
@@ -128,8 +130,6 @@ class Outlines:
     def _own(self, stage: Stage, given: Project) -> Learned | None:
         """The fit, or None while the visitor clicks points."""
         project = self._with_pairs(given, pairs := self._clicking.pairs(given))
-        clicking = f"project = project.clicked({literal(pairs)})  # image, vertex, x and y"
-        self._menu.own_code = _OWN_CODE + clicking * bool(pairs)
         tasks = {"points": "Click points", "fit": "Fit"}
         opening = "fit" if any(len(outline.vertices) for outline in given.outlines) else "points"
         if stage.choice("forms.task", "", tasks, opening, buttons=True) == "points":
@@ -145,7 +145,7 @@ class Outlines:
             modes = stage.choice("forms.modes", "Modes", counts, str(DEFAULT_MODES), on_change=to_end)
             levels = {"0.3": "Supple", "1": "Usual", "3": "Stiff"}
             stiffness = stage.choice("forms.stiffness", "Surface", levels, "1", on_change=to_end)
-        return self._fit(project, int(modes), float(stiffness))
+        return self._fit(project, pairs, int(modes), float(stiffness))
 
     def _image(self, stage: Stage, project: Project) -> int:
         count = len(project.outlines)
@@ -197,14 +197,12 @@ class Outlines:
         with stage.placed("More modes"):
             return np.array(amounts + [slider(number) for number in numbers[_OPEN_SLIDERS:]])
 
-    def _forget(self) -> None:
-        chosen = self._settings.texts(self._menu.key)[self._menu.key]
-        self._settings.forget_under("forms.")
-        self._settings[self._menu.key] = chosen
 
-
-def _fit(project: Project, modes: int, stiffness: float) -> Learned:
-    return Learned(fit_outlines(project, modes, stiffness=stiffness), fitting=f", {modes=}, {stiffness=}")
+def _fit(project: Project, pairs: tuple[Pair, ...], modes: int, stiffness: float) -> Learned:
+    """`pairs` are the clicks that the project has been given already."""
+    clicking = f"project = project.clicked({literal(pairs)})  # image, vertex, x and y" * bool(pairs)
+    model = fit_outlines(project, modes, stiffness=stiffness)
+    return Learned(model, fitting=f", {modes=}, {stiffness=}", clicking=clicking)
 
 
 def _script(loading: str, learned: Learned, shown: str, image: int, step: int, amounts: Array) -> str:
@@ -215,6 +213,7 @@ def _script(loading: str, learned: Learned, shown: str, image: int, step: int, a
     }[shown]
     return script(
         loading,
+        learned.clicking,
         f"""
         model = engine.fit_outlines(project{learned.fitting})
         mean, modes = model.principal_modes(step={step})

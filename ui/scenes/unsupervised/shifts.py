@@ -9,11 +9,13 @@ import numpy as np
 from engine.alignment.transformed.mixture import TransformedMixture
 from engine.alignment.transformed.starts import Start
 from engine.arrays import Array
-from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.tables import encode_csv
 from engine.metrics import adjusted_rand_index
 from ui.charts import curve_chart
+from ui.in_common import in_common
+from ui.kinds.pictures import CLIP
+from ui.kinds.unlabelled import is_project
 from ui.mosaic import Mosaic
 from ui.scenes.unsupervised.shifts_data import (
     SHEET,
@@ -23,6 +25,7 @@ from ui.scenes.unsupervised.shifts_data import (
     Pictures,
     example_pictures,
     fit_example,
+    own_code,
     own_pictures,
 )
 from ui.sources import SourceMenu
@@ -30,6 +33,7 @@ from ui.stage.panels import Chart, Colour, Dots, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
+from ui.workspace.intake import Own, from_value
 
 _MOST_CLUSTERS, _MOST_COMPONENTS, _SEEDS = 8, 3, 9
 _TURNS = {"0": "None", "20": "Up to 20°", "40": "Up to 40°"}
@@ -50,19 +54,16 @@ _NAMES = {
 class Shifts:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._menu = SourceMenu(settings, SOURCES, "shifts", "Your own pictures", "em.data", self._forget)
-        self._fit_own = lru_cache(2)(Job.fit)
+        own: Own[Example | Pictures] = Own(
+            CLIP, from_value(own_pictures), own_code, self._show_tab, fits=lambda files: not is_project(files)
+        )
+        self._menu = SourceMenu(settings, SOURCES, "Your own pictures", own, key="em.data", owns=("em.*",))
+        self._fit_own = in_common(Job.fit, 2)
         self._after = lru_cache(2)(TransformedMixture.after)
         self._posterior = lru_cache(1)(_posterior)
 
-    def receive(self, files: list[NamedFile]) -> None:
-        if self._menu.receive(own_pictures(files)):
-            self._settings["tab"] = "shifts"
-
-    def _forget(self) -> None:
-        chosen = self._settings.texts("em.data")["em.data"]
-        self._settings.forget_under("em.")
-        self._settings["em.data"] = chosen
+    def _show_tab(self) -> None:
+        self._settings["tab"] = "shifts"
 
     def draw(self, stage: Stage) -> None:
         source = self._menu.choose(stage, "Pictures")
@@ -104,7 +105,7 @@ class Shifts:
                 ]
             stage.show(*chosen, chart)
         stage.lead("em.pass", "em.amount")
-        stage.script = partial(job.script, step)
+        stage.script = partial(job.script, self._menu.code, step)
         stage.hint = "pick a picture to see where EM thinks it lies. " + (
             "To watch the means sharpen, start from plain means."
             if job.start == "search"

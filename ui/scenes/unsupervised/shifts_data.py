@@ -13,13 +13,13 @@ from engine.arrays import Array
 from engine.cache import cached_arrays
 from engine.data.scattered import Scattered, scattered_digits, scattered_faces, scattered_lights
 from engine.errors import InputError
-from engine.formats.clips import read_clip
-from engine.formats.files import NamedFile
+from engine.formats.clip import Clip
 from engine.formats.images import reduced_shape, resize
 from engine.pixels import to_float
 from ui.mosaic import Mosaic
 from ui.scripts import keywords, script
 from ui.sources import Source
+from ui.workspace.items import Item
 
 _OWN_PIXELS, _OWN_IMAGES = 80 * 60, 400
 _COLUMNS, _PASSES, _TURN_STEP = 4, 25, 10
@@ -33,7 +33,7 @@ class Pictures:
     truth: Array | None = None  # labels
     scale: tuple[float, float] = (1.0, 1.0)  # pixels of the files in one of ours, along x and y
     notes: tuple[str, ...] = ()
-    code: str = ""  # Python that leaves them in `images`
+    code: str = ""  # Python that leaves them in `images`; the visitor's own begin as `frames`
 
     @cached_property
     def sheets(self) -> list[Mosaic]:
@@ -82,9 +82,10 @@ class Job:
         fit = partial(TransformedMixture.fit, self.pictures.images, self.clusters, **self._options)
         return fit(angles=self._angles), fit(shifts=False)
 
-    def script(self, step: int) -> str:
+    def script(self, loading: str, step: int) -> str:
         angles = f", angles={self._angles}" * bool(self.turn)
         return script(
+            loading,
             self.pictures.code,
             f"""
             options = dict({keywords(clusters=self.clusters, **self._options)})
@@ -112,8 +113,13 @@ def fit_example(example: Example, job: Job) -> tuple[TransformedMixture, Transfo
     return kept(0), kept(1)
 
 
-def own_pictures(files: list[NamedFile]) -> Pictures:
-    clip = read_clip(files)
+def own_code(item: Item[Clip]) -> str:
+    is_video = len(item.files) == 1 and not item.name.lower().endswith(".zip")
+    name = "your-video.mp4" if is_video else "your-pictures.zip"
+    return f'from engine.formats.clips import read_clip\nframes = read_clip("{name}").frames'
+
+
+def own_pictures(clip: Clip) -> Pictures:
     count, height, width = clip.frames.shape[:3]
     if count < 2:
         raise InputError(
@@ -129,13 +135,10 @@ def own_pictures(files: list[NamedFile]) -> Pictures:
             f"Reduced to {shape[1]} × {shape[0]}. Exported shifts are in pixels of {width} × {height}."
         )
     images = np.stack([resize(to_float(clip.frames[index]), shape) for index in chosen])
-    is_video = len(files) == 1 and not files[0].name.lower().endswith(".zip")
     code = f"""
-        from engine.formats.clips import read_clip
         from engine.formats.images import resize
         from engine.pixels import to_float
 
-        frames = read_clip("{"your-video.mp4" if is_video else "your-pictures.zip"}").frames
         chosen = np.linspace(0, len(frames) - 1, {len(chosen)}).round().astype(int)
         images = np.stack([resize(to_float(frames[index]), {shape}) for index in chosen])
     """

@@ -15,7 +15,7 @@ from engine.cache import cached_arrays
 from engine.data.bottles import portraits
 from engine.folders import data_folder
 from engine.formats.collection import Sources
-from engine.formats.masked_photos import read_masked_photos
+from engine.formats.masked_photos import MaskedPhotos, read_masked_photos
 from ui.once import Once
 from ui.sources import Source
 
@@ -83,7 +83,16 @@ class PictureSet:
 
 
 def read_set(sources: Sources, views: int = 1) -> PictureSet:
-    read = read_masked_photos(sources, MAX_PICTURES)
+    return _framed_set(read_masked_photos(sources, MAX_PICTURES), views)
+
+
+def own_set(read: MaskedPhotos) -> PictureSet:
+    own = _framed_set(read, 1)
+    own.lesson(own.views)  # so that pictures which teach nothing are refused at once
+    return own
+
+
+def _framed_set(read: MaskedPhotos, views: int) -> PictureSet:
     masks = framed_masks(read.masks, read.photos) if read.masks else None
     return PictureSet(framed(read.photos), masks, views, notes=read.notes)
 

@@ -12,11 +12,12 @@ from engine.alignment.sketches.learning import SCHEDULE
 from engine.alignment.sketches.model import MAX_VIEWS, PER_VIEW, Template, strengths
 from engine.arrays import Array
 from engine.data.bottles import KINDS, cluttered_scene
-from engine.formats.files import NamedFile
-from engine.formats.images import decode_image
+from engine.formats.images import reduced_shape, resize
 from engine.formats.mask_stacks import encode_mask_stack
 from engine.pixels import to_float
 from ui.charts import curve_chart, rectangle, strokes
+from ui.kinds.photos import PHOTO, PHOTO_PIXELS
+from ui.kinds.unlabelled import OBJECT_PHOTOS
 from ui.mosaic import Mosaic
 from ui.scenes.unsupervised.template_panels import (
     OVERLAYS,
@@ -26,51 +27,54 @@ from ui.scenes.unsupervised.template_panels import (
     strip_length,
     tree_diagram,
 )
-from ui.scenes.unsupervised.template_sets import OWN_CODE, Lesson, PictureSet, read_set, sources
+from ui.scenes.unsupervised.template_sets import OWN_CODE, Lesson, PictureSet, own_set, sources
 from ui.scripts import script
 from ui.sources import Source, SourceMenu
 from ui.stage.panels import Dots, Lines, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
+from ui.workspace.intake import Own, from_value
 
 _REACH = 2.5  # standard deviations
 _SCENE_PIXELS = 600_000
 _SCENES = 50
 _NEW_SCENE = "from engine.data.bottles import cluttered_scene\npicture, true_mask = cluttered_scene({}, {!r})"
 _OWN_SCENE = f"""
-    from engine.formats.images import decode_image
-    picture, _ = decode_image("your-picture.png", {_SCENE_PIXELS})
+    from engine.formats.images import decode_image, reduced_shape, resize
+    picture, _ = decode_image("your-picture.png", {PHOTO_PIXELS})
+    picture = resize(picture, reduced_shape(picture.shape[:2], {_SCENE_PIXELS}))
 """
 
 Scene = tuple[Array, Array | None]  # a picture, and the true mask of what is sought
+
+# Their pictures depend on the template, so each gives only its name.
+_SEARCHED: dict[str, Source[Scene | str]] = {
+    "new": Source("New cluttered scenes", lambda: "new"),
+    "seen": Source("The pictures it learned from", lambda: "seen"),
+}
+_OF_A_SET = tuple(f"aam.{name}" for name in ("views", "view", "step", "mode", "amount", "first", "scene"))
 
 
 class Templates:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        photos = Own(OBJECT_PHOTOS, from_value(own_set), OWN_CODE, self._show_set)
         self.menu = SourceMenu(
-            settings, sources(), "templates", "Your own pictures", "aam.data", self._forget, own_code=OWN_CODE
+            settings, sources(), "Your own pictures", photos, key="aam.data", owns=_OF_A_SET
         )
-        self.scenes: SourceMenu[Scene] = SourceMenu(
-            settings, {}, "clutter", "Your own picture", "aam.where", lambda: settings.forget("aam.scene")
-        )
+        picture: Own[Scene | str] = Own(PHOTO, from_value(_own_scene), _OWN_SCENE, self._show_search, most=1)
+        self.scenes = SourceMenu(settings, _SEARCHED, "Your own picture", picture, key="aam.where", owns=())
         self._searched: tuple[Template, Array, Finding] | None = None
-        self._scene_code = ""  # Python that loads the picture searched
-        # These caches are the visit's own, so that uploads go when it ends.
         self._strip, self._template_mosaic = lru_cache(2)(strip), lru_cache(2)(_template_mosaic)
         self._plain_mean = lru_cache(1)(_plain_mean)
         self._cluttered, self._seen = lru_cache(1)(cluttered_scene), lru_cache(1)(_seen)
 
-    def receive(self, files: list[NamedFile]) -> None:
-        own = read_set(files)
-        own.lesson(own.views)  # so that pictures which teach nothing are refused at once
-        self.menu.receive(own)
+    def _show_set(self) -> None:
         if not self.settings.holds("tab", "finding"):
             self.settings["tab"] = "templates"
 
-    def receive_scene(self, file: NamedFile) -> None:
-        self.scenes.receive((decode_image(file, _SCENE_PIXELS)[0], None))
+    def _show_search(self) -> None:
         self.settings["tab"] = "finding"
 
     def draw_learning(self, stage: Stage) -> None:
@@ -143,7 +147,7 @@ class Templates:
         template, learned_from = lesson.model.templates[view], stage.credit
         if not (scene := self._choose_scene(stage, pictures, lesson, view)):
             return
-        picture, mask = scene
+        (picture, mask), loading = scene
         stage.credit = learned_from
         stage.hint = (
             "step through the pictures. Each part, contour and token may shift; the rigid template's cannot."
@@ -164,7 +168,7 @@ class Templates:
         stage.script = lambda: script(
             self.menu.code,
             f"model = engine.LearnedTemplates.fit(pictures, views={lesson.views})",
-            self._scene_code,
+            loading,
             f"""
             result = model.templates[{view}].find(picture)  # as `parts`, and as a `rigid` template
             print("Found at left, top, right, bottom:", result.parts.box.round())
@@ -197,24 +201,23 @@ class Templates:
         view = stage.count("aam.view", "Template", 1, 1, views) - 1 if views > 1 else 0
         return pictures, pictures.lesson(views), view
 
-    def _choose_scene(self, stage: Stage, pictures: PictureSet, lesson: Lesson, view: int) -> Scene | None:
-        members = np.flatnonzero(lesson.model.labels == view)
-
-        def cluttered() -> Scene:
-            number = stage.count("aam.scene", "Picture", 1, 1, _SCENES)
-            kind = KINDS[np.bincount(members % pictures.kinds).argmax()]
-            self._scene_code = _NEW_SCENE.format(number, kind)
-            return self._cluttered(number, kind)
-
-        def seen() -> Scene:
+    def _choose_scene(
+        self, stage: Stage, pictures: PictureSet, lesson: Lesson, view: int
+    ) -> tuple[Scene, str] | None:
+        """With Python that loads its picture."""
+        self.scenes.sources = _SEARCHED if pictures.kinds else {"seen": _SEARCHED["seen"]}
+        if self.settings.holds(self.scenes.key, "new") and not pictures.kinds:
+            self.scenes.switch_to("seen")
+        chosen = self.scenes.choose(stage, "Search in")
+        if not isinstance(chosen, str):
+            return (chosen, self.scenes.code) if chosen else None
+        if chosen == "seen":
             index = stage.count("aam.scene", "Picture", 1, 1, len(pictures.pictures)) - 1
-            self._scene_code = f"picture = model.pictures[{index}]"
-            return self._seen(pictures, index)
-
-        new = {"new": Source("New cluttered scenes", cluttered)} if pictures.kinds else {}
-        self.scenes.sources = new | {"seen": Source("The pictures it learned from", seen)}
-        self._scene_code = _OWN_SCENE
-        return self.scenes.choose(stage, "Search in")
+            return self._seen(pictures, index), f"picture = model.pictures[{index}]"
+        number = stage.count("aam.scene", "Picture", 1, 1, _SCENES)
+        members = np.flatnonzero(lesson.model.labels == view)
+        kind = KINDS[np.bincount(members % pictures.kinds).argmax()]
+        return self._cluttered(number, kind), _NEW_SCENE.format(number, kind)
 
     def _modes(self, stage: Stage, template: Template) -> Picture:
         height, width = template.figure.shape
@@ -246,11 +249,9 @@ class Templates:
     def _pick_view(self, columns: int, views: int, row: int, column: int) -> None:
         self.settings["aam.view"] = min(row * columns + column + 1, views)
 
-    def _forget(self) -> None:
-        names = ("views", "view", "step", "mode", "amount", "first", "scene")
-        self.settings.forget(*(f"aam.{name}" for name in names))
-        if self.scenes.own is None or not self.settings.holds("aam.where", "own"):
-            self.settings.forget("aam.where")
+
+def _own_scene(photo: Array) -> Scene:
+    return resize(photo, reduced_shape(photo.shape[:2], _SCENE_PIXELS)), None
 
 
 def _step_text(step: int) -> str:
