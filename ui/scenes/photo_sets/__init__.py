@@ -25,6 +25,7 @@ _OWN_CODE = """
     # engine.formats.photo_folder.read_photo_set.
     photos = unpack_set("your-photos.npz")
 """
+_VERSIONS = 3  # of a set under correction, which stay in memory for Undo and for other visitors
 _REDRAWN = "This model was saved without its photos. The faces here are its own drawings of them."
 
 
@@ -63,7 +64,7 @@ class PhotoSets(Generic[Data]):
         """The two tabs are where new photos and a saved model open; by default, the visitor stays."""
         self._settings, self._modelling, self._photos_tab = settings, modelling, photos_tab
         self._labels = LabelsTab(settings)
-        photos = partial(Own, make=lambda item: item, code=_OWN_CODE, opens=self._open_photos, mendable=True)
+        photos = partial(Own, make=self._prepared, code=_OWN_CODE, opens=self._open_photos, mendable=True)
         self.menu: SourceMenu[Any] = SourceMenu(
             settings,
             sources,
@@ -93,6 +94,11 @@ class PhotoSets(Generic[Data]):
                 stage.export("The saved model, as opened", "your-model.npz", lambda: file.data)
         return tab, data
 
+    def _prepared(self, item: Item[Photos]) -> Item[Photos]:
+        """Arranged as it arrives, so that its pixels count when the workspace asks whether there is room."""
+        self._arranged(item)
+        return item
+
     def _own(self, stage: Stage, item: Item[Photos], tab: str) -> Data | None:
         photos, problem = self._arranged(item)
         if photos:
@@ -100,7 +106,7 @@ class PhotoSets(Generic[Data]):
             stage.script = partial(script, _OWN_CODE, "result = photos")
         if photos and not problem and tab != LABELS:
             try:
-                return item.derived(_fitted, self._modelling.fit, photos)
+                return item.derived(_fitted, self._modelling.fit, photos, most=_VERSIONS)
             except InputError as error:
                 problem = str(error)
         self._labels.draw(stage, item, photos, problem)
@@ -108,7 +114,7 @@ class PhotoSets(Generic[Data]):
 
     def _arranged(self, item: Item[Photos]) -> tuple[PhotoSet | None, str]:
         """And what stands in the way of a model."""
-        photos = item.derived(_attempt, self._settings.desk.work(item).frozen(PREFIX))
+        photos = item.derived(_attempt, self._settings.desk.work(item).frozen(PREFIX), most=_VERSIONS)
         if isinstance(photos, str):
             return None, photos
         try:

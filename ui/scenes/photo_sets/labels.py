@@ -1,7 +1,9 @@
 """The Labels tab: how the visitor's photos were read, beside the means to correct it."""
 
+import math
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import islice, product
 
 import numpy as np
 
@@ -21,7 +23,7 @@ LABELS = "labels"
 
 _PAGE = "labels.page"
 _ROWS = 50
-_PREVIEW = (8, 12)  # rows and columns
+_PREVIEW = (6, 8)  # rows and columns
 _ALIGNMENTS = {"given": "Aligned already", "eyes": "Casual portraits: align the eyes"}
 _ORDERS = {"rows": "Along the rows", "columns": "Down the columns, as in MATLAB"}
 
@@ -69,7 +71,14 @@ class LabelsTab:
                 self._correct(work, gathered.key(files[row] if row >= 0 else None, column), text.strip())
 
         rows = {row: gathered.row(work, files[row], len(header) - 1) for row in shown}
-        return Sheet(key="labels", title="Labels", header=header, rows=rows, on_edit=edit)
+        return Sheet(
+            key="labels",
+            title="Labels",
+            header=header,
+            rows=rows,
+            on_edit=edit,
+            share=0.25 * (len(header) + 1),
+        )
 
     def _choose_layout(self, stage: Stage, tensors: Tensors, work: Work) -> None:
         if len(tensors.arrays) > 1:
@@ -113,21 +122,23 @@ def _factors(photos: PhotoSet | None) -> Table:
 
 
 def _preview(photos: PhotoSet) -> Picture:
-    """People across and their photos down; a single factor fills the rows."""
-    cells = np.arange(photos.present.size).reshape(len(photos.present), -1).T
-    is_grid = len(cells) > 1
-    cells = cells[: _PREVIEW[0], : _PREVIEW[1] * (1 if is_grid else _PREVIEW[0])]
+    """People one way and their photos the other, with the longer way across; a single factor fills the rows."""
+    cells = np.arange(photos.present.size).reshape(len(photos.present), -1)
+    conditions = product(*(factor.levels for factor in photos.factors[1:]))
+    names = [photos.factors[0].levels, [*map(", ".join, islice(conditions, _PREVIEW[1]))]]
+    if len(photos.factors) == 1:
+        cells, names = cells[: math.prod(_PREVIEW)], [(), ()]
+        columns = min(math.ceil(math.sqrt(1.5 * cells.size)), cells.size)
+    else:
+        if len(cells) >= cells.shape[1]:
+            cells, names = cells.T, names[::-1]
+        cells = cells[: _PREVIEW[0], : _PREVIEW[1]]
+        columns = cells.shape[1]
     images, present = photos.images.reshape(-1, *photos.image_shape), photos.present.ravel()
     tiles = [images[cell] if present[cell] else None for cell in cells.ravel()]
-    columns = cells.shape[1] if is_grid else min(int(np.ceil(np.sqrt(1.5 * cells.size))), cells.size)
-    others = (np.unravel_index(row, photos.present.shape)[1:] for row in range(len(cells)))
-    rows = [
-        ", ".join(factor.levels[at] for factor, at in zip(photos.factors[1:], cell, strict=True))
-        for cell in others
-    ]
     return Mosaic.of(tiles, columns, (700, 900)).picture(
-        rows * is_grid,
-        photos.factors[0].levels[:columns] * is_grid,
+        names[0][: len(cells)],
+        names[1][:columns] if len(photos.factors) == 2 else (),  # several factors' labels would collide
         key="preview",
         title=" × ".join(f"{len(factor.levels)} {factor.name}" for factor in photos.factors),
         caption="" if cells.size == present.size else f"{cells.size} of {present.size:,} cells",

@@ -19,6 +19,7 @@ from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 
 _TALK_RANKS = (6, 3)
+_NO_CONTEST = "PCA has only the model's drawings to go on, so this is no fair comparison."
 
 
 def draw_compression(stage: Stage, faces: Faces) -> list[str]:
@@ -140,7 +141,7 @@ def _compare(stage: Stage, faces: Faces, models: Sequence[TensorFaces], cell: tu
         title="Over the whole set",
         header=("Basis vectors", "RMSE, of 255", "Storage", "Of the data"),
         rows=rows,
-        caption=_verdict(models[-1].rmse, pca.rmse(terms)),
+        caption=_verdict(models[-1].rmse, pca.rmse(terms)) if faces.has_photos else _NO_CONTEST,
     )
     if not stage.presenting:
         stage.show(_spectrum(stage, faces, models[-1]), table)
