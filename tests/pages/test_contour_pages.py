@@ -11,7 +11,7 @@ def outline(visitor, key="image"):
 def test_a_snake_is_drawn_pulled_and_restored_on_a_large_picture(visit):
     y, x = np.indices((1500, 2000))
     visitor = visit("/snakes").upload(
-        "picture", ("disc.png", disc := encode_png(1.0 * (np.hypot(x - 1200, y - 750) < 300)))
+        "data", ("disc.png", disc := encode_png(1.0 * (np.hypot(x - 1200, y - 750) < 300)))
     )
     visitor.drag(
         "image", *((0.6 + 0.2 * np.cos(turn), 0.5 + 0.26 * np.sin(turn)) for turn in np.linspace(0, 6.2, 12))
@@ -22,7 +22,7 @@ def test_a_snake_is_drawn_pulled_and_restored_on_a_large_picture(visit):
     visitor.drag("image", (0.75, 0.5), (0.9, 0.5), release=False)
     expect(visitor.panel("image").locator("path.bright").first).not_to_have_attribute("d", resting)
     visitor.page.mouse.up()
-    other = visit(visitor.settle().page.url).upload("picture", ("disc.png", disc))
+    other = visit(visitor.settle().page.url).upload("data", ("disc.png", disc))
     assert outline(other) == outline(visitor)
 
 

@@ -14,7 +14,7 @@ from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.movies import encode_mp4
 from tests.scenes import Driver
-from tests.ui.reproducing import assert_scene_file_restores, upload_and_save
+from tests.ui.reproducing import upload_and_save
 from ui.scenes.sketch import ellipse
 from ui.scenes.snakes import SnakesScene
 from ui.scenes.topology import TopologyScene
@@ -28,14 +28,15 @@ def discs(*centres, radius=30):
 
 
 def png(mask, name="disc.png"):
-    return NamedFile(
-        name, encode_png(0.2 + 0.6 * mask.astype(np.float32) if name == "disc.png" else 1.0 * mask)
-    )
+    return name, encode_png(0.2 + 0.6 * mask.astype(np.float32) if name == "disc.png" else 1.0 * mask)
 
 
 def with_discs(scene, *centres, link=""):
-    driver = Driver(scene, link)
-    return driver.post(driver.scene.receive_picture, [png(discs(*centres))])
+    return Driver(scene, link).upload("", png(discs(*centres)))
+
+
+def moving_disc(count):
+    return [png(discs((80 + 4 * time, 80)), f"{time}.png") for time in range(count)]
 
 
 def finish(driver, key):
@@ -116,7 +117,7 @@ def test_every_control_works_and_the_link_restores_the_result(scene, link):
 def test_a_rough_loop_finds_the_disc_and_undo_takes_it_away():
     driver = finish(with_discs(SnakesScene, (150, 80)).drag("image", *ellipse((146, 84), 45)), "snake.step")
     assert np.abs(np.hypot(*(snake_points(driver) - (150, 80)).T) - 30).max() < 1
-    driver.post(driver.scene.receive_reference, png(discs((150, 80)), "truth.png"))
+    driver.upload("snake.reference", png(discs((150, 80)), "truth.png"))
     assert float(driver.panels["measures"].caption.split()[-1]) > 0.98
     assert areas(driver.press("Undo")) == []
 
@@ -135,10 +136,10 @@ def test_a_snake_follows_the_hand_and_springs_back_unless_pinned():
 def test_a_mask_starts_a_snake_on_each_object_and_the_exports_hold_them(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     truth, driver = discs((60, 80), (170, 80)), Driver(SnakesScene)
-    upload_and_save(driver, "picture", ("your-picture.png", png(truth).data))
-    driver.upload("start", ("start.png", png(discs((63, 78), (168, 83), radius=38), "start.png").data))
+    upload_and_save(driver, "data", ("your-picture.png", png(truth)[1]))
+    driver.upload("start", png(discs((63, 78), (168, 83), radius=38), "start.png"))
     assert_script_gives_the_screen(driver.change("snake.tension", 0.02))
-    assert_scene_file_restores(driver)
+    driver.assert_shows_the_same_as(driver.shared())
     assert areas(driver) == pytest.approx([np.pi * 900] * 2, rel=0.03)
     assert (engine.read_image(NamedFile("m.png", driver.export("snakes-mask.png"))) != truth).mean() < 0.005
     assert len(json.loads(driver.export("snakes.geojson"))["features"]) == 2
@@ -152,19 +153,17 @@ def test_a_mask_starts_a_snake_on_each_object_and_the_exports_hold_them(tmp_path
 def test_a_video_is_tracked_and_a_correction_holds(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     driver, frames = Driver(SnakesScene), [0.2 + 0.6 * discs((80 + 4 * time, 80)) for time in range(8)]
-    upload_and_save(driver, "picture", ("your-video.mp4", encode_mp4(frames, 10)))
+    upload_and_save(driver, "data", ("your-video.mp4", encode_mp4(frames, 10)))
     driver.drag("frame", *ellipse((80, 80), 40))
     masks = tifffile.imread(io.BytesIO(driver.export("track-masks.tif"))) > 0
     assert all((mask != (frame > 0.5)).mean() < 0.005 for mask, frame in zip(masks, frames, strict=True))
     driver.change("track.frame", 4).drag("frame", (126, 80), (140, 80), (160, 80))
     assert np.nanmax(driver.panels["frame"].marks[0].points[:, 0]) == pytest.approx(160, abs=1)
     assert_script_gives_the_screen(driver.change("track.frame", 6))
-    assert_scene_file_restores(driver)
-    assert (
-        "frame"
-        in driver.upload("picture", ("a.png", png(frames[0] > 0.5).data)).change("tab", "tracking").panels
-    )
-    assert driver.controls["video"]["value"] == "echocardiogram"
+    driver.assert_shows_the_same_as(driver.shared())
+    tracked = driver.panels["measures"].rows
+    assert "image" in driver.upload("", png(frames[0] > 0.5)).panels
+    assert driver.change("tab", "tracking").panels["measures"].rows == tracked
 
 
 def test_sizes_are_in_millimetres_where_the_spacing_is_known():
@@ -198,8 +197,60 @@ def test_only_the_plain_snake_cannot_split():
 def test_a_start_mask_is_used_and_stays_out_of_the_link(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     driver, mask = Driver(TopologyScene, "data=u-shape"), np.pad(np.ones((9, 9)), ((140, 235), (115, 260)))
-    upload_and_save(driver, "start", ("your-mask.png", encode_png(mask)))
+    upload_and_save(driver, "flow.start-mask", ("your-mask.png", encode_png(mask)))
     assert_script_gives_the_screen(driver)
-    assert_scene_file_restores(driver)
+    driver.assert_shows_the_same_as(driver.shared())
     assert float(driver.panels["measures"].rows[0][-1]) > 0.97
     assert "uploaded mask" in Driver(TopologyScene, driver.frame.link).messages[0]
+
+
+def test_a_released_link_that_starts_from_a_mask_waits_for_it_and_keeps_its_clicks():
+    link = f"data=own&flow.mask=1&flow.start={encode_strokes([Stroke(np.array([[170, 80]]))])}"
+    driver = with_discs(TopologyScene, (60, 80), (170, 80), link=link)
+    assert "uploaded mask" in driver.messages[0]
+    driver.upload("flow.start-mask", png(discs((60, 80), radius=8), "start.png"))
+    assert driver.panels["image"].caption.startswith("2 contours")
+    driver = with_discs(TopologyScene, (60, 80), (170, 80), link=link).press("Do without it")
+    assert driver.panels["image"].caption.startswith("1 contour")
+
+
+@pytest.mark.parametrize(("scene", "step"), [(SnakesScene, "snake.step"), (TopologyScene, "flow.step")])
+def test_undo_while_the_contours_are_moving_ends_settled(scene, step):
+    driver = with_discs(scene, (60, 80), (170, 80)).drag("image", (60, 80))
+    settled = areas(finish(driver, step))
+    driver.change(step, 1).drag("image", (170, 80))
+    assert driver.controls[step]["playing"]
+    assert areas(driver.press("Undo")) == settled
+
+
+@pytest.mark.parametrize(
+    ("tool", "place"), [("pull", (200, 30)), ("pull", (110, 80)), ("volcano", (200, 30))]
+)
+def test_a_stray_click_leaves_a_tracked_outline_alone(tool, place):
+    driver = (
+        Driver(SnakesScene, "tab=tracking&video=own").upload("", *moving_disc(2)).change("track.tool", tool)
+    )
+    link = driver.upload("start", png(discs((80, 80), radius=36), "start.png")).frame.link
+    assert driver.drag("frame", place).frame.link == link and not driver.frame.notices
+    assert "measures" not in driver.press("Undo").panels, "the click was no step"
+
+
+def test_each_picture_keeps_its_outlines_and_its_reference():
+    driver = with_discs(SnakesScene, (150, 80)).upload("start", png(discs((150, 80), radius=36), "start.png"))
+    first = driver.upload("snake.reference", png(discs((150, 80)), "truth.png")).panels["measures"]
+    for slot in ("snake.reference", "start"):
+        assert (
+            "is 30 × 160, but"
+            in driver.upload(slot, png(discs((9, 9))[:, :30], "small.png")).frame.notices[0]
+        )
+    second = driver.upload("", png(discs((60, 80)), "second.png")).panels["measures"]
+    assert not second.rows and not second.caption
+    assert driver.pick("data", "disc.png").panels["measures"].caption == first.caption != ""
+    driver = driver.change("tab", "uncertainty").reloaded().change("tab", "snakes")
+    assert (driver.panels["measures"].rows, driver.panels["measures"].caption) == (first.rows, first.caption)
+
+
+def test_a_picture_and_its_reference_serve_both_tabs_of_topology():
+    driver = with_discs(TopologyScene, (150, 80)).upload("flow.reference", png(discs((150, 80)), "truth.png"))
+    finish(driver.change("tab", "compare").drag("snake", (150, 80)), "compare.step")
+    assert driver.chosen("compared") == "disc.png" and float(driver.panels["measures"].rows[-1][-1]) > 0.95

@@ -13,7 +13,6 @@ from engine.formats.flow_files import encode_flo, read_flo
 from engine.formats.images import encode_png
 from engine.pixels import to_bytes
 from tests.scenes import Driver
-from tests.ui.own_files import reopened
 from ui.scenes.optical_flow import FlowScene, study
 
 
@@ -25,7 +24,7 @@ def frames(count, shape=(80, 100)):
 
 
 def own(files):
-    return Driver(FlowScene).upload("frames", *map(astuple, files))
+    return Driver(FlowScene, "data=own").upload("data", *map(astuple, files))
 
 
 def truth(shape=(80, 100)):
@@ -63,7 +62,7 @@ def test_own_images_are_measured_and_exported_at_full_size(monkeypatch, tmp_path
     monkeypatch.setattr(study, "SHOWN_PIXELS", shown_pixels)
     driver = own(frames(2)[::-1])
     assert "mismatch" in driver.panels["flow"].caption
-    assert error(driver.post(driver.scene.receive_truth, truth())) < 0.15
+    assert error(driver.upload("", astuple(truth()))) < 0.15
     flow = read_flo(NamedFile("flow.flo", driver.export("flow.flo")))
     assert flow.shape == (80, 100, 2)
     np.testing.assert_allclose(np.median(flow, axis=(0, 1)), (4, 0), atol=0.05)
@@ -72,19 +71,21 @@ def test_own_images_are_measured_and_exported_at_full_size(monkeypatch, tmp_path
         for file in frames(2):
             archive.writestr(*astuple(file))
     result = driver.change("smoothness", 3).change("level", 1).run_script()["result"]
-    fastest = driver.scene.menu.own.choose(driver.frame.stage).fastest
+    fastest = 4 * driver.image("flow").shape[1] / 100  # the truth's, as reduced
     np.testing.assert_array_equal(to_bytes(flow_colours(result, fastest)), driver.image("flow"))
 
 
 def test_a_truth_belongs_to_one_pair_of_a_video():
     driver = own(frames(3))
-    assert "truth" in reopened(driver.change("frame", 2).upload("truth", astuple(truth()))).panels
-    assert "truth" not in driver.change("frame", 1).panels
+    assert "truth" in driver.change("frame", 2).upload("truth", astuple(truth())).shared().panels
+    assert "truth" not in driver.change("frame", 1).panels and "truth=" not in driver.frame.link
+    assert "truth" in driver.reloaded().change("frame", 2).panels
+    assert "truth" not in driver.upload("", *map(astuple, frames(2))).panels
 
 
 def test_nothing_keeps_a_visitor_s_frames_after_they_leave():
-    driver = own(frames(2)).change("tab", "window")
-    kept = weakref.ref(driver.scene.menu.own.choose(driver.frame.stage))
+    driver = own(frames(2, (41, 43))).change("tab", "window")
+    kept = weakref.ref(driver.scene.menu.held()[0].value)
     del driver
     gc.collect()
     assert kept() is None
@@ -95,10 +96,17 @@ def test_tiny_blank_images_work_in_both_tabs():
     assert driver.change("tab", "window").sweep().press("Edge").panels["equations"].caption.endswith("flat")
 
 
+def test_a_second_picture_can_follow_the_first():
+    first, second = frames(2)
+    driver = own([first])
+    assert "two pictures" in driver.panels["alone"].caption
+    driver.upload("", astuple(second)).press(f"Add it to {first.name}")
+    driver.assert_shows_the_same_as(own([first, second]))
+
+
 def test_unusable_files_are_explained():
-    assert "two pictures" in own(frames(1)).frame.notices[0]
-    driver = own(frames(2))
-    assert "10 x 10" in driver.post(driver.scene.receive_truth, truth((10, 10))).frame.notices[0]
+    assert "10 x 10" in own(frames(2)).upload("", astuple(truth((10, 10)))).frame.notices[0]
+    assert "your own images" in Driver(FlowScene).upload("", astuple(truth())).frame.notices[0]
 
 
 def test_a_link_to_a_missing_pair_shows_no_other(monkeypatch, tmp_path):

@@ -4,9 +4,13 @@ import io
 import numpy as np
 import pytest
 
+from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
+from tests.formats.test_dicom import scan as dicom
+from tests.gifts.sections import scan
 from tests.scenes import Driver
-from tests.ui.own_files import reopened, saved
+from tests.ui.own_files import saved
+from ui.kinds.sections import HEAD_SCAN
 from ui.scenes.organisms import OrganismsScene
 from ui.scenes.sketch import ellipse
 
@@ -24,19 +28,19 @@ def test_a_batch_gives_one_table_with_corrections_failures_and_no_names(tmp_path
     driver = Driver(OrganismsScene)
     image = driver.image("organism")
     scans = {
-        "Ann Smith.png": image,
-        "mirrored.png": image[:, ::-1],
-        "blank.png": np.zeros((99, 99)),
-        "again.png": image,
+        "1 Ann Smith.png": image,
+        "2 mirrored.png": image[:, ::-1],
+        "3 blank.png": np.zeros((99, 99)),
+        "4 cropped.png": image[1:],
     }
-    driver.upload("scans", *((name, encode_png(scan)) for name, scan in scans.items()))
+    driver.upload("data", *((name, encode_png(scan)) for name, scan in scans.items()))
     monkeypatch.chdir(tmp_path)
     saved("your-scan.png", encode_png(image))
     driver.drag("organism", np.nanmean(driver.panels["organism"].marks[1].points[10:20], axis=0))
     result = driver.run_script()["result"]
     np.testing.assert_array_equal(result, driver.panels["organism"].marks[0].points[: len(result)])
     driver.press("Clear corrections").change("scan", 3).drag("organism", *ellipse((100, 90), 20), pixel=0.3)
-    reopened(driver)
+    driver.assert_shows_the_same_as(driver.shared())
     table = driver.export("corpus-callosum.csv")
     rows = list(csv.DictReader(io.StringIO(table.decode("utf-8-sig"))))
     assert [row["outlined by"] for row in rows] == ["organism", "organism", "not found", "by hand"]
@@ -55,3 +59,33 @@ def test_abide_slices_are_upright_with_their_masks(real_data):
         np.median([float(driver.change("scan", at).panels["measures"].rows[0][-1]) for at in (0, 20, 40)])
         > 0.8
     )
+
+
+def outlined_by(driver):
+    return [row.split(",")[1] for row in driver.export("corpus-callosum.csv").decode().splitlines()[1:]]
+
+
+def test_an_outline_stays_with_its_scan_through_a_click_an_added_scan_and_a_removed_one():
+    driver = Driver(OrganismsScene, "data=own").upload("", *scan(0, "a"), *scan(1, "b")).change("scan", 1)
+    link = driver.drag("organism", *ellipse((30, 24), 12), pixel=0.3).frame.link
+    assert "outline stays" in driver.drag("organism", (5, 5)).frame.notices[0]
+    assert "encloses nothing" in driver.drag("organism", (5, 5), (40, 5)).frame.notices[0]
+    assert driver.frame.link == link
+    assert outlined_by(driver.upload("+data", *scan(2, "c"))) == ["not found", "by hand", "not found"]
+    assert driver.controls["scan"]["text"] == "3: c0.png"
+    driver.change("scan", 0).press("Remove this one from the set")
+    assert outlined_by(driver.reloaded()) == ["by hand", "not found"]
+    assert outlined_by(driver.press("Undo")) == ["not found", "not found"]
+
+
+def test_the_dicom_files_of_one_series_are_one_scan():
+    series = {"a1": "1.2", "b1": "1.3", "a2": "1.2", "c1": "1.4"}
+    pixels = np.zeros((8, 8), np.uint8)
+    files = [NamedFile(name, dicom(pixels, SeriesInstanceUID=uid).data) for name, uid in series.items()]
+    items = HEAD_SCAN.items([*files, NamedFile(".DS_Store", b"?"), NamedFile(*scan(0, "d")[0])])
+    assert [[file.name for file in item.files] for item in items] == [
+        ["a1", "a2"],
+        ["b1"],
+        ["c1"],
+        ["d0.png"],
+    ]

@@ -6,8 +6,9 @@ import tifffile
 import trimesh
 from PIL import Image
 
+from tests.gifts.heights import table
 from tests.scenes import Driver
-from tests.ui.reproducing import assert_scene_file_restores, upload_and_save
+from tests.ui.reproducing import upload_and_save
 from ui.rehearsal import drawn
 from ui.scenes.surface_reconstruction import SurfaceScene
 
@@ -23,7 +24,7 @@ def assert_script_gives_the_surface(driver):
 @pytest.fixture
 def with_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    return lambda name, data: upload_and_save(Driver(SurfaceScene), "heights", (name, data))
+    return lambda name, data: upload_and_save(Driver(SurfaceScene, "data=few"), "data", (name, data))
 
 
 @pytest.mark.parametrize("data", ["steps", "few"])
@@ -101,7 +102,7 @@ def test_holes_in_a_depth_image_are_filled(name, with_file):
     driver = with_file(name, file.getvalue())
     np.testing.assert_allclose(surface(driver), truth, atol=0.05)
     assert_script_gives_the_surface(driver)
-    assert_scene_file_restores(driver)
+    driver.assert_shows_the_same_as(driver.shared())
 
 
 @pytest.mark.parametrize(
@@ -111,3 +112,35 @@ def test_holes_in_a_depth_image_are_filled(name, with_file):
 def test_useless_files_are_named(name, data, message, with_file):
     driver = with_file(name, data)
     assert message in driver.frame.notices[0] and "map" in driver.panels
+
+
+def is_torn_at(driver, share):
+    steps = np.abs(np.diff(surface(driver))).mean(0)
+    return abs(steps.argmax() / len(steps) - share) < 0.01 and steps.max() > 10 * np.median(steps)
+
+
+def test_a_jump_is_carried_to_another_grid_and_undone_there(with_file):
+    driver = with_file(*table(0, "your-points")[0]).change("tool", "jump")
+    drawn_on = surface(driver.drag("map", (100, -5), (100, 200), pixel=0.2))
+    assert is_torn_at(driver, 100 / 255) and is_torn_at(driver.change("grid", 512).reloaded(), 100 / 255)
+    np.testing.assert_array_equal(surface(driver.change("grid", 128).change("grid", 256)), drawn_on)
+    driver.change("grid", 128).drag("map", (20, -5), (20, 200), pixel=0.2)
+    assert_script_gives_the_surface(driver)
+    assert is_torn_at(driver.press("Undo"), 100 / 255) and surface(driver).shape[1] == 128
+    assert not is_torn_at(driver.press("Undo"), 100 / 255)
+
+
+def test_a_lifted_point_keeps_its_height_in_another_sample():
+    driver = Driver(SurfaceScene, "percent=30").drag("map", (8, 8), (8, -22), pixel=0.2)
+    before, after = driver.run_script()["survey"], driver.change("percent", 1).run_script()["survey"]
+    assert before.values[-1] > 25 and len(after.values) < len(before.values) / 20
+    assert (*after.points[-1], after.values[-1]) == pytest.approx(
+        (*before.points[-1], before.values[-1]), abs=0.01
+    )
+
+
+def test_undo_while_the_grids_play_ends_on_the_finished_surface():
+    driver = Driver(SurfaceScene, "data=few")
+    start = surface(driver)
+    driver.drag("map", (36, 30), (36, 15), pixel=0.2).press("play").press("Undo")
+    np.testing.assert_array_equal(surface(driver), start)

@@ -5,8 +5,8 @@ import tifffile
 
 from engine.data.dendrite_phantom import dendrite_phantom
 from engine.metrics import dice
+from tests.gifts.sections import sections as gift
 from tests.scenes import Driver
-from tests.ui.own_files import reopened
 from ui.scenes.sections import SectionsScene
 
 
@@ -19,7 +19,7 @@ def with_own(sections, folder=None):
     tifffile.imwrite(file, sections, photometric="minisblack")
     if folder:
         (folder / "your-sections.tif").write_bytes(file.getvalue())
-    return Driver(SectionsScene, "data=own").upload("stack", ("stack.tif", file.getvalue()))
+    return Driver(SectionsScene, "data=own").upload("data", ("stack.tif", file.getvalue()))
 
 
 def test_opens_on_the_traced_phantom_and_a_link_restores_the_turned_volume():
@@ -42,7 +42,7 @@ def test_a_cell_is_clicked_branched_ended_and_undone(tmp_path, monkeypatch):
     driver.press("Undo").change("section", 3).press("End the cell here")
     assert exported_masks(driver).any(axis=(1, 2)).tolist() == [True, True, True, False, False]
     np.testing.assert_array_equal(driver.run_script()["result"], exported_masks(driver))
-    reopened(driver)
+    driver.assert_shows_the_same_as(driver.shared())
     assert len(driver.export("measurements.csv").splitlines()) == 6
     np.testing.assert_array_equal(exported_masks(driver.press("Undo")), whole)
 
@@ -59,5 +59,10 @@ def test_masks_traced_on_the_registered_stack_fit_the_sections_as_given(tmp_path
     assert driver.panels["section"].caption.startswith(f"{driver.run_script()['result'][0].sum():,} px²")
 
 
-def test_one_picture_is_no_stack():
-    assert "two sections" in with_own(dendrite_phantom().sections[0]).frame.notices[0]
+def test_a_second_stack_is_shown_also_after_a_refused_one_and_the_first_keeps_its_cell():
+    driver = Driver(SectionsScene, "data=own").upload("", *gift(0, "first")).drag("section", (31, 30))
+    first = exported_masks(driver)
+    assert "two sections" in driver.upload("", gift(1, "lone")[0]).frame.notices[0]
+    driver.upload("", *gift(3, "second"))
+    driver.assert_shows_the_same_as(Driver(SectionsScene, "data=own").upload("", *gift(3, "second")))
+    np.testing.assert_array_equal(exported_masks(driver.pick("data", "first0.png and 2 more")), first)

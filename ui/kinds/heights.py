@@ -18,8 +18,8 @@ HEIGHT_TABLE = Kind(
 DEPTH_IMAGE = Kind(
     "depth-image",
     "Depths",
-    "A depth image is a grey PNG or TIFF, 16-bit or float too, or a NumPy or MATLAB array. Its holes are NaN, "
-    "transparent or the TIFF's no-data value; if there are none of these, they are the zeros.",
+    "A depth image is a grey PNG or TIFF, 16-bit or float too, or a NumPy or MATLAB array. Its holes are "
+    "transparent, not a number or the TIFF's no-data value; if there are none of these, they are the zeros.",
     lambda files: read_depth(files[0]),
     bare.DEPTH,
     Grouping.ONE,

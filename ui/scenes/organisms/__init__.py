@@ -73,9 +73,8 @@ class OrganismsScene:
         self._corrections = Drawing(
             settings, "corrections", MOST_SCANS, resets=("step",), at=("scan",), by_member=True
         )
-        self._menu = SourceMenu(
-            settings, sources(), "Your own scans", Own(HEAD_SCAN, own_scans, most=MOST_SCANS)
-        )
+        own = Own(HEAD_SCAN, own_scans, most=MOST_SCANS, added=self._show_scan)
+        self._menu = SourceMenu(settings, sources(), "Your own scans", own)
         self._case = lru_cache(MOST_SCANS)(_Case)
 
     def draw(self, stage: Stage) -> None:
@@ -167,6 +166,10 @@ class OrganismsScene:
         offer_outlines(stage, "corpus-callosum-outline", result, subject)
         offer_mask(stage, "corpus-callosum", result, subject)
         offer_movie(stage, "organism", lambda at: (image, Outlines([found.steps[at].outline])), last, 3)
+
+    def _show_scan(self, index: int) -> None:
+        self._settings["scan"] = index
+        self._settings.forget("step")
 
     def _correct(self, strokes: Sequence[Stroke]) -> None:
         self._corrections.replace(strokes)

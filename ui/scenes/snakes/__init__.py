@@ -1,5 +1,6 @@
 """The snakes scene: a picture to outline, its uncertainty, or a video to track through."""
 
+from engine.formats.clip import Clip
 from engine.formats.files import NamedFile
 from ui.kinds.pictures import CLIP, MASK
 from ui.scenes.picture_menu import MASKS, PictureMenu, own_subject
@@ -22,9 +23,10 @@ class SnakesScene:
         self._settings, self._hand = settings, Hand()
         self._still, self._video = still.Still(settings, self._hand), video.Video(settings, self._hand)
         picture = Own(
-            CLIP, own_subject, opens=self._to_snakes, accepts=lambda clip: len(clip.frames) == 1, most=1
+            CLIP, own_subject, opens=self._to_snakes, accepts=lambda clip: not _is_video(clip), most=1
         )
-        frames = Own(CLIP, own_subject, opens=self._to_tracking, accepts=lambda clip: len(clip.frames) > 1)
+        # An added frame might sort first, and shift the outlines onto other frames.
+        frames = Own(CLIP, own_subject, opens=self._to_tracking, accepts=_is_video, adds=False)
         self._pictures = PictureMenu(settings, PICTURES, "Your own picture", picture, "data", still.PREFIX)
         self._videos = PictureMenu(settings, VIDEOS, "Your own video", frames, "video", video.PREFIX)
         self._references = {
@@ -66,3 +68,7 @@ class SnakesScene:
         is_tracking = self._settings.holds("tab", "tracking")
         mask = (self._videos if is_tracking else self._pictures).fitting_mask(Item.of(MASK, [file]))
         (self._video if is_tracking else self._still).start_from(mask)
+
+
+def _is_video(clip: Clip) -> bool:
+    return len(clip.frames) > 1
