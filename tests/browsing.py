@@ -17,9 +17,11 @@ from playwright.sync_api import sync_playwright
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 PROGRAMS = Path(sys.executable).parent
 PATIENCE = 90_000  # ms; a first start compiles and renders
+_FLAGS = ["--enable-unsafe-swiftshader", "--use-fake-device-for-media-stream"]
 _GIVE = """(root, [how, files]) => {
   const transfer = new DataTransfer();
-  for (const [name, text] of files) transfer.items.add(new File([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))], name));
+  for (const [name, text] of files)
+    transfer.items.add(new File([Uint8Array.from(atob(text), (letter) => letter.charCodeAt(0))], name));
   const options = { dataTransfer: transfer, clipboardData: transfer, bubbles: true, cancelable: true };
   root.dispatchEvent(how === "drop" ? new DragEvent(how, options) : new ClipboardEvent(how, options));
 }"""
@@ -52,7 +54,7 @@ def running_app(port=None, command=None, cwd=None, **environment):
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--enable-unsafe-swiftshader"])
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=_FLAGS)
         yield browser
         browser.close()
 

@@ -42,8 +42,12 @@ class LightVisitor(ExitStack):
 
     def _run_script(self, request):
         self.stream.send(request.SerializeToString())
-        while not ForwardMsg.FromString(data := self.stream.recv(PATIENCE)).HasField("script_finished"):
+        while not (message := ForwardMsg.FromString(data := self.stream.recv(PATIENCE))).HasField(
+            "script_finished"
+        ):
             self.heard += data
+            if message.HasField("new_session"):
+                self.session = message.new_session.initialize.session_id
 
     def ask(self, *events, link=None, moving=False):
         self.stage.send(json.dumps({"events": events, "link": link, "moving": moving}))

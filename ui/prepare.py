@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -23,7 +24,8 @@ def prepare() -> Iterator[str]:
     ) as pool:
         for number, (path, seconds) in enumerate(zip(PAGES, pool.map(prepare_page, PAGES), strict=True), 1):
             yield f"{number:2} of {len(PAGES)}  /{path}  {seconds:.0f} s"
-    _marker().touch()
+    with suppress(OSError):  # the cache has already warned that it cannot be written
+        _marker().touch()
 
 
 def prepare_page(path: str) -> float:

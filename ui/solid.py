@@ -134,7 +134,7 @@ class Solid:
         """
         moving = stage.moving or stage.animating
         draw = render or (lambda: self.picture(meshes, fine=not moving))
-        stage.export("The 3D view (PNG)", f"{self.key}.png", lambda: encode_png(draw()))
+        stage.export("The 3D view (PNG)", f"{self.key}.png", lambda: encode_png(draw()), holds_work=False)
 
         def flat(image: Array) -> Picture:
             camera = self.camera()

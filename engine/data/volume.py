@@ -105,7 +105,7 @@ class Volume:
     @cached_property
     def unit(self) -> Array:
         """(x, y, z) float32 in [0, 1]."""
-        return self._windowed(self.values)
+        return windowed(self.values, self.window)
 
     def to_scanner(self, points: Array) -> Array:
         """(..., 3) volume millimetres to the scanner's."""
@@ -129,14 +129,16 @@ class Volume:
         pixel = float(max(self.spacing.min(), sides.max() / _MAX_PICTURE_SIDE))
         width, height = np.maximum(np.floor(sides / pixel + 1e-6), 1).astype(int).tolist()
         covered = np.minimum(np.array([width, height]) * pixel / steps, plane.shape)
-        picture = Image.fromarray(to_bytes(self._windowed(np.rot90(plane)))).resize(
+        picture = Image.fromarray(to_bytes(windowed(np.rot90(plane), self.window))).resize(
             (width, height), Image.Resampling.BILINEAR, (0, 0, covered[0], covered[1])
         )
         top_left = float(pixel - steps[0]) / 2, float(sides[1] - (steps[1] + pixel) / 2)
         return Slice(np.asarray(picture), axis, float(index * self.spacing[axis]), pixel, top_left)
 
-    def _windowed(self, values: Array) -> Array:
-        low, high = self.window
-        scaled = np.subtract(values, low, dtype=np.float32, order="C")
-        scaled /= high - low
-        return np.clip(scaled, 0, 1, out=scaled)
+
+def windowed(values: Array, window: tuple[float, float]) -> Array:
+    """What `Volume.unit` holds where `Volume.values` holds these, without a second copy of them all."""
+    low, high = window
+    scaled = np.subtract(values, low, dtype=np.float32, order="C")
+    scaled /= high - low
+    return np.clip(scaled, 0, 1, out=scaled)

@@ -14,6 +14,7 @@ from engine.multilinear.als import Reduction, StopReason
 from engine.multilinear.bases import leading_vectors, signs
 from engine.multilinear.modes import squared_norm, unfold
 from engine.multilinear.ranks import checked_complete, checked_ranks, checked_tensor
+from engine.progress import tracked
 
 # float32 is twice as fast, but its Gram matrices blur small errors and overflow on extreme values.
 _FLOAT32_FROM_SIZE = 1 << 20
@@ -173,7 +174,7 @@ def _fit_known_cells(tensor: Array, ranks: Sequence[int], tolerance: float, max_
         raise InputError("At full ranks any value fits a missing cell. Lower at least one rank.")
     core, factors = als.truncate_in_turn(filled, binding, np.float64)
     history, stop_reason = [refill(core, factors)], StopReason.SWEEP_LIMIT
-    for _ in range(max_sweeps):
+    for _ in tracked("Filling the missing cells", range(max_sweeps), max_sweeps):
         core, factors = als.sweep(filled, factors, np.float64)
         history.append(refill(core, factors))
         # The filled cells go on moving after the error over the known ones has nearly settled.

@@ -11,6 +11,7 @@ from engine.formats.files import NamedFile
 from tests.fuzz.mutations import NUMBERS, mutated_files
 from tests.fuzz.parsers import ANNOTATED, CLIPS, CLOUDS, VOLUMES
 from tests.fuzz.seeds import seeds
+from tests.gifts import all_gifts
 from ui.contents import PAGES, TOURS
 from ui.rehearsal import point_of, tab_links
 from ui.stage.panels import Plane
@@ -23,27 +24,16 @@ _ENTRIES = PAGES | {TOURS.path: TOURS}
 _REQUESTS = 25  # of one visit
 _TAGS = [0, 1, 2, -1, 7, 999, 10**6, 10**9, -(10**9)]
 _PLACES = [0, -1, 0.5, 30, 60, 200, -900, 1e5, 1e8]
-_SLOT_SEEDS = {  # by slot, or by page and slot; any other slot takes one picture
-    "photo-set": "photo-set",
-    "model": "eigenfaces tensorfaces",
-    "shape-models model": "shape-model",
-    "appearance-models model": "appearance-model",
-    "parts model": "part-model",
-    "morphable-faces model": "face-model basel.h5 heads",
-    "landmarked": ANNOTATED,
-    "material": "tensortexture rti bonn",
-    "mesh": "a.obj a.glb",
-    "heights": "cloud.csv depth.npy float.tif a.png",
-    "study": "cine.nii series",
-    "truth": "a.flo",
-    "outlines": "fpj outlines",
-    "start": "a.png a.csv",
-    **{slot: slot for slot in ("placed", "relief", "motions", "tour")},
-    **dict.fromkeys(("video", "frames", "stack"), CLIPS),
-    **dict.fromkeys(("volume", "scans", "series"), VOLUMES),
-    **dict.fromkeys(("cloud", "points"), CLOUDS),
-    **dict.fromkeys(("faces", "shifts", "templates", "views", "photos"), "photos pair"),
-}
+_SEEDS = [
+    ANNOTATED,
+    CLIPS,
+    CLOUDS,
+    VOLUMES,
+    "photos pair",
+    "tensortexture rti bonn",
+    "a.obj a.glb",
+    "fpj outlines",
+]
 
 
 class _Visitor:
@@ -69,16 +59,12 @@ def _tabs(page):
     return tab_links(_Visitor(page).visit.view)
 
 
-def _seed(page, slot, random):
-    keys = _SLOT_SEEDS.get(f"{page} {slot}") or _SLOT_SEEDS.get(slot, "a.png")
-    return seeds()[random.choice(keys.split())]
-
-
 def _uploads(page, random):
+    """A damaged gift for the page, or another reader's damaged seed."""
+    gift = random.choice([gift for gift in all_gifts() if gift.page == page])
     visitor, taken = _Visitor(page), []
     view = visitor.visit.view
-    slots = view.scene.slots()
-    slot, first = random.choice(list(slots)), next(iter(slots))
+    yield visitor.attempt(link=gift.link)
 
     def upload(slot, given):
         def receive():
@@ -87,14 +73,14 @@ def _uploads(page, random):
 
         return [NamedFile("slot", slot.encode()), *given], receive
 
-    if slots[slot].on_view or slots[slot].derived:  # the files belong to an earlier upload
-        yield upload(first, _seed(page, first, random))
+    own = [NamedFile(*file) for file in gift.files(random.randrange(4), "name")]
+    if random.random() < 0.3:
+        yield upload(gift.slot, own)
+    seed = own if random.random() < 0.6 else seeds()[random.choice(random.choice(_SEEDS).split())]
+    yield upload(random.choice([gift.slot, gift.slot, f"+{gift.slot}", ""]), mutated_files(seed, random))
+    if taken:
         yield visitor.attempt()
-    given = mutated_files(_seed(page, slot, random), random)
-    yield upload(slot, given)
-    if given in taken:
         link = view.link()
-        yield visitor.attempt()
         for tab in random.sample(_tabs(page), min(2, len(_tabs(page)))):
             yield visitor.attempt(link=f"{link}&{tab}")
 
@@ -183,4 +169,4 @@ def _requests(page, random):
 
 
 SCENES = {f"/{page}": partial(_requests, page) for page in _ENTRIES}
-SCENES |= {f"/{page}+files": partial(_uploads, page) for page in _ENTRIES if page != "elastic-bodies"}
+SCENES |= {f"/{page}+files": partial(_uploads, page) for page in PAGES}

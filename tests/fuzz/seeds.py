@@ -137,8 +137,6 @@ def _pictures():
         "rti": photos | {"a.lp": f"6\n{lights}"},
         "bonn": {f"tl0{at % 2 * 3}0 pl000 tv0{at // 2 * 3}0 pv000.png": png for at, png in enumerate(pngs)},
         "series": {f"{depth}-{phase}": _scan(depth, phase) for depth in range(3) for phase in range(2)},
-        "relief": {"height.png": pngs[0], "numbers": "[0.1, 0.5]"},
-        "placed": {"placed": json.dumps([[names[0], rings[0].tolist()]])},
         **{batch.name: photos | {batch.name: batch.data} for batch in batches},
     }
 

@@ -76,7 +76,7 @@ def test_a_page_behind_nginx_outlives_its_replica(visit):
         )
         assert all(answer.ok and answer.headers["Referrer-Policy"] == "no-referrer" for answer in answers)
 
-        visitor = visit(long_link).upload("picture", ("disc.png", disc + bytes(2_000_000)))
+        visitor = visit(long_link).upload("data", ("disc.png", disc + bytes(2_000_000)))
         visitor.drag("image", (0.2, 0.1), (0.8, 0.1), (0.8, 0.9), (0.2, 0.9), (0.2, 0.1))
         visitor.press("Share").press("Store on this server").press("Close").slide("snake.step", 2)
         view, pixels = visitor.settings, visitor.pixels("image")
@@ -88,15 +88,16 @@ def test_a_page_behind_nginx_outlives_its_replica(visit):
 
         replicas[killed := home()].close()
         expect(visitor.root).to_have_attribute("data-state", "offline", timeout=PATIENCE)
-        assert (visitor.settle().settings, visitor.pixels("image")) == (view, pixels) and home() != killed
+        now = visitor.settle().settings | {"data.items": view["data.items"]}  # the stored copy has its own id
+        assert (now, visitor.pixels("image")) == (view, pixels) and home() != killed
 
         stack.enter_context(
             socket.create_server(("127.0.0.1", ports[killed]))
         )  # back, but without the session
-        visitor.upload("picture", ("dark.png", encode_png(x < 60)))
+        visitor.upload("data", ("dark.png", encode_png(x < 60)))
         assert visitor.pixels("image") != pixels and home() != killed
 
         logs = (folder / "access.log").read_text() + (folder / "error.log").read_text()
-        assert "GET /morphoscope/snakes 200" in logs and "PUT /morphoscope/_stcore/upload_file/ 204" in logs
+        assert "GET /morphoscope/snakes 200" in logs and "PUT /morphoscope/stage/files 204" in logs
         assert "?" not in logs and view["stored"] not in logs
         (folder / "temporary").chmod(0o700)

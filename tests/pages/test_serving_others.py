@@ -32,6 +32,7 @@ def public(data_folder):
         ],
         MORPHOSCOPE_DATA=str(data_folder),
         MORPHOSCOPE_TABS=str(TABS),
+        MORPHOSCOPE_UPLOADS_MB="4",
     ) as address:
         yield address
 
@@ -62,7 +63,7 @@ def test_a_proxy_s_other_mistakes_are_named(public):
 
 def test_a_visitor_learns_no_path_installs_nothing_and_sees_only_their_own_files(public, data_folder):
     with LightVisitor(public) as owner, LightVisitor(public) as other:
-        owner.open("snakes").upload("picture", PICTURE).send()
+        owner.open("snakes").upload("data", PICTURE).send()
         assert "Your own data" in owner.frame["credit"]
         other.open("snakes", owner.frame["link"])
         assert [panel["key"] for panel in other.panels] == ["own"]
@@ -70,10 +71,10 @@ def test_a_visitor_learns_no_path_installs_nothing_and_sees_only_their_own_files
         other.open("eigenfaces", "v=1&data=yaleb")
         assert "morphoscope install yaleb" in json.dumps(other.frame)
         assert "Download" not in json.dumps(other.frame["controls"]).replace("(download)", "")
-        assert not any(slot.startswith("copy-") for slot in other.uploaders) and "photos" in other.uploaders
+        assert "takes no files" in other.upload("copy-yaleb", PICTURE).send().frame["notices"][0]
         assert not list(data_folder.iterdir())
 
-        owner.upload("picture", ("damaged.png", PICTURE[1][:50])).send()
+        owner.upload("data", ("damaged.png", PICTURE[1][:50])).send()
         assert "damaged.png" in owner.frame["notices"][0]
         heard = owner.heard + other.heard + json.dumps([owner.frame, other.frame]).encode()
         assert not any(str(secret).encode() in heard for secret in (ROOT, data_folder, "shell.py"))
@@ -97,6 +98,18 @@ def test_streamlit_s_upload_route_is_closed(address, public):
                 timeout=60,
             )
         assert (answer.status_code, answer.text) == (404, "Not Found")
+
+
+def test_uploads_are_bounded_before_they_are_sent(public):
+    with ExitStack() as stack:
+        first, second, third = (stack.enter_context(LightVisitor(public)).open("snakes") for _ in range(TABS))
+        large = ("a.png", bytes(1_500_000))
+        assert first.put("data", large).ok and second.put("data", large).ok
+        assert "2 MB for one visitor" in first.put("data", large, asking=True).text
+        assert "taken by other visitors" in third.put("data", large, asking=True).text
+        first.send()  # which finds that it is no picture, and lets it go
+        assert third.put("data", large, asking=True).ok
+        second.send()
 
 
 def test_tabs_are_bounded_and_a_closed_one_makes_room(public):

@@ -7,7 +7,7 @@ from tests.browsing import StagePage
 
 def with_own_picture(visit):
     y, x = np.indices((90, 120))
-    visitor = visit("/snakes").upload("picture", ("<b>disc.png", encode_png(np.hypot(x - 60, y - 45) < 25)))
+    visitor = visit("/snakes").upload("data", ("<b>disc.png", encode_png(np.hypot(x - 60, y - 45) < 25)))
     return visitor.drag("image", (0.2, 0.1), (0.8, 0.1), (0.8, 0.9), (0.2, 0.9), (0.2, 0.1))
 
 
@@ -34,7 +34,7 @@ def test_a_view_of_an_upload_travels_as_a_stored_link_a_scene_file_and_a_replay(
     assert outline(reader) == outline(owner)
 
     reader.open(link.split("/snakes")[0] + "/elastic-bodies")
-    reader.page.locator(".st-key-upload-scene input[type=file]").set_input_files(scene)
+    reader.give("drop", scene)
     reader.page.wait_for_url("**/snakes?*data=own*")
     assert outline(reader.settle()) == outline(owner)
 
@@ -45,7 +45,7 @@ def test_a_view_of_an_upload_travels_as_a_stored_link_a_scene_file_and_a_replay(
     assert outline(offline) != outline(owner) and not offline.errors
     offline.context.close()
 
-    owner.page.reload()
+    owner.press("Close").page.reload()
     owner.settle().press("Share").press("Delete it from the server")
     expect(reader.open(link).root).to_contain_text("was deleted")
 

@@ -1,3 +1,4 @@
+from dataclasses import astuple
 from urllib.parse import parse_qs, urlsplit
 
 import numpy as np
@@ -16,7 +17,6 @@ from engine.shape.parts.model import PartModel
 from tests.samples import sample
 from tests.scenes import Driver
 from ui.scenes.snakes import SnakesScene
-from ui.sharing.scene_file import read_scene
 from ui.tours.tour import Stop, Tour
 
 PHOTOS = (np.arange(720).reshape(3, 2, 12, 10) ** 2 % 251).astype(np.uint8)
@@ -126,12 +126,9 @@ def test_a_link_with_a_drawing():
 
 
 def test_a_scene_with_a_picture_and_a_mask():
-    scene, driver = read_scene(sample("scene-v1.morphoscope")), Driver(SnakesScene, page="snakes")
-    assert [(each.slot, each.files[0].name) for each in scene.uploads] == [
-        ("picture", "disc.png"),
-        ("start", "start.png"),
-    ]
-    lines = snake_lines(driver.post(driver.visit.view.open, scene))
+    driver = Driver(SnakesScene, page="snakes").upload("", astuple(sample("scene-v1.morphoscope")))
+    lines = snake_lines(driver)
+    assert driver.chosen("data") == "disc.png"
     assert not driver.frame.notices
     np.testing.assert_allclose([np.hypot(*(line - (60, 45)).T).mean() for line in lines], (35, 25), atol=0.5)
 

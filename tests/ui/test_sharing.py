@@ -1,3 +1,4 @@
+import errno
 import io
 import json
 import os
@@ -7,17 +8,22 @@ from urllib.parse import parse_qs
 
 import numpy as np
 import pytest
+from PIL import ExifTags, Image
 
 from engine.errors import InputError
 from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
+from tests.leaks import sent_by
 from tests.scenes import Driver
+from ui.contents import PAGES
+from ui.kinds.pictures import CLIP
 from ui.scenes.snakes import SnakesScene
 from ui.scripts import literal, script
 from ui.sharing import reach, store
-from ui.sharing.scene_file import SavedScene, read_scene, write_scene
-from ui.stage.request import Change, Keepsake
-from ui.stage.slots import Upload
+from ui.sharing.saved import SavedScene
+from ui.sharing.scene_file import read_scene, write_scene
+from ui.stage.request import Change, Keepsake, Press
+from ui.workspace.items import Item
 
 
 @pytest.fixture(autouse=True)
@@ -36,16 +42,16 @@ def snakes(link=""):
 
 
 def outlined():
-    driver = snakes().upload("picture", ("Ann Smith.png", disc(25)))
+    driver = snakes().upload("data", ("Ann Smith.png", disc(25)))
     return driver.drag("image", (25, 10), (95, 10), (95, 80), (25, 80), (25, 10)).change("snake.step", 20)
 
 
 def dialog_text(driver):
-    return json.dumps(driver.frame.dialog.controls, ensure_ascii=False)
+    return str(driver.frame.dialog.controls)
 
 
 def scene_of(size):
-    return SavedScene("snakes", "v=1", (Upload("picture", (NamedFile("a.png", bytes(size)),)),))
+    return SavedScene("snakes", "v=1", {"a": Item.of(CLIP, [NamedFile("a.png", bytes(size))])})
 
 
 def test_opening_share_stores_nothing_and_names_what_it_would(scenes_folder):
@@ -71,33 +77,90 @@ def test_a_stored_view_has_a_short_link_until_its_owner_deletes_it():
 def test_a_reader_s_changes_travel_with_the_stored_files_but_not_with_new_ones():
     reader = snakes(outlined().press("Share").press("Store on this server").frame.link)
     reader.change("snake.tension", reader.controls["snake.tension"]["high"]).assert_link_restores()
-    assert "stored" not in reader.upload("picture", ("other.png", disc(10))).frame.link
+    assert "stored" not in reader.upload("data", ("other.png", disc(10))).frame.link
 
 
 def test_a_scene_holds_only_files_that_are_in_use_and_ticked():
     def names(driver):
         scene = read_scene(NamedFile(*driver.press("Scene file").frame.files[0]))
-        return [file.name for upload in scene.uploads for file in upload.files]
+        return [file.name for item in scene.items.values() for file in item.files]
 
-    driver = snakes().upload("frames", ("old.png", disc(5))).upload("start", ("its-mask.png", disc(9)))
-    driver.upload("picture", ("new.png", disc(25)))
-    driver.upload("picture", ("broken.png", b"?")).upload("reference", ("mask.png", disc(24))).press("Share")
-    assert names(driver) == ["new.png", "mask.png"]
-    assert names(driver.send(Change("share.upload.1", "0"))) == ["new.png"]
+    driver = (
+        snakes().upload("data", ("old.png", disc(5))).upload("snake.reference", ("its-mask.png", disc(9)))
+    )
+    driver.upload("data", ("new.png", disc(25)))
+    driver.upload("data", ("broken.png", b"?")).upload("snake.reference", ("mask.png", disc(24))).press(
+        "Share"
+    )
+    assert names(driver) == ["Picture 1.bare", "Mask 2.bare"]
+    assert names(driver.send(Change("share.originals", "1"))) == ["new.png", "mask.png"]
+    assert names(driver.send(Change("share.item.1", "0"))) == ["new.png"]
+    assert names(driver.press("Close").press("Share")) == ["Picture 1.bare"], "an untick is remembered"
     assert names(driver.press("Close").change("data", "coins").press("Share")) == []
 
 
+@pytest.mark.parametrize("away", [("data", "coins"), ("tab", "tracking")])
+def test_a_built_in_view_has_no_trace_of_an_earlier_upload(away):
+    driver = outlined().press("Share").press("Store on this server").press("Close")
+    (identity,) = driver.workspace.items
+    driver.change(*away).press("Share")
+    assert "stored" not in driver.frame.link and "Smith" not in dialog_text(driver)
+    assert not any(
+        trace in sent_by(driver, replay=False) for trace in (identity.encode(), b"stored=", b"=own")
+    )
+
+
+def test_by_default_a_photo_travels_without_its_name_and_its_exif():
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[ExifTags.Base.ImageDescription] = "12 Acacia Avenue"
+    Image.open(io.BytesIO(disc(25))).save(file, "JPEG", exif=exif)
+    driver = snakes().upload("", ("Ann Smith.jpg", file.getvalue())).press("Share")
+    assert not any(private in sent_by(driver) for private in (b"Acacia", b"Smith"))
+    assert b"Acacia" in sent_by(driver.send(Change("share.originals", "1")), replay=False)
+
+
+def test_unticking_after_storing_withdraws_the_stored_link():
+    driver = outlined().press("Share").press("Store on this server")
+    assert "stored=" in dialog_text(driver)
+    assert "stored=" not in dialog_text(driver.send(Change("share.item.0", "0")))
+
+
+def test_a_double_click_stores_one_copy_and_a_change_stores_another():
+    driver = (
+        outlined().press("Share").send(*[Press(":Store on this server")] * 2).press("Store on this server")
+    )
+    assert len(store.entries()) == 1
+    assert driver.press("Delete it from the server") and store.entries() == []
+    driver.press("Store on this server").press("Close").change("snake.step", 3)
+    assert driver.press("Share").press("Store on this server") and len(store.entries()) == 2
+
+
+def test_a_hall_shares_one_decoded_copy_of_a_stored_scene():
+    link = outlined().press("Share").press("Store on this server").frame.link
+    hall = [snakes(link) for _ in range(3)]
+    assert len(set().union(*(visitor.workspace.held() for visitor in hall))) == 1
+    assert all(visitor.image("image") is hall[0].image("image") for visitor in hall)
+
+
 def test_a_scene_file_gives_the_same_view_with_its_mask():
-    first = outlined().upload("reference", ("mask.png", disc(24)))
-    scene = read_scene(NamedFile(*first.press("Share").press("Scene file").frame.files[0]))
-    second = snakes()
-    second.post(second.visit.view.open, scene).assert_shows_the_same_as(first)
-    assert "Dice" in str(second.frame.stage.panels)
+    first = outlined().upload("snake.reference", ("mask.png", disc(24)))
+    for second in (first.shared(), first.shared(originals=True)):
+        second.assert_shows_the_same_as(first)
+        assert "Dice" in str(second.frame.stage.panels)
+
+
+def test_a_scene_file_for_another_page_sends_the_visitor_there():
+    first = outlined()
+    driver = Driver(PAGES["heart"].scene, "v=1&data=own", "heart")
+    page, _, link = driver.upload(
+        "", first.press("Share").press("Scene file").frame.files[0]
+    ).frame.go.partition("?")
+    Driver(PAGES[page].scene, link, page, workspace=driver.workspace).assert_shows_the_same_as(first)
 
 
 def test_scenes_expire(monkeypatch, scenes_folder):
     stored, now = store.id_of(store.save(scene_of(10), days=1)), time.time()
-    assert store.load(stored).uploads[0].size == 10
+    assert store.load(stored).size == 10
     monkeypatch.setattr(time, "time", lambda: now + store.DAY + 1)
     with pytest.raises(InputError, match="expired"):
         store.load(stored)
@@ -112,15 +175,20 @@ def test_the_quota_refuses_new_scenes_and_keeps_the_old(monkeypatch):
     assert [entry.id for entry in store.entries()] == [stored]
 
 
-def test_a_write_cut_short_is_no_scene_and_is_swept_away(monkeypatch, scenes_folder):
-    def die(_):
-        raise KeyboardInterrupt
+def test_a_store_that_fails_leaves_no_file(monkeypatch, scenes_folder):
+    def fail(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(os, "fsync", die)
-    with pytest.raises(KeyboardInterrupt):
-        store.save(scene_of(10), 1)
-    assert store.entries() == []
-    os.utime(*scenes_folder.iterdir(), (0, 0))
+    monkeypatch.setattr(os, "fsync", fail)
+    driver = outlined().press("Share").press("Store on this server")
+    assert "No space left" in driver.frame.notices[0] and "stored" not in driver.frame.link
+    assert not list(scenes_folder.iterdir())
+
+
+def test_what_a_killed_server_left_is_no_scene_and_is_swept_away(scenes_folder):
+    (left := scenes_folder / "partial-1").touch()
+    assert store.entries() == [] and left.exists()
+    os.utime(left, (0, 0))
     assert store.entries() == [] == list(scenes_folder.iterdir())
 
 
@@ -132,7 +200,7 @@ def test_an_id_is_no_pattern_or_path(stored):
 
 @pytest.mark.parametrize(
     ("header", "cause"),
-    [({"version": 2}, "newer"), ({"version": 1, "page": "snakes"}, "damaged"), (None, "not a scene")],
+    [({"version": 3}, "newer"), ({"version": 1, "page": "snakes"}, "damaged"), (None, "not a scene")],
 )
 def test_a_bad_scene_file_is_refused_with_its_cause(header, cause):
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
@@ -143,9 +211,12 @@ def test_a_bad_scene_file_is_refused_with_its_cause(header, cause):
 
 def test_a_scene_that_fails_half_way_leaves_the_visitor_s_work():
     driver, before = outlined(), outlined()
-    good, bad = (Upload("picture", (NamedFile("a.png", data),)) for data in (disc(9), b"?"))
-    scene = read_scene(NamedFile("x", write_scene(SavedScene("snakes", "v=1&data=own", (good, bad)))))
-    assert "a.png" in driver.post(driver.visit.view.open, scene).frame.notices[0]
+    items = {at: Item.of(CLIP, [NamedFile("a.png", data)]) for at, data in {"a": disc(9), "b": b"?"}.items()}
+    scene = write_scene(SavedScene("snakes", "v=1&data=own&data.items=a", items))
+    assert (
+        "a.png" in driver.upload("scene-file", ("x", scene)).frame.notices[0]
+        and len(driver.workspace.items) == 1
+    )
     driver.assert_shows_the_same_as(before)
 
 

@@ -1,19 +1,22 @@
 import json
 
+import numpy as np
 import pytest
 
 from engine.errors import InputError
 from engine.formats.files import NamedFile
+from engine.formats.images import encode_png
+from tests.leaks import opened_up, sent_by
 from tests.scenes import Driver
 from ui.contents import PAGES
 from ui.scenes.snakes import SnakesScene
 from ui.scenes.tours import ToursScene
-from ui.stage.request import Keepsake, Press
+from ui.stage.request import Change, Keepsake, Press
 from ui.tours.tour import Stop, Tour, shipped_tours
 
 
-def tours(link="", kept=""):
-    return Driver(ToursScene, link, page="tours", kept={"tour": kept})
+def tours(link="", kept="", workspace=None):
+    return Driver(ToursScene, link, page="tours", kept={"tour": kept}, workspace=workspace)
 
 
 def captions(text):
@@ -77,10 +80,7 @@ def test_a_stop_added_in_another_tab_is_not_lost():
 
 def test_a_damaged_or_unknown_tour_says_so():
     assert "damaged" in tours(f"tour=given&stops={THREE.to_text()[:-9]}").messages[0]
-    assert (
-        "a tour does not hold"
-        in tours(kept=Tour(stops=(Stop("snakes", "v=1&data=own"),)).to_text()).messages[0]
-    )
+    assert "no longer here" in tours(kept=Tour(stops=(Stop("snakes", "v=1&data=own"),)).to_text()).messages[0]
     assert "/nowhere" in tours(kept=Tour(stops=(Stop("nowhere", ""),)).to_text()).messages[0]
 
 
@@ -104,3 +104,58 @@ def test_every_stop_of_our_tours_shows_a_picture_from_built_in_data(name):
         assert driver.frame.stage.script and not driver.frame.notices, stop
         assert "problem" not in driver.panels
         driver.press("Next")
+
+
+def with_own_stops():
+    """Two stops, each on a picture of its own grey."""
+    page = Driver(SnakesScene, page="snakes")
+    for grey in (60, 200):
+        page.upload("", (f"Smith {grey}.png", encode_png(np.full((40, 40), grey, np.uint8)))).press(
+            "Add to tour"
+        )
+    return page, tours(kept=page.frame.keep["tour"], workspace=page.workspace)
+
+
+def greys(driver):
+    return [
+        int(driver.change("stop", stop).image("image")[0, 0])
+        for stop in range(driver.controls["stop"]["high"] + 1)
+    ]
+
+
+def test_each_stop_shows_its_own_item_and_the_tour_s_file_carries_them():
+    _, speaker = with_own_stops()
+    assert greys(speaker) == [60, 200] and "Stops 1, 2: the files last for this visit" in speaker.header
+    file = speaker.export("tour.morphoscope")
+    assert b"Smith" not in opened_up(file)
+    colleague = tours().upload("", ("tour.morphoscope", file))
+    assert greys(colleague) == [60, 200] == greys(colleague.shared())
+    assert "no longer here" in tours(speaker.frame.link).messages[0]
+
+
+def test_a_stop_whose_item_is_unticked_is_left_out():
+    page, speaker = with_own_stops()
+    first, second = page.workspace.items
+    speaker.press("Share").send(Change("share.item.0", "0"))
+    assert first.encode() not in sent_by(speaker) and "Stop 1: left out" in speaker.header
+    for reader in (
+        speaker.press("Close").shared(),
+        tours().upload("", ("tour.morphoscope", speaker.export("tour.morphoscope"))),
+    ):
+        assert greys(reader) == [200] and list(reader.workspace.aliases) == [second]
+
+
+def test_drawing_on_a_stop_leaves_the_item_s_own_work_alone():
+    page, speaker = with_own_stops()
+    speaker.change("stop", 1).drag("image", (5, 5), (35, 5), (35, 35), (5, 35), (5, 5), pixel=0.1)
+    assert "view=" in speaker.frame.link and not page.workspace.ledger.unexported
+
+
+def test_a_tour_says_when_its_stored_stops_expire(monkeypatch, tmp_path):
+    monkeypatch.setenv("MORPHOSCOPE_SCENES", str(tmp_path))
+    page, _ = with_own_stops()
+    page.press("Share").press("Store on this server").press("Close").press("Add to tour")
+    tomorrow = tours("tour=mine&stop=2", page.frame.keep["tour"])
+    assert tomorrow.image("image")[0, 0] == 200
+    assert "Stop 3: stored on this server, and will expire on" in tomorrow.header
+    assert "Stops 1, 2: expired" in tomorrow.header

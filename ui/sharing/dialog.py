@@ -20,7 +20,7 @@ from ui.stage.view import View
 from ui.workspace.items import Item
 from ui.workspace.links import settings_without
 
-SCENE_SLOT = "scene"
+SCENE_SLOT = "scene-file"
 
 _LONGEST_QR = 1_000  # characters; a denser code does not scan
 _DENSE_QR = 400  # a denser one does not scan from the back of a hall

@@ -26,6 +26,7 @@ from ui.workspace.workspace import Workspace
 
 _visits: WeakSet["Visit"] = WeakSet()
 _listing = Lock()
+_LONG_ENOUGH_TO_GROW = 0.3  # seconds; a quicker frame has not made an item much heavier
 _PRESENT = "&present=1"
 
 
@@ -101,7 +102,10 @@ class Visit:
 
     def _draw(self, frame: Frame) -> None:
         stage, desk = frame.stage, self.view.desk
+        began = time.monotonic()
         self.view.draw(stage)
+        for item in desk.read.values() if time.monotonic() - began > _LONG_ENOUGH_TO_GROW else ():
+            item.reweigh()
         if stage.presenting:
             stage.keep_leads()
             stage.heading = stage.heading or PAGES.get(self.view.page, TOURS).title

@@ -38,6 +38,8 @@ class Own(Generic[Data]):
         True
     )  # narrower than the kind's, for this page
     most: int = 1_000  # items in a set
+    adds: bool = True  # whether a set may grow, where its kind allows
+    added: Callable[[int], object] | None = None  # given the place of the first new member, so as to show it
     button: str = ""  # its own, where the files do not say which kind they are
     camera: bool = False
     dropped: bool = True  # whether files that are dropped on the stage may be for it
@@ -145,6 +147,8 @@ class Intake(Generic[Data]):
         if own.kind.grouping is Grouping.GROWING and new != old:
             workspace.outgrow(old[0], new[0])
         self._follow(old, new)
+        if own.added:
+            own.added(min(len(old), len(new) - 1))
 
     def remove(self) -> None:
         menu, workspace = self._menu, self._desk.workspace
@@ -222,7 +226,8 @@ class Intake(Generic[Data]):
         return next((own for own in self.own if own.kind is item.kind and own.accepts(item.value)), None)
 
     def _can_grow(self, items: Items) -> bool:
-        grouping = items[0].kind.grouping if items and self.own_for(items).most > 1 else None
+        own = self.own_for(items) if items else None
+        grouping = own.kind.grouping if own and own.adds and own.most > 1 else None
         return grouping in _SETS or (grouping is Grouping.GROWING and not items[0].is_bare)
 
 

@@ -118,6 +118,10 @@ class Item(Generic[Value]):
         result: Result = once()
         return result
 
+    def reweigh(self) -> None:
+        """What was derived may since have filled caches of its own."""
+        self.weight = weight([self.files, *self._held.values()])
+
     def _decode(self) -> Value:
         return self._hold(
             (), self.kind.form.unpack(self.files[0]) if self.is_bare else self.kind.read(self.files)
@@ -125,7 +129,7 @@ class Item(Generic[Value]):
 
     def _hold(self, key: Hashable, result: Result) -> Result:
         self._held[key] = result
-        self.weight = weight([self.files, *self._held.values()])
+        self.reweigh()
         return result
 
 

@@ -92,7 +92,11 @@ class Scope:
         brought = self.texts() if carrying or self.owner is None else {}
         self.owner, shelved = owner, self.shelved(owner)
         if brought:
-            shelved = {key: text for key, text in shelved.items() if self._desk.is_by_hand(key)}
+            # A link leaves out an attached file that its frame had no use for.
+            attached = {key for menu in self._desk.menus if menu.within for key in menu.keys}
+            shelved = {
+                key: text for key, text in shelved.items() if self._desk.is_by_hand(key) or key in attached
+            }
         self._settings.forget(*(self.texts().keys() - brought.keys()))
         self._take({key: text for key, text in shelved.items() if key not in brought})
         self._filed = shelved

@@ -6,8 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from engine.arrays import Array
-from engine.data.volume import Volume
-from engine.deformable.surfaces.intensity import windowed
+from engine.data.volume import Volume, windowed
 from engine.errors import InputError
 from engine.jit import kernel
 from engine.progress import tracked

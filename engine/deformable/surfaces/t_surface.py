@@ -6,10 +6,9 @@ import numpy as np
 from scipy import ndimage
 
 from engine.arrays import Array
-from engine.data.volume import Volume
+from engine.data.volume import Volume, windowed
 from engine.deformable.acid import NEVER
 from engine.deformable.surfaces.acid import make_grid
-from engine.deformable.surfaces.intensity import windowed
 from engine.deformable.surfaces.t_surface_band import suggest_band
 from engine.deformable.surfaces.t_surface_evolution import ADJACENT, TASK, TSurfaceResult, evolve
 from engine.deformable.surfaces.t_surface_motion import Forces

@@ -7,9 +7,8 @@ import numpy as np
 from scipy import ndimage
 
 from engine.arrays import Array
-from engine.data.volume import Volume
+from engine.data.volume import Volume, windowed
 from engine.deformable.surfaces.acid import CORNERS
-from engine.deformable.surfaces.intensity import windowed
 from engine.deformable.surfaces.t_surface_seeds import checked_seeds
 
 _SAMPLES = 400_000
