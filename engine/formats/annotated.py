@@ -56,6 +56,7 @@ def read_pictures(
     """As `read_annotated`, with the original size of each image that has no landmarks.
 
     Landmarks are taken to lie on the upright image. Both are reduced to at most `pixels` pixels an image.
+    Those that an export marks as guessed are passed over, since a model must not learn from its own guesses.
     """
     entries = sorted(list_files(sources), key=lambda entry: natural_key(entry.name))
     entries = [entry for entry in entries if not CLUTTER.search(entry.name)]
@@ -91,7 +92,7 @@ def _match(entries: list[Entry], photos: list[Entry], notes: list[str]) -> dict[
     for index, photo in enumerate(photos):
         by_stem[PurePosixPath(photo.name).stem.casefold()].append(index)
     marks: dict[int, _Marks] = {}
-    strays, repeats, passed = [], [], []
+    strays, repeats, passed, guesses = [], [], [], []
     files = [entry for suffix in _LANDMARK_SUFFIXES + _TABLE_SUFFIXES for entry in entries
              if entry.name.lower().endswith(suffix)]  # fmt: skip
     for entry in tracked("Reading the landmarks", files, len(files)):
@@ -106,6 +107,9 @@ def _match(entries: list[Entry], photos: list[Entry], notes: list[str]) -> dict[
         if not specimens:
             passed.append(entry.name)
         for specimen in specimens:
+            if specimen.guessed:
+                guesses.append(specimen.image or entry.name)
+                continue
             named = by_stem.get(specimen.stem.casefold(), [])
             candidates = named or (by_stem.get(own_stem, []) if len(specimens) == 1 else [])
             if not candidates:
@@ -122,6 +126,7 @@ def _match(entries: list[Entry], photos: list[Entry], notes: list[str]) -> dict[
     for names, reason in (
         (strays, "landmarks that have no image"),
         (repeats, "further landmarks for an image that has some"),
+        (guesses, "landmarks marked as guessed"),
         (passed, "tables without landmarks"),
     ):
         if names:

@@ -11,15 +11,24 @@ import numpy as np
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.files import NamedFile
+from engine.formats.landmark_tables import GUESSED
 from engine.formats.tables import encode_csv
 
 LANDMARK_FORMATS = ("pts", "asf", "ljson", "tps", "csv")
 
 
 def encode_landmarks(
-    points: Array, format: str, image_shape: Sequence[int] | None = None, image_name: str = ""
+    points: Array,
+    format: str,
+    image_shape: Sequence[int] | None = None,
+    image_name: str = "",
+    source: str = "",
 ) -> bytes:
-    """One image's (n, 2) landmarks. "asf" and "tps" need its (h, w), and record its name."""
+    """One image's (n, 2) landmarks. "asf" and "tps" need its (h, w), and record its name.
+
+    source: "measured", "accepted" or "guessed". A table of x and y has no place for it, and a .pts file, which
+    has no comments, says only that it is guessed.
+    """
     if format not in LANDMARK_FORMATS:
         raise InputError(
             f'There is no landmark format "{format}". Choose from {", ".join(LANDMARK_FORMATS)}.'
@@ -28,18 +37,22 @@ def encode_landmarks(
     if format == "csv":
         return encode_csv(("x", "y"), points.round(4).tolist())
     if format == "pts":
-        lines = ["version: 1", f"n_points: {len(points)}", "{", *_pairs(points + 1), "}"]
+        version = "version: 1" + f" # source: {source}" * (source == GUESSED)
+        lines = [version, f"n_points: {len(points)}", "{", *_pairs(points + 1), "}"]
     elif format == "ljson":
         labels = [{"label": "all", "mask": list(range(len(points)))}]
         landmarks = {"points": points[:, ::-1].round(4).tolist(), "connectivity": []}
-        lines = [json.dumps({"version": 2, "labels": labels, "landmarks": landmarks})]
+        content = {"version": 2, "labels": labels, "landmarks": landmarks}
+        lines = [json.dumps(content | ({"source": source} if source else {}))]
     elif image_shape is None:
         raise InputError(f"A .{format} file depends on the image's size. Give image_shape.")
     elif format == "tps":
         lines = [f"LM={len(points)}", *_pairs(points * (1, -1) + (0, image_shape[0] - 1))]
         lines += [f"IMAGE={image_name}", f"ID={PurePosixPath(image_name).stem}"] if image_name else []
+        lines += [f"COMMENT={source}"] if source else []
     else:
-        lines = ["# number of model points", str(len(points)), "# path, type, x, y, point, from, to"]
+        lines = [f"# source: {source}"] if source else []
+        lines += ["# number of model points", str(len(points)), "# path, type, x, y, point, from, to"]
         for index, (x, y) in enumerate(points / (image_shape[1], image_shape[0])):
             neighbours = f"{max(index - 1, 0)}\t{min(index + 1, len(points) - 1)}"
             lines.append(f"0\t4\t{x:.8f}\t{y:.8f}\t{index}\t{neighbours}")
@@ -52,20 +65,25 @@ def encode_landmark_batch(
     shapes: Sequence[Array] | Array,
     image_shapes: Sequence[Sequence[int]] | Array,
     format: str,
+    sources: Sequence[str] = (),
 ) -> NamedFile:
-    """One table with a row an image, one TPS file, or else a zip with a file named after each image."""
+    """One table with a row an image, one TPS file, or else a zip with a file named after each image.
+
+    sources: one for each image, as in `encode_landmarks`; in a table they are the last column.
+    """
     if not len(names):
         raise InputError("There are no landmarks to export. Place or fit some first.")
+    said = [[source] for source in sources] or [[]] * len(names)
     if format == "csv":
         header = ["image", *(f"{axis}{number + 1}" for number in range(len(shapes[0])) for axis in "xy")]
         rows = (
-            [name, *_checked(shape).round(4).ravel().tolist()]
-            for name, shape in zip(names, shapes, strict=True)
+            [name, *_checked(shape).round(4).ravel().tolist(), *source]
+            for name, shape, source in zip(names, shapes, said, strict=True)
         )
-        return NamedFile("landmarks.csv", encode_csv(header, rows))
+        return NamedFile("landmarks.csv", encode_csv(header + ["source"] * bool(sources), rows))
     files = [
-        encode_landmarks(shape, format, tuple(size), name)
-        for name, shape, size in zip(names, shapes, image_shapes, strict=True)
+        encode_landmarks(shape, format, tuple(size), name, *source)
+        for name, shape, size, source in zip(names, shapes, image_shapes, said, strict=True)
     ]
     if format == "tps":
         return NamedFile("landmarks.tps", b"".join(files))

@@ -15,6 +15,8 @@ from engine.formats.points import numeric_columns, plain_heading
 from engine.formats.tables import Row, Table, to_numbers
 from engine.formats.wording import listed, natural_key
 
+GUESSED = "guessed"  # the source of landmarks that a model found and nobody has checked
+
 _KEYWORD = re.compile(r"\s*([a-z]\w*)\s*=(.*)", re.IGNORECASE)
 _COORDINATE = re.compile(r"([xy])[ _.]?(\d+)|(.+)[ _.]([xy])|(.*\d)([xy])")
 _NAME_HEADING = re.compile(r"(image|img|file|photo|picture|specimen)[ _]?(name|id|path)?")
@@ -24,6 +26,7 @@ class Specimen(NamedTuple):
     image: str  # as the file names it; empty if it does not
     points: Array  # (n, 2)
     axes: Literal["pixels", "fractions", "upwards"] = "pixels"
+    guessed: bool = False
 
     @property
     def stem(self) -> str:
@@ -69,7 +72,8 @@ def tps_specimens(text: str, name: str) -> list[Specimen]:
         if rows:  # tpsUtil lists the images that are still to be marked with LM=0
             points = to_numbers(Table(name, rows, " "), rows)
             points[(points == -1).all(axis=1)] = np.nan
-            specimens.append(Specimen(fields.get("IMAGE") or fields.get("ID", ""), points, "upwards"))
+            image, guessed = fields.get("IMAGE") or fields.get("ID", ""), fields.get("COMMENT") == GUESSED
+            specimens.append(Specimen(image, points, "upwards", guessed))
     if not specimens:
         raise InputError(f'{name} holds 0 points. A TPS file needs "LM=" with a count, and then the points.')
     return specimens
@@ -132,7 +136,15 @@ def _specimens(table: Table, body: list[Row], headings: list[str], columns: list
     numbers = to_numbers(table, [Row(line, [cells[column] for column in columns]) for line, cells in body])
     images = ["" if named is None else row.cells[named] for row in body]
     if len(columns) > 2:
-        return [Specimen(image, row.reshape(-1, 2)) for image, row in zip(images, numbers, strict=True)]
+        rows = zip(images, numbers, body, strict=True)
+        return [
+            Specimen(
+                image,
+                points.reshape(-1, 2),
+                guessed=("source", GUESSED) in zip(headings, row.cells, strict=False),
+            )
+            for image, points, row in rows
+        ]
     grouped = defaultdict(list)
     for image, point in zip(images, numbers, strict=True):
         grouped[image].append(point)

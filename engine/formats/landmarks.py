@@ -11,10 +11,11 @@ from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.files import NamedFile, Source, name_of
 from engine.formats.images import IMAGE_SUFFIXES, decode_image
-from engine.formats.landmark_tables import Specimen, table_specimens, tps_specimens
+from engine.formats.landmark_tables import GUESSED, Specimen, table_specimens, tps_specimens
 from engine.formats.tables import Row, Table, parse_table, read_text, to_numbers
 
 _PTS = re.compile(r"n_points\s*:\s*(\d{1,9})\s*\{([^}]*)", re.IGNORECASE)
+_GUESS = re.compile(rf'source"?: "?{GUESSED}')
 
 
 def read_landmarks(source: Source, image_shape: Sequence[int] | None = None) -> Array:
@@ -39,10 +40,13 @@ def read_specimens(source: Source) -> list[Specimen]:
     suffix = PurePath(name).suffix.lower()
     if suffix == ".tps":
         return tps_specimens(text, name)
+    guessed = bool(_GUESS.search(text))
     if suffix == ".asf":
-        return [Specimen("", _read_asf(text, name), "fractions")]
+        return [Specimen("", _read_asf(text, name), "fractions", guessed)]
     reader = {".pts": _read_pts, ".tem": _read_tem, ".ljson": _read_ljson}.get(suffix)
-    return [Specimen("", reader(text, name))] if reader else table_specimens(parse_table(text, name))
+    if reader:
+        return [Specimen("", reader(text, name), guessed=guessed)]
+    return table_specimens(parse_table(text, name))
 
 
 def _shape_beside(source: Source, specimen: Specimen) -> tuple[int, int]:

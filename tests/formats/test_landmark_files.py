@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 from engine.errors import InputError
+from engine.formats.annotated import read_pictures
 from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
-from engine.formats.landmark_files import LANDMARK_FORMATS, encode_landmarks
+from engine.formats.landmark_files import LANDMARK_FORMATS, encode_landmark_batch, encode_landmarks
 from engine.formats.landmarks import read_landmarks, read_specimens
 
 POINTS = np.array([[0, 0], [10.25, 3.5], [79, 59]])
@@ -21,6 +22,17 @@ def test_each_format_round_trips_beside_its_image(format, tmp_path):
     (tmp_path / "a.PNG").write_bytes(encode_png(np.zeros((60, 80), np.uint8)))
     (tmp_path / f"a.{format}").write_bytes(encode_landmarks(POINTS, format, (60, 80)))
     np.testing.assert_allclose(read_landmarks(tmp_path / f"a.{format}"), POINTS, atol=1e-4)
+
+
+@pytest.mark.parametrize("format", LANDMARK_FORMATS)
+def test_guessed_landmarks_do_not_come_back_as_training_data(format):
+    names, sources = ["a.png", "b.png", "c.png"], ["measured", "guessed", "accepted"]
+    batch = encode_landmark_batch(names, [POINTS] * 3, [(60, 80)] * 3, format, sources)
+    pictures = [NamedFile(name, encode_png(np.zeros((60, 80), np.uint8))) for name in names]
+    annotated, others = read_pictures([*pictures, batch])
+    assert annotated.names == ("a.png", "c.png") and [other.name for other in others] == ["b.png"]
+    assert "guessed" in annotated.notes[0]
+    np.testing.assert_allclose(annotated.shapes, [POINTS] * 2, atol=1e-4)
 
 
 def test_pts_counts_from_one():

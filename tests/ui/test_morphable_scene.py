@@ -7,12 +7,12 @@ import pytest
 import trimesh
 from skimage import data
 
-from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
 from engine.metrics import rmse
 from engine.shape.morphable.remembered import remembered
+from tests.gifts.morphable import face_model, photo
 from tests.scenes import Driver
-from tests.ui.own_files import reopened, saved
+from tests.ui.own_files import saved
 from ui.scenes.morphable_faces import MorphableFacesScene
 from ui.stage.request import Change, Gesture, Request
 
@@ -71,14 +71,41 @@ def test_the_fit_lowers_the_difference_follows_a_landmark_and_exports():
 
 def test_with_no_face_or_two_the_visitor_points():
     driver = opened("tab=explore")
-    driver.post(driver.scene.photos.receive, [NamedFile("wall.png", encode_png(np.full((200, 200), 0.5)))])
+    driver.upload("", ("wall.png", encode_png(np.full((200, 200), 0.5))))
     assert driver.panels["choose"].title == "No face found"
     driver.upload("photo", saved("your-photo-1.png", encode_png(np.hstack([FACE, FACE[:, ::-1]]))))
     assert driver.panels["choose"].title.startswith("2 faces")
+    assert "choose" in driver.drag("choose", (5, 250)).panels
     driver.drag("choose", (384, 115))
     assert json.loads(driver.export("face.json"))["shots"][0]["camera"]["centre"][0] > 256
     assert rmse(driver.change("fit.step", 6).run_script()["result"], driver.image("overlay")) < 1e-3
-    reopened(driver)
+    driver.assert_shows_the_same_as(driver.shared())
+
+
+def test_corrections_follow_their_photo_and_an_unticked_one_is_not_shared():
+    def landmarks(driver):
+        return driver.panels["photo"].marks[1].points
+
+    driver = opened("photo=own&fit.together=0&fit.shown=1").upload("", *face_model(0, "small"))
+    link = driver.upload("", *photo(0, "private"), *photo(1, "public")).frame.link
+    assert driver.drag("photo", (1, 1)).drag("photo", landmarks(driver)[8] + 2).frame.link == link
+    chin = landmarks(driver)[8]
+    corrected = landmarks(driver.drag("photo", chin, chin + 6).press("play"))
+    assert np.abs(corrected[8] - chin - 6).max() < 0.13
+    other = driver.press("Share").send(Change("share.item.1", "0")).press("Close").shared()
+    assert len(other.workspace.items) == 2
+    np.testing.assert_array_equal(landmarks(other), corrected)
+    driver.change("fit.shown", 0).press("Remove this one from the set")
+    np.testing.assert_array_equal(landmarks(driver), corrected)
+    np.testing.assert_array_equal(landmarks(driver.press("Undo"))[8], chin)
+    assert driver.panels["overlay"].caption.startswith("Stopped")
+
+
+def test_a_dropped_model_is_used_and_shared_without_its_name():
+    driver = opened("tab=explore").upload("", *face_model(0, "Secret"))
+    other = driver.shared()
+    driver.assert_shows_the_same_as(other)
+    assert driver.chosen("data") == "Secret.npz" and b"Secret" not in other.export("face.json")
 
 
 def test_what_is_remembered_goes_with_its_arguments():
@@ -99,5 +126,8 @@ def test_the_rasteriser_stands_in_for_plotly_only_in_motion():
     assert moving.cover.image.std() > 10 and not moving.traces
 
 
-def test_a_turned_and_relit_head_is_recognised():
-    assert opened("tab=recognise").panels["probe"].caption.endswith("Person 1: correct")
+def test_a_turned_and_relit_head_is_recognised_and_so_is_one_photo_of_the_visitors():
+    driver = opened("tab=recognise")
+    assert driver.panels["probe"].caption.endswith("Person 1: correct")
+    driver.upload("", ("me.png", encode_png(driver.image("known-2"))))
+    assert driver.chosen("lineup") == "me.png" and driver.panels["probe"].caption == "Person 3"

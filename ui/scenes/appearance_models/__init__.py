@@ -12,13 +12,14 @@ from ui.scenes.appearance_models.dense import Dense
 from ui.scenes.appearance_models.exploring import Exploring
 from ui.scenes.appearance_models.following import Following
 from ui.scenes.landmarked.annotating import Annotating
-from ui.scenes.landmarked.collection import Collection, scheme_details
+from ui.scenes.landmarked.collection import Collection
 from ui.scenes.landmarked.fitting import Fitting, progress_charts
 from ui.scenes.landmarked.library import Library, shape_marks
+from ui.scenes.landmarked.saved_model import scheme_details
+from ui.scenes.landmarked.starts import Starts
 from ui.scripts import script
 from ui.stage.panels import Colour, Picture
 from ui.stage.settings import Settings
-from ui.stage.slots import Slot, Upload, single
 from ui.stage.stage import Stage
 
 _TABS = {
@@ -38,15 +39,14 @@ model = ViewBasedModels.fit(training.images, training.shapes, training.scheme)
 
 class AppearanceModelsScene:
     def __init__(self, settings: Settings) -> None:
-        self.collection = Collection(settings, "heads", ActiveAppearanceModel)
-        self.dense, self.following = Dense(settings), Following(settings)
-        self._fitting, self._annotating = (
-            Fitting(settings, self.collection),
-            Annotating(settings, self.collection),
-        )
+        self._collection = collection = Collection(settings, "heads", ActiveAppearanceModel)
+        self._starts = Starts(settings, collection)
+        self._fitting = Fitting(settings, collection, self._starts)
+        self._annotating = Annotating(settings, collection, self._starts)
+        following, self._dense = Following(settings), Dense(settings)
         self._search = lru_cache(2)(
             lambda library, attempt, method, by_view: _search(
-                library, method, by_view, attempt.item.image, attempt.start
+                library, method, by_view, attempt.picture.image, attempt.start
             )
         )
         exploring = Exploring()
@@ -54,35 +54,29 @@ class AppearanceModelsScene:
             "fit": self._draw_fit,
             "modes": exploring.draw_modes,
             "morph": exploring.draw_morph,
-            "track": self.following.draw,
+            "track": following.draw,
         }
-
-    def slots(self) -> dict[str, Slot]:
-        return self.collection.slots() | {
-            "video": Slot(single(self.following.receive)),
-            "faces": Slot(self.dense.receive),
-        }
-
-    def handiwork(self) -> list[Upload]:
-        return self.collection.handiwork()
 
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs(_TABS)
         if tab == "dense":
-            self.dense.draw(stage)
+            self._dense.draw(stage)
         elif tab == "label":
             self._annotating.draw(stage)
-        elif library := self.collection.menu.choose(stage, "Trained on"):
+        elif library := self._collection.choose_library(stage):
             stage.export(
                 "The model",
                 "appearance-model.npz",
                 lambda: library.aam().to_bytes(scheme_details(library.scheme)),
+                holds_work=False,
             )
             self._views[tab](stage, library)
 
     def _draw_fit(self, stage: Stage, library: Library) -> None:
-        attempt, drag = self._fitting.choose(stage, library)
-        to_end = self._fitting.to_end
+        if not (chosen := self._fitting.choose(stage, library)):
+            return
+        attempt, drag = chosen
+        to_end = self._starts.to_end
         method = Method(
             stage.choice(
                 "method",
@@ -98,7 +92,7 @@ class AppearanceModelsScene:
         view, search = self._search(library, attempt, method, by_view)
         last = len(search.history) - 1
         step = stage.player("step", "Fit", last, last, 8, text=f"Step {{}} of {last}".format)
-        image, points = attempt.item.image, search.history[step]
+        image, points = attempt.picture.image, search.history[step]
         synthesis, residual = (library.views().models[view] if view else library.aam()).explain(image, points)
         picture = partial(Picture, window=attempt.window, on_gesture=drag)
         marks = [
@@ -132,7 +126,7 @@ class AppearanceModelsScene:
             )
             for each in methods
         }
-        stage.show(*progress_charts(stage, attempt.item, searches, step, "Residual"))
+        stage.show(*progress_charts(stage, attempt.picture, searches, step, "Residual"))
         stage.script = lambda: script(
             library.data_code,
             _VIEWS_CODE if by_view else library.model_code(ActiveAppearanceModel),
@@ -148,7 +142,7 @@ class AppearanceModelsScene:
         def search_another(image: Array, start: Array) -> Search:
             return _search(library, method, by_view, image, start)[1]
 
-        self._fitting.offer_batch(stage, library, search_another, attempt.item, search.points)
+        self._fitting.offer_results(stage, library, search_another, attempt.picture, search.points)
         stage.hint = (
             "drag the shape aside and let go: the model redraws the face until the difference is least."
         )

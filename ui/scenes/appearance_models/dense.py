@@ -6,17 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from engine.alignment.portraits import aligned_on_eyes
 from engine.arrays import Array
 from engine.cache import cached_arrays
 from engine.data.photo_set import PhotoSet
 from engine.data.real_faces import london_set
 from engine.data.synthetic_faces import crowd_set
-from engine.formats.files import NamedFile
 from engine.formats.images import reduced_shape, resize
-from engine.formats.photo_folder import read_photo_set
 from engine.shape.dense_model import DenseModel, Modes, Round
 from ui.charts import curve_chart
+from ui.kinds.landmarks import MOST_PORTRAITS, PORTRAITS
 from ui.once import Once
 from ui.scenes.appearance_models.exploring import sweeper
 from ui.scenes.portrait import SYNTHETIC_HEADS
@@ -25,13 +23,14 @@ from ui.sources import Source, SourceMenu
 from ui.stage.panels import Picture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
+from ui.workspace.intake import Own, from_value
 
-_FACES, _PIXELS = 32, 144 * 120
+_PIXELS = 144 * 120
 
 
-def _learned(images: Array) -> DenseModel:
-    shape = reduced_shape(images.shape[1:], _PIXELS)
-    return DenseModel.fit(np.stack([resize(image, shape) for image in images[:_FACES]]))
+def _learned(images: Sequence[Array] | Array) -> DenseModel:
+    shape = reduced_shape(images[0].shape, _PIXELS)
+    return DenseModel.fit(np.stack([resize(image, shape) for image in images[:MOST_PORTRAITS]]))
 
 
 def _kept(name: str, load: Callable[[], PhotoSet]) -> DenseModel:
@@ -45,7 +44,9 @@ def _kept(name: str, load: Callable[[], PhotoSet]) -> DenseModel:
     kept = cached_arrays(f"dense-model-{name}", learn)
     shapes, textures = kept["shapes"], kept["textures"]
     history = tuple(map(Round, kept["mean"], kept["error"].tolist(), kept["components"].tolist()))
-    return DenseModel(shapes, textures, Modes.fit(shapes, _FACES), Modes.fit(textures, _FACES), history)
+    return DenseModel(
+        shapes, textures, Modes.fit(shapes, MOST_PORTRAITS), Modes.fit(textures, MOST_PORTRAITS), history
+    )
 
 
 def _source(name: str, label: str, load: Callable[[], PhotoSet], credit: str = "") -> Source[DenseModel]:
@@ -67,21 +68,8 @@ images = photos.images[photos.present]
 
 class Dense:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._menu = SourceMenu(
-            settings,
-            _SOURCES,
-            "faces",
-            "Your own portraits",
-            "dense",
-            partial(settings.forget_under, "dense."),
-            own_code=_OWN_CODE,
-        )
-
-    def receive(self, files: Sequence[NamedFile]) -> None:
-        photos = aligned_on_eyes(read_photo_set(files))
-        self._menu.receive(_learned(photos.images[photos.present]))
-        self._settings["tab"] = "dense"
+        own = Own(PORTRAITS, from_value(_learned), _OWN_CODE, partial(settings.__setitem__, "tab", "dense"))
+        self._menu = SourceMenu(settings, _SOURCES, "Your own portraits", own, key="dense", owns=("dense.*",))
 
     def draw(self, stage: Stage) -> None:
         model = self._menu.choose(stage, "Faces, with no landmarks")
@@ -149,7 +137,8 @@ class Dense:
             f"""
             from engine.formats.images import resize
             from engine.shape.dense_model import DenseModel
-            model = DenseModel.fit(np.stack([resize(image, {model.shapes.shape[1:3]}) for image in images[:{_FACES}]]))
+            faces = [resize(image, {model.shapes.shape[1:3]}) for image in images[:{MOST_PORTRAITS}]]
+            model = DenseModel.fit(np.stack(faces))
             mean = model.history[{at}].mean
             along_mode = model.render({literal(scores[0])}, {literal(scores[1])})  # shape, texture
             result = model.morph({first}, {second}, share={share})

@@ -9,7 +9,7 @@ from engine.errors import InputError
 from engine.shape.aam.model import ActiveAppearanceModel
 from engine.shape.aam.pictures import SIZE, Kind, cross_fade, morph
 from ui.charts import spectrum_chart, strokes
-from ui.scenes.landmarked.library import Item, Library
+from ui.scenes.landmarked.library import Example, Library
 from ui.scripts import script
 from ui.stage.panels import Handler, Lines, Picture
 from ui.stage.request import Gesture
@@ -71,12 +71,12 @@ class Exploring:
         stage.hint = "drag across the middle picture. Shape modes move features, texture modes recolour them."
 
     def draw_morph(self, stage: Stage, library: Library) -> None:
-        items = library.examples
-        if len(items) < 2:
+        examples = library.examples
+        if len(examples) < 2:
             raise InputError("A morph needs two pictures with landmarks, and a saved model holds none.")
-        names = [item.name for item in items]
+        names = [example.name for example in examples]
         one, other = stage.level("first", "From", names), stage.level("second", "To", names, default=7)
-        first, second = items[one], items[other]
+        first, second = examples[one], examples[other]
         share = stage.slider("share", "Blend", 0.5, 0, 1, text="{:.0%}".format)
         assert first.points is not None and second.points is not None
         pair, drag = (
@@ -121,6 +121,6 @@ def _face(model: ActiveAppearanceModel, kind: str, mode: int, amount: float) -> 
     return model.render(kind, [0] * mode + [amount])
 
 
-def _alone(item: Item) -> Array:
-    assert item.points is not None
-    return cross_fade(item.image, item.points, item.image, item.points, 0)
+def _alone(example: Example) -> Array:
+    assert example.points is not None
+    return cross_fade(example.image, example.points, example.image, example.points, 0)

@@ -7,14 +7,15 @@ import numpy as np
 from engine.arrays import Array
 from engine.data.synthetic_portraits import talking_clip
 from engine.folders import data_folder
+from engine.formats.clip import Clip
 from engine.formats.clips import read_clip
-from engine.formats.files import NamedFile
 from engine.shape.aam.model import ActiveAppearanceModel
 from engine.shape.aam.tracking import Track, track
 from ui.charts import curve_chart
+from ui.kinds.pictures import CLIP
 from ui.once import Once
-from ui.scenes.landmarked.fitting import offer_landmarks
-from ui.scenes.landmarked.library import Item, Library, shape_marks
+from ui.scenes.landmarked.exports import guessed, offer_landmarks
+from ui.scenes.landmarked.library import Example, Library, shape_marks
 from ui.scenes.portrait import SYNTHETIC_HEADS
 from ui.scenes.segmenting import Outlines, Subject, offer_movie
 from ui.scripts import script
@@ -23,6 +24,7 @@ from ui.stage.panels import Colour, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
+from ui.workspace.intake import Own, from_value
 
 _TALKING = Source(
     "A synthetic talker",
@@ -41,6 +43,7 @@ _CARPHONE = Source(
     """,
 )
 _OWN_CODE = 'from engine.formats.clips import read_clip\nframes = read_clip("your-video.mp4").frames'
+_REACH, _CLICK = 24, 3  # screen pixels
 
 
 class Following:
@@ -49,25 +52,35 @@ class Following:
         sources = {"talker": _TALKING} | (
             {"carphone": _CARPHONE} if (data_folder() / "carphone").is_dir() else {}
         )
-        self._menu = SourceMenu(
-            settings,
-            sources,
-            "video",
-            "Your own video",
-            "video",
-            partial(settings.forget_under, "track."),
-            own_code=_OWN_CODE,
+        own = Own(
+            CLIP,
+            from_value(_own_video),
+            _OWN_CODE,
+            partial(settings.__setitem__, "tab", "track"),
+            accepts=lambda clip: len(clip.frames) > 1,
         )
+        self._menu = SourceMenu(settings, sources, "Your own video", own, key="video", owns=("track.*",))
+        settings.desk.by_hand("track.start", resets=("track.frame",))
         self._track, self._opening = lru_cache(1)(_track), lru_cache(1)(_opening)
         self._tracked_size: float | None = None
-
-    def receive(self, file: NamedFile) -> None:
-        self._menu.receive(Subject.read([file]))
-        self._settings["tab"] = "track"
+        self._pressed: Array | None = None  # where the hand took hold of the shape
+        self._shift = np.zeros(2)
 
     def _rewind(self, stage: Stage) -> None:
         stage.playback.stop()
         self._settings.forget("track.frame")
+
+    def _drag(self, points: Array, shape: tuple[int, int], gesture: Gesture) -> None:
+        """The shape follows the hand, and tracking starts from where it is let go."""
+        pointer = np.array([gesture.x, gesture.y])
+        if gesture.phase == "down":
+            outside = np.maximum(points.min(0) - pointer, pointer - points.max(0)).max()
+            self._pressed = pointer if outside < _REACH * gesture.pixel else None
+        self._shift = np.zeros(2) if self._pressed is None else pointer - self._pressed
+        if gesture.phase == "up":
+            if np.hypot(*self._shift) > _CLICK * gesture.pixel:
+                self._settings["track.start"] = np.clip(np.rint(points.mean(0) + self._shift), 0, shape[::-1])
+            self._pressed, self._shift = None, np.zeros(2)
 
     def draw(self, stage: Stage, library: Library) -> None:
         trained_on = stage.credit
@@ -98,21 +111,18 @@ class Following:
         lost, points, frame = tracked.lost[at], tracked.points[at], video.frames[at]
         if sizing and at == 0:
             points = _start(guess, pointed, size)
-
-        def point(gesture: Gesture) -> None:
-            if gesture.phase == "up":
-                self._settings["track.start"] = np.clip(np.rint((gesture.x, gesture.y)), 0, video.shape[::-1])
-
         stage.show(
             Picture(
                 key="frame",
                 title=f"Frame {at + 1}",
                 image=frame,
-                marks=shape_marks(library.scheme, points, "warm" if lost else "bright"),
+                marks=shape_marks(
+                    library.scheme, points + self._shift * (at == 0), "warm" if lost else "bright"
+                ),
                 caption="Lost: looking for it again"
                 if lost
-                else "Click it here, if the start misses" * (at == 0),
-                on_gesture=None if at else point,
+                else "Drag the shape, if the start misses" * (at == 0),
+                on_gesture=None if at else partial(self._drag, points, video.shape),
             ),
             Picture(
                 key="synthesis",
@@ -135,8 +145,8 @@ class Following:
         )
         held = np.flatnonzero(~tracked.lost)
         if len(held):
-            items = [Item(f"frame-{index + 1:05}", video.frames[index], video.shape) for index in held]
-            offer_landmarks(stage, library, items, lambda: list(tracked.points[held]))
+            pictures = [Example(f"frame-{index + 1:05}", video.frames[index], video.shape) for index in held]
+            offer_landmarks(stage, library, pictures, lambda: list(map(guessed, tracked.points[held])))
 
         def moment(index: int) -> tuple[Array, Outlines]:
             paths = [
@@ -163,6 +173,10 @@ class Following:
         stage.hint = (
             "press play. When something hides the face, the likeness drops, and the tracker finds it again."
         )
+
+
+def _own_video(clip: Clip) -> Subject:
+    return Subject("own", clip)
 
 
 def _opening(library: Library, video: Subject) -> Array:

@@ -1,8 +1,6 @@
-"""Placing and correcting landmarks by hand, helped by the model so far."""
+"""Placing and correcting landmarks by hand, helped by a model."""
 
-from dataclasses import dataclass, field
-from functools import partial
-from weakref import WeakKeyDictionary
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -10,164 +8,187 @@ from engine.arrays import Array
 from engine.data.annotated import Scheme, rescaled
 from engine.errors import InputError
 from engine.framing import window_round
-from engine.shape.procrustes import checked_shapes
+from ui.scenes.landmarked.album import Album
 from ui.scenes.landmarked.collection import Collection
-from ui.scenes.landmarked.fitting import offer_landmarks
-from ui.scenes.landmarked.library import Item, Library, library_sources, shape_marks
+from ui.scenes.landmarked.exports import known, offer_landmarks
+from ui.scenes.landmarked.grip import Grip, on_image
+from ui.scenes.landmarked.library import Example, Library, library_sources, shape_marks
+from ui.scenes.landmarked.marking import Draft, Marking
+from ui.scenes.landmarked.starts import Starts
 from ui.scenes.sketch import within
 from ui.scripts import literal, script
-from ui.sources import OWN_CREDIT
-from ui.stage.panels import Dots, Label, Mark, Picture
+from ui.stage.panels import Dots, Label, Mark, Message, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
-from ui.workspace.workspace import OWN
 
-_REACH = 14  # screen pixels
+_CROWDED = 14  # screen pixels; a click nearer to a landmark than this takes hold of it, and adds none
 _MOST_NUMBERED, _MOST_PLACED = 40, 300
-_HELPERS = {"none": "Click my own landmarks", "heads": "68 on a face", "imm_faces": "IMM's 58 on a face"}
-
-
-@dataclass
-class _Draft:
-    points: Array
-    placed: set[int] = field(default_factory=set)  # these are the visitor's, and the model leaves them alone
+_BY_HAND, _TRAINED = "none", "trained"
+_FACES = {"heads": "68 on a face", "imm_faces": "IMM's 58 on a face"}
 
 
 class Annotating:
-    def __init__(self, settings: Settings, collection: Collection) -> None:
-        self._settings, self._collection = settings, collection
-        self._drafts: WeakKeyDictionary[Item, _Draft] = WeakKeyDictionary()
-        self._held: int | None = None
+    def __init__(self, settings: Settings, collection: Collection, starts: Starts) -> None:
+        self._settings, self._collection, self._starts = settings, collection, starts
+        self._search = lru_cache(8)(_search)
+        self._grip = Grip()
+        self._in_hand: tuple[Example, Draft] | None = None  # becomes work when the hand lets go
 
     def draw(self, stage: Stage) -> None:
-        items = self._collection.items
-        stage.upload_button("landmarked", "Upload pictures…")
-        if not items:
-            raise InputError(
-                "Upload pictures, with or without landmark files, to place and correct their landmarks here."
-            )
-        names = [("✓ " if item.points is not None else "") + item.name for item in items]
+        if not (album := self._choose_album(stage)):
+            return
+        names = ["✓ " * (each.points is not None) + each.name for each in album.pictures]
         index = stage.level("labelling", "Picture", names)
-        item, labelled = items[index], [item for item in items if item.points is not None]
-        own = self._collection.library
-        helper = own if len(labelled) > 1 else None
-        if not labelled:
-            sources = library_sources("heads")
-            ready = {
-                name: label for name, label in _HELPERS.items() if name == "none" or sources[name].is_ready
-            }
-            name = stage.choice("scheme", "Landmarks", ready, on_change=self._drafts.clear)
-            helper = None if name == "none" else sources[name].load()
-        known = labelled[0].points if labelled else helper.shape_model.mean if helper else None
-        if item not in self._drafts or (known is not None and len(known) != len(self._drafts[item].points)):
-            self._drafts[item] = _Draft(_guess(item, helper, labelled))
-        draft, defining = self._drafts[item], not labelled and helper is None
-        follows = (
-            item.points is None
-            and helper is not None
-            and stage.toggle("follow", "The model moves the rest", True)
+        picture, marking = album.pictures[index], self._collection.marking(album, index)
+        is_done = picture.points is not None
+        helper = None if is_done else self._choose_helper(stage, album)
+        draft, defining = self._draft(album, index, helper), not album.count and helper is None
+        follows = helper is not None and stage.toggle("follow", "The model moves the rest", True)
+        close = is_done and stage.toggle("close", "Look closely", True)
+        self._draw_progress(stage, album, index, None if is_done else draft)
+        scheme = album.library.scheme if album.library else helper.scheme if helper else Scheme("")
+        stage.show(
+            Picture(
+                key="labelling",
+                title=picture.name + ": a guess, until you accept it" * (not is_done and not defining),
+                image=picture.image,
+                marks=_marks(scheme, draft, is_done),
+                window=window_round(known(picture)[0], picture.image.shape) if close else None,
+                on_gesture=partial(self._place, picture, marking, draft)
+                if defining
+                else partial(self._correct, picture, marking, draft, helper if follows else None),
+            )
         )
-        accept = (
-            partial(self._accept, index, draft) if item.points is None and len(draft.points) >= 3 else None
-        )
-        stage.buttons("", {"Accept": accept, "Undo": self._undo(draft, defining)})
-        stage.note(
-            f"{len(labelled)} of {len(items)} pictures have landmarks. Each one that you accept improves the next guess."
-        )
-        if len(labelled) > 1:
-            stage.buttons("", {"Train on them": self._train})
-        for note in self._collection.notes:
-            stage.note(note)
-
-        scheme = own.scheme if own else helper.scheme if helper else Scheme("")
-        marks: list[Mark] = [
-            *shape_marks(scheme, draft.points, "bright" if item.points is None else "cool", 1.2, 7)
-        ]
-        marks.append(Dots(draft.points[sorted(draft.placed)], "warm", 7))
-        if len(draft.points) <= _MOST_NUMBERED:
-            marks += [
-                Label(x, y, str(number), "pale") for number, (x, y) in enumerate(draft.points.tolist(), 1)
-            ]
-        close = item.points is not None and stage.toggle("close", "Look closely", True)
-        picture = Picture(
-            key="labelling",
-            title=item.name
-            + (": a guess, until you accept it" if item.points is None and not defining else ""),
-            image=item.image,
-            marks=marks,
-            window=window_round(item.points, item.image.shape) if close and item.points is not None else None,
-            on_gesture=partial(self._handle, index, draft, defining, helper if follows else None),
-        )
-        stage.show(picture)
         stage.lead("labelling")
         stage.script = lambda: script(
             f"""
             # The landmarks on screen, as (x, y) in the pixels of your file
-            result = {literal(rescaled(draft.points, item.image.shape, item.original_size).round(2))}
+            result = {literal(rescaled(draft.points, picture.image.shape, picture.original_size).round(2))}
             np.savetxt("landmarks.csv", result, "%g", ",", header="x,y", comments="")
             """
         )
-        stage.credit = OWN_CREDIT
         stage.hint = (
             "click each landmark in order, then Accept."
             if defining
             else "drag any landmark to where it belongs."
         )
-        if labelled:
-            offer_landmarks(
-                stage, helper, labelled, lambda: [item.points for item in labelled if item.points is not None]
-            )
+        if labelled := album.labelled:
+            scoring = album.library if len(labelled) > 1 else None
+            offer_landmarks(stage, scoring, labelled, lambda: list(map(known, labelled)))
 
-    def _train(self) -> None:
-        self._collection.menu.own = self._collection.library
-        self._collection.menu.switch_to(OWN)
-        self._settings["tab"] = "modes"
+    def _choose_album(self, stage: Stage) -> Album | None:
+        menu = self._collection.pictures
+        if menu.is_own or menu.sets():
+            chosen = self._collection.choose_pictures(stage, "Pictures", {})
+            return self._collection.album(*menu.held()) if chosen else None
+        # The menu stays as it is, so that the other tabs still show their examples.
+        menu.attached(stage)
+        paragraphs = [
+            "Drop pictures here, paste them, or press Open, to place and correct their landmarks.",
+            *menu.intake.help,
+        ]
+        stage.show(Message(key="own", title="Your own pictures", paragraphs=paragraphs))
+        return None
 
-    def _undo(self, draft: _Draft, defining: bool) -> partial[None] | None:
-        if defining and len(draft.points):
-            return partial(setattr, draft, "points", draft.points[:-1])
-        return partial(self._collection.undo) if self._collection.can_undo else None
+    def _choose_helper(self, stage: Stage, album: Album) -> Library | None:
+        """The model that guesses. One that the visitor loaded, or trained on other pictures, comes first."""
+        models, faces = self._collection.models, library_sources("heads")
+        given = self._collection.other_library()
+        if not album.count:
+            options = {_BY_HAND: "Click my own landmarks"}
+            options |= {name: label for name, label in _FACES.items() if faces[name].is_ready}
+            ours = models.sources.get(models.name)
+            if given or (ours and ours.is_ready):
+                options[_TRAINED] = "As in your model" if given else "As in the model of the other tabs"
+            default = _TRAINED if given else _BY_HAND
+            name = stage.choice("scheme", "Landmarks", options, default)
+            if name != _TRAINED:
+                return None if name == _BY_HAND else faces[name].load()
+            given = given or (ours.load() if ours else None)
+        if given and album.count in (0, len(given.shape_model.mean)):
+            models.read()
+            return given
+        return album.library if len(album.labelled) > 1 else None
 
-    def _accept(self, index: int, draft: _Draft) -> None:
-        self._collection.label(index, checked_shapes([draft.points])[0])
-        waiting = [at for at, item in enumerate(self._collection.items) if item.points is None]
-        self._settings["labelling"] = next(iter(waiting), index)
-        # Untouched guesses are made again, by the model that has now seen one more picture.
-        for item in [item for item, other in self._drafts.items() if not other.placed]:
-            del self._drafts[item]
-
-    def _handle(
-        self, index: int, draft: _Draft, defining: bool, helper: Library | None, gesture: Gesture
-    ) -> None:
-        item = self._collection.items[index]
-        point = within(gesture, item.image.shape)
-        if gesture.phase == "down":
-            distances = np.hypot(*(draft.points - point).T)
-            self._held = int(distances.argmin()) if len(distances) else None
-            if defining and not (distances < _REACH * gesture.pixel).any() and len(distances) < _MOST_PLACED:
-                self._held, draft.points = len(draft.points), np.vstack([draft.points, point])
-        if self._held is None or self._held >= len(draft.points):
-            return
-        draft.points = draft.points.copy()
-        draft.points[self._held] = point
-        if not defining:
-            draft.placed.add(self._held)
+    def _draft(self, album: Album, index: int, helper: Library | None) -> Draft:
+        picture = album.pictures[index]
+        if self._in_hand and self._in_hand[0] is picture:
+            return self._in_hand[1]
+        if picture.points is not None:
+            return Draft(picture.points)
+        count = album.count or (len(helper.shape_model.mean) if helper else 0)
+        if (kept := self._collection.marking(album, index).draft) and count in (0, len(kept.points)):
+            return kept
         if helper:
-            weights, placed = np.full(len(draft.points), 1e-2), sorted(draft.placed)
-            weights[placed] = 1
-            rest = np.setdiff1d(np.arange(len(weights)), placed)
-            draft.points[rest] = helper.shape_model.closest(draft.points, weights)[rest]
-        if gesture.phase == "up" and item.points is not None:
-            self._collection.label(index, draft.points)
-            self._drafts.pop(item, None)
+            start = self._starts.on(helper, picture, index)
+            return Draft(self._search(helper, picture, tuple(start.ravel())))
+        for first in album.labelled:
+            return Draft(known(first)[0] * np.divide(picture.image.shape[1::-1], first.image.shape[1::-1]))
+        return Draft(np.empty((0, 2)))
+
+    def _draw_progress(self, stage: Stage, album: Album, index: int, draft: Draft | None) -> None:
+        marking = self._collection.marking(album, index)
+        actions = {
+            "Accept": partial(self._accept, album, index, draft)
+            if draft and len(draft.points) >= 3
+            else None,
+            "Start again": marking.discard_draft if draft and marking.draft else None,
+        }
+        training = {"Train on them": self._collection.train} if len(album.labelled) > 1 else {}
+        stage.buttons("", actions | training)
+        stage.note(f"{len(album.labelled)} of {len(album.pictures)} pictures have landmarks.")
+        self._collection.pictures.intake.offer_removal(stage, album.homes[index][0])
+        for note in album.notes:
+            stage.note(note)
+
+    def _accept(self, album: Album, index: int, draft: Draft) -> None:
+        self._collection.marking(album, index).accept(draft.points)
+        waiting = [at for at, each in enumerate(album.pictures) if each.points is None and at != index]
+        self._settings["labelling"] = min(waiting, key=lambda at: at < index, default=index)
+
+    def _place(self, picture: Example, marking: Marking, draft: Draft, gesture: Gesture) -> None:
+        """On the first picture, a click adds a landmark."""
+        points = draft.points.copy()
+        moved = self._grip.follow(gesture, points, _CROWDED)
+        if gesture.phase == "down" and self._grip.index is None:
+            if len(points) >= _MOST_PLACED:
+                raise InputError(f"There can be {_MOST_PLACED} landmarks at most. Press Accept.")
+            points = np.vstack([points, within(gesture, picture.image.shape)])
+            self._grip.follow(gesture, points, _CROWDED)
+        elif moved is not None:
+            points[self._grip.index] = on_image(moved, picture.image.shape)
+        else:
+            return
+        marking.keep(Draft(points))
+
+    def _correct(
+        self, picture: Example, marking: Marking, draft: Draft, helper: Library | None, gesture: Gesture
+    ) -> None:
+        self._in_hand, moved = None, self._grip.follow(gesture, draft.points)
+        if moved is None or self._grip.index is None:
+            return
+        points, placed = draft.points.copy(), draft.placed | {self._grip.index}
+        points[self._grip.index] = on_image(moved, picture.image.shape)
+        if helper:
+            is_placed = np.isin(np.arange(len(points)), list(placed))
+            points[~is_placed] = helper.shape_model.closest(points, np.where(is_placed, 1, 1e-2))[~is_placed]
+        if gesture.phase != "up":
+            self._in_hand = picture, Draft(points, placed)
+        elif picture.points is None:
+            marking.keep(Draft(points, placed))
+        else:
+            marking.accept(points)
 
 
-def _guess(item: Item, helper: Library | None, labelled: list[Item]) -> Array:
-    if item.points is not None:
-        return item.points
-    if helper:
-        return helper.asm().search(item.image, helper.start(item)[0]).points
-    if labelled and labelled[0].points is not None:
-        return labelled[0].points * np.divide(item.image.shape[1::-1], labelled[0].image.shape[1::-1])
-    return np.empty((0, 2))
+def _search(helper: Library, picture: Example, start: tuple[float, ...]) -> Array:
+    model = helper.loaded or helper.asm()
+    return model.search(picture.image, np.reshape(start, (-1, 2))).points
+
+
+def _marks(scheme: Scheme, draft: Draft, is_done: bool) -> list[Mark]:
+    marks = shape_marks(scheme, draft.points, "cool" if is_done else "bright", 1.2, 7)
+    marks.append(Dots(draft.points[sorted(draft.placed)], "warm", 7))
+    if len(draft.points) <= _MOST_NUMBERED:
+        marks += [Label(x, y, str(number), "pale") for number, (x, y) in enumerate(draft.points.tolist(), 1)]
+    return marks

@@ -1,166 +1,125 @@
-"""The visitor's own pictures, their landmarks so far, and any model that they loaded."""
+"""The menus of the two landmark pages: what the model comes from, and which pictures are searched and marked."""
 
-import json
-from collections import deque
-from collections.abc import Sequence
-from dataclasses import asdict, replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
-from engine.arrays import Array
-from engine.data.annotated import Scheme
-from engine.data.schemes import scheme_for
 from engine.errors import InputError
-from engine.formats.annotated import read_pictures
-from engine.formats.archives import refusing_damage
-from engine.formats.files import NamedFile
-from engine.shape.procrustes import checked_shapes
-from ui.scenes.landmarked.library import Item, Kind, Library, items_of, library_sources
-from ui.sources import SourceMenu
+from engine.shape.asm import ActiveShapeModel
+from ui.kinds.landmarks import APPEARANCE_MODEL, LANDMARKED, SHAPE_MODEL
+from ui.scenes.landmarked.album import Album, shared_album
+from ui.scenes.landmarked.library import Example, Library, ModelClass, library_sources
+from ui.scenes.landmarked.marking import ACCEPTED, Marking
+from ui.scenes.landmarked.saved_model import loaded_library
+from ui.sources import Source, SourceMenu
 from ui.stage.settings import Settings
-from ui.stage.slots import Slot, Upload, single
+from ui.stage.stage import Stage
+from ui.workspace.intake import Own
+from ui.workspace.items import Item
 from ui.workspace.workspace import OWN
+
+LEFT_OUT = "left-out"
 
 
 class Collection:
-    def __init__(self, settings: Settings, first: str, kind: Kind) -> None:
-        self._settings, self._kind = settings, kind
-        self.menu = SourceMenu(settings, library_sources(first), "landmarked", "Your own landmarks")
-        self.items: list[Item] = []
-        self.library: Library | None = None  # of the items; the menu may hold a loaded model instead
-        self.notes: Sequence[str] = ()
-        self._earlier: deque[list[Item]] = deque(maxlen=100)
-
-    def slots(self) -> dict[str, Slot]:
-        def placed(train: bool) -> Slot:
-            receive = partial(self._receive_placed, train=train)
-            return Slot(single(receive), holds="landmarked", adds=True, derived=True)
-
-        return {
-            "landmarked": Slot(self.receive),
-            "picture": Slot(single(self.receive_picture), holds="landmarked", adds=True),
-            "model": Slot(single(self.receive_model)),
-            "placed": placed(train=True),
-            "placed-beside-model": placed(train=False),
-        }
-
-    def handiwork(self) -> list[Upload]:
-        placed = [
-            [item.name, item.points.tolist()]
-            for item in self.items
-            if item.by_hand and item.points is not None
-        ]
-        slot = "placed-beside-model" if self.menu.own and self.menu.own.loaded else "placed"
-        return [Upload(slot, (NamedFile("Your landmarks", json.dumps(placed).encode()),))] if placed else []
-
-    def _receive_placed(self, file: NamedFile, train: bool) -> None:
-        with refusing_damage(file.name):
-            names, shapes = zip(*json.loads(file.data), strict=True)
-            placed = dict(zip(names, checked_shapes(shapes), strict=True))
-        items = [
-            replace(item, points=placed[item.name], by_hand=True) if item.name in placed else item
-            for item in self.items
-        ]
-        if len({len(item.points) for item in items if item.points is not None}) > 1:
-            raise InputError("The landmarks placed by hand do not match the others. Store the scene again.")
-        own = self.menu.own
-        self._become(items)
-        self.menu.own = self.menu.own if train else own
-
-    def receive(self, files: Sequence[NamedFile]) -> None:
-        """The upload replaces the last, but work done by hand on a picture of the same name and size is kept."""
-        annotated, bare = read_pictures(files)
-        items = [Item(picture.name, picture.image, picture.original_size) for picture in bare]
-        items += items_of(annotated) if annotated else []
-        counts = {len(item.points) for item in items if item.points is not None}
-        kept = {
-            (item.name, item.image.shape): item
-            for item in self.items
-            if item.by_hand and item.points is not None and counts <= {len(item.points)}
-        }
-        self.notes = annotated.notes if annotated else ()
-        self._earlier.clear()
-        self._become([kept.get((item.name, item.image.shape), item) for item in items])
-        if annotated and self.menu.own:
-            self.menu.receive(self.menu.own)
-        if bare:
-            self._show_own_pictures()
-
-    def receive_picture(self, file: NamedFile) -> None:
-        names = {item.name for item in self.items}
-        for picture in read_pictures([file])[1]:
-            name = picture.name
-            while name in names:  # landmarks are stored and exported under the picture's name
-                name = f"another-{name}"
-            self.items = [Item(name, picture.image, picture.original_size), *self.items]
-        self._earlier.clear()
-        self._show_own_pictures()
-
-    def receive_model(self, file: NamedFile) -> None:
-        model, details = self._kind.from_bytes(file.data)
-        self.menu.receive(Library(_saved_scheme(details, model.shape_model.mean), (), loaded=model))
-
-    def label(self, index: int, points: Array) -> None:
-        counts = {
-            len(item.points) for at, item in enumerate(self.items) if item.points is not None and at != index
-        }
-        if counts - {len(points)}:
-            raise InputError(f"Your other pictures have {counts.pop()} landmarks, not {len(points)}.")
-        self._earlier.append(self.items)
-        self._become(
-            [
-                replace(item, points=points, by_hand=True) if at == index else item
-                for at, item in enumerate(self.items)
-            ]
-        )
-
-    @property
-    def can_undo(self) -> bool:
-        return bool(self._earlier)
-
-    def undo(self) -> None:
-        if self.can_undo:
-            self._become(self._earlier.pop())
-
-    def _become(self, items: list[Item]) -> None:
-        self.items = items
-        examples = [item for item in items if item.points is not None]
-        if examples:
-            scheme = scheme_for(np.array([item.points for item in examples]))
-            self.library = self.menu.own = Library(
-                scheme, examples, [item for item in items if item.points is None]
-            )
-        else:
-            self.library, self.menu.own = None, None if self.menu.own is self.library else self.menu.own
-
-    def _show_own_pictures(self) -> None:
-        if not self._settings.is_linked("pictures", OWN):
-            self._settings.forget("picture", "start", "step")
-            self._settings["pictures"], self._settings["tab"] = OWN, "fit"
-
-
-def scheme_details(scheme: Scheme) -> dict[str, Any]:
-    return {"scheme": asdict(scheme)}
-
-
-def _saved_scheme(details: dict[str, Any], mean: Array) -> Scheme:
-    """A model saved by a script names no scheme, and its mean shape says which it is."""
-    if "scheme" not in details:
-        return scheme_for(mean[None])
-    landmarks = np.arange(len(mean))
-    try:
-        saved = details["scheme"]
-        paths, *groups = (
-            tuple(tuple(landmarks[path].tolist()) for path in saved["paths"]),
-            *(
-                tuple(landmarks[saved[name]].tolist())
-                for name in ("left_eye", "right_eye", "mouth", "mirror")
+    def __init__(self, settings: Settings, first: str, model_class: ModelClass) -> None:
+        self._settings, self._desk = settings, settings.desk
+        self._album = lru_cache(3)(shared_album)
+        self.models: SourceMenu[Library] = SourceMenu(
+            settings,
+            library_sources(first),
+            "Your own landmarks",
+            Own(LANDMARKED, self._trained, opens=lambda: self.spread(self.models)),
+            Own(
+                SHAPE_MODEL if model_class is ActiveShapeModel else APPEARANCE_MODEL,
+                lambda item: item.derived(loaded_library, model_class),
+                opens=self._show_model,
             ),
         )
-        return Scheme(str(saved["name"]), paths, *groups)
-    except (KeyError, TypeError, IndexError, AttributeError):
-        raise InputError(
-            "The landmarks described in this model do not fit it. Save the model again."
-        ) from None
+        self.pictures: SourceMenu[Sequence[Example]] = SourceMenu(
+            settings,
+            {LEFT_OUT: Source("", list)},  # what there is depends on the model; see `choose_pictures`
+            "Your pictures",
+            Own(LANDMARKED, lambda *items: self.album(*items).pictures, opens=self._show_pictures),
+            key="pictures",
+            owns=("picture", "labelling", "scheme"),
+        )
+        self._desk.places |= {"picture", "labelling", "first", "second"}
+
+    def album(self, *items: Item[Any]) -> Album:
+        return self._album(*((item, self._desk.work(item).frozen(ACCEPTED)) for item in items))
+
+    def marking(self, album: Album, index: int) -> Marking:
+        item, at = album.homes[index]
+        return Marking(self._desk.work(item), at)
+
+    def choose_library(self, stage: Stage) -> Library | None:
+        library = self.models.choose(stage, "Trained on")
+        if library and self._is_training_set and self.pictures.name == LEFT_OUT:
+            self.pictures.switch_to(OWN, self.models.ids)  # none of the visitor's pictures is left out
+        return library
+
+    def choose_pictures(
+        self, stage: Stage, label: str, sources: Mapping[str, Source[Sequence[Example]]]
+    ) -> Sequence[Example] | None:
+        """`sources` are ours that suit the view. From any other, the menu goes to the visitor's pictures."""
+        menu = self.pictures
+        if not menu.is_own and menu.name not in sources:
+            ids = self.models.ids if self._is_training_set else next(reversed(menu.sets()), ())
+            menu.switch_to(OWN if ids else next(iter(sources), OWN), ids)
+        usual, menu.sources = menu.sources, sources
+        try:
+            return menu.choose(stage, label)
+        finally:
+            menu.sources = usual  # or what a link means would depend on the last frame
+
+    def other_library(self) -> Library | None:
+        """The visitor's model, unless it was trained on the pictures that are being marked."""
+        items = self.models.held()
+        if not items or self.models.ids == self.pictures.ids:
+            return None
+        if not self._is_training_set:
+            return self.models.intake.own_for(items).make(*items)
+        album = self.album(*items)
+        return album.library if len(album.labelled) > 1 else None
+
+    def train(self) -> None:
+        self.models.switch_to(OWN, self.pictures.ids)
+        self._settings["tab"] = "modes"
+
+    def spread(self, menu: SourceMenu[Any], *, train: bool = False) -> None:
+        """Pictures that have come to one menu are also those to search and mark, and perhaps to `train` on."""
+        has_model = bool(self.models.held()) and not self._is_training_set
+        train = train and not has_model and len(self.album(*menu.held()).labelled) > 1
+        if menu is not self.pictures:
+            self.pictures.switch_to(OWN, menu.ids)
+        if train:
+            self.models.switch_to(OWN, menu.ids)
+        for other in self._desk.menus:  # one offer to add them to the last set is enough
+            other.intake.withdraw_offers()
+        if not self._is_in_sight(menu):
+            self._settings["tab"] = "fit"
+
+    @property
+    def _is_training_set(self) -> bool:
+        return any(item.kind is LANDMARKED for item in self.models.held())
+
+    def _is_in_sight(self, menu: SourceMenu[Any]) -> bool:
+        return menu in self._desk.in_use or self._settings.holds("tab", "label")
+
+    def _trained(self, *items: Item[Any]) -> Library:
+        album = self.album(*items)
+        if len(album.labelled) < 2 or not album.library:
+            raise InputError(
+                "Training needs at least two pictures with landmarks. Add some, or place them under Your landmarks."
+            )
+        return album.library
+
+    def _show_pictures(self) -> None:
+        """Under Search in, pictures with landmarks test the model, and must not replace it."""
+        self.spread(self.pictures, train=self._settings.holds("tab", "label"))
+
+    def _show_model(self) -> None:
+        self._settings.forget("scheme")
+        if not self._is_in_sight(self.models):
+            self._settings["tab"] = "fit"

@@ -26,7 +26,7 @@ from ui.sources import Source
 from ui.stage.panels import Colour, Dots, Lines, Mark
 
 Model = TypeVar("Model", ActiveShapeModel, ActiveAppearanceModel)
-Kind = type[ActiveShapeModel | ActiveAppearanceModel]
+ModelClass = type[ActiveShapeModel | ActiveAppearanceModel]
 
 _OWN_CODE = """
 from engine.formats.annotated import read_annotated
@@ -39,7 +39,7 @@ _TRAINING = {
 
 
 @dataclass(frozen=True, eq=False)
-class Item:
+class Example:
     name: str
     image: Array
     original_size: Sequence[int]
@@ -51,21 +51,21 @@ class Item:
         return find_face(self.image)
 
 
-def items_of(annotated: AnnotatedSet) -> list[Item]:
+def examples_of(annotated: AnnotatedSet) -> list[Example]:
     sizes = (
         [image.shape[:2] for image in annotated.images]
         if annotated.original_sizes is None
         else annotated.original_sizes
     )
-    return list(map(Item, annotated.names, annotated.images, sizes, annotated.shapes))
+    return list(map(Example, annotated.names, annotated.images, sizes, annotated.shapes))
 
 
 class Library:
     def __init__(
         self,
         scheme: Scheme,
-        examples: Sequence[Item],
-        left_out: Sequence[Item] = (),
+        examples: Sequence[Example],
+        left_out: Sequence[Example] = (),
         loaded: ActiveShapeModel | ActiveAppearanceModel | None = None,
         name: str = "",
     ) -> None:
@@ -79,7 +79,7 @@ class Library:
     @classmethod
     def named(cls, name: str) -> "Library":
         training, left_out = split_subjects(landmarked_set(name))
-        return cls(training.scheme, items_of(training), items_of(left_out), name=name)
+        return cls(training.scheme, examples_of(training), examples_of(left_out), name=name)
 
     def _trained(self, kind: type[Model], **options: Any) -> Callable[[], Model]:
         def get() -> Model:
@@ -111,7 +111,7 @@ class Library:
 
     @property
     def _images(self) -> list[Array]:
-        return [item.image for item in self.examples]
+        return [picture.image for picture in self.examples]
 
     @cached_property
     def shapes(self) -> Array:
@@ -119,7 +119,7 @@ class Library:
             raise InputError(
                 "This needs at least two pictures with landmarks. Upload some, or place them under Your landmarks."
             )
-        return np.array([item.points for item in self.examples])
+        return np.array([picture.points for picture in self.examples])
 
     @cached_property
     def starter(self) -> Starter:
@@ -131,13 +131,13 @@ class Library:
     def shape_model(self) -> ShapeModel:
         return self.starter.model
 
-    def start(self, item: Item) -> tuple[Array, str]:
+    def start(self, picture: Example) -> tuple[Array, str]:
         """`Starter.guess`, without seeking the face again; and how it was placed."""
         if not self.scheme.is_face:
-            return self.starter.usual(item.image), "From the usual place"
-        if item.face is None:
-            return self.starter.usual(item.image), "No face found: drag the shape there"
-        return self.starter.on_face(item.face), "From the face found"
+            return self.starter.usual(picture.image), "From the usual place"
+        if picture.face is None:
+            return self.starter.usual(picture.image), "No face found: drag the shape there"
+        return self.starter.on_face(picture.face), "From the face found"
 
     @property
     def data_code(self) -> str:
@@ -149,7 +149,7 @@ class Library:
         training, left_out = split_subjects(landmarked_set("{self._name}"))  # every fifth subject is left out
         """
 
-    def model_code(self, kind: Kind) -> str:
+    def model_code(self, kind: ModelClass) -> str:
         """Python that gives `model`, after `data_code`."""
         if self.loaded:
             return f'model = engine.{kind.__name__}.load("your-model.npz")'

@@ -1,11 +1,10 @@
 """The morphable faces scene: a model to fit, to edit with, to explore, or to recognise by."""
 
-from collections.abc import Sequence
 from functools import partial
 
-from engine.formats.files import NamedFile
 from engine.shape.morphable.available import MODELS, Offer, best_name
 from engine.shape.morphable.model import FaceModel
+from ui.kinds.morphable import FACE_MODEL
 from ui.once import Once
 from ui.scenes.morphable_faces.exploring import Exploring
 from ui.scenes.morphable_faces.fitted import load_model
@@ -14,8 +13,9 @@ from ui.scenes.morphable_faces.photos import STEP, Photos
 from ui.scenes.morphable_faces.recognising import Recognising
 from ui.sources import Source, SourceMenu, is_ready
 from ui.stage.settings import Settings
-from ui.stage.slots import Slot
 from ui.stage.stage import Stage
+from ui.workspace.intake import Own
+from ui.workspace.scopes import Scope
 
 
 def _source(name: str, offer: Offer) -> Source[FaceModel]:
@@ -34,44 +34,39 @@ model, notes = read_face_model("your-model.npz")
 
 class MorphableFacesScene:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self.photos = settings, Photos(settings)
-        sources = {best_name(): _SOURCES[best_name()]} | _SOURCES
         self._menu: SourceMenu[FaceModel] = SourceMenu(
-            settings, sources, "model", "Your own model", on_switch=self._forget, own_code=_OWN_CODE
+            settings,
+            {best_name(): _SOURCES[best_name()]} | _SOURCES,
+            "Your own model",
+            Own(FACE_MODEL, lambda item: item.value[0], _OWN_CODE),
+            owns=("explore.expression*", "explore.mode*"),
         )
-        self._notes: Sequence[str] = ()
-        fitting = Fitting(settings, self.photos)
+        photos = Photos(settings)
+        of_both = ("fit.expression*", "fit.light", STEP)
+        Scope(settings.desk, "fit", lambda: self._menu.subject() + photos.menu.subject(), of_both)
+        fitting = Fitting(settings, photos)
         self._tabs = {
             "fit": ("Fit", fitting.draw_fit),
             "edit": ("Turn and relight", fitting.draw_edit),
             "explore": ("Explore", Exploring(settings).draw),
-            "recognise": ("Recognise", Recognising(settings, self.photos).draw),
-        }
-
-    def slots(self) -> dict[str, Slot]:
-        return {
-            "photo": Slot(self.photos.receive, holds="photos"),
-            "photos": Slot(self.photos.receive),
-            "model": Slot(self.receive_model),
+            "recognise": ("Recognise", Recognising(settings, photos).draw),
         }
 
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs({name: label for name, (label, _) in self._tabs.items()})
-        if model := self._menu.choose(stage, "Face model"):
+        # Where the photo is what matters, one of our models needs no attention.
+        source = self._menu.sources.get(self._menu.name)
+        with stage.placed("Face model" if tab != "explore" and source and source.is_ready else "side"):
+            model = self._menu.choose(stage, "Face model")
+        if model:
             self._tabs[tab][1](stage, model, self._menu.code)
-            if model is self._menu.own:
-                from engine.shape.morphable.files import to_bytes
-
-                stage.export("Your model", "face-model.npz", lambda: to_bytes(model))
-                for note in self._notes:
+            for item in self._menu.held():
+                stage.export("Your model", "face-model.npz", partial(_to_bytes, model), holds_work=False)
+                for note in item.value[1]:
                     stage.note(note)
 
-    def receive_model(self, files: Sequence[NamedFile]) -> None:
-        from engine.shape.morphable.files import read_face_model  # its mesh readers are slow to import
 
-        model, self._notes = read_face_model(files)
-        self._menu.receive(model)
+def _to_bytes(model: FaceModel) -> bytes:
+    from engine.shape.morphable.files import to_bytes  # its mesh readers are slow to import
 
-    def _forget(self) -> None:
-        for prefix in ("explore.expression", "explore.mode", "fit.expression", "fit.light", STEP):
-            self._settings.forget_under(prefix)
+    return to_bytes(model)

@@ -18,11 +18,11 @@ from engine.shape.morphable.rendering import STUDIO
 from engine.shape.morphable.scene import Shot
 from ui.charts import curve_chart
 from ui.disc import describe_direction, disc_direction
+from ui.scenes.landmarked.grip import Grip, on_image
 from ui.scenes.landmarked.library import shape_marks
 from ui.scenes.morphable_faces.fitted import Fitted, compared
 from ui.scenes.morphable_faces.heads import choose_expression, head_view, offer_head
 from ui.scenes.morphable_faces.photos import STEP, Photos
-from ui.scenes.sketch import within
 from ui.scripts import literal, script
 from ui.solid import SIDE
 from ui.stage.panels import Picture
@@ -41,7 +41,8 @@ class Fitting:
         self._settings, self._photos = settings, photos
         self._fitted = lru_cache(3)(Fitted)
         self._view = head_view(settings, "edit.camera")
-        self._held: tuple[int, Array] | None = None  # a landmark under the hand, and all as they now lie
+        self._grip = Grip()
+        self._in_hand: Array | None = None  # the landmarks as they lie while one is dragged
         self._last = np.zeros(2)
         self._pictures: dict[str, tuple[object, Array]] = {}
 
@@ -54,14 +55,8 @@ class Fitting:
             sitting.sitters[shown].image,
             list(sitting.landmarks),
         )
-        corrections, refinement = self._photos.corrections, fitted.refinement
-        stage.buttons(
-            "",
-            {
-                "Undo": corrections.undo if corrections.can_undo else None,
-                "Reset landmarks": partial(corrections.replace, []),
-            },
-        )
+        refinement = fitted.refinement
+        stage.buttons("", {"Reset landmarks": self._photos.reset})
         last = len(refinement.history) - 1
         step = stage.player(STEP, "Fit", last, last, 12, text=f"Step {{}} of {last}".format)
         shot, caption = (
@@ -69,8 +64,8 @@ class Fitting:
             _STAGES[refinement.stages[step]],
         )
         caption = f"Stopped: {refinement.stop_reason}" if step == last else caption
-        if self._held:
-            landmarks[shown] = self._held[1]
+        if self._in_hand is not None:
+            landmarks[shown] = self._in_hand
             shot = fit_landmarks(
                 model, [*zip((each.shape for each in sitting.images), landmarks, strict=True)]
             )[shown]
@@ -89,7 +84,7 @@ class Fitting:
                 key="overlay",
                 title="Model",
                 image=overlay,
-                caption="From the landmarks alone" if self._held or not step else caption,
+                caption="From the landmarks alone" if self._in_hand is not None or not step else caption,
             ),
             picture(
                 key="residual",
@@ -127,21 +122,18 @@ class Fitting:
         )
 
     def _drag(self, stage: Stage, landmarks: Array, shape: tuple[int, ...], gesture: Gesture) -> None:
-        point = within(gesture, shape)
-        if gesture.phase == "down":
-            stage.playback.stop()
-            distances = np.hypot(*(landmarks - point).T)
-            self._held = (
-                (int(distances.argmin()), landmarks.copy()) if distances.min() < 30 * gesture.pixel else None
-            )
-        elif self._held:
-            index, points = self._held
-            points[index] = point
-            if gesture.phase == "up":
-                self._held = None
-                self._photos.correct(points)
-                self._settings[STEP] = 0
-                stage.playback.start()
+        self._in_hand, point = None, self._grip.follow(gesture, landmarks)
+        if point is None:
+            return
+        stage.playback.stop()
+        points = landmarks.copy()
+        points[self._grip.index] = on_image(point, shape)
+        if gesture.phase == "up":
+            self._photos.correct(points)
+            self._settings[STEP] = 0
+            stage.playback.start()
+        else:
+            self._in_hand = points
 
     def draw_edit(self, stage: Stage, model: FaceModel, model_code: str) -> None:
         if not (chosen := self._photos.choose(stage)):

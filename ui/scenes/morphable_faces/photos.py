@@ -6,33 +6,39 @@ from functools import lru_cache, partial
 import numpy as np
 
 from engine.arrays import Array
-from engine.errors import InputError
-from engine.formats.files import NamedFile
-from engine.formats.images import decode_image
 from engine.shape.morphable.sitter import Sitter
 from ui.charts import rectangle, strokes
+from ui.kinds.photos import PHOTO, PHOTO_PIXELS
+from ui.once import Once
 from ui.scenes.morphable_faces.fitted import ASTRONAUT, Photo, Sitting, photo_imports, synthetic_photo
 from ui.scenes.sketch import Sketch
 from ui.scripts import literal
+from ui.sources import Source, SourceMenu
 from ui.stage.drawing import Drawing
 from ui.stage.panels import Lines, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 from ui.stage.strokes import Stroke
-from ui.workspace.workspace import OWN
+from ui.workspace.intake import Own
+from ui.workspace.items import Item
+from ui.workspace.members import Numbered
 
 MOST_PHOTOS = 8
 STEP = "fit.step"
-_WORKING_PIXELS = 4_000_000
-_CHOICES = {
-    "astronaut": "Eileen Collins (NASA)",
-    "stranger": "Three views of a synthetic head",
-    OWN: "Your own photos",
-}
-_BUILT_IN = {
-    "astronaut": (ASTRONAUT,),
-    "stranger": tuple(synthetic_photo(f"{view}°", 3, (-view, 20), view, (384, 320)) for view in (0, -20, 20)),
+_ASKING = (-2, -2, 0)  # in place of a face's position
+_SOURCES: dict[str, Source[Sequence[Photo]]] = {
+    "astronaut": Source(
+        "Eileen Collins (NASA)", lambda: (ASTRONAUT,), "The astronaut's photo: NASA, public domain."
+    ),
+    "stranger": Source(
+        "Three views of a synthetic head",
+        Once(
+            lambda: tuple(
+                synthetic_photo(f"{view}°", 3, (-view, 20), view, (384, 320)) for view in (0, -20, 20)
+            )
+        ),
+    ),
 }
 Near = tuple[float, ...] | None
 
@@ -40,24 +46,30 @@ Near = tuple[float, ...] | None
 class Photos:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.own: tuple[Photo, ...] = ()
-        self.corrections = Drawing(settings, "fit.landmarks", STEP, MOST_PHOTOS)
+        own = Own(PHOTO, self.own, opens=self._show, most=MOST_PHOTOS, camera=True)
+        self.menu = SourceMenu(settings, _SOURCES, "Your own photos", own, key="photo", owns=("fit.*",))
+        self.corrections = Drawing(
+            settings, "fit.landmarks", MOST_PHOTOS, resets=(STEP,), at=("fit.shown",), by_member=True
+        )
+        settings.desk.by_hand("fit.face*", resets=(STEP,), by_member=Numbered("fit.face"))
+        self._photo = lru_cache(2 * MOST_PHOTOS)(_own_photo)
         self._sitter = lru_cache(2 * MOST_PHOTOS)(Photo.sitter)
         self._sitting = lru_cache(1)(self._seat)
         self._sketch = Sketch()
         self._strokes: Sequence[Stroke] = ()
         self._index = 0
 
-    def receive(self, files: Sequence[NamedFile]) -> None:
-        if len(files) > MOST_PHOTOS:
-            raise InputError(f"That is {len(files)} photos, and {MOST_PHOTOS} is the most. Remove some.")
-        photos = tuple(_read(file, number) for number, file in enumerate(files, 1))
-        awaited, self.own = not self.own and self._settings.is_linked("photo", OWN), photos
-        if not awaited:
-            self._settings["photo"] = OWN
-            self._forget()
-            if self._settings.holds("tab", "explore"):
-                self._settings["tab"] = "fit"
+    def own(self, *items: Item[Array]) -> Sequence[Photo]:
+        return tuple(self._photo(item, number) for number, item in enumerate(items, 1))
+
+    def _show(self) -> None:
+        if not self._settings.holds("tab", "edit"):
+            self._settings["tab"] = "fit"
+
+    def reset(self) -> None:
+        """The landmarks of the photo on screen, to those that were found."""
+        self.corrections.replace(self._others())
+        self._settings.forget(STEP)
 
     def correct(self, points: Array) -> None:
         """New landmarks for the photo on screen."""
@@ -66,20 +78,14 @@ class Photos:
     def _others(self) -> list[Stroke]:
         return [stroke for stroke in self._strokes if stroke.tags != (self._index,)]
 
-    def _forget(self) -> None:
-        self.corrections.forget()
-        self._settings.forget_under("fit.")
-
     def choose(self, stage: Stage) -> tuple[Sitting, int] | None:
         """The sitting and which of its photos is on screen; None while the visitor has to point at a face."""
-        name = stage.choice("photo", "Photo", _CHOICES, on_change=self._forget)
-        stage.upload_button("photo", "Upload a photo…")
-        photos = self.own if name == OWN else _BUILT_IN[name]
+        model_credit = stage.credit
+        photos = self.menu.choose(stage, "Photo")
         if not photos:
-            raise InputError(
-                "Upload a photo, or take one in the fold below. It stays private, and no link carries it."
-            )
-        stage.credit += " The astronaut's photo: NASA, public domain." * (name == "astronaut")
+            return None
+        stage.credit = " ".join(filter(None, dict.fromkeys([model_credit, stage.credit])))
+        items = self.menu.held()
         shown = self._index = (
             stage.level("fit.shown", "On screen", [photo.name for photo in photos]) if len(photos) > 1 else 0
         )
@@ -91,20 +97,17 @@ class Photos:
         for index in indices:
             key = f"fit.face{index}"
             x, y, size = self._settings.numbers(key, (-1, -1, 0), -2, 1e5)
-            if x == -2 or (x < 0 and name == OWN and len(photos[index].faces) != 1):
+            if x == _ASKING[0] or (x < 0 and items and len(photos[index].faces) != 1):
                 self._index = index
+                if items:
+                    self.menu.intake.offer_removal(stage, items[index])
                 self._ask(stage, photos[index], key)
                 return None
             places.append(None if x < 0 else (x, y, size)[: 2 + (size > 0)])
-        if name == OWN:
-            stage.buttons(
-                "",
-                {
-                    "Point at another face": partial(
-                        self._settings.__setitem__, f"fit.face{shown}", (-2, -2, 0)
-                    )
-                },
-            )
+        if items:
+            self.menu.intake.offer_removal(stage, items[shown])
+            ask = partial(self._settings.__setitem__, f"fit.face{shown}", _ASKING)
+            stage.buttons("", {"Point at another face": ask})
         return self._sitting(photos, indices, tuple(places), self._strokes), indices.index(shown)
 
     def _seat(
@@ -134,13 +137,17 @@ class Photos:
         return Sitting(sitters, landmarks, "+".join(photo.key for photo, _ in chosen) * as_built_in, code)
 
     def _ask(self, stage: Stage, photo: Photo, key: str) -> None:
+        reaches = [(face.mean(0), 1.1 * np.hypot(*(face[1] - face[0]))) for face in photo.faces]
+
         def point(gesture: Gesture) -> None:
             path = self._sketch.follow(gesture, photo.image.shape)
-            if path is not None:
+            if path is None:
+                return
+            is_boxed = any(np.abs(path[0] - middle).max() <= reach for middle, reach in reaches)
+            if len(path) > 1 or is_boxed or not reaches:
                 self._settings[key] = np.round((*(path[0] + path[-1]) / 2, np.hypot(*(path[-1] - path[0]))))
-                self.corrections.replace(self._others())
+                self.reset()
 
-        reaches = [(face.mean(0), 1.1 * np.hypot(*(face[1] - face[0]))) for face in photo.faces]
         boxes = Lines(
             strokes([rectangle(*(middle - reach), *(middle + reach)) for middle, reach in reaches]), "bright"
         )
@@ -163,6 +170,7 @@ class Photos:
         stage.hint = "click a boxed face. For a face with no box, drag from one eye to the other."
 
 
-def _read(file: NamedFile, number: int) -> Photo:
-    image = decode_image(file, _WORKING_PIXELS)[0]
-    return Photo(file.name, lambda: image, f'decode_image("your-photo-{number}.png", {_WORKING_PIXELS:_})[0]')
+def _own_photo(item: Item[Array], number: int) -> Photo:
+    return Photo(
+        item.name, lambda: item.value, f'decode_image("your-photo-{number}.png", {PHOTO_PIXELS:_})[0]'
+    )

@@ -6,18 +6,23 @@ from functools import lru_cache
 
 import numpy as np
 
+from engine.arrays import Array
 from engine.errors import InputError
 from engine.progress import tracked
 from engine.shape.morphable.model import FaceModel
 from engine.shape.morphable.recognition import likeness
+from ui.kinds.photos import PHOTO
 from ui.scenes.morphable_faces.fitted import Fitted, Photo, Sitting, imm_photo, photo_imports, synthetic_photo
-from ui.scenes.morphable_faces.photos import Photos
+from ui.scenes.morphable_faces.photos import MOST_PHOTOS, Photos
 from ui.scenes.portrait import SYNTHETIC_HEADS
 from ui.scripts import script
 from ui.sources import Source, SourceMenu
 from ui.stage.panels import Picture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
+from ui.workspace.intake import Own
+from ui.workspace.items import Item
+from ui.workspace.workspace import OWN
 
 
 @dataclass(frozen=True)
@@ -47,26 +52,38 @@ _SOURCES = {
 class Recognising:
     def __init__(self, settings: Settings, photos: Photos) -> None:
         self._photos = photos
-        self._menu = SourceMenu(
-            settings, _SOURCES, "photos", "Your own photos", "lineup", lambda: settings.forget("probe")
+        own = Own(PHOTO, self._own, opens=self._share, most=MOST_PHOTOS, camera=True)
+        self._menu: SourceMenu[_Lineup] = SourceMenu(
+            settings, _SOURCES, "Your own photos", own, key="lineup", owns=("probe",)
         )
+        settings.desk.places.add("probe")
         self._fitted = lru_cache(24)(_fitted)
 
+    def _own(self, *items: Item[Array]) -> _Lineup:
+        """One photo alone is compared with the synthetic people."""
+        photos = self._photos.own(*items)
+        return _Lineup(photos if len(photos) > 1 else _HEADS.known, photos)
+
+    def _share(self) -> None:
+        """The other tabs show the new photos too."""
+        self._photos.menu.switch_to(OWN, self._menu.ids)
+
     def draw(self, stage: Stage, model: FaceModel, model_code: str) -> None:
-        self._menu.own, model_credit = (
-            _Lineup(self._photos.own, self._photos.own) if self._photos.own else None,
-            stage.credit,
-        )
+        model_credit = stage.credit
         lineup = self._menu.choose(stage, "People")
         if lineup is None:
             return
-        stage.credit += f" {model_credit}"
-        probe = lineup.probes[
-            stage.level("probe", "Photo to recognise", [photo.name for photo in lineup.probes])
-        ]
+        stage.credit = " ".join(dict.fromkeys([stage.credit, model_credit]))
+        index = stage.level("probe", "Photo to recognise", [photo.name for photo in lineup.probes])
+        probe, items = lineup.probes[index], self._menu.held()
         known = [photo for photo in lineup.known if photo is not probe]
-        if not known:
-            raise InputError("Upload several photos: each can then be compared with the others.")
+        if items:
+            self._menu.intake.offer_removal(stage, items[index])
+        if len(items) == 1:
+            stage.credit += f" The other people – {SYNTHETIC_HEADS}"
+            stage.note(
+                "One photo is compared with four synthetic people. Add photos to compare it with those."
+            )
         photos = [probe, *known]
         sought, *others = tracked(
             "Fitting each photo", (self._fitted(model, photo) for photo in photos), len(photos)
@@ -74,7 +91,7 @@ class Recognising:
         face, *faces = (each.refinement.shots[0].face for each in (sought, *others))
         scores = np.array([likeness(face, other) for other in faces])
         best = known[int(scores.argmax())]
-        verdict = "" if lineup is self._menu.own else ": correct" if best.name == probe.name else ": wrong"
+        verdict = "" if items else ": correct" if best.name == probe.name else ": wrong"
         stage.show(
             Picture(
                 key="probe",
@@ -104,7 +121,7 @@ class Recognising:
 
 def _fitted(model: FaceModel, photo: Photo) -> Fitted:
     if not photo.key and not photo.faces:
-        raise InputError(f"No face was found in {photo.name}. Use a clearer photo.")
+        raise InputError(f"No face was found in {photo.name}. Remove it, or use a clearer photo.")
     sitter = photo.sitter()
     fitted = Fitted(model, Sitting([sitter], [sitter.landmarks], photo.key))
     _ = fitted.refinement  # now, under the caller's progress bar

@@ -7,15 +7,16 @@ import numpy as np
 from engine.shape.asm import ActiveShapeModel, ProfileSearch
 from ui.charts import strokes
 from ui.scenes.landmarked.annotating import Annotating
-from ui.scenes.landmarked.collection import Collection, scheme_details
+from ui.scenes.landmarked.collection import Collection
 from ui.scenes.landmarked.fitting import Attempt, Fitting, progress_charts
 from ui.scenes.landmarked.library import Library, shape_marks
+from ui.scenes.landmarked.saved_model import scheme_details
+from ui.scenes.landmarked.starts import Starts
 from ui.scenes.shape_models.grids import Grids
 from ui.scenes.shape_models.modes import Modes
 from ui.scripts import script
 from ui.stage.panels import Dots, Lines, Picture
 from ui.stage.settings import Settings
-from ui.stage.slots import Slot, Upload
 from ui.stage.stage import Stage
 
 _TABS = {
@@ -28,19 +29,12 @@ _TABS = {
 
 class ShapeModelsScene:
     def __init__(self, settings: Settings) -> None:
-        self.collection = Collection(settings, "radiographs", ActiveShapeModel)
-        self._grids, self._modes = Grids(settings, self.collection), Modes(settings)
-        self._fitting, self._annotating = (
-            Fitting(settings, self.collection),
-            Annotating(settings, self.collection),
-        )
+        self._collection = collection = Collection(settings, "radiographs", ActiveShapeModel)
+        starts = Starts(settings, collection)
+        self._grids, self._modes = Grids(settings, collection), Modes(settings)
+        self._fitting = Fitting(settings, collection, starts)
+        self._annotating = Annotating(settings, collection, starts)
         self._search = lru_cache(1)(_search)
-
-    def slots(self) -> dict[str, Slot]:
-        return self.collection.slots()
-
-    def handiwork(self) -> list[Upload]:
-        return self.collection.handiwork()
 
     def draw(self, stage: Stage) -> None:
         tab = stage.tabs(_TABS)
@@ -48,14 +42,19 @@ class ShapeModelsScene:
             self._grids.draw(stage)
         elif tab == "label":
             self._annotating.draw(stage)
-        elif library := self.collection.menu.choose(stage, "Trained on"):
+        elif library := self._collection.choose_library(stage):
             (self._modes.draw if tab == "modes" else self._draw_search)(stage, library)
             stage.export(
-                "The model", "shape-model.npz", lambda: library.asm().to_bytes(scheme_details(library.scheme))
+                "The model",
+                "shape-model.npz",
+                lambda: library.asm().to_bytes(scheme_details(library.scheme)),
+                holds_work=False,
             )
 
     def _draw_search(self, stage: Stage, library: Library) -> None:
-        attempt, drag = self._fitting.choose(stage, library)
+        if not (chosen := self._fitting.choose(stage, library)):
+            return
+        attempt, drag = chosen
         search = self._search(library, attempt)
         last = 2 * len(search.targets)
         half = stage.player("step", "Fit", last, last, 7, text=f"Half step {{}} of {last}".format)
@@ -77,7 +76,7 @@ class ShapeModelsScene:
         else:
             title, caption = "The start", attempt.origin
         title += f", at level {search.levels[min(step + half % 2, len(search.levels) - 1)]}" * bool(half)
-        image = attempt.item.image
+        image = attempt.picture.image
         stage.show(
             Picture(
                 key="search",
@@ -90,7 +89,7 @@ class ShapeModelsScene:
             )
         )
         for chart in progress_charts(
-            stage, attempt.item, {"ASM": ("method", search)}, step, "Mismatch of the profiles"
+            stage, attempt.picture, {"ASM": ("method", search)}, step, "Mismatch of the profiles"
         ):
             stage.show(chart, aside=True)
         stage.script = lambda: script(
@@ -104,11 +103,11 @@ class ShapeModelsScene:
             print(f"Mismatch {{search.energies[{step}]:.2f}}; stopped: {{search.stop_reason}}")
             """,
         )
-        self._fitting.offer_batch(stage, library, library.asm().search, attempt.item, search.points)
+        self._fitting.offer_results(stage, library, library.asm().search, attempt.picture, search.points)
         stage.hint = (
             "drag the shape aside and let go, or step through. Red follows the image, and yellow the model."
         )
 
 
 def _search(library: Library, attempt: Attempt) -> ProfileSearch:
-    return library.asm().search(attempt.item.image, attempt.start)
+    return library.asm().search(attempt.picture.image, attempt.start)

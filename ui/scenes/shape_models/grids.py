@@ -1,6 +1,8 @@
 """D'Arcy Thompson's grids: a thin-plate warp carries one form into another."""
 
+from contextlib import suppress
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -12,60 +14,73 @@ from engine.data.thompson_forms import FormPair, thompson_forms
 from engine.errors import InputError
 from engine.formats.images import reduced_shape, resize
 from ui.charts import strokes
+from ui.kinds.landmarks import LANDMARKED
 from ui.once import Once
 from ui.scenes.landmarked.collection import Collection
-from ui.scenes.landmarked.library import Item
-from ui.scenes.sketch import within
+from ui.scenes.landmarked.grip import Grip, on_image
+from ui.scenes.landmarked.library import Example
 from ui.scripts import literal, script
-from ui.sources import OWN_CREDIT
+from ui.sources import Source, SourceMenu
 from ui.stage.panels import Dots, Lines, Picture
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
-from ui.workspace.workspace import OWN
+from ui.workspace.intake import Own
+from ui.workspace.items import Item
+from ui.workspace.scopes import Scope, Subject
 
-_FORMS = Once(lambda: {title.lower(): pair for title, pair in thompson_forms().items()})
+_DRAWN = "Synthetic: our own drawings, in the manner of D'Arcy Thompson's."
 _LINES, _SAMPLES = 15, 43
 _KEY = "landmarks"
+
+
+def _source(title: str) -> Source[FormPair]:
+    code = f"""
+    from engine.data.thompson_forms import thompson_forms
+    form = thompson_forms()["{title}"]
+    picture, landmarks = form.picture, form.landmarks
+    """
+    return Source(title, Once(lambda: thompson_forms()[title]), _DRAWN, code=code)
+
+
+_SOURCES = {title.lower(): _source(title) for title in ("Fish", "Skull")}
 
 
 class Grids:
     def __init__(self, settings: Settings, collection: Collection) -> None:
         self._settings, self._collection = settings, collection
-        self._own = lru_cache(1)(_own_pair)
-        self._held = 0
+        self._own, self._grip = lru_cache(1)(_own_pair), Grip()
+        own = Own(LANDMARKED, self._first_two, opens=lambda: collection.spread(self._menu, train=True))
+        self._menu: SourceMenu[FormPair] = SourceMenu(
+            settings, _SOURCES, "Your first two pictures", own, key="form", owns=("share",)
+        )
+        Scope(settings.desk, "warp", self._subject, (_KEY,))
+        settings.desk.by_hand(_KEY, resets=("share",))
 
     def draw(self, stage: Stage) -> None:
         def reset() -> None:
             self._settings.forget(_KEY, "share")
 
-        options = {name: name.capitalize() for name in _FORMS()} | {OWN: "Your first two pictures"}
-        name = stage.choice("form", "Form", options, on_change=reset)
-        if name == OWN:
-            labelled = [item for item in self._collection.items if item.points is not None]
-            if not labelled:
-                raise InputError(
-                    "Upload a picture with landmarks, or two, or place some under Your landmarks."
-                )
-            pair, stage.credit = self._own(labelled[0], labelled[min(1, len(labelled) - 1)]), OWN_CREDIT
-        else:
-            pair, stage.credit = (
-                _FORMS()[name],
-                "Synthetic: our own drawings, in the manner of D'Arcy Thompson's.",
-            )
-        target = np.reshape(self._settings.numbers(_KEY, pair.target.ravel().round(1)), (-1, 2))
+        pair = self._menu.choose(stage, "Form")
+        if pair is None:
+            return
+        given = pair.target.round(1)
+        target = np.reshape(self._settings.numbers(_KEY, given.ravel()), (-1, 2))
+        if self._menu.is_own and np.allclose(target, given):  # so that it follows corrections to the pictures
+            self._settings.forget(_KEY)
         share = stage.player("share", "From one to the other", 100, 100, 50, text="{}%".format) / 100
         points = pair.landmarks + share * (target - pair.landmarks)
         stage.buttons("", {"Reset": reset, "No warp": lambda: self._place(pair.landmarks)})
 
         def drag(gesture: Gesture) -> None:
-            stage.playback.stop()
-            point = within(gesture, pair.picture.shape)
-            if gesture.phase == "down":
-                self._held = int(np.square(points - point).sum(1).argmin())
+            point, held = self._grip.follow(gesture, points), self._grip.index
+            if held is not None:
+                stage.playback.stop()
+            if point is None or held is None:
+                return
             moved = points.copy()
-            moved[self._held] = point
-            if np.hypot(*(np.delete(moved, self._held, 0) - point).T).min() > 1:
+            moved[held] = on_image(point, pair.picture.shape)
+            if np.hypot(*(np.delete(moved, held, 0) - moved[held]).T).min() > 1:
                 self._place(moved)
 
         warp, grid = ThinPlateWarp.between(pair.landmarks, points), _grid(pair.picture.shape)
@@ -88,7 +103,7 @@ class Grids:
         )
         stage.lead("share", "form")
         stage.script = lambda: script(
-            _picture_code(name, pair),
+            _own_code(pair) if self._menu.is_own else self._menu.code,
             f"""
             from PIL import Image
             from engine.alignment.thin_plate import ThinPlateWarp, warp_image
@@ -107,20 +122,28 @@ class Grids:
     def _place(self, points: Array) -> None:
         self._settings[_KEY], self._settings["share"] = points.ravel().round(1), 100
 
+    def _first_two(self, *items: Item[Any]) -> FormPair:
+        labelled = self._collection.album(*items).labelled[:2]
+        if not labelled:
+            raise InputError("This needs a picture with landmarks, or two. Place some under Your landmarks.")
+        return self._own(labelled[0], labelled[-1])
 
-def _picture_code(name: str, pair: FormPair) -> str:
-    if name == OWN:
-        return f"""
-        from engine.formats.annotated import read_pictures
-        from engine.formats.images import resize
-        picture = resize(read_pictures("your-picture.png")[1][0].image, {pair.picture.shape[:2]})
-        landmarks = {literal(pair.landmarks)}
-        """
-    (title,) = (title for title in thompson_forms() if title.lower() == name)
+    def _subject(self) -> Subject:
+        """The warp is made of two pictures' landmarks, so it is shared only with both."""
+        with suppress(InputError):
+            if items := self._menu.held():
+                album = self._collection.album(*items)
+                homes = [album.homes[album.pictures.index(each)] for each in album.labelled[:2]]
+                return Subject(tuple(item.id for item, _ in homes), "/".join(str(at) for _, at in homes))
+        return self._menu.subject()
+
+
+def _own_code(pair: FormPair) -> str:
     return f"""
-    from engine.data.thompson_forms import thompson_forms
-    form = thompson_forms()["{title}"]
-    picture, landmarks = form.picture, form.landmarks
+    from engine.formats.annotated import read_pictures
+    from engine.formats.images import resize
+    picture = resize(read_pictures("your-picture.png")[1][0].image, {pair.picture.shape[:2]})
+    landmarks = {literal(pair.landmarks)}
     """
 
 
@@ -141,7 +164,7 @@ def _marks(grid: Array, points: Array) -> list[Lines | Dots]:
     ]
 
 
-def _own_pair(first: Item, second: Item) -> FormPair:
+def _own_pair(first: Example, second: Example) -> FormPair:
     assert first.points is not None and second.points is not None
     shape = reduced_shape(first.image.shape, 512 * 512)
     points = rescaled(first.points, first.image.shape[:2], shape)

@@ -8,6 +8,7 @@ from engine.arrays import Array
 from engine.errors import InputError
 from engine.shape.asm import ActiveShapeModel
 from ui.charts import spectrum_chart, strokes
+from ui.scenes.landmarked.grip import Grip
 from ui.scenes.landmarked.library import Library, shape_marks
 from ui.scripts import literal, script
 from ui.stage.panels import Diagram, Dots, Lines, Mark
@@ -25,6 +26,7 @@ model = ShapeModel.fit(training.shapes)  # Procrustes, and then PCA
 class Modes:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._grip = Grip()
         self._overlays = lru_cache(1)(_overlays)
 
     def draw(self, stage: Stage, library: Library) -> None:
@@ -80,10 +82,8 @@ class Modes:
         )
 
         def drag(gesture: Gesture) -> None:
-            point = np.clip((gesture.x, gesture.y), -9, 9)
-            if gesture.phase == "down":
-                settings["held"] = int(np.square(shape - point).sum(1).argmin())
-            settings["at"] = point.round(4)
+            if (point := self._grip.follow(gesture, shape)) is not None and self._grip.index is not None:
+                settings["held"], settings["at"] = self._grip.index, np.clip(point, -9, 9).round(4)
 
         def diagram(key: str, title: str, points: Array, *more: Mark, **panel: object) -> Diagram:
             marks = [
