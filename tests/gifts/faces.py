@@ -61,7 +61,6 @@ def part_model(seed, secret):
 
 def relabel(driver, rng):
     """Gives one photo to a new person, or swaps a tensor's factors."""
-    driver.change("tab", "labels")
     if "labels" in driver.frame.stage.on_edit:
         driver.edit("labels", int(rng.integers(9)), 1, f"someone {rng.integers(1000)}")
     elif role := driver.controls.get("labels.role.0.1"):
@@ -79,8 +78,10 @@ def hold_a_part(driver, rng):
 
 
 GIFTS = [
-    *(Gift(page, "data", photos, edit=relabel) for page in ("eigenfaces", "tensorfaces", "kernels")),
-    Gift("tensorfaces", "data", tensor, edit=relabel),
+    Gift("eigenfaces", "data", photos, "tab=labels", relabel),
+    Gift("tensorfaces", "data", photos, "tab=labels", relabel),
+    Gift("kernels", "data", photos),
+    Gift("tensorfaces", "data", tensor, "tab=labels", relabel),
     Gift("eigenfaces", "data", eigenfaces),
     Gift("tensorfaces", "data", tensorfaces),
     Gift("eigenfaces", "photo", portrait, "tab=photo", move_an_eye),

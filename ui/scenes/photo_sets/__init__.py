@@ -77,14 +77,18 @@ class PhotoSets(Generic[Data]):
 
     def choose(self, stage: Stage, tabs: Mapping[str, str]) -> tuple[str, Data | None]:
         """The tab and its data, which is None if there is nothing more to draw."""
-        if self.menu.is_own and not any(item.kind is self._modelling.saved for item in self.menu.held()):
+        is_on_labels = self._settings.holds("tab", LABELS)
+        if any(item.kind is self._modelling.saved for item in self.menu.held()):
+            self._settings.forget(*["tab"] * is_on_labels)
+        elif self.menu.is_own or is_on_labels:  # it stays over Remove and Put back
             tabs = {**tabs, LABELS: "Labels"}
-        elif self._settings.holds("tab", LABELS):
-            self._settings.forget("tab")
         tab = stage.tabs(tabs)
         data = self.menu.choose(stage, "Photos")
         if isinstance(data, Item):
             return tab, self._own(stage, data, tab)
+        if data is not None and tab == LABELS:
+            self._labels.draw_example(stage, data.photos)
+            return tab, None
         if data is not None and self.menu.is_own:
             if data.has_photos:
                 _offer_photos(stage, data.photos)

@@ -59,6 +59,10 @@ class LabelsTab:
         for note in photos.notes if photos else ():
             stage.note(note)
 
+    def draw_example(self, stage: Stage, photos: PhotoSet) -> None:
+        stage.show(_factors(photos), self._preview(photos))
+        stage.hint = "open photos of your own, and correct their labels here."
+
     def _sheet(self, stage: Stage, gathered: Gathered, work: Work) -> Sheet:
         files, header, page = list(gathered.guess.labels), gathered.header(work), 0
         if len(files) > _ROWS:
