@@ -121,7 +121,7 @@ def is_torn_at(driver, share):
 
 def test_a_jump_is_carried_to_another_grid_and_undone_there(with_file):
     driver = with_file(*table(0, "your-points")[0]).change("tool", "jump")
-    drawn_on = surface(driver.drag("map", (100, -5), (100, 200), pixel=0.2))
+    drawn_on = surface(driver.drag("map", (100, 0.4), (100, 200), pixel=0.2))
     assert is_torn_at(driver, 100 / 255) and is_torn_at(driver.change("grid", 512).reloaded(), 100 / 255)
     np.testing.assert_array_equal(surface(driver.change("grid", 128).change("grid", 256)), drawn_on)
     driver.change("grid", 128).drag("map", (20, -5), (20, 200), pixel=0.2)

@@ -62,8 +62,9 @@ def carried(strokes: Sequence[Stroke], old: Survey, new: Survey) -> Sequence[Str
         points = np.minimum(
             np.rint(8 * stroke.points * old.step / new.step) / 8, corner
         )  # as a link keeps them
-        if len(stroke.tags) == 1:  # a line that reached the border still does
-            return Stroke(np.where(stroke.points == old_corner, corner, points), stroke.tags)
+        if len(stroke.tags) == 1:  # a line that reached the border's nodes still does
+            nodes = np.rint(stroke.points)
+            return Stroke(np.select([nodes == 0, nodes == old_corner], [0, corner], points), stroke.tags)
         kind, height, source = stroke.tags
         return Stroke(
             points, (kind, round(((old_low - low) * _HEIGHT_STEPS + old_spread * height) / spread), source)
