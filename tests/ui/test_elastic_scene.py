@@ -9,8 +9,9 @@ from engine.deformable.elastic.timeline import GRAB, Deed
 from engine.formats.clips import read_clip
 from engine.formats.files import NamedFile
 from engine.formats.mesh_files import encode_mesh
+from tests.gifts import solids
 from tests.scenes import Driver
-from tests.ui.own_files import reopened, saved
+from tests.ui.own_files import saved
 from ui.scenes.elastic_bodies import ElasticBodiesScene
 from ui.scenes.elastic_bodies.log import encode_log
 from ui.stage.request import Gesture
@@ -47,13 +48,31 @@ def test_the_sheet_lands_on_an_own_mesh(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     box = trimesh.creation.box((20, 20, 10))
     driver = Driver(ElasticBodiesScene, "scene=own&step=25&upright=1")
-    driver.upload("mesh", saved("your-mesh.obj", encode_mesh(box.vertices, box.faces, "obj")))
+    driver.upload("scene", saved("your-mesh.obj", encode_mesh(box.vertices, box.faces, "obj")))
     x, y, z = driver.run_script()["result"].positions.T
     np.testing.assert_allclose(y[np.maximum(abs(x), abs(z)) < 0.4], 0.95 / 2 + 0.015, atol=0.02)
     assert y.min() < 0.35
-    np.testing.assert_array_equal(vertices(reopened(driver))[:, 1], y)
+    np.testing.assert_array_equal(vertices(driver.shared())[:, 1], y)
 
 
 def test_a_log_that_names_no_vertex_is_refused():
     link = f"step=1&log={encode_log([Deed(0, GRAB, 10**6)])}"
     assert "log=" in Driver(ElasticBodiesScene, link).frame.notices[0]
+
+
+def test_each_mesh_keeps_its_log_and_undo_brings_back_what_was_erased():
+    driver = Driver(ElasticBodiesScene, "scene=own&step=1")
+    assert "own" in driver.panels
+    driver.upload("", *solids.mesh(0, "Ann")).change("wind", 3).change("step", 2)
+    blown, first = vertices(driver), driver.frame.link
+    assert "not an OBJ" in driver.upload("", ("notes.txt", b"no")).frame.notices[0]
+    assert "items" not in driver.change("scene", "spring").frame.link
+    np.testing.assert_array_equal(vertices(driver.change("scene", "own")), blown)
+    driver.change("step", 0).change("gravity", 1).press("Undo").change("step", 2)
+    np.testing.assert_array_equal(vertices(driver), blown)
+    assert not driver.frame.stage.animating
+
+    driver.upload("", *solids.mesh(1, "Bob"))
+    assert driver.chosen("mesh") == "Bob.obj" and driver.controls["wind"]["value"] == 0
+    np.testing.assert_array_equal(vertices(driver.pick("mesh", "Ann.obj")), blown)
+    assert sorted(driver.frame.link.split("&")) == sorted(first.split("&"))

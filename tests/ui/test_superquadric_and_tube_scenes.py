@@ -5,8 +5,9 @@ from engine.data.superquadric_clouds import banana
 from engine.formats.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.point_clouds import read_point_cloud
+from tests.gifts import solids
 from tests.scenes import Driver
-from tests.ui.reproducing import assert_scene_file_restores, upload_and_save
+from tests.ui.own_files import saved
 from ui.scenes.deformable_surfaces import DeformableSurfacesScene
 
 
@@ -29,12 +30,10 @@ def test_own_points_are_exported_in_their_units(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     points = banana().points * 50 + 1000
     file = ("your-points.xyz", "\n".join(" ".join(map(str, row)) for row in points).encode())
-    driver = Driver(DeformableSurfacesScene, "tab=photos")
-    vertices = exported(
-        upload_and_save(driver, "points", file).change("quadric.stiffness", -2), "superquadric.ply"
-    )
+    driver = Driver(DeformableSurfacesScene, "tab=superquadrics")
+    vertices = exported(driver.upload("", saved(*file)).change("quadric.stiffness", -2), "superquadric.ply")
     np.testing.assert_allclose(driver.run_script()["result"][0], vertices, atol=1e-3)
-    assert_scene_file_restores(driver)
+    driver.shared().assert_shows_the_same_as(driver)
     np.testing.assert_allclose([vertices.min(0), vertices.max(0)], [points.min(0), points.max(0)], atol=2)
 
 
@@ -49,12 +48,24 @@ def test_own_photos_wait_for_a_spine(tmp_path, monkeypatch):
     life = squash((0, 90))
     files = [(f"your-photo-{at}.jpg", encode_png(view.image)) for at, view in enumerate(life.views, 1)]
     driver = Driver(DeformableSurfacesScene, "tab=superquadrics")
-    upload_and_save(driver, "views", *files)
+    driver.upload("", *(saved(*file) for file in files))
     assert "Draw a line" in driver.messages[0]
     driver.drag("tube.photo", *life.spine)
     assert driver.frame.stage.animating
     driver.change("tube.step", driver.controls["tube.step"]["high"])
     vertices = exported(driver.change("tube.stiffness", 3), "tube.ply")
     np.testing.assert_allclose(driver.run_script()["result"].vertices, vertices, atol=1e-3)
-    assert_scene_file_restores(driver)
+    driver.shared().assert_shows_the_same_as(driver)
     np.testing.assert_allclose(np.ptp(vertices, axis=0), np.ptp(life.truth.vertices, axis=0), rtol=0.05)
+
+
+def test_the_spine_outlasts_an_added_photo_and_a_stray_click_and_is_not_shared_without_its_photo():
+    driver = Driver(DeformableSurfacesScene, "tab=photos&tube.data=own").upload("", *solids.views(0, "z"))
+    (first,) = driver.workspace.items
+    solids.draw_spine(driver, np.random.default_rng(0))
+    spine = driver.visit.view.settings.texts("tube.spine")
+    driver.upload("+tube.data", *solids.views(1, "a")).drag("tube.photo", (2, 2))
+    assert "tube.photo1" in driver.panels and driver.visit.view.settings.texts("tube.spine") == spine
+    assert "differ in size" in driver.upload("+tube.data", ("b.png", encode_png(np.eye(9)))).frame.notices[0]
+    assert "tube.spine" not in driver.visit.view.link({first})
+    assert "Draw a line" in driver.press("Undo").messages[0]

@@ -1,16 +1,20 @@
+import gc
 import gzip
 import io
+import weakref
 
 import nibabel
 import numpy as np
 import pytest
 import trimesh
 
+from tests.gifts import solids
 from tests.scenes import Driver
-from tests.ui.reproducing import assert_scene_file_restores, upload_and_save
+from tests.ui.own_files import saved
 from ui.rehearsal import drawn
 from ui.scenes.deformable_surfaces import DeformableSurfacesScene
 from ui.stage.wire import FrameEncoder
+from ui.workspace.weighing import weight
 
 
 def assert_script_gives_the_surface(driver):
@@ -57,10 +61,8 @@ def test_a_click_in_an_own_flipped_scan_gives_a_mesh_and_a_mask_in_its_space(tmp
     places = nibabel.affines.apply_affine(affine, np.moveaxis(np.indices((50, 44, 26)), 0, -1))
     ball = np.linalg.norm(places - centre, axis=-1) < 14
     driver = Driver(DeformableSurfacesScene)
-    upload_and_save(
-        driver,
-        "volume",
-        ("your-volume.nii", nibabel.Nifti1Image(100 * ball.astype(np.int16), affine).to_bytes()),
+    driver.upload(
+        "data", saved("your-volume.nii", nibabel.Nifti1Image(100 * ball.astype(np.int16), affine).to_bytes())
     )
     driver.drag("axial", np.array(driver.image("axial").shape[1::-1]) / 2)
     driver.change("flow.step", driver.controls["flow.step"]["high"])
@@ -68,7 +70,7 @@ def test_a_click_in_an_own_flipped_scan_gives_a_mesh_and_a_mask_in_its_space(tmp
     assert mesh.is_watertight and mesh.volume == pytest.approx(4 / 3 * np.pi * 14**3, rel=0.08)
     np.testing.assert_allclose(mesh.center_mass, centre, atol=0.5)
     assert_script_gives_the_surface(driver)
-    assert_scene_file_restores(driver)
+    driver.shared().assert_shows_the_same_as(driver)
     mask = nibabel.Nifti1Image.from_bytes(gzip.decompress(driver.export("mask.nii.gz")))
     assert (
         np.allclose(mask.affine, affine) and (mask.get_fdata().astype(bool) != ball).sum() < 0.08 * ball.sum()
@@ -91,11 +93,9 @@ def test_a_balloon_wraps_own_points(tmp_path, monkeypatch):
     points = np.random.default_rng(0).normal(size=(1500, 3))
     points = 1000 + points / np.linalg.norm(points, axis=1, keepdims=True) * (3, 2, 2)
     driver = Driver(DeformableSurfacesScene)
-    upload_and_save(
-        driver, "cloud", ("your-points.xyz", "\n".join(" ".join(map(str, row)) for row in points).encode())
-    )
+    driver.upload("", saved("your-points.xyz", "\n".join(" ".join(map(str, row)) for row in points).encode()))
     assert_script_gives_the_surface(driver)
-    assert_scene_file_restores(driver)
+    driver.shared().assert_shows_the_same_as(driver)
     assert trimesh.load_mesh(io.BytesIO(driver.export("surface.ply")), "ply").volume == pytest.approx(
         16 * np.pi, rel=0.06
     )
@@ -107,3 +107,55 @@ def test_a_fine_surface_is_sent_coarser_and_exported_whole():
     assert len(FrameEncoder().encode(driver.frame, lossless=True)) < 3_300_000
     assert len(driver.run_script()["result"][1]) > 2 * len(trace["i"])
     assert_script_gives_the_surface(driver)
+
+
+def seeded(name="Ann", seed=0):
+    driver = Driver(DeformableSurfacesScene, "data=own").upload("data", *solids.volume(seed, name))
+    solids.add_seed(driver, np.random.default_rng(0))
+    return driver
+
+
+def test_a_second_volume_is_shown_on_both_tabs_and_the_first_keeps_its_seeds():
+    driver = seeded().change("flow.cell", 0.6)
+    caption = driver.panels["flow.camera"].caption
+    assert driver.upload("", ("broken.nii", b"no")).frame.notices
+    assert "click inside" in driver.upload("", *solids.volume(3, "Bob")).messages[0]
+    assert (
+        driver.change("tab", "dynamic").chosen("target") == "Bob.nii.gz" and len(driver.workspace.items) == 2
+    )
+    driver.change("tab", "t-surfaces").pick("data", "Ann.nii.gz")
+    assert driver.panels["flow.camera"].caption == driver.reloaded().panels["flow.camera"].caption == caption
+
+
+def test_undo_brings_back_seeds_with_their_band_and_ends_settled():
+    driver = seeded()
+    caption = driver.panels["flow.camera"].caption
+    driver.press("Clear seeds").drag("axial", (1, 1))
+    assert driver.frame.stage.animating and driver.controls["flow.low"]["value"] == 0
+    assert driver.press("Undo").press("Undo").panels["flow.camera"].caption == caption
+
+
+def test_visitors_to_one_scene_hold_one_volume_and_one_run():
+    sender = seeded()
+    first, second = sender.shared(), sender.shared()
+    (item,), run = first.workspace.items.values(), weakref.ref(first.scene._flowing._run._last[1])
+    assert [*second.workspace.items.values()] == [item] and second.scene._flowing._run._last[1] is run()
+    assert second.image("axial") is first.image("axial")
+    assert weight([first.scene, second.scene]) < 1.2 * weight([first.scene])
+    for driver in (first, second):
+        driver.change("flow.smoothness", 0.5)
+    gc.collect()
+    assert run() is None
+
+
+def test_each_kind_of_surface_keeps_its_pulls():
+    driver = Driver(DeformableSurfacesScene, "tab=dynamic&target=own").upload(
+        "target", *solids.points(0, "egg")
+    )
+    solids.pull(driver, np.random.default_rng(0))
+    pulled = driver.image("dynamic.camera-cover")
+    assert "Let go of all" not in str([*driver.change("dynamic.kind", "sheet").frame.stage.on_press])
+    np.testing.assert_array_equal(
+        driver.change("dynamic.kind", "balloon").image("dynamic.camera-cover"), pulled
+    )
+    assert (driver.press("Undo").image("dynamic.camera-cover") != pulled).any()

@@ -13,12 +13,11 @@ from engine.deformable.surfaces import grids
 from engine.deformable.surfaces.attraction import Target
 from engine.deformable.surfaces.dynamic import Material, Springs, SurfaceFit, fit_surface, step
 from engine.deformable.surfaces.dynamic_examples import EXAMPLES, Example
-from engine.formats.files import NamedFile
-from engine.formats.point_clouds import read_point_cloud
 from ui.charts import curve_chart
+from ui.kinds.solids import POINT_CLOUD, VOLUME
 from ui.once import Once
 from ui.refined import Refined
-from ui.scenes.deformable_surfaces.reading import point_cloud_code
+from ui.scenes.deformable_surfaces.reading import point_cloud_code, volume_code
 from ui.scenes.deformable_surfaces.slices import UPRIGHT, Slices, Surface
 from ui.scripts import keywords, literal, script
 from ui.solid import Grip, Solid
@@ -27,11 +26,13 @@ from ui.stage.drawing import Drawing
 from ui.stage.panels import Dots
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
-from ui.stage.stage import Stage
+from ui.stage.stage import Action, Stage
 from ui.stage.strokes import Stroke
+from ui.workspace.intake import Own, from_value
+from ui.workspace.scopes import Scope, Subject
 
 _PREFIX = "dynamic."
-_STEP = f"{_PREFIX}step"
+_STEP, _KIND, _PULLS = (_PREFIX + name for name in ("step", "kind", "pulls"))
 _LABELS = {
     "balloon": "A balloon in a noisy organ",
     "sheet": "A sheet on scattered heights",
@@ -81,38 +82,49 @@ def _source(example: Example) -> Source[_Case]:
 _SOURCES: dict[str, Source[_Case]] = {kind: _source(EXAMPLES[kind]) for kind in sorted(EXAMPLES)}
 
 
+def _own_case(data: Volume | Array) -> _Case:
+    case = _Case(data)
+    case.target  # noqa: B018  # made now, so that it is weighed with the item and bad points are refused
+    return case
+
+
 @dataclass
 class _Pull:
+    start: grids.Surface
     grip: Grip
     anchor: Array
     surface: grids.Surface
 
 
 class Dynamic:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, volume_opens: Action) -> None:
         self._settings, self._slices = settings, Slices(settings, _PREFIX)
-        self._pulls = Drawing(settings, f"{_PREFIX}pulls", _STEP, _MOST_PULLS)
-        self._menu: SourceMenu[_Case] = SourceMenu(
-            settings, _SOURCES, "cloud", "Your own volume or points", "target", self._forget
+        self._pulls = Drawing(settings, _PULLS, _MOST_PULLS, resets=(_STEP,))
+        self.menu = SourceMenu(
+            settings,
+            _SOURCES,
+            "Your own volume or points",
+            Own(VOLUME, from_value(_own_case), partial(volume_code, "data"), volume_opens),
+            Own(POINT_CLOUD, from_value(_own_case), partial(point_cloud_code, "data"), self._show_tab),
+            key="target",
+            owns=(f"{_PREFIX}*",),
         )
+        Scope(settings.desk, _KIND, self._surface_chosen, (_PULLS, _STEP))
         self._start = lru_cache(1)(grids.start_surface)
         self._fit = Refined(_fit, _moved_on)
         self._view = lru_cache(1)(partial(_view, settings))
         self._pull: _Pull | None = None
 
-    def receive(self, data: Volume | Array, code: str) -> None:
-        """`code` leaves the same in `data`."""
-        self._menu.receive(_Case(data))
-        self._menu.own_code = code
-
-    def receive_points(self, file: NamedFile) -> None:
-        self.receive(read_point_cloud(file), point_cloud_code(file, "data"))
+    def _show_tab(self) -> None:
         self._settings["tab"] = "dynamic"
 
-    def _forget(self) -> None:
-        self._pull = None
-        self._pulls.forget()
-        self._settings.forget_under(_PREFIX)
+    def _surface_chosen(self) -> Subject:
+        """A pull names a vertex, so each kind of surface has its own."""
+        return self.menu.subject() + Subject(detail=self._settings.texts(_KIND).get(_KIND, "balloon"))
+
+    def _let_go(self) -> None:
+        self._pulls.replace([])
+        self._settings.forget(_STEP)
 
     def _slider(self, stage: Stage, key: str, label: str, default: float, low: float, high: float) -> float:
         to_end = partial(self._settings.forget, _STEP)
@@ -132,9 +144,7 @@ class Dynamic:
         if case.example:
             return {"kind": case.example.kind, "centre": case.example.centre, "size": case.example.size}
         kinds: dict[str, str] = {kind: kind.capitalize() for kind in grids.KINDS}
-        kind = stage.choice(
-            f"{_PREFIX}kind", "", kinds, "balloon", buttons=True, on_change=self._pulls.forget
-        )
+        kind = stage.choice(_KIND, "", kinds, "balloon", buttons=True)
         with stage.placed("The start"):
             size = self._slider(stage, "size", "Size", 0.3 if isinstance(case.data, Volume) else 1, 0.03, 1.5)
             centre = [self._slider(stage, axis, f"Centre, {axis}", 0.5, 0, 1) for axis in "xyz"]
@@ -166,7 +176,7 @@ class Dynamic:
         return Material(tension, rigidity, mass, damping, pressure)
 
     def draw(self, stage: Stage) -> None:
-        case = self._menu.choose(stage, "Volume or points")
+        case = self.menu.choose(stage, "Volume or points")
         if case is None:
             return
         tool = stage.choice(f"{_PREFIX}tool", "", {"look": "Look around", "pull": "Pull"}, buttons=True)
@@ -175,13 +185,9 @@ class Dynamic:
         pulls = self._pulls.strokes(
             [], lambda stroke: len(stroke.tags) == 4 and 0 <= stroke.tags[0] < len(start.vertices)
         )
-        stage.buttons(
-            "",
-            {
-                "Undo": self._pulls.undo if self._pulls.can_undo else None,
-                "Let go of all": partial(self._pulls.replace, []) if pulls else None,
-            },
-        )
+        stage.buttons("", {"Let go of all": self._let_go if pulls else None})
+        if self._pull and self._pull.start is not start:
+            self._pull = None
         fit, view = self._fit(stage, case, start, material, pulls), self._view(case)
         last = len(fit.history) - 1
         at = stage.player(
@@ -190,7 +196,7 @@ class Dynamic:
         if self._fit.is_draft:  # the exact run will have another length
             self._settings.forget(_STEP)
         stage.lead(_STEP, f"{_PREFIX}tool")
-        stage.script = partial(_script, self._menu.code, placing, material, [*map(case.pull, pulls)], at)
+        stage.script = partial(_script, self.menu.code, placing, material, [*map(case.pull, pulls)], at)
         vertices, springs = fit.history[at], [*map(case.pull, pulls)]
         if pull := self._pull:
             springs.append((pull.grip.vertex, pull.anchor))
@@ -202,7 +208,9 @@ class Dynamic:
         def drag(gesture: Gesture) -> None:
             if gesture.phase == "down":
                 grip = view.grip(surface.mesh.vertices, gesture)
-                self._pull = _Pull(grip, vertices[grip.vertex], start.placed(vertices)) if grip else None
+                self._pull = (
+                    _Pull(start, grip, vertices[grip.vertex], start.placed(vertices)) if grip else None
+                )
                 stage.playback.stop()
             if self._pull is None:
                 view.turn(gesture)

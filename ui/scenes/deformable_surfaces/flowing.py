@@ -16,8 +16,11 @@ from engine.deformable.surfaces.t_surface_examples import EXAMPLES
 from engine.formats.wording import counted
 from engine.shape.mesh_measures import genus, pieces
 from ui.charts import curve_chart
+from ui.in_common import in_common
+from ui.kinds.solids import VOLUME
 from ui.once import Once
 from ui.refined import Refined
+from ui.scenes.deformable_surfaces.reading import volume_code
 from ui.scenes.deformable_surfaces.slices import UPRIGHT, Slices, Surface
 from ui.scripts import keywords, literal, script
 from ui.solid import Solid
@@ -25,14 +28,17 @@ from ui.sources import Source, SourceMenu
 from ui.stage.drawing import Drawing
 from ui.stage.panels import Message
 from ui.stage.settings import Settings
-from ui.stage.stage import Stage
-from ui.stage.strokes import Stroke
+from ui.stage.stage import Action, Stage
+from ui.stage.strokes import Stroke, encode_strokes
+from ui.workspace.intake import Own, from_value
 
 _PREFIX = "flow."
 _STEP = f"{_PREFIX}step"
 _MOST_SEEDS = 100
 _CELLS_ACROSS = 110  # of the opening grid, for the visitor's own volume
 _DRAFT_CELL = 1.6  # times the chosen one
+
+Seeds = tuple[tuple[float, ...], ...]  # in mm; by value, so that equal views share a run
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,29 +93,23 @@ def _sources() -> dict[str, Source[_Case]]:
     }
 
 
+def _own_case(volume: Volume) -> _Case:
+    return _Case(volume, np.empty((0, 3)))
+
+
 class Flowing:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._seeds = Drawing(settings, f"{_PREFIX}seeds", _STEP, _MOST_SEEDS)
-        self._menu = SourceMenu(settings, _sources(), "volume", "Your own volume", "data", self._forget)
-        self._slices = Slices(settings, _PREFIX)
-        self._band = lru_cache(1)(
-            lambda case, seeds, shrink: suggest_band(case.volume, _points(seeds, shrink), shrink)
-        )
-        self._run = Refined(_run, _draft)
-        self._continued = lru_cache(1)(_continued)
-        self._surface = lru_cache(1)(lambda run, step: Surface(*run.mesh_at(step)))
-        self._topology = lru_cache(1)(_topology)
+    def __init__(self, settings: Settings, opens: Action) -> None:
+        self._settings, self._slices = settings, Slices(settings, _PREFIX)
+        own = Own(VOLUME, from_value(_own_case), partial(volume_code, "volume"), opens)
+        self.menu = SourceMenu(settings, _sources(), "Your own volume", own, owns=(f"{_PREFIX}*",))
+        self._seeds = Drawing(settings, f"{_PREFIX}seeds", _MOST_SEEDS, resets=(_STEP,), at=self._slices.keys)
+        # A first seed or another mode finds the band anew, so Undo has to bring the old one back too.
+        for name in ("low", "high", "mode"):
+            settings.desk.by_hand(_PREFIX + name, resets=(_STEP,))
+        self._band, self._run = in_common(_band), Refined(in_common(_run), _draft)
+        self._continued, self._surface = in_common(_continued), in_common(_surface)
+        self._topology = in_common(_topology)
         self._view = lru_cache(1)(partial(_view, settings))
-
-    def receive(self, volume: Volume, code: str) -> None:
-        """`code` leaves the same in `volume`."""
-        self._menu.receive(_Case(volume, np.empty((0, 3))))
-        self._menu.own_code = code
-
-    def _forget(self) -> None:
-        self._seeds.forget()
-        self._settings.forget_under(_PREFIX)
 
     def _to_end(self) -> None:
         self._settings.forget(_STEP)
@@ -118,11 +118,12 @@ class Flowing:
         self._settings.forget(_STEP, f"{_PREFIX}low", f"{_PREFIX}high")
 
     def _evolve(
-        self, stage: Stage, case: _Case, seeds: tuple[Stroke, ...], shrink: bool
+        self, stage: Stage, case: _Case, seeds: Seeds, shrink: bool
     ) -> tuple[list[TSurfaceResult], float]:
         """The run that the controls ask for, and any that goes on from it; and their smoothness."""
         volume, slider = case.volume, partial(stage.slider, on_change=self._to_end)
-        usual_band = case.band if shrink == case.shrink and not self._seeds.can_undo else None
+        is_opening = self._settings.holds(f"{_PREFIX}seeds", encode_strokes([*map(_stroke, case.seeds)]))
+        usual_band = case.band if shrink == case.shrink and (shrink or is_opening) else None
         low, high = usual_band or self._band(case, seeds, shrink)
         low = slider(f"{_PREFIX}low", "Darkest inside", round(max(low, 0), 3), 0, 1, 0.005)
         high = slider(f"{_PREFIX}high", "Brightest inside", round(min(high, 1), 3), 0, 1, 0.005)
@@ -144,7 +145,7 @@ class Flowing:
         return runs, smoothness
 
     def draw(self, stage: Stage) -> None:
-        case = self._menu.choose(stage, "Volume")
+        case = self.menu.choose(stage, "Volume")
         if case is None:
             return
         volume = case.volume
@@ -154,18 +155,18 @@ class Flowing:
             stage.choice(f"{_PREFIX}mode", "", modes, usual, buttons=True, on_change=self._find_band_again)
             == "shrink"
         )
-        seeds = self._seeds.strokes(
+        strokes = self._seeds.strokes(
             [_stroke(seed) for seed in case.seeds], lambda stroke: len(stroke.points) == 2
         )
+        seeds = tuple(tuple(stroke.points.ravel()[:3].tolist()) for stroke in strokes)
         seeding = not shrink and stage.toggle(
             f"{_PREFIX}seeding", "A click on a slice adds a seed", not len(case.seeds)
         )
         if not shrink:
-            undo = self._seeds.undo if self._seeds.can_undo else None
-            stage.buttons("", {"Undo": undo, "Clear seeds": partial(self._seeds.replace, [])})
+            stage.buttons("", {"Clear seeds": partial(self._seeds.replace, []) if seeds else None})
 
         def add_seed(point: Array) -> None:
-            self._seeds.replace([*seeds, _stroke(point)])
+            self._seeds.replace([*strokes, _stroke(point)])
             if not seeds:
                 self._find_band_again()
             self._settings[_STEP] = 0
@@ -195,7 +196,7 @@ class Flowing:
         run, step = (runs[0], at) if at <= runs[0].steps else (runs[1], at - runs[0].steps)
         stage.lead(_STEP, f"{_PREFIX}low")
         stage.script = partial(
-            _script, self._menu.code, _points(seeds, shrink), runs[: runs.index(run) + 1], smoothness, step
+            _script, self.menu.code, _points(seeds, shrink), runs[: runs.index(run) + 1], smoothness, step
         )
         surface = self._surface(run, step)
         if len(surface.triangles):
@@ -223,13 +224,17 @@ def _stroke(point: Array) -> Stroke:
     return Stroke(np.array([point[:2], (point[2], 0)]))
 
 
-def _points(seeds: tuple[Stroke, ...], shrink: bool) -> Array | None:
-    return None if shrink else np.reshape([stroke.points.ravel()[:3] for stroke in seeds], (-1, 3))
+def _points(seeds: Seeds, shrink: bool) -> Array | None:
+    return None if shrink else np.reshape(seeds, (-1, 3))
+
+
+def _band(case: _Case, seeds: Seeds, shrink: bool) -> tuple[float, float]:
+    return suggest_band(case.volume, _points(seeds, shrink), shrink)
 
 
 def _run(
     case: _Case,
-    seeds: tuple[Stroke, ...],
+    seeds: Seeds,
     shrink: bool,
     band: tuple[float, float],
     cell: float,
@@ -245,7 +250,7 @@ def _run(
 def _draft(
     _: TSurfaceResult,
     case: _Case,
-    seeds: tuple[Stroke, ...],
+    seeds: Seeds,
     shrink: bool,
     band: tuple[float, float],
     cell: float,
@@ -274,6 +279,10 @@ def _script(
 
 def _continued(inner: TSurfaceResult, low: float, smoothness: float) -> TSurfaceResult:
     return t_surface(inner.volume, inner, band=(low, inner.band[1]), cell=inner.cell, smoothness=smoothness)
+
+
+def _surface(run: TSurfaceResult, step: int) -> Surface:
+    return Surface(*run.mesh_at(step))
 
 
 def _topology(surface: Surface) -> str:

@@ -12,6 +12,7 @@ from engine.formats.mesh_files import encode_mesh
 from engine.formats.volumes import encode_mask_nifti
 from engine.render.mesh import Mesh
 from engine.shape.mesh_measures import area, enclosed_volume, mask_inside, section
+from ui.in_common import in_common
 from ui.scenes.segmenting import figure
 from ui.stage.panels import Chart, Dots, Lines, Mark, Picture
 from ui.stage.request import Gesture
@@ -55,8 +56,8 @@ class Surface:
 
 class Slices:
     def __init__(self, settings: Settings, key: str) -> None:
-        self._settings, self._key = settings, key
-        self._slice = lru_cache(6)(Volume.slice)
+        self._settings, self.keys = settings, [f"{key}{name.lower()}" for name in _NAMES]
+        self._slice = in_common(Volume.slice, 6)
         self._outline = lru_cache(3)(_outline)
 
     def show(
@@ -71,7 +72,7 @@ class Slices:
         on_click: Callable[[Array], object] | None = None,
     ) -> None:
         """`start` is the point, in mm, that the slices open on. A click moves them, unless `on_click` takes it."""
-        keys, last = [f"{self._key}{name.lower()}" for name in _NAMES], np.subtract(volume.values.shape, 1)
+        keys, last = self.keys, np.subtract(volume.values.shape, 1)
         with stage.placed("The slices"):
             indices = [
                 stage.count(key, name, round(at), 0, int(most))

@@ -1,19 +1,24 @@
 """The superquadrics tab: a shape of fifteen parameters, and then its local displacements, fitted to points."""
 
 from collections.abc import Callable
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.data.superquadric_clouds import Cloud, banana, block, pepper
 from engine.deformable.surfaces.superquadric_shape import Superquadric
-from engine.deformable.surfaces.superquadrics import SuperquadricFit, fit_global_shape, usable_points
-from engine.formats.files import NamedFile
+from engine.deformable.surfaces.superquadrics import (
+    GlobalFit,
+    SuperquadricFit,
+    fit_global_shape,
+    usable_points,
+)
 from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
-from engine.formats.point_clouds import read_point_cloud
 from engine.render.mesh import Mesh
 from ui.charts import curve_chart
+from ui.in_common import in_common
+from ui.kinds.solids import POINT_CLOUD
 from ui.scenes.deformable_surfaces.reading import point_cloud_code
 from ui.scripts import script
 from ui.solid import Solid
@@ -21,6 +26,7 @@ from ui.sources import Source, SourceMenu
 from ui.stage.panels import Colour, Dots, Table
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
+from ui.workspace.intake import Own, from_value
 
 _CREDIT = "Synthetic: 2,000 noisy points on a superquadric of known parameters"
 
@@ -43,16 +49,19 @@ _FULL_COLOUR = 0.12  # the displacement that has it
 class Superquadrics:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        own = Own(POINT_CLOUD, from_value(_own_cloud), partial(point_cloud_code, "points"), self._show_tab)
         self._clouds = SourceMenu(
-            settings, _CLOUDS, "points", "Your own points", "quadric.data", self._forget
+            settings,
+            _CLOUDS,
+            "Your own points",
+            own,
+            key="quadric.data",
+            owns=("quadric.step", "quadric.camera"),
         )
         self._solid = Solid(settings, "quadric.camera")
-        self._global = lru_cache(1)(lambda cloud: fit_global_shape(cloud.points))
-        self._fit = lru_cache(8)(lambda cloud, stiffness: self._global(cloud).with_skin(stiffness))
+        self._global, self._skinned = in_common(_global_fit), in_common(GlobalFit.with_skin, 8)
 
-    def receive(self, file: NamedFile) -> None:
-        self._clouds.receive(Cloud(usable_points(read_point_cloud(file))))
-        self._clouds.own_code = point_cloud_code(file, "points")
+    def _show_tab(self) -> None:
         self._settings["tab"] = "superquadrics"
 
     def draw(self, stage: Stage) -> None:
@@ -75,7 +84,7 @@ class Superquadrics:
                 on_change=self._to_end,
             )
         shown = stage.toggle("quadric.points", "Show the points", True)
-        fit = self._fit(cloud, stiffness)
+        fit = self._skinned(self._global(cloud), stiffness)
         last = len(fit.shapes) - 1
         step = stage.player("quadric.step", "Evolution", last, last, 6, text=f"Step {{}} of {last}".format)
         stage.lead("quadric.step", "quadric.stiffness")
@@ -106,11 +115,16 @@ class Superquadrics:
             make = partial(encode_mesh, vertices, fit.triangles, format)
             stage.export(f"The surface ({format.upper()})", f"superquadric.{format}", make)
 
-    def _forget(self) -> None:
-        self._settings.forget("quadric.step", "quadric.camera")
-
     def _to_end(self) -> None:
         self._settings.forget("quadric.step")
+
+
+def _own_cloud(points: Array) -> Cloud:
+    return Cloud(usable_points(points))
+
+
+def _global_fit(cloud: Cloud) -> GlobalFit:
+    return fit_global_shape(cloud.points)
 
 
 def _script(points: str, stiffness: float | None, step: int) -> str:

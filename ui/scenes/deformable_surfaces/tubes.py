@@ -1,6 +1,6 @@
 """The photos tab: a symmetry-seeking tube inflates from a drawn spine to an object's outline."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from pathlib import Path
 
@@ -12,14 +12,13 @@ from engine.deformable.contours import contours_of, perimeter
 from engine.deformable.surfaces.symmetry_seeking import TubeFit, fit_tube
 from engine.deformable.surfaces.symmetry_views import View
 from engine.errors import InputError
-from engine.formats.files import NamedFile
-from engine.formats.images import decode_image
 from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
 from engine.metrics import dice
 from engine.pixels import to_bytes
 from engine.render.mesh import Mesh
 from engine.render.shading import to_display
 from ui.charts import curve_chart, strokes
+from ui.kinds.solids import MOST_VIEWS, VIEW_PIXELS, VIEWS
 from ui.once import Once
 from ui.scenes.sketch import Sketch
 from ui.scripts import keywords, literal, script
@@ -31,9 +30,10 @@ from ui.stage.request import Gesture
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 from ui.stage.strokes import Stroke
+from ui.workspace.intake import Own
+from ui.workspace.items import Item
+from ui.workspace.scopes import Scope, Subject
 
-MOST_PHOTOS = 8
-_PIXELS = 512 * 512
 _SYNTHETIC = "Synthetic: rendered by Morphoscope."
 _ETH80 = "Measured: ETH-80, by Leibe and Schiele (2003). Its mask is used for the score only."
 
@@ -65,33 +65,29 @@ class Tubes:
             f"eth80-{path.stem.split('-')[0]}": _real_pear(index, path)
             for index, path in enumerate(eth80_pears())
         }
+        own = Own(VIEWS, lru_cache(2)(_own_life), _own_code, self._show_tab, most=MOST_VIEWS)
         self._photos = SourceMenu(
-            settings, _EXAMPLES | measured, "views", "Your own photos", "tube.data", self._forget
+            settings,
+            _EXAMPLES | measured,
+            "Your own photos",
+            own,
+            key="tube.data",
+            owns=("tube.azimuth*", "tube.camera"),
         )
-        self._drawing = Drawing(settings, "tube.spine", "tube.step", 1)
+        # These two start afresh when photos are added, so that the new ones are used.
+        Scope(settings.desk, "tube.set", self._photos.subject, ("tube.views", "tube.step"))
+        Scope(settings.desk, "tube.first", self._first_photos, ("tube.spine",))
+        self._drawing = Drawing(settings, "tube.spine", 1, resets=("tube.step",))
         self._solid = Solid(settings, "tube.camera", angles=(35, 15))
         self._fit, self._frame = lru_cache(8)(_fit), lru_cache(2)(_frame)
         self._pictures = lru_cache(1)(lambda life: [to_bytes(view.image) for view in life.views])
 
-    def receive(self, files: Sequence[NamedFile]) -> None:
-        if not 1 <= len(files) <= MOST_PHOTOS:
-            raise InputError(f"There are {len(files)} photos. Choose between 1 and {MOST_PHOTOS}.")
-        files = sorted(files, key=lambda file: (len(file.name), file.name))
-        images = [decode_image(file, _PIXELS)[0] for file in files]
-        for file, image in zip(files, images, strict=True):
-            if image.shape[:2] != images[0].shape[:2]:
-                raise InputError(
-                    f"{file.name} differs in size from {files[0].name}. Take all photos with one camera, held one way."
-                )
-        azimuths = tuple(round(180 * index / len(files)) for index in range(len(files)))
-        self._photos.receive(StillLife(tuple(map(View, images)), azimuths))
-        self._photos.own_code = f"""
-            from engine.deformable.surfaces.symmetry_views import View
-            from engine.formats.images import decode_image
-            names = {[f"your-photo-{index + 1}.jpg" for index in range(len(files))]}
-            photos = [View(decode_image(name, pixels={_PIXELS})[0]) for name in names]
-            """
+    def _show_tab(self) -> None:
         self._settings["tab"] = "photos"
+
+    def _first_photos(self) -> Subject:
+        """Those that the spine is drawn on."""
+        return Subject(self._photos.ids[:1]) if self._photos.ids else self._photos.subject()
 
     def draw(self, stage: Stage) -> None:
         life = self._photos.choose(stage, "Photos")
@@ -103,7 +99,6 @@ class Tubes:
         ready = [] if life.spine is None else [Stroke(life.spine)]
         spines = self._drawing.strokes(ready, lambda stroke: perimeter(stroke.points, closed=False) >= 2)
         azimuths, forces = self._azimuths(stage, life), self._forces(stage)
-        stage.buttons("", {"Undo": self._drawing.undo if self._drawing.can_undo else None})
         photos = self._pictures(life)
         first = partial(
             Picture, key="tube.photo", image=photos[0], on_gesture=partial(self._follow, stage, life)
@@ -191,13 +186,28 @@ class Tubes:
             self._settings["tube.step"] = 0
             stage.playback.start()
 
-    def _forget(self) -> None:
-        self._drawing.forget()
-        self._settings.forget_under("tube.azimuth")
-        self._settings.forget("tube.views", "tube.camera")
-
     def _to_end(self) -> None:
         self._settings.forget("tube.step")
+
+
+def _own_life(*batches: Item[list[Array]]) -> StillLife:
+    images = [image for batch in batches for image in batch.value]
+    if len(images) > MOST_VIEWS:
+        raise InputError(f"That makes {len(images)} photos, and {MOST_VIEWS} is the most. Bring fewer.")
+    if len({image.shape[:2] for image in images}) > 1:
+        raise InputError("The photos differ in size. Take them all with one camera, held one way.")
+    azimuths = tuple(round(180 * index / len(images)) for index in range(len(images)))
+    return StillLife(tuple(map(View, images)), azimuths)
+
+
+def _own_code(*batches: Item[list[Array]]) -> str:
+    count = sum(len(batch.value) for batch in batches)
+    return f"""
+        from engine.deformable.surfaces.symmetry_views import View
+        from engine.formats.images import decode_image
+        names = {[f"your-photo-{index + 1}.jpg" for index in range(count)]}
+        photos = [View(decode_image(name, pixels={VIEW_PIXELS})[0]) for name in names]
+        """
 
 
 def _fit(life: StillLife, spine: Stroke, azimuths: tuple[float, ...], **forces: float) -> TubeFit:

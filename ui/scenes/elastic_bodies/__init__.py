@@ -1,13 +1,12 @@
 """The elastic bodies scene: a simulation that can be played, scrubbed, changed on the way, and grabbed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache, partial
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.deformable.elastic.conditions import APPLIES, RANGES, Conditions
-from engine.deformable.elastic.scenes import SCENES, scene, sheet_over
 from engine.deformable.elastic.timeline import (
     FIELDS,
     GRAB,
@@ -21,23 +20,18 @@ from engine.deformable.elastic.timeline import (
     held_at,
 )
 from engine.deformable.elastic.world import World
-from engine.errors import InputError
-from engine.formats.files import NamedFile
 from engine.formats.mesh_files import encode_mesh
 from engine.formats.movies import encode_mp4
 from engine.progress import tracked
 from engine.render.shading import to_display
 from ui.charts import curve_chart
-from ui.once import Once
 from ui.scenes.elastic_bodies.log import decode_log, encode_log, opening_log, run_script
+from ui.scenes.elastic_bodies.worlds import Worlds
 from ui.solid import Grip, Solid
-from ui.sources import OWN_CREDIT
-from ui.stage.panels import Chart, Colour, Dots, Message
+from ui.stage.panels import Chart, Colour, Dots
 from ui.stage.request import Gesture
 from ui.stage.settings import Settings
-from ui.stage.slots import Slot, single
 from ui.stage.stage import Stage
-from ui.workspace.workspace import OWN
 
 _LABELS = {
     "wind": "Wind, m/s",
@@ -51,82 +45,27 @@ _LABELS = {
 }
 _STIFFNESSES = ("stretch", "bend", "twist")
 _RATE, _LAST_STEP = 60, 1200
-_TABS = {**SCENES, OWN: "Your mesh"}
-_SCENE_CODE = "from engine.deformable.elastic.scenes import scene\nworld = scene({!r})"
-_OWN_CODE = """
-    from engine.deformable.elastic.scenes import sheet_over
-    from engine.formats.ordered_meshes import read_ordered_mesh
-
-    mesh = read_ordered_mesh("your-mesh.{}")
-    world = sheet_over(mesh.vertices, mesh.triangles, z_up={})
-"""
-
-
-def _opening_run(name: str) -> Timeline:
-    timeline = Timeline(world := scene(name))
-    timeline.run(opening_log(world), world.opening_step)
-    return timeline
-
-
-_OPENING_RUNS = {name: Once(partial(_opening_run, name)) for name in SCENES}  # each visitor takes a copy
 
 
 class ElasticBodiesScene:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._timeline = lru_cache(1)(lambda name: _OPENING_RUNS[name]().copy())
+        self._settings, self._worlds = settings, Worlds(settings)
+        settings.desk.by_hand("log", at=("step",))  # Undo goes back to the moment before the deed
+        self._timeline = lru_cache(1)(Timeline.copy)  # all visitors share the original
         self._view = lru_cache(1)(
             lambda world: Solid(settings, centre=world.centre, radius=world.radius, angles=(20, 14))
         )
         self._decode = lru_cache(1)(decode_log)
         self._grip: Grip | None = None
-        self._own: tuple[Callable[[bool], Timeline], str] | None = (
-            None  # by whether z is up; the file's suffix
-        )
-
-    def slots(self) -> dict[str, Slot]:
-        return {"mesh": Slot(single(self._receive))}
-
-    def _receive(self, file: NamedFile) -> None:
-        from engine.formats.ordered_meshes import SUFFIXES, read_ordered_mesh
-
-        if not file.name.lower().endswith(SUFFIXES):
-            raise InputError(f"{file.name} is not an OBJ or PLY file. Export the mesh as one of those.")
-        vertices, triangles, _ = read_ordered_mesh(file)
-        timeline = lru_cache(1)(lambda z_up: Timeline(sheet_over(vertices, triangles, z_up=z_up)))
-        timeline(False)  # so that a mesh which cannot be used is refused now
-        if self._own or not self._settings.is_linked("scene", OWN):
-            self._settings.keep_only("strain", "tool")
-            self._settings["scene"] = OWN
-        self._own, self._grip = (timeline, file.name[-3:].lower()), None
-
-    def _choose(self, stage: Stage, start_afresh: Callable[[], None]) -> tuple[str, Timeline, str] | None:
-        """The tab's name, its run, and Python that builds its world."""
-        with stage.placed("tabs"):
-            name = stage.choice("scene", "", _TABS, "flag", buttons=True, on_change=start_afresh)
-        if name != OWN:
-            stage.credit = "Synthetic: simulated here and now. The link replays everything that you did."
-            return name, self._timeline(name), _SCENE_CODE.format(name)
-        if self._own is None:
-            paragraphs = [
-                "Choose an OBJ or PLY mesh, and the sheet is dropped over it. A link does not carry the mesh."
-            ]
-            stage.show(Message(key="own", title="Your own mesh", paragraphs=paragraphs))
-            stage.upload_button("mesh", "Choose a file…")
-            return None
-        stage.credit, (timeline, suffix) = OWN_CREDIT, self._own
-        z_up = stage.toggle("upright", "Its z axis points up")
-        return name, timeline(z_up), _OWN_CODE.format(suffix, z_up)
 
     def draw(self, stage: Stage) -> None:
         def start_afresh() -> None:
             stage.playback.stop()
-            self._grip = None
-            self._settings.keep_only("scene", "upright", "strain", "tool")
+            self._settings.forget("log", "step", "camera")
 
-        if not (chosen := self._choose(stage, start_afresh)):
+        if not (chosen := self._worlds.choose(stage)):
             return
-        name, timeline, loading = chosen
+        timeline = self._timeline(chosen.run)
         world = timeline.world
         tool = stage.choice("tool", "", {"grab": "Grab", "look": "Look around"}, buttons=True)
         at = stage.player(
@@ -148,11 +87,11 @@ class ElasticBodiesScene:
         body, held = world.mesh(positions, by_strain), held_at(log, at)
         marks = [Dots(np.array([held[3:]]) * UNIT, "bright", 12)] if held else []
         grab = partial(self._grab, stage, world, view, positions, at) if tool == "grab" else None
-        title = "The recording ends here. Reset to play it again." if at == _LAST_STEP else _TABS[name]
+        title = "The recording ends here. Reset to play it again." if at == _LAST_STEP else chosen.title
         stage.show(view.panel(stage, [body, *world.props], marks=marks, on_gesture=grab, title=title))
         stage.show(_energy_chart(moments), aside=True)
-        stage.lead("step", "wind" if name == "flag" else "stretch")
-        stage.script = partial(run_script, loading, log, at)
+        stage.lead("step", "wind" if self._settings.holds("scene", "flag") else "stretch")
+        stage.script = partial(run_script, chosen.code, log, at)
 
         def film() -> bytes:
             shown = moments[::2]
@@ -165,7 +104,7 @@ class ElasticBodiesScene:
         for format in ("glb", "obj", "ply"):
             make = partial(encode_mesh, body.vertices, body.triangles, format, to_display(body.colours))
             stage.export(f"The mesh ({format.upper()})", f"elastic-body.{format}", make)
-        stage.export("The run so far (MP4)", "elastic-body.mp4", film)
+        stage.export("The run so far (MP4)", "elastic-body.mp4", film, holds_work=False)
         stage.hint = "grab it and pull, or press play and change the wind. Drag the background to turn."
 
     def _log(self, world: World) -> Sequence[Deed]:
