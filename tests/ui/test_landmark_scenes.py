@@ -182,7 +182,10 @@ def test_a_loaded_model_is_kept_and_its_fits_are_offered_for_correction(scene, m
     driver = Driver(scene, "tab=label").upload("", *boxes(0, "a", marked=0, bare=3))
     driver.upload("", *box_model(model_class, 0, "mine"))
     fits = [points for _, points in rows_of(driver.change("tab", "fit")).values()]
-    driver.press("Correct it")
+    driver.press("Correct it").drag("labelling", fits[0][0], fits[0][0] + 4)
+    source, corrected = rows_of(driver.change("tab", "fit"))["a-0-0.png"]
+    assert source == "guessed" and np.allclose(corrected[0], fits[0][0] + 4, atol=1e-3)
+    driver.press("Undo")
     for fit in fits:
         np.testing.assert_allclose(points_on(driver), fit, atol=1e-3)
         assert_same_marks(driver, driver.shared())

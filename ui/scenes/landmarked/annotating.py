@@ -138,7 +138,10 @@ class Annotating:
         training = {"Train on them": self._collection.train} if len(album.labelled) > 1 else {}
         stage.buttons("", actions | training)
         stage.note(f"{len(album.labelled)} of {len(album.pictures)} pictures have landmarks.")
-        self._collection.pictures.intake.offer_removal(stage, album.homes[index][0])
+        upload = album.homes[index][0]
+        self._collection.pictures.intake.offer_removal(stage, upload)
+        if 1 < (size := sum(item is upload for item, _ in album.homes)) < len(album.homes):
+            stage.note(f"That removes all {size} pictures of the upload that this one came in.")
         for note in album.notes:
             stage.note(note)
 

@@ -86,7 +86,7 @@ class Fitting:
     def offer_results(
         self, stage: Stage, library: Library, search: Searcher, shown: Example, found: Array
     ) -> None:
-        """Of every chosen picture: the visitor's own landmarks as they are, or else the fit from its own start."""
+        """Of every chosen picture: the visitor's landmarks or corrections, or else the fit from its own start."""
         pictures, items = self._pictures, self._collection.pictures.held()
         album = self._collection.album(*items) if items else None
         if album and shown.points is None and album.count in (0, len(found)):
@@ -96,6 +96,9 @@ class Fitting:
             picture = pictures[index]
             if album and picture.points is not None and picture.points.shape == found.shape:
                 return known(picture)
+            draft = self._collection.marking(album, index).draft if album else None
+            if draft and draft.placed and draft.points.shape == found.shape:
+                return guessed(draft.points)
             if picture is shown:
                 return guessed(found)
             return guessed(search(picture.image, self._starts.on(library, picture, index)).points)
