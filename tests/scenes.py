@@ -1,6 +1,9 @@
 """Drive a scene as the browser would, without one."""
 
+import json
+
 import numpy as np
+import pytest
 
 from engine.formats.files import NamedFile
 from ui.stage.panels import Picture
@@ -42,7 +45,7 @@ class Driver:
         self.frame = self.visit.respond(Request(list(events), link, address="http://127.0.0.1:8501/page"))
         data = FrameEncoder().encode(self.frame, lossless=False)
         self.header = data[4 : 4 + int.from_bytes(data[:4], "little")].decode()
-        assert "NaN" not in self.header and "Infinity" not in self.header
+        json.loads(self.header, parse_constant=pytest.fail)  # browsers parse no NaN or Infinity
         assert FAULT not in self.frame.notices + self.messages
         return self
 

@@ -61,7 +61,7 @@ def test_a_folder_and_the_camera_give_files(visit, address, tmp_path):
     (folder := tmp_path / "cells").mkdir()
     for name, data in (disc("1.png", 20), disc("2.png", 22), (".DS_Store", b"?")):
         (folder / name).write_bytes(data)
-    visitor = visit("/snakes?v=1&data=own", permissions=["camera"])
+    visitor = visit("/snakes?v=1&tab=tracking&video=own", permissions=["camera"])
     with visitor.page.expect_file_chooser() as chooser:
         visitor.root.get_by_role("button", name="Folder…").click()
     chooser.value.set_files(folder)
