@@ -14,6 +14,7 @@ from scipy import ndimage
 
 from engine.alignment.flow_fields import gradients, pull_back
 from engine.arrays import Array
+from engine.stopping import Stop
 
 Structure = Literal["flat", "edge", "corner"]
 
@@ -24,13 +25,19 @@ _DAMPING = 1e-6  # per pixel of the window; keeps the step finite where the matr
 _SETTLED = 0.005  # pixels
 
 
+class StopReason(Stop):
+    SETTLED = "settled", True
+    STEP_LIMIT = "not settled at the step limit"
+    OUT_OF_REACH = f"the next step leads over {REACH} px from the start"
+
+
 @dataclass(frozen=True)
 class WindowTrack:
     template: Array  # (side, side): the window in the first image
     slopes: Array  # (side^2, 2): its gradients
     shifts: Array  # (k, 2): the start, and the estimate after each step
     views: Array  # (k, side, side): the second image at each of those
-    stop_reason: str
+    stop_reason: StopReason
 
     @property
     def matrix(self) -> Array:
@@ -63,16 +70,16 @@ def track_window(
     solver = np.linalg.inv(slopes.T @ slopes + _DAMPING * len(slopes) * np.eye(2)) @ slopes.T
     shifts = [np.zeros(2) if start is None else np.asarray(start, np.float64)]
     views = [_window(second, centre + shifts[0], radius)]
-    reason = f"not settled after {steps} steps"
+    reason = StopReason.STEP_LIMIT
     for _ in range(steps):
         step = -solver @ (views[-1] - template).ravel()
         if np.abs(shifts[-1] + step - shifts[0]).max() > REACH:
-            reason = f"stopped: the next step leads over {REACH} px from the start"
+            reason = StopReason.OUT_OF_REACH
             break
         shifts.append(shifts[-1] + step)
         views.append(_window(second, centre + shifts[-1], radius))
         if np.hypot(*step) < _SETTLED:
-            reason = "settled"
+            reason = StopReason.SETTLED
             break
     return WindowTrack(template, slopes, np.array(shifts), np.array(views), reason)
 

@@ -14,6 +14,7 @@ from engine.deformable.sparse_field import FAR, Band, Forces, advance, framed, n
 from engine.errors import InputError
 from engine.filters import gaussian, normalised_grey
 from engine.progress import report
+from engine.stopping import Stop
 
 MAX_PIXELS = 64_000_000
 _COARSE_PIXELS = 300_000  # a larger image is halved until it has no more, and refined afterwards
@@ -28,8 +29,8 @@ class Model(StrEnum):
     GEODESIC = "geodesic"
 
 
-class StopReason(StrEnum):
-    SETTLED = "The contour has settled."
+class StopReason(Stop):
+    SETTLED = "The contour has settled.", True
     VANISHED = "The contour shrank to nothing."
     FILLED = "The contour found nothing to stop it and filled the image."
     STEP_LIMIT = "The contour was still creeping at the step limit."

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from engine.deformable.snake_model import Curve, Material, as_points
 from engine.deformable.snake_motion import NO_VOLCANO, NONE, advance, energies
 from engine.deformable.snake_nodes import GRIP, measure, respaced, untangled
 from engine.errors import InputError
+from engine.stopping import Stop
 
 Point = Sequence[float] | Array
 
@@ -26,8 +26,8 @@ _RESTING, _RESTING_ON_COARSE = 0.002, 0.01
 _COARSEST_BLUR = 0.2
 
 
-class StopReason(StrEnum):
-    SETTLED = "The snake came to rest."
+class StopReason(Stop):
+    SETTLED = "The snake came to rest.", True
     COLLAPSED = "The snake collapsed: no edge held it. Start nearer the outline, or inflate it."
     STILL_MOVING = "The snake was still moving at the step limit. More damping would settle it."
 

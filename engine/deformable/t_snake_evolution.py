@@ -1,7 +1,6 @@
 """Runs a T-snake to rest over an intensity test, and keeps every step."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import cached_property
 from itertools import pairwise
 from math import ceil
@@ -15,12 +14,13 @@ from engine.deformable.contours import mask_of
 from engine.deformable.t_snake_motion import Forces, Scratch, deform, record
 from engine.errors import InputError
 from engine.progress import report
+from engine.stopping import Stop
 
 MAX_VERTICES = 20_000_000
 
 
-class StopReason(StrEnum):
-    AT_REST = "Every node has come to rest."
+class StopReason(Stop):
+    AT_REST = "Every node has come to rest.", True
     VANISHED = "The snake found nothing to wrap and shrank away."
     FILLED = "The snake met no boundary and filled the image."
 

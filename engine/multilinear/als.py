@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,17 +10,12 @@ from engine.arrays import Array
 from engine.multilinear.bases import leading_vectors
 from engine.multilinear.modes import multi_mode_dot, squared_norm
 from engine.progress import report
+from engine.stopping import Convergence
 
 Factors = dict[int, Array]
 
 TOLERANCE = 1e-3
 MAX_SWEEPS = 500
-
-
-class StopReason(StrEnum):
-    DIRECT = "solved directly"
-    CONVERGED = "converged"
-    SWEEP_LIMIT = "sweep limit reached"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +25,7 @@ class Reduction:
     core: Array
     factors: Factors
     history: tuple[float, ...]  # the relative error at the start and after each sweep
-    stop_reason: StopReason
+    stop_reason: Convergence
 
 
 def project(tensor: Array, factors: Factors, precision: DTypeLike) -> Array:
@@ -90,13 +84,13 @@ def reduce_ranks(
     core, factors = truncate_in_turn(tensor, ranks, precision)
     history = [error(core)]
     if len(ranks) < 2:
-        return Reduction(core, factors, tuple(history), StopReason.DIRECT)
+        return Reduction(core, factors, tuple(history), Convergence.DIRECT)
     for _ in range(max_sweeps):
         core, factors = sweep(tensor, factors, precision)
         history.append(error(core))
         if settled(history, tolerance):
-            return Reduction(core, factors, tuple(history), StopReason.CONVERGED)
-    return Reduction(core, factors, tuple(history), StopReason.SWEEP_LIMIT)
+            return Reduction(core, factors, tuple(history), Convergence.CONVERGED)
+    return Reduction(core, factors, tuple(history), Convergence.STEP_LIMIT)
 
 
 def settled(history: list[float], tolerance: float) -> bool:

@@ -16,6 +16,7 @@ from engine.multilinear.modes import largest_magnitude, unfold
 from engine.multilinear.ranks import checked_complete, checked_factor_ranks, checked_ranks
 from engine.parallel import parallel_map
 from engine.progress import report
+from engine.stopping import Convergence
 
 TOLERANCE = 1e-4
 MAX_STEPS = 200
@@ -33,7 +34,7 @@ class ICA:
     mixing: Array  # (signals, components)
     unmixing: Array  # (components, signals)
     history: tuple[float, ...]  # 1 - cosine of the largest turn that a component made, at each step
-    stop_reason: als.StopReason
+    stop_reason: Convergence
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +97,7 @@ def ica(signals: ArrayLike, components: int) -> ICA:
     mixing, unmixing = axes * deviations @ rotation.T, rotation @ whitening
     order = np.argsort(-np.square(mixing).sum(0), kind="stable")
     sign = signs(mixing[:, order])
-    reason = als.StopReason.CONVERGED if history[-1] < TOLERANCE else als.StopReason.SWEEP_LIMIT
+    reason = Convergence.of(history[-1] < TOLERANCE)
     return ICA(mixing[:, order] * sign * peak, unmixing[order] * sign[:, None] / peak, history, reason)
 
 

@@ -10,11 +10,12 @@ from numpy.typing import ArrayLike, DTypeLike
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.multilinear import als, chunked
-from engine.multilinear.als import Reduction, StopReason
+from engine.multilinear.als import Reduction
 from engine.multilinear.bases import leading_vectors, signs
 from engine.multilinear.modes import squared_norm, unfold
 from engine.multilinear.ranks import checked_complete, checked_ranks, checked_tensor
 from engine.progress import tracked
+from engine.stopping import Convergence
 
 # float32 is twice as fast, but its Gram matrices blur small errors and overflow on extreme values.
 _FLOAT32_FROM_SIZE = 1 << 20
@@ -29,7 +30,7 @@ class Tucker:
     core: Array  # Z, of shape `ranks`
     factors: tuple[Array, ...]  # U_n: (size, rank), orthonormal columns, strongest first
     history: tuple[float, ...]  # `error` at the start and after each sweep
-    stop_reason: StopReason
+    stop_reason: Convergence
 
     def __post_init__(self) -> None:
         for array in (self.core, *self.factors):
@@ -102,7 +103,7 @@ def mpca(tensor: ArrayLike, ranks: Sequence[int] | None = None) -> Tucker:
 
 def _with_core(tensor: Array, factors: list[Array]) -> Tucker:
     core = als.project(tensor, dict(enumerate(factors)), np.float64)
-    model = Tucker(core, tuple(factors), (), StopReason.DIRECT)
+    model = Tucker(core, tuple(factors), (), Convergence.DIRECT)
     return replace(model, history=(_measured_error(tensor, model, squared_norm(tensor)),))
 
 
@@ -173,12 +174,12 @@ def _fit_known_cells(tensor: Array, ranks: Sequence[int], tolerance: float, max_
     if not binding:
         raise InputError("At full ranks any value fits a missing cell. Lower at least one rank.")
     core, factors = als.truncate_in_turn(filled, binding, np.float64)
-    history, stop_reason = [refill(core, factors)], StopReason.SWEEP_LIMIT
+    history, stop_reason = [refill(core, factors)], Convergence.STEP_LIMIT
     for _ in tracked("Filling the missing cells", range(max_sweeps), max_sweeps):
         core, factors = als.sweep(filled, factors, np.float64)
         history.append(refill(core, factors))
         # The filled cells go on moving after the error over the known ones has nearly settled.
         if als.settled(history, tolerance / 10):
-            stop_reason = StopReason.CONVERGED
+            stop_reason = Convergence.CONVERGED
             break
     return _finished(Reduction(core, factors, tuple(history), stop_reason), ranks, np.float64)

@@ -27,6 +27,7 @@ from engine.shape.asm_profiles import (
 from engine.shape.procrustes import as_complex, as_pairs, radius
 from engine.shape.search import Search, checked_examples, checked_image, start_points
 from engine.shape.shape_model import ShapeModel
+from engine.stopping import Convergence
 
 _KIND = "active shape model"
 _REACH = (3, 2)  # samples tried to each side, along the normal and along the outline
@@ -105,7 +106,7 @@ class ActiveShapeModel:
         energies.append(
             self._distances(pyramid, 0, points, _steps(points, self.neighbours, 0), (0, 0)).mean()
         )
-        reason = "converged" if settled else "step limit"
+        reason = Convergence.of(settled)
         return ProfileSearch(
             np.array(history),
             np.array(energies),

@@ -10,6 +10,7 @@ from engine.arrays import Array
 from engine.errors import InputError
 from engine.shape.procrustes import checked_shapes
 from engine.shape.shape_model import ShapeModel, checked_points
+from engine.stopping import Convergence
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +20,7 @@ class Search:
     history: Array  # (steps + 1, k, 2) in the image's pixels
     energies: Array  # (steps + 1,) the mismatch with the image; comparable within a level
     levels: Array  # (steps + 1,) the resolution worked at; 0 is the finest
-    stop_reason: str
+    stop_reason: Convergence
 
     @property
     def points(self) -> Array:

@@ -3,9 +3,10 @@ import pytest
 from sklearn.decomposition import FastICA
 
 from engine.errors import InputError
-from engine.multilinear.als import StopReason, expand
+from engine.multilinear.als import expand
 from engine.multilinear.ica import ica, mica
 from engine.multilinear.tucker import mpca
+from engine.stopping import Convergence
 
 
 def worst_match(truth, found):
@@ -20,7 +21,7 @@ def test_ica_unmixes_peaked_and_flat_sources_as_scikit_learn_does():
     signals = mixing @ np.vstack([rng.laplace(size=(2, 120_000)), rng.uniform(-2, 2, (2, 120_000))]) + 5
     found = ica(signals, 7)
     assert found.mixing.shape == (7, 4)
-    assert found.stop_reason == StopReason.CONVERGED
+    assert found.stop_reason == Convergence.CONVERGED
     assert worst_match(mixing, found.mixing) > 0.995
     assert worst_match(FastICA(4, random_state=0).fit(signals.T).mixing_, found.mixing) > 0.9999
     np.testing.assert_allclose(np.cov(found.unmixing @ signals, bias=True), np.eye(4), atol=1e-9)

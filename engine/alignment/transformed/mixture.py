@@ -19,6 +19,7 @@ from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.pixels import is_colour, to_float
 from engine.progress import report
+from engine.stopping import Convergence
 
 MAX_NUMBERS = 200_000_000  # in all the images
 MAX_MODEL_NUMBERS = 20_000_000  # one image's, times clusters, angles and (1 + components) squared
@@ -36,7 +37,7 @@ class TransformedMixture:
     """
 
     history: Array  # the log-likelihood per pixel at the start and after each pass, of images of variance 1
-    stop_reason: str
+    stop_reason: Convergence
     _observed: Observed = field(repr=False)
     _passes: Sequence[tuple[Parameters | None, Assignment]] = field(repr=False)
     _tones: tuple[Array, float] = field(repr=False)  # what 0 and a step of 1 in the model are in an image
@@ -91,7 +92,9 @@ class TransformedMixture:
         if self._passes[passes][0] is None:
             raise InputError("The earlier passes of so large a model are not kept. Fit it with fewer passes.")
         kept = slice(passes + 1)
-        return replace(self, history=self.history[kept], _passes=self._passes[kept], stop_reason="")
+        return replace(
+            self, history=self.history[kept], _passes=self._passes[kept], stop_reason=Convergence.STEP_LIMIT
+        )
 
     def arrays(self) -> dict[str, Array]:
         """All that `from_arrays` needs. The parts of the passes are stacked along a first axis."""
@@ -125,7 +128,7 @@ class TransformedMixture:
         run = [*zip(passes(Parameters), passes(Assignment), strict=True)]
         return cls(
             arrays["history"],
-            str(arrays["stop_reason"]),
+            Convergence(str(arrays["stop_reason"])),
             observed,
             run,
             (arrays["level"], float(arrays["spread"])),
@@ -213,9 +216,9 @@ class TransformedMixture:
 
 def _run(
     observed: Observed, parameters: Parameters, passes: int, cooling: float
-) -> tuple[list[tuple[Parameters | None, Assignment]], str]:
+) -> tuple[list[tuple[Parameters | None, Assignment]], Convergence]:
     run: list[tuple[Parameters | None, Assignment]] = []
-    stop_reason, before = f"it reached the limit of {passes} passes", -np.inf
+    stop_reason, before = Convergence.STEP_LIMIT, -np.inf
     following = parameters
     for done in range(passes + 1):
         report("Running EM", done / (passes + 1))
@@ -224,7 +227,7 @@ def _run(
         run.append((parameters if done * parameters.bases.size <= _KEPT_NUMBERS else None, found))
         # Clusters and components that start nearly equal take a few passes to part.
         if done > 3 and found.log_likelihood - before < _TOLERANCE * observed.images[0].size:
-            stop_reason = "the likelihood stopped rising"
+            stop_reason = Convergence.CONVERGED
             break
         before = found.log_likelihood
     run[-1] = parameters, found

@@ -15,6 +15,7 @@ from engine.deformable.organism.muscles import flex
 from engine.deformable.organism.senses import View, brainstem_cue, find_arches, find_head, whiteness
 from engine.errors import InputError
 from engine.pixels import to_grey
+from engine.stopping import Stop
 
 _ARCHES_EACH_WAY = 3
 _BRAINSTEM_WEIGHT = 0.3
@@ -42,6 +43,11 @@ class Step:
     score: float  # the muscles' fitness: edges felt, less strain; about 1.1 when all is well
 
 
+class StopReason(Stop):
+    SETTLED = "Settled on the boundary.", True
+    POOR = "The fit is poor: check that this is an upright mid-sagittal T1 slice, or point at the body."
+
+
 @dataclass(frozen=True, eq=False)
 class CorpusCallosum:
     mask: Array  # (h, w) bool
@@ -49,7 +55,7 @@ class CorpusCallosum:
     axis: Array  # (m, 2), evenly spaced from rostrum to splenium
     thickness: Array  # (m,) pixels
     area: float  # square pixels
-    stop_reason: str
+    stop_reason: StopReason
     steps: tuple[Step, ...]
 
 
@@ -114,9 +120,9 @@ def find_corpus_callosum(image: Array, *, near: tuple[float, float] | None = Non
         organism.view.to_image(axis),
         thickness * view.scale,
         signed_area(contour),
-        "Settled on the boundary."
+        StopReason.SETTLED
         if organism.fitness > _GOOD_FITNESS and felt.mean() > _GOOD_EDGE_SHARE
-        else "The fit is poor: check that this is an upright mid-sagittal T1 slice, or point at the body.",
+        else StopReason.POOR,
         tuple(steps),
     )
 

@@ -1,7 +1,6 @@
 """A surface through scattered heights."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +13,7 @@ from engine.deformable.plate.samples import checked_samples, nearest_nodes
 from engine.deformable.plate.stencils import BORDER, INSIDE
 from engine.errors import InputError
 from engine.progress import report
+from engine.stopping import Convergence
 
 _MAX_RIGIDITY = 1e4
 
@@ -25,7 +25,7 @@ class PlateResult:
     residuals: (
         Array  # relative to the load: one for each level, then one for each step of conjugate gradients
     )
-    stop_reason: Literal["converged", "step limit"]
+    stop_reason: Convergence
 
     @property
     def steps(self) -> int:
@@ -81,7 +81,7 @@ def thin_plate(
             break
         report("Relaxing the surface", float(np.clip(np.log(residuals[-1]) / np.log(tolerance), 0, 1)))
     surface = _with_sharp_jumps(grid[INSIDE] * spread + middle, rigidity, points)
-    reason: Literal["converged", "step limit"] = "converged" if residuals[-1] <= tolerance else "step limit"
+    reason = Convergence.of(residuals[-1] <= tolerance)
     return PlateResult(surface, tuple(levels), np.array(residuals), reason)
 
 

@@ -19,6 +19,7 @@ from engine.errors import InputError
 from engine.progress import report
 from engine.render.mesh import vertex_normals
 from engine.sparse_factors import SparseFactors
+from engine.stopping import Stop
 
 Springs: TypeAlias = Sequence[tuple[int, Array | tuple[float, ...]]]  # a vertex, and where it is pulled to
 MAX_HISTORY = 150
@@ -62,13 +63,18 @@ class Material:
         return float(min(1.0, (self.damping + root) / _STIFFEST_PULL))
 
 
+class StopReason(Stop):
+    AT_REST = "at rest", True
+    STEP_LIMIT = "step limit"
+
+
 @dataclass(frozen=True, eq=False)
 class SurfaceFit:
     surface: Surface  # as it ended; `step` goes on from here
     history: Array  # (frames, n, 3) float32, from the start to the end
     energies: Array  # (frames,): `energy` of each
     steps: int
-    stop_reason: str  # "at rest" or "step limit"
+    stop_reason: StopReason
 
     @property
     def vertices(self) -> Array:
@@ -106,7 +112,7 @@ def fit_surface(
     if frames[-1] is not surface.vertices:
         frames.append(surface.vertices)
     energies = np.array([energy(target, surface.placed(frame), material) for frame in frames])
-    reason = "at rest" if resting == _RESTING_STEPS else "step limit"
+    reason = StopReason.AT_REST if resting == _RESTING_STEPS else StopReason.STEP_LIMIT
     return SurfaceFit(surface, np.array(frames, np.float32), energies, steps, reason)
 
 

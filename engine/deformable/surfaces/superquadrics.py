@@ -18,6 +18,7 @@ from engine.deformable.surfaces.superquadric_shape import SIZES, SQUARENESS, TUR
 from engine.errors import InputError
 from engine.progress import tracked
 from engine.sparse_factors import SparseFactors
+from engine.stopping import Stop
 
 FEWEST_POINTS = 30
 _RINGS, _AROUND = 41, 64
@@ -36,6 +37,11 @@ _RAYS = lathe_vertices(
 )
 
 
+class StopReason(Stop):
+    BALANCED = "The forces are in balance.", True
+    STEP_LIMIT = "The global shape was still moving at the step limit."
+
+
 @dataclass(frozen=True, eq=False)
 class SuperquadricFit:
     """Every step of a fit, in the points' own units. Displacements are zero up to `global_steps`."""
@@ -45,7 +51,7 @@ class SuperquadricFit:
     distances: Array  # (steps + 1,) root mean square from the points to the surface, to first order
     energies: Array  # (steps + 1, 2): the springs' and the membrane's, free of units
     global_steps: int
-    stop_reason: str
+    stop_reason: StopReason
 
     @property
     def shape(self) -> Superquadric:
@@ -97,11 +103,7 @@ class GlobalFit:
             for shape in map(Superquadric.from_coordinates, path)
         ]
         shapes += shapes[-1:] * (len(energies) - len(path))
-        reason = (
-            "The forces are in balance."
-            if self.settled
-            else "The global shape was still moving at the step limit."
-        )
+        reason = StopReason.BALANCED if self.settled else StopReason.STEP_LIMIT
         distances = scale * np.sqrt(2 * energies[:, 0])
         return SuperquadricFit(shapes, displacements, distances, energies, len(path) - 1, reason)
 

@@ -18,6 +18,7 @@ from engine.deformable.surfaces.symmetry_views import View
 from engine.errors import InputError
 from engine.progress import report
 from engine.render.mesh import Mesh, normalised, vertex_normals
+from engine.stopping import Stop
 
 _SPINE, _CAP, _AROUND = 24, 12, 32
 _RINGS = _SPINE + 2 * _CAP
@@ -38,6 +39,13 @@ _KEPT = 5  # every so many steps go into the history
 _AT_REST = 0.02  # blur widths moved between two kept steps
 
 
+class StopReason(Stop):
+    BALANCED = "The forces are in balance.", True
+    EASED = "The forces are in balance. It leaked at first, so the expansion was eased.", True
+    RESTLESS = "It did not come to rest: is the spine along the middle?"
+    ESCAPED = "It ran past the photo's edge: draw the spine inside the object."
+
+
 @dataclass(frozen=True, eq=False)
 class TubeFit:
     """The history of a fit, at every fifth step."""
@@ -46,7 +54,7 @@ class TubeFit:
     spines: Array  # (frames, nodes, 3)
     tubes: Array  # (frames, rings, around, 3)
     energies: Array  # (frames,) the mean image potential along the occluding contours
-    stop_reason: str
+    stop_reason: StopReason
 
     def mesh(self, frame: int = -1, fineness: int = 3) -> Mesh:
         """Watertight, coloured from the photos, with each cell of the tube cut `fineness` times each way."""
@@ -90,9 +98,12 @@ def fit_tube(
     for share in _RETRIES:
         fit = _inflate(views, line, share * expansion, stiffness, symmetry)
         if all(view.contains(fit.tubes[-1]) for view in views):
-            note = f" It leaked, so the expansion was eased to {share * expansion:.2g}." if share < 1 else ""
-            return replace(fit, stop_reason=fit.stop_reason + note)
-    return replace(fit, stop_reason="It ran past the photo's edge: draw the spine inside the object.")
+            return (
+                replace(fit, stop_reason=StopReason.EASED)
+                if share < 1 and fit.stop_reason.is_settled
+                else fit
+            )
+    return replace(fit, stop_reason=StopReason.ESCAPED)
 
 
 def _inflate(
@@ -123,11 +134,7 @@ def _inflate(
                 radii = np.clip(radii - np.einsum("rc,rac->ra", (moved - line)[_OWNER], spokes), 0.5, largest)
                 line, spokes = moved, _spokes(moved)
             rests.append(at_rest)
-    reason = (
-        "The forces are in balance."
-        if rests[0]
-        else "It did not come to rest: is the spine along the middle?"
-    )
+    reason = StopReason.BALANCED if rests[0] else StopReason.RESTLESS
     return TubeFit(views, np.array(spines), np.array(tubes, np.float32), np.array(energies), reason)
 
 

@@ -1,7 +1,6 @@
 """Runs a T-surface to rest, and keeps every step."""
 
 from dataclasses import dataclass, field
-from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ from engine.deformable.surfaces.acid import CORNERS, EDGE_LENGTH, Grid, first_no
 from engine.deformable.surfaces.t_surface_motion import Forces, Nodes, deform
 from engine.progress import report
 from engine.shape.mesh_measures import mask_inside
+from engine.stopping import Stop
 
 # The vertices that share an edge with the middle one, for `ndimage`.
 ADJACENT = np.zeros((3, 3, 3), bool)
@@ -23,8 +23,8 @@ ADJACENT[tuple(1 + CORNERS.T)] = ADJACENT[tuple(1 - CORNERS.T)] = True
 TASK = "Moving the T-surface"
 
 
-class StopReason(StrEnum):
-    AT_REST = "Every node has come to rest."
+class StopReason(Stop):
+    AT_REST = "Every node has come to rest.", True
     STUCK = "The surface could not leave its start. Widen the band, or lower the cell size or smoothness."
     VANISHED = "The surface found nothing to wrap and shrank away."
     FILLED = "The surface met no boundary and filled the volume."

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from types import MappingProxyType
 
 import numpy as np
@@ -20,6 +19,7 @@ from engine.deformable.ventricle.polar_snake import (
 )
 from engine.errors import InputError
 from engine.progress import report
+from engine.stopping import Stop
 
 _FIRST_PHASE_ROUNDS = 2
 _LEAST_WALLED = 0.6
@@ -28,8 +28,8 @@ _MOST_ENERGY = -1.5  # a node. A ventricle's outline has about -2.2, and that of
 _LEAST_CONTRAST, _MOST_GROWTH = 0.25, 1.6
 
 
-class StopReason(StrEnum):
-    TRACKED = "The cavity was followed through every phase."
+class StopReason(Stop):
+    TRACKED = "The cavity was followed through every phase.", True
     LOST = "In some phases no wall surrounds the outline. Click inside the bright cavity, or correct them."
 
 

@@ -21,6 +21,7 @@ from engine.shape.aam.subspace import Subspace
 from engine.shape.procrustes import as_complex, as_pairs
 from engine.shape.search import Search, checked_examples, checked_image, start_points
 from engine.shape.shape_model import ShapeModel
+from engine.stopping import Convergence
 
 KIND = "active appearance model"
 MAX_IMAGES = 2_000
@@ -95,7 +96,7 @@ class ActiveAppearanceModel:
             as_pairs(np.array([given, *(iterate.shape for iterate, _ in path[1:])])),
             np.array([iterate.energy for iterate, _ in path]),
             np.array([index for _, index in path]),
-            "converged" if path[-1][0].settled else "step limit",
+            Convergence.of(path[-1][0].settled),
         )
 
     def explain(self, image: Array, points: Array) -> tuple[Array, Array]:

@@ -19,6 +19,7 @@ from engine.shape.morphable.pose import POSE
 from engine.shape.morphable.scene import Shot
 from engine.shape.morphable.synthesis_pixels import LIGHT, stepped, unknowns
 from engine.shape.morphable.synthesis_view import LocalCost, Stage, View
+from engine.stopping import Convergence
 
 STAGES = (
     Stage(steps=4, blur=2.0, stride=3, evidence=300, reach=6, shape=False),
@@ -39,7 +40,7 @@ class Refinement:
         Array  # E at each step. Its weights are renewed at each, so it does not fall from one to the next
     )
     stages: Array  # the index in STAGES of each step
-    stop_reason: str  # "converged" or "step limit"
+    stop_reason: Convergence
 
     @property
     def shots(self) -> list[Shot]:
@@ -82,7 +83,7 @@ def refine(
                 if before - after < _SETTLED:
                     break
     report(_TASK, 1.0)
-    stop_reason = "converged" if before - after < _SETTLED else "step limit"
+    stop_reason = Convergence.of(before - after < _SETTLED)
     return Refinement(tuple(history), np.array(energies), np.array(stages), stop_reason)
 
 

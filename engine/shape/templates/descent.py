@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
+from engine.stopping import Convergence
 
 _STEPS = 40  # at most, in an epoch
 _PROBE = 0.25  # pixels, for central differences
@@ -49,7 +50,7 @@ class TemplateFit:
     history: Array  # (steps + 1, parameters)
     epochs: Array  # (steps + 1,) the epoch that led to each
     energies: Array  # (steps + 1,) under that epoch's weights, so falling within an epoch
-    stop_reason: str
+    stop_reason: Convergence
 
     @property
     def parameters(self) -> dict[str, float]:
@@ -68,14 +69,14 @@ def descend(template: Template, fields: Array, start: Array) -> TemplateFit:
         probes = _PROBE * np.concatenate([moves, -moves])
         energy = (template.energies(current[None], fields) @ weights)[0]
         steps.append((current, number, energy))
-        stop_reason = "step limit"
+        stop_reason = Convergence.STEP_LIMIT
         for _ in range(_STEPS):
             ahead, behind = (template.energies(current + probes, fields) @ weights).reshape(2, -1)
             downhill = (behind - ahead) @ moves
             trials = template.clipped(current + np.outer(_LENGTHS, downhill / (abs(downhill).max() + 1e-12)))
             tried = template.energies(trials, fields) @ weights
             if tried.min() > energy - _LEAST_GAIN:
-                stop_reason = "converged"
+                stop_reason = Convergence.CONVERGED
                 break
             current, energy = trials[tried.argmin()], tried.min()
             steps.append((current, number, energy))
