@@ -70,7 +70,7 @@ class FrameEncoder:
             "hint": stage.hint[:1].lower() + stage.hint[1:],  # it follows "Try:"
             "credit": stage.credit,
             "animating": stage.animating,
-            "rough": not all(sent.lossless for sent in self._sent.values()),
+            "rough": stage.moving or not all(sent.lossless for sent in self._sent.values()),
             "link": frame.link,
             "notices": frame.notices,
             "files": frame.files,
