@@ -28,6 +28,5 @@ def cached_span(photos: PhotoSet, *, centred: bool) -> ImageSpan:
         span = ImageSpan.of(stack, centred=centred)
         return {"mixtures": span.mixtures, "singular_values": span.singular_values}
 
-    return ImageSpan(
-        stack, centred, **cached_arrays(f"{cache_name(photos)}-{'centred' if centred else 'span'}", build)
-    )
+    kept = cached_arrays(f"{cache_name(photos)}-{'centred' if centred else 'span'}", build)
+    return ImageSpan(stack, centred, kept["mixtures"], kept["singular_values"])

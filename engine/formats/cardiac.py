@@ -71,6 +71,9 @@ def _read_dicom(scans: list[Entry]) -> CardiacStudy:
     cines = [
         times for series in found for times in series if len(times) > 1 and len(times[0].orientation) == 6
     ]
+    studies = {(cine[0].header.get("PatientID"), cine[0].header.get("StudyInstanceUID")) for cine in cines}
+    if len(studies) > 1:
+        raise InputError(f"These files are from {len(studies)} studies or patients. Choose the files of one.")
     stack = max(
         map(_one_at_each_depth, _stacks(cines)), key=lambda each: (len(each), len(each[0])), default=[]
     )

@@ -13,12 +13,13 @@ from engine.formats.files import NamedFile
 VALUES = np.random.default_rng(0).integers(0, 1000, (4, 3, 10, 12)).astype(np.uint16)
 
 
-def cine(pictures, series, depth, facing=(1, 0, 0, 0, 1, 0)):
+def cine(pictures, series, depth, facing=(1, 0, 0, 0, 1, 0), **tags):
     for phase, picture in enumerate(pictures):
         data, file = Dataset(), BytesIO()
         data.SOPClassUID, data.PatientName, data.SeriesNumber = uid.MRImageStorage, "Doe^Jane", series
         data.SeriesInstanceUID, data.TriggerTime, data.PixelSpacing = f"1.2.{series}", 40 * phase, [2, 1.5]
         data.ImageOrientationPatient, data.ImagePositionPatient = list(facing), [5, 7, depth]
+        data.update(tags)
         data.set_pixel_data(picture, "MONOCHROME2", 16)
         data.save_as(file, enforce_file_format=True)
         yield NamedFile(f"Doe/{series}-{9 - phase}", file.getvalue())
@@ -34,6 +35,13 @@ def test_the_stack_is_found_among_shuffled_series_and_its_masks_overlay_it():
     image = nibabel.Nifti1Image.from_bytes(gzip.decompress(encode_study_masks(VALUES > 500, study)))
     np.testing.assert_array_equal(image.get_fdata()[:, :, 4], VALUES[3].T > 500)
     np.testing.assert_allclose(image.affine @ (2, 1, 4, 1), (-8, -9, 32, 1))
+
+
+@pytest.mark.parametrize("tag", ["PatientID", "StudyInstanceUID"])
+def test_two_studies_in_one_folder_are_never_merged(tag):
+    files = [file for at in range(4) for file in cine(VALUES[at], at, 8 * at, **{tag: f"1.{at // 2}"})]
+    with pytest.raises(InputError, match="from 2 studies"):
+        read_study(files)
 
 
 def test_nifti_masks_return_on_the_same_grid():
