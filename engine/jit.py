@@ -12,7 +12,7 @@ from numba.core import event
 from engine.fingerprint import fingerprint
 from engine.folders import cache_folder
 from engine.kernel_cache import KernelCache
-from engine.progress import report
+from engine.progress import ForEveryone, report
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -48,7 +48,7 @@ def inline(function: Function) -> Function:
 
 class _CompileReporter(event.Listener):
     def on_start(self, _: event.Event) -> None:
-        report("Compiling, on first use only", 0.0)
+        report(ForEveryone("Compiling, on first use only"), 0.0)
 
     def on_end(self, _: event.Event) -> None:
         pass

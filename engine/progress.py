@@ -11,6 +11,10 @@ Listener = Callable[[str, float], object]
 _listeners: ContextVar[tuple[Listener, ...]] = ContextVar("progress", default=())
 
 
+class ForEveryone(str):
+    """The name of a task that serves all later callers too, and so is never paused or cancelled."""
+
+
 def report(task: str, fraction: float) -> None:
     """Tell this thread's listeners that `task` is `fraction` done."""
     for listener in _listeners.get():

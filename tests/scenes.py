@@ -7,7 +7,7 @@ import pytest
 
 from engine.formats.files import NamedFile
 from ui.stage.panels import Picture
-from ui.stage.request import Change, Edit, Gesture, Keepsake, Press, Request
+from ui.stage.request import Change, Edit, Gesture, KeptText, Press, Request
 from ui.stage.view import FAULT
 from ui.stage.visit import Visit
 from ui.stage.wire import FrameEncoder
@@ -16,7 +16,7 @@ from ui.stage.wire import FrameEncoder
 class Driver:
     def __init__(self, scene, link="", page="test", kept=None, workspace=None):
         self.visit = Visit(page, scene, workspace)
-        self.send(*(Keepsake(*pair) for pair in (kept or {}).items()), link=link)
+        self.send(*(KeptText(*pair) for pair in (kept or {}).items()), link=link)
 
     @property
     def workspace(self):

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from ui.locations import ASSETS, ROOT
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class Entry:
     path: str
+    scene_name: str  # the class, in the module of `ui.scenes` that is named after the path
     title: str
     sentence: str
 
@@ -25,13 +26,8 @@ class Entry:
 
     @property
     def scene(self) -> "Callable[[Settings], Scene]":
-        """The one class named `...Scene` that the page's module in `ui.scenes` defines."""
-        module = import_module(f"ui.scenes.{self.script.stem}")
-        (scene,) = (
-            value
-            for name, value in vars(module).items()
-            if name.endswith("Scene") and value.__module__ == module.__name__
-        )
+        """Imported on first use, so that the menu needs no scene."""
+        scene: Callable[[Settings], Scene] = resolve_name(f"ui.scenes.{self.script.stem}:{self.scene_name}")
         return scene
 
     @property
@@ -41,48 +37,66 @@ class Entry:
 
 SECTIONS = {
     "Multilinear": (
-        Entry("eigenfaces", "Eigenfaces", "Every face is the mean face plus a weighted sum of eigenimages."),
+        Entry(
+            "eigenfaces",
+            "EigenfacesScene",
+            "Eigenfaces",
+            "Every face is the mean face plus a weighted sum of eigenimages.",
+        ),
         Entry(
             "tensorfaces",
+            "TensorFacesScene",
             "TensorFaces",
             "Pull person, view, light and expression apart, then compress, relight and recognise.",
         ),
         Entry(
             "kernels",
+            "KernelsScene",
             "Kernels and ICA",
             "Beyond covariance: independent factors, and factors on curved manifolds.",
         ),
-        Entry("motion", "Motion signatures", "See someone walk, and know how they would run."),
+        Entry("motion", "MotionScene", "Motion signatures", "See someone walk, and know how they would run."),
         Entry(
-            "tensortextures", "TensorTextures", "Materials with their own shadows and glints, on any shape."
+            "tensortextures",
+            "TensorTexturesScene",
+            "TensorTextures",
+            "Materials with their own shadows and glints, on any shape.",
         ),
     ),
     "Shape and appearance": (
         Entry(
             "shape-models",
+            "ShapeModelsScene",
             "Shape models",
             "Warp one form into another, learn how a shape varies, and find it.",
         ),
         Entry(
             "appearance-models",
+            "AppearanceModelsScene",
             "Appearance models",
             "Shape and texture together: morph faces, fit them, track them.",
         ),
         Entry(
             "parts",
+            "PartsScene",
             "Parts and templates",
             "Find a face as parts on springs, then outline its eyes and mouth.",
         ),
         Entry(
-            "optical-flow", "Optical flow", "Lucas–Kanade in one window, then at every pixel, coarse to fine."
+            "optical-flow",
+            "FlowScene",
+            "Optical flow",
+            "Lucas–Kanade in one window, then at every pixel, coarse to fine.",
         ),
         Entry(
             "morphable-faces",
+            "MorphableFacesScene",
             "Morphable faces",
             "From one photograph to a 3D head that you can turn and relight.",
         ),
         Entry(
             "unsupervised",
+            "UnsupervisedScene",
             "Learning without labels",
             "Models that align their own examples, from shifts up to 3D.",
         ),
@@ -90,37 +104,60 @@ SECTIONS = {
     "Deformable": (
         Entry(
             "snakes",
+            "SnakesScene",
             "Snakes",
             "Elastic curves that slide downhill onto edges. Draw them, pull them, pin them.",
         ),
         Entry(
-            "topology", "Topology", "Contours that split and merge: T-snakes on their grid, and level sets."
+            "topology",
+            "TopologyScene",
+            "Topology",
+            "Contours that split and merge: T-snakes on their grid, and level sets.",
         ),
         Entry(
             "surface-reconstruction",
+            "SurfaceScene",
             "Surface reconstruction",
             "A thin plate through scattered heights, which may fold and tear.",
         ),
         Entry(
             "deformable-surfaces",
+            "DeformableSurfacesScene",
             "Deformable surfaces",
             "Balloons and T-surfaces that find shapes in scans, points and photos.",
         ),
         Entry(
             "elastic-bodies",
+            "ElasticBodiesScene",
             "Elastic bodies",
             "A spring, cloth and a jelly, from three strain energies. Grab them.",
         ),
     ),
     "Medical": (
-        Entry("heart", "The heart", "One click, and the left ventricle is followed through its beat."),
         Entry(
-            "sections", "Serial sections", "Trace a cell from section to section, and see the dendrite in 3D."
+            "heart",
+            "HeartScene",
+            "The heart",
+            "One click, and the left ventricle is followed through its beat.",
         ),
         Entry(
-            "organisms", "Deformable organisms", "A model that senses, decides and finds the corpus callosum."
+            "sections",
+            "SectionsScene",
+            "Serial sections",
+            "Trace a cell from section to section, and see the dendrite in 3D.",
+        ),
+        Entry(
+            "organisms",
+            "OrganismsScene",
+            "Deformable organisms",
+            "A model that senses, decides and finds the corpus callosum.",
         ),
     ),
 }
 PAGES = {entry.path: entry for entries in SECTIONS.values() for entry in entries}
-TOURS = Entry("tours", "Tours", "Views in order, with captions, for a talk. Follow ours, or make your own.")
+TOURS = Entry(
+    "tours",
+    "ToursScene",
+    "Tours",
+    "Views in order, with captions, for a talk. Follow ours, or make your own.",
+)

@@ -22,7 +22,7 @@ from engine.errors import InputError
 from engine.folders import data_folder
 from engine.formats.collection import Sources, list_files
 from engine.formats.wording import listed
-from engine.progress import tracked
+from engine.progress import ForEveryone, tracked
 
 _CHECKSUMS = Path(__file__).parent / "checksums"
 _GITHUB = "https://raw.githubusercontent.com"
@@ -217,7 +217,11 @@ def _fetch(download: Download, store: Path) -> None:
     # These threads only wait on the network, so they stay out of the engine's pool, which draws frames.
     pool = ThreadPoolExecutor(_CONNECTIONS)
     try:
-        list(tracked(f"Downloading the {download.title}", pool.map(fetch, registry), len(registry)))
+        list(
+            tracked(
+                ForEveryone(f"Downloading the {download.title}"), pool.map(fetch, registry), len(registry)
+            )
+        )
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -235,7 +239,9 @@ def _publish(download: Download, read: Callable[[ListedFile], bytes]) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
         whole = Path(scratch, download.name)
-        for file in tracked(f"Installing the {download.title}", download.files, len(download.files)):
+        for file in tracked(
+            ForEveryone(f"Installing the {download.title}"), download.files, len(download.files)
+        ):
             (whole / file.path).parent.mkdir(parents=True, exist_ok=True)
             (whole / file.path).write_bytes(read(file))
         if not folder.exists():

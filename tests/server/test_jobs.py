@@ -125,7 +125,7 @@ def test_an_upload_being_read_survives_a_reconnection(run, monkeypatch, grace, r
         first = Socket(visit)
         await until(lambda: job.starts)
         leaving = asyncio.create_task(first.leave())
-        await until(lambda: leaving.done() if grace == 0 else not jobs.attendance(visit).sockets)
+        await until(lambda: leaving.done() if grace == 0 else not jobs.watchers_of(visit).sockets)
         second = Socket(visit)
         job.may_end.set()
         assert b"['scan']" in await second.frames.get() and job.starts == readings
@@ -144,9 +144,9 @@ def test_a_shared_build_goes_on_while_anyone_waits_and_starts_again_after_a_canc
         builder = Socket(visits[1])
         await until(lambda: job.starts == 2)
         waiter = Socket(visits[2])
-        await until(lambda: jobs.attendance(visits[2]).progress)
+        await until(lambda: jobs.watchers_of(visits[2]).progress)
         leaving = asyncio.create_task(builder.leave())
-        await until(lambda: jobs.attendance(visits[1]).is_deserted)
+        await until(lambda: jobs.watchers_of(visits[1]).is_deserted)
         await asyncio.sleep(0.05)
         job.may_end.set()
         assert b"done" in await waiter.frames.get() and job.starts == 2

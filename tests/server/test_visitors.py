@@ -36,7 +36,7 @@ def ticket(workspace=None):
 def notices_for(who, side, grey):
     """A file of a few hundred bytes, which decodes to `side` squared."""
     visit = visitors.admit(who)
-    visitors.attendance(visit)
+    visitors.watchers_of(visit)
     visit.arrived.append(("data", [NamedFile("flat.png", encode_png(np.full((side, side), grey, np.uint8)))]))
     return visit.respond(Request()).notices
 

@@ -22,7 +22,7 @@ from ui.scripts import literal, script
 from ui.sharing import reach, store
 from ui.sharing.saved import SavedScene
 from ui.sharing.scene_file import read_scene, write_scene
-from ui.stage.request import Change, Keepsake, Press
+from ui.stage.request import Change, KeptText, Press
 from ui.workspace.items import Item
 
 
@@ -68,7 +68,7 @@ def test_a_stored_view_has_a_short_link_until_its_owner_deletes_it():
     owner.assert_link_restores()
     reader = snakes(link).press("Share")
     assert reader.frame.link == link and "Delete" not in dialog_text(reader)
-    snakes(link).send(Keepsake("stored", keys)).press("Share").press("Delete it from the server")
+    snakes(link).send(KeptText("stored", keys)).press("Share").press("Delete it from the server")
     late = snakes(link)
     assert "deleted" in late.messages[0] and "image" not in late.panels
     assert "image" in late.press("Open this page's example").panels

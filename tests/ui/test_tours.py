@@ -11,7 +11,7 @@ from tests.scenes import Driver
 from ui.contents import PAGES
 from ui.scenes.snakes import SnakesScene
 from ui.scenes.tours import ToursScene
-from ui.stage.request import Change, Keepsake, Press
+from ui.stage.request import Change, KeptText, Press
 from ui.tours.tour import Stop, Tour, shipped_tours
 
 
@@ -74,7 +74,7 @@ def test_someone_else_s_tour_never_replaces_the_reader_s():
 
 
 def test_a_stop_added_in_another_tab_is_not_lost():
-    driver = tours(kept=Tour(stops=THREE.stops[:1]).to_text()).send(Keepsake("tour", THREE.to_text()))
+    driver = tours(kept=Tour(stops=THREE.stops[:1]).to_text()).send(KeptText("tour", THREE.to_text()))
     assert captions(driver.change("caption.0", "x").frame.keep["tour"]) == ["x", "b", "c"]
 
 

@@ -49,13 +49,13 @@ async def _admit(socket: WebSocket) -> None:
         return await socket.close(_TRY_LATER, _FULL)
     except ValueError:
         raise InputError("The message names no visit.") from None
-    if jobs.attendance(visit).stages >= STAGES_OF_A_VISIT:
+    if jobs.watchers_of(visit).stages >= STAGES_OF_A_VISIT:
         return await socket.close(_TRY_LATER, _FULL)
     return await _converse(socket, visit)
 
 
 async def _converse(socket: WebSocket, visit: Visit) -> None:
-    watching, encoder, job = jobs.attendance(visit), FrameEncoder(), None
+    watching, encoder, job = jobs.watchers_of(visit), FrameEncoder(), None
     watching.sockets.add(socket)
     watching.stages += 1
     try:
@@ -89,9 +89,7 @@ def _frame(visit: Visit, request: Request, encoder: FrameEncoder) -> bytes:
     return encoder.encode(visit.respond(request), lossless=not request.moving)
 
 
-async def _report_until_done(
-    socket: WebSocket, job: asyncio.Future[bytes], watching: jobs.Attendance
-) -> None:
+async def _report_until_done(socket: WebSocket, job: asyncio.Future[bytes], watching: jobs.Watchers) -> None:
     """A quick frame travels alone: behind another small message, TCP would hold it back for 40 ms."""
     told, last_sent = None, time.monotonic()
     while not job.done():

@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 
 from engine.folders import cache_folder, data_folder
 from ui.server import visitors
-from ui.server.jobs import attendance
+from ui.server.jobs import watchers_of
 from ui.server.tuning import return_free_memory, tune_process
 from ui.stage.visit import Visit
 
@@ -43,7 +43,7 @@ def due_to_rest(visits: Iterable[Visit]) -> list[Visit]:
     """The idle visits, but for those that were used last."""
 
     def is_idle(visit: Visit) -> bool:
-        patience = _IDLE if attendance(visit).sockets else _ROUND
+        patience = _IDLE if watchers_of(visit).sockets else _ROUND
         return visit.seconds_quiet > patience
 
     awake = [visit for visit in visits if not visit.is_resting]

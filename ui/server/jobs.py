@@ -12,7 +12,7 @@ from starlette.websockets import WebSocket
 
 from engine.blas import one_blas_thread
 from engine.parallel import CORES
-from engine.progress import listening
+from engine.progress import ForEveryone, listening
 from ui.once import others_are_waiting
 from ui.server.limits import job_seconds, most_stages
 from ui.stage.view import Interruption, OutOfTime
@@ -21,8 +21,6 @@ from ui.stage.visit import Visit
 TURN = 0.2  # seconds, after which a job counts as long and the next frame starts beside it
 GRACE = 3.0  # seconds in which a visitor may reconnect and find the job still running
 _LONGEST_PAUSE = 0.25
-# These serve every later visitor too, and pausing the compiler would hold its lock for longer.
-_FOR_EVERYONE = ("Compiling", "Downloading", "Installing")
 
 # Not Starlette's threads: a few dozen long jobs would leave it none to serve files with.
 _threads = ThreadPoolExecutor(most_stages(), thread_name_prefix="frame")
@@ -35,7 +33,7 @@ class Abandoned(Interruption):
 
 
 @dataclass
-class Attendance:
+class Watchers:
     """Who is watching a visit, and what its job last reported."""
 
     sockets: set[WebSocket] = field(default_factory=set)
@@ -48,11 +46,11 @@ class Attendance:
         return not self.sockets and time.monotonic() - self.left > GRACE
 
 
-_attendances: WeakKeyDictionary[Visit, Attendance] = WeakKeyDictionary()
+_watchers: WeakKeyDictionary[Visit, Watchers] = WeakKeyDictionary()
 
 
-def attendance(visit: Visit) -> Attendance:
-    return _attendances.get(visit) or _attendances.setdefault(visit, Attendance())
+def watchers_of(visit: Visit) -> Watchers:
+    return _watchers.get(visit) or _watchers.setdefault(visit, Watchers())
 
 
 async def start(visit: Visit, work: Callable[[], bytes]) -> asyncio.Future[bytes]:
@@ -65,14 +63,14 @@ async def start(visit: Visit, work: Callable[[], bytes]) -> asyncio.Future[bytes
         async with _turns:
             crowded = len(_wanting_a_turn) > 1
             loop = asyncio.get_running_loop()
-            job = loop.run_in_executor(_threads, _run, visit, attendance(visit), work, crowded)
+            job = loop.run_in_executor(_threads, _run, visit, watchers_of(visit), work, crowded)
             await asyncio.wait([job], timeout=TURN)
             return job
     finally:
         _wanting_a_turn.discard(ticket)
 
 
-def _run(visit: Visit, watching: Attendance, work: Callable[[], bytes], crowded: bool) -> bytes:
+def _run(visit: Visit, watching: Watchers, work: Callable[[], bytes], crowded: bool) -> bytes:
     """Gives no bytes if the job was abandoned."""
     began = resumed = time.monotonic()
     spent, allowed = 0.0, job_seconds()
@@ -80,7 +78,7 @@ def _run(visit: Visit, watching: Attendance, work: Callable[[], bytes], crowded:
     def hear(task: str, fraction: float) -> None:
         nonlocal resumed, spent
         watching.progress, now = (task, fraction), time.monotonic()
-        if not task.startswith(_FOR_EVERYONE) and not others_are_waiting():
+        if not isinstance(task, ForEveryone) and not others_are_waiting():
             if watching.is_deserted:
                 raise Abandoned
             if (spent := spent + now - resumed) > allowed:

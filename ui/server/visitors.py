@@ -11,7 +11,7 @@ from typing import Any
 from engine.errors import InputError
 from ui.contents import PAGES, TOURS
 from ui.scenes.lobby import Lobby
-from ui.server.jobs import attendance
+from ui.server.jobs import watchers_of
 from ui.server.limits import VISITS_OF_A_VISITOR, absence_seconds, most_visitors, upload_room
 from ui.stage.visit import Visit
 from ui.workspace.items import Item
@@ -50,7 +50,7 @@ class Visitor:
 
     @property
     def seconds_absent(self) -> float:
-        watched = [attendance(visit) for visit in list(self.visits.values())]
+        watched = [watchers_of(visit) for visit in list(self.visits.values())]
         if self._arriving or any(each.stages for each in watched):
             return 0.0
         return time.monotonic() - max((each.left for each in watched), default=time.monotonic())
@@ -106,7 +106,7 @@ def admit(ticket: Ticket) -> Visit:
             _visitors[ticket.workspace] = Visitor()
         visitor, key = _visitors[ticket.workspace], (ticket.visit, ticket.page)
         if key not in visitor.visits and len(visitor.visits) >= VISITS_OF_A_VISITOR:
-            unwatched = (old for old, visit in visitor.visits.items() if not attendance(visit).stages)
+            unwatched = (old for old, visit in visitor.visits.items() if not watchers_of(visit).stages)
             if (oldest := next(unwatched, None)) is None:
                 raise Full
             del visitor.visits[oldest]

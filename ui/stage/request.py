@@ -59,14 +59,14 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class Keepsake:
+class KeptText:
     """What the browser keeps under this name."""
 
     name: str
     text: str
 
 
-Event = Change | Press | Gesture | Zoom | Edit | Keepsake
+Event = Change | Press | Gesture | Zoom | Edit | KeptText
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def _parse_event(event: Any) -> Event:
         case ["change", str(key), str(value)] if value.isprintable():
             return Change(key, value)
         case ["kept", str(name), str(text)] if name in NAMES and text.isascii():
-            return Keepsake(name, text)
+            return KeptText(name, text)
         case ["edit", str(key), float(row), float(column), str(text)] if text.isprintable():
             if math.hypot(row, column) < _FARTHEST:
                 return Edit(key, int(row), int(column), text)

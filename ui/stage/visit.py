@@ -17,7 +17,7 @@ from ui.stage.exports import offer_panels
 from ui.stage.frame import Frame
 from ui.stage.kept import Kept
 from ui.stage.playback import Playback
-from ui.stage.request import Change, Edit, Event, Gesture, Keepsake, Press, Request, Zoom
+from ui.stage.request import Change, Edit, Event, Gesture, KeptText, Press, Request, Zoom
 from ui.stage.settings import Settings
 from ui.stage.stage import Stage
 from ui.stage.view import Scene, View, reported
@@ -157,7 +157,7 @@ class Visit:
 
     def _handle(self, event: Event, frame: Frame) -> None:
         """An event for something no longer on screen is dropped."""
-        if isinstance(event, Keepsake):
+        if isinstance(event, KeptText):
             self._kept.texts[event.name] = event.text
         for shown in filter(None, (self._shown.stage, self._shown.dialog)):
             match event:
@@ -179,7 +179,7 @@ class Visit:
 
 
 def _is_deliberate(event: Event) -> bool:
-    return event.phase == "down" if isinstance(event, Gesture) else not isinstance(event, Keepsake)
+    return event.phase == "down" if isinstance(event, Gesture) else not isinstance(event, KeptText)
 
 
 def _run_of(event: Event) -> tuple[object, bool]:

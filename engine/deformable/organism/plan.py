@@ -12,7 +12,7 @@ from engine.deformable.contours import mask_of, signed_area
 from engine.deformable.organism import body
 from engine.deformable.organism.boundary import avoid_fornix, measure_across, settle
 from engine.deformable.organism.muscles import flex
-from engine.deformable.organism.senses import View, brainstem_cue, find_arches, find_head, whiteness
+from engine.deformable.organism.senses import StandardHead, brainstem_cue, find_arches, find_head, whiteness
 from engine.errors import InputError
 from engine.pixels import to_grey
 from engine.stopping import Stop
@@ -60,7 +60,7 @@ class CorpusCallosum:
 
 
 class _Organism:
-    def __init__(self, view: View, nodes: Array) -> None:
+    def __init__(self, view: StandardHead, nodes: Array) -> None:
         self.view, self.nodes, self.radii = view, nodes, body.REST_RADII
         self.white = whiteness(view, nodes)
         self.fitness = 0.0
@@ -140,7 +140,7 @@ def _checked(image: Array, near: tuple[float, float] | None) -> Array:
     return grey
 
 
-def _choose_arch(view: View, near: tuple[float, float] | None, steps: list[Step]) -> _Organism:
+def _choose_arch(view: StandardHead, near: tuple[float, float] | None, steps: list[Step]) -> _Organism:
     rivals = [
         _Organism(side, nodes)
         for side in (view, view.mirrored())

@@ -21,7 +21,7 @@ _NO_HEAD = "No head was found. Give an upright mid-sagittal T1 slice that shows 
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class StandardHead:
     """The head at a standard size and place, mirrored if `facing` is -1."""
 
     picture: Array
@@ -29,8 +29,8 @@ class View:
     scale: float  # the image's pixels per millimetre
     facing: int = 1
 
-    def mirrored(self) -> "View":
-        return View(np.ascontiguousarray(self.picture[:, ::-1]), self.crown, self.scale, -self.facing)
+    def mirrored(self) -> "StandardHead":
+        return StandardHead(np.ascontiguousarray(self.picture[:, ::-1]), self.crown, self.scale, -self.facing)
 
     @property
     def _middle(self) -> float:
@@ -49,7 +49,7 @@ def sample(picture: Array, places: Array) -> Array:
     return np.asarray(ndimage.map_coordinates(picture, where, order=1, mode="nearest"))
 
 
-def find_head(grey: Array) -> tuple[View, Array]:
+def find_head(grey: Array) -> tuple[StandardHead, Array]:
     """The view, and (k, 2) pixels along the top of the head."""
     shrink = max(1, round(max(grey.shape) / _SURVEY_SIDE))
     survey = ndimage.gaussian_filter(np.asarray(Image.fromarray(grey).reduce(shrink)), 1.0)
@@ -77,10 +77,10 @@ def find_head(grey: Array) -> tuple[View, Array]:
     across = np.linspace(left, right, 25).astype(int)
     across = across[head[:, across].any(axis=0)]
     scalp = np.column_stack([across, head[:, across].argmax(axis=0)]) * shrink + centre
-    return View(picture, crown, scale), scalp
+    return StandardHead(picture, crown, scale), scalp
 
 
-def find_arches(view: View, near: complex | None, count: int) -> list[Array]:
+def find_arches(view: StandardHead, near: complex | None, count: int) -> list[Array]:
     """The nodes of the `count` distinct poses of the rest shape that look most like a bright band."""
     blurred = ndimage.gaussian_filter(ndimage.grey_opening(view.picture, 3), PIXELS_PER_MM * 0.8)
     brightness = np.log(np.maximum(blurred, 0.15))
@@ -121,7 +121,7 @@ def _band_contrast(picture: Array, tops: Array, axis: Array, ribs: Array) -> Arr
     return scores
 
 
-def whiteness(view: View, nodes: Array) -> Array:
+def whiteness(view: StandardHead, nodes: Array) -> Array:
     """A picture that is 1 where the tissue is like that on the axis, and 0 for cortex, fluid and arteries."""
     axis = (TO_RIBS @ nodes)[4:]
     seen = ndimage.median_filter(sample(view.picture, axis), 5, mode="mirror")
@@ -137,7 +137,7 @@ def whiteness(view: View, nodes: Array) -> Array:
     return np.asarray(np.interp(contrast, [-1, 0.15, 0.9, 1.3, 2.0], [-0.25, 0, 1, 1, 0]))
 
 
-def brainstem_cue(view: View, nodes: Array) -> float:
+def brainstem_cue(view: StandardHead, nodes: Array) -> float:
     """From -1 to 1: positive if there is more tissue below the back half, where the brainstem should be."""
     patch = np.arange(8, 45, 3) + 1j * np.arange(35, 62, 3)[:, None]
     middle = complex((nodes[2].real + nodes[-2].real) / 2, nodes[6].imag)

@@ -18,7 +18,7 @@ from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.pose import POSE
 from engine.shape.morphable.scene import Shot
 from engine.shape.morphable.synthesis_pixels import LIGHT, stepped, unknowns
-from engine.shape.morphable.synthesis_view import LocalCost, Stage, View
+from engine.shape.morphable.synthesis_view import LocalCost, PhotoCost, Stage
 from engine.stopping import Convergence
 
 STAGES = (
@@ -61,7 +61,7 @@ def refine(
         )
     report(_TASK, 0.0)
     with one_blas_thread():
-        views = [View(model, *given) for given in zip(photos, landmarks, shots, strict=True)]
+        views = [PhotoCost(model, *given) for given in zip(photos, landmarks, shots, strict=True)]
         current = [
             Shot(
                 _complete(model, shots[0].face, shot.face),
@@ -97,7 +97,7 @@ def _complete(model: FaceModel, shared: Face, own: Face) -> Face:
 class _Problem:
     """All the photos' unknowns as one vector, in which the identity and the colour appear once."""
 
-    def __init__(self, model: FaceModel, views: list[View]) -> None:
+    def __init__(self, model: FaceModel, views: list[PhotoCost]) -> None:
         sizes = POSE, len(model.identity_modes), len(model.expression_modes), len(model.colour_modes), LIGHT
         shared = np.repeat([False, True, False, True, False], sizes)
         names = np.arange(len(shared)) + len(shared) * np.arange(len(views))[:, None] * ~shared

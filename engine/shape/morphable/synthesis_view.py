@@ -40,7 +40,7 @@ class Stage:
     shape: bool = True  # whether pose and shape may change
 
 
-class View:
+class PhotoCost:
     """A photo and its landmarks, whose noise is judged by how well `shot` could fit them."""
 
     def __init__(self, model: FaceModel, photo: Array, landmarks: Array, shot: Shot) -> None:
@@ -92,7 +92,7 @@ class View:
 class LocalCost:
     """The cost near a shot: what is visible, what is in shadow and which edges match are fixed there."""
 
-    def __init__(self, view: View, shot: Shot, stage: Stage) -> None:
+    def __init__(self, view: PhotoCost, shot: Shot, stage: Stage) -> None:
         model, camera = view.model, view.window.camera(shot.camera)
         self._view, self._image = view, view.image(stage.blur)
         mesh = Mesh(model.vertices(shot.face), model.triangles, model.mean_colour)

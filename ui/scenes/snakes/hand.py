@@ -37,7 +37,7 @@ _REACH, _VOLCANO, _SEED = 16, 45, 24  # screen pixels
 
 
 @dataclass(frozen=True)
-class Underhand:
+class SnakesAtHand:
     """What lies under the hand."""
 
     snakes: Sequence[Snake]
@@ -50,7 +50,7 @@ class Underhand:
 
 @dataclass
 class _Hold:
-    under: Underhand
+    under: SnakesAtHand
     tool: str
     pixel: float
     began: Array
@@ -85,7 +85,7 @@ class Hand:
     def let_go(self) -> None:
         self._sketch, self._hold = Sketch(), None
 
-    def draw(self, stage: Stage, under: Underhand, tool: str) -> tuple[list[Curve], list[Mark], Handler]:
+    def draw(self, stage: Stage, under: SnakesAtHand, tool: str) -> tuple[list[Curve], list[Mark], Handler]:
         """The curves as they are under the hand, their marks, and the handler for the picture."""
         hold, extra = self._hold, self._sketch.marks
         if hold:
@@ -111,7 +111,7 @@ class Hand:
 
         return curves, [*snake_marks(curves), *extra], handle
 
-    def _press(self, gesture: Gesture, under: Underhand, tool: str) -> None:
+    def _press(self, gesture: Gesture, under: SnakesAtHand, tool: str) -> None:
         self.let_go()
         point = within(gesture, under.shape)
         hold = _Hold(under, tool, gesture.pixel, point, point)

@@ -22,7 +22,7 @@ from ui.scenes.segmenting import (
     offer_outlines,
 )
 from ui.scenes.snakes.examples import OPENINGS, Opening
-from ui.scenes.snakes.hand import HINTS, TOOLS, Hand, Underhand
+from ui.scenes.snakes.hand import HINTS, TOOLS, Hand, SnakesAtHand
 from ui.scenes.snakes.physics import choose_physics
 from ui.scenes.snakes.scripts import Setup
 from ui.scenes.snakes.snake import MOST_SNAKES, Snake, closed_curve, is_snake, outlines_of, summed_energies
@@ -99,7 +99,7 @@ class Still:
         ]
         commit = partial(self._commit, None if sampling else stage.playback)
         curves, marks, handler = self._hand.draw(
-            stage, Underhand(snakes, subject.shape, lambda: potential, material, commit), tool
+            stage, SnakesAtHand(snakes, subject.shape, lambda: potential, material, commit), tool
         )
         main = partial(Picture, image=subject.frames[0], on_gesture=handler)
         stage.hint = HINTS[tool]

@@ -23,7 +23,7 @@ from ui.scenes.segmenting import (
     units,
 )
 from ui.scenes.snakes.examples import OPENINGS, Opening
-from ui.scenes.snakes.hand import TOOLS, Hand, Underhand
+from ui.scenes.snakes.hand import TOOLS, Hand, SnakesAtHand
 from ui.scenes.snakes.physics import choose_physics
 from ui.scenes.snakes.scripts import Setup
 from ui.scenes.snakes.snake import Snake, closed_curve, is_snake, outlines_of
@@ -72,7 +72,7 @@ class Video:
         snakes = [Snake(tracked.curves[frame], placed=True)] if tracked else []
         potential = partial(self._potential, subject, frame, energy)
         curves, marks, handler = self._hand.draw(
-            stage, Underhand(snakes, subject.shape, potential, material, correct, corrects=True), tool
+            stage, SnakesAtHand(snakes, subject.shape, potential, material, correct, corrects=True), tool
         )
         caption = _status(tracked, keys, frame)
         stage.show(
