@@ -3,12 +3,12 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from ui.locations import SHELL
-from ui.page import apologise
-from ui.server.admission import Admission
-from ui.server.guard import SameSite
-from ui.server.routes import stage_routes
-from ui.server.startup import AfterImports, lifespan
+from morphoscope.locations import SHELL
+from morphoscope.page import apologise
+from morphoscope.server.admission import Admission
+from morphoscope.server.guard import SameSite
+from morphoscope.server.routes import stage_routes
+from morphoscope.server.startup import AfterImports, lifespan
 
 app = st.App(
     SHELL,

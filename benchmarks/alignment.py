@@ -10,7 +10,7 @@ from engine.alignment.eyes import find_eyes
 from engine.alignment.warps import warp_affine
 from engine.data.catalogue import installed_folder, is_installed
 from engine.formats.images import read_image, resize
-from engine.formats.landmarks import read_landmarks
+from engine.formats.tabular.landmarks import read_landmarks
 from engine.pixels import to_float
 
 

@@ -12,11 +12,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from benchmarks.timing import print_table
-from ui.contents import PAGES
-from ui.rehearsal import drags, drawn, other_values, tab_links
-from ui.stage.frame import Frame
-from ui.stage.view import View
-from ui.stage.wire import FrameEncoder
+from morphoscope.commands.rehearsal import drags, drawn, other_values, tab_links
+from morphoscope.contents import PAGES
+from morphoscope.stage.frame import Frame
+from morphoscope.stage.view import View
+from morphoscope.stage.wire import FrameEncoder
 
 
 def timings(path: str) -> Iterator[tuple[float, str, str, str]]:

@@ -15,14 +15,14 @@ from engine.arrays import Array
 from engine.data.catalogue import installed_folder
 from engine.folders import data_folder
 from engine.formats.images import read_image
-from engine.formats.landmarks import read_landmarks
+from engine.formats.tabular.landmarks import read_landmarks
 from engine.pixels import to_bytes, to_grey
 from engine.render.camera import Camera, direction
 from engine.render.mesh import Mesh
 from engine.render.shading import MeshView, to_display
+from engine.shape.morphable.building.ict import ict_model
 from engine.shape.morphable.finding import find_landmarks
 from engine.shape.morphable.fit import fit_face
-from engine.shape.morphable.ict import ict_model
 from engine.shape.morphable.landmark_fit import fit_landmarks
 from engine.shape.morphable.landmark_term import projected_landmarks
 from engine.shape.morphable.model import Face, FaceModel

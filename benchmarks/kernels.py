@@ -22,13 +22,13 @@ from engine.appearance.kernel_faces import KernelFaces
 from engine.appearance.recognition import Method
 from engine.arrays import Array
 from engine.data.catalogue import is_installed
-from engine.data.photo_set import PhotoSet
 from engine.multilinear.ica import ica
 from engine.multilinear.kernels import KERNELS, Kernel
-from ui.scenes.kernels import KernelsScene
-from ui.scenes.tensorfaces import SOURCES
-from ui.stage.settings import Settings
-from ui.stage.stage import Stage
+from engine.records.photo_set import PhotoSet
+from morphoscope.scenes.kernels import KernelsScene
+from morphoscope.scenes.tensorfaces import SOURCES
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
 
 Row = tuple[object, ...]
 

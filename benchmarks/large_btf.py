@@ -17,7 +17,7 @@ from scipy.ndimage import gaussian_filter
 from threadpoolctl import threadpool_limits
 
 from benchmarks.timing import best_time, print_table
-from engine.appearance.tensortexture import TensorTexture
+from engine.appearance.textures.tensortexture import TensorTexture
 from engine.folders import cache_folder
 from engine.formats.bonn import UBO2003_ANGLES, directions, image_label, read_bonn
 from engine.parallel import parallel_map
@@ -91,7 +91,7 @@ def main() -> None:
     decoding, _ = best_time(lambda: decode_only(path), 1)
     with tempfile.TemporaryDirectory() as folder:
         # The child reads its own peak: the one that getrusage gives starts from this process's.
-        script = "import ui.cli; ui.cli.main(); print(open('/proc/self/status').read())"
+        script = "import morphoscope.commands.cli; morphoscope.commands.cli.main(); print(open('/proc/self/status').read())"
         command = [sys.executable, "-c", script, "compress", str(path)]
         command += [f"{folder}/model.npz", "--ranks", *map(str, RANKS)]
         whole, output = best_time(lambda: subprocess.check_output(command, text=True), 1)

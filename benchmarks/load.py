@@ -21,10 +21,10 @@ from scipy.ndimage import zoom
 
 from benchmarks.timing import print_table
 from engine.formats.images import encode_png
+from morphoscope.contents import PAGES
+from morphoscope.stage.view import FAULT
 from tests.browsing import PROGRAMS, running_app
 from tests.visitors import LightVisitor
-from ui.contents import PAGES
-from ui.stage.view import FAULT
 
 VISITORS = 20
 STAY = 15.0  # seconds on a page

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.timing import print_table
+from morphoscope.contents import PAGES
 from tests.browsing import StagePage, chromium, running_app
-from ui.contents import PAGES
 
 _WARMED_UP = 45  # seconds
 # Timed in the page, at the refresh that shows the first frame: from outside, Plotly's loading would hide that moment.

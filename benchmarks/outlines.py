@@ -8,8 +8,8 @@ from benchmarks.timing import print_table
 from engine.data.catalogue import is_installed
 from engine.data.outline_models import FORMS, forms_project
 from engine.data.synthetic_plesiosaurs import Herd, plesiosaurs
+from engine.records.outline_project import Project
 from engine.shape.outlines.fit import DEFAULT_MODES, fit_outlines
-from engine.shape.outlines.project import Project
 
 
 def fitted(name: str, project: Project, modes: int, herd: Herd | None = None) -> Iterator[list[object]]:

@@ -9,10 +9,10 @@ from benchmarks.timing import print_table
 from engine.appearance.directions import unit_vectors
 from engine.appearance.experiments import PCA_LABEL, hold_out
 from engine.appearance.recognition import Method
-from engine.data.photo_set import PhotoSet
 from engine.data.synthetic_faces import four_factor_set
 from engine.folders import data_folder
 from engine.formats.photo_folder import read_photo_set
+from engine.records.photo_set import PhotoSet
 
 LABELS = [*(method.label for method in Method), PCA_LABEL]
 

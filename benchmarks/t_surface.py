@@ -17,8 +17,8 @@ from benchmarks.timing import best_time, print_table
 from engine import t_surface
 from engine.arrays import Array
 from engine.data.volumes import mni_brain, mni_white_matter
-from engine.deformable.surfaces.t_surface_evolution import TSurfaceResult
 from engine.deformable.surfaces.t_surface_examples import EXAMPLES
+from engine.deformable.t_surfaces.evolution import TSurfaceResult
 from engine.metrics import dice
 from engine.shape.mesh_measures import is_watertight, pieces
 

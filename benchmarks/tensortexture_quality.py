@@ -7,8 +7,8 @@ import numpy as np
 from scipy.interpolate import RBFInterpolator
 
 from benchmarks.timing import best_time, print_table
-from engine.appearance.tensortexture import TensorTexture
 from engine.appearance.texture_pca import TexturePca
+from engine.appearance.textures.tensortexture import TensorTexture
 from engine.arrays import Array
 from engine.data.materials import MATERIALS, material, relief
 from engine.folders import data_folder

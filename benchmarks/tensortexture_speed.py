@@ -6,8 +6,8 @@ from itertools import count
 import numpy as np
 
 from benchmarks.timing import best_time, print_table
-from engine.appearance.tensortexture import TensorTexture
 from engine.appearance.texture_pca import TexturePca
+from engine.appearance.textures.tensortexture import TensorTexture
 from engine.arrays import Array
 from engine.data.materials import material
 from engine.render.btf import BtfView, orbit_camera, world_light

@@ -6,9 +6,9 @@ from tempfile import TemporaryDirectory
 
 from PIL import Image, ImageOps
 
+from morphoscope.contents import PAGES
+from morphoscope.locations import ROOT
 from tests.browsing import StagePage, chromium, running_app
-from ui.contents import PAGES
-from ui.locations import ROOT
 
 SIZE = (1000, 400)
 SHOTS = {

@@ -9,9 +9,9 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-from engine.fingerprint import fingerprint
+from engine.caching.fingerprint import fingerprint
+from engine.caching.kernels import KernelCache
 from engine.folders import cache_folder
-from engine.kernel_cache import KernelCache
 from engine.progress import ForEveryone, report
 
 Function = TypeVar("Function", bound=Callable[..., Any])

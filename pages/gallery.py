@@ -1,7 +1,7 @@
 import streamlit as st
 
-from ui.contents import SECTIONS, TOURS
-from ui.page import mount_stage
+from morphoscope.contents import SECTIONS, TOURS
+from morphoscope.page import mount_stage
 
 st.title("Morphoscope", anchor=False)
 st.markdown(

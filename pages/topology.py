@@ -1,4 +1,4 @@
-from ui.page import method_fold, stage_page
+from morphoscope.page import method_fold, stage_page
 
 with stage_page("topology"):
     method_fold(r"""

@@ -1,4 +1,4 @@
-from ui.page import stage_page
+from morphoscope.page import stage_page
 
 with stage_page("tours"):
     pass

@@ -5,12 +5,12 @@ import json
 import numpy as np
 import pytest
 
-from engine.formats.files import NamedFile
-from ui.stage.panels import Picture
-from ui.stage.request import Change, Edit, Gesture, KeptText, Press, Request
-from ui.stage.view import FAULT
-from ui.stage.visit import Visit
-from ui.stage.wire import FrameEncoder
+from engine.formats.containers.files import NamedFile
+from morphoscope.stage.panels import Picture
+from morphoscope.stage.request import Change, Edit, Gesture, KeptText, Press, Request
+from morphoscope.stage.view import FAULT
+from morphoscope.stage.visit import Visit
+from morphoscope.stage.wire import FrameEncoder
 
 
 class Driver:

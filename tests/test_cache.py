@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine import fingerprint
-from engine.cache import cached_arrays
+from engine.caching import fingerprint
+from engine.caching.arrays import cached_arrays
 from tests.damage import DAMAGE
 
 RAMP = np.arange(6000.0).reshape(60, 100)
@@ -110,7 +110,7 @@ def test_the_arrays_of_older_source_are_removed(cache, builds_after_use):
     ],
 )
 def test_a_material_s_model_goes_stale_with_the_source_behind_it(edited, matters, monkeypatch):
-    engine, read = Path(fingerprint.__file__).parent, Path.read_bytes
+    engine, read = Path(fingerprint.__file__).parents[1], Path.read_bytes
     digest = fingerprint.fingerprint.__wrapped__
     before = digest(engine / "appearance/material_models.py")
     monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"#" * (path == engine / edited))

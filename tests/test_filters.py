@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 from engine.errors import InputError
-from engine.filters import gaussian, normalised_grey
+from engine.image.filters import gaussian, normalised_grey
 
 NOISE = np.random.default_rng(0).random((70, 90))
 

@@ -12,7 +12,7 @@ import numba
 import pytest
 from numba.core import event
 
-from engine import fingerprint
+from engine.caching import fingerprint
 from tests.damage import DAMAGE
 
 KERNELS = """
@@ -101,7 +101,7 @@ def test_threads_compile_side_by_side(start):
 
 
 def test_an_edit_to_a_kernel_in_another_file_is_seen(start, tmp_path, monkeypatch):
-    callee, read = Path(fingerprint.__file__).with_name("jit.py"), Path.read_bytes
+    callee, read = Path(fingerprint.__file__).parents[1] / "jit.py", Path.read_bytes
     start()(1)
     monkeypatch.setattr("engine.jit.fingerprint", fingerprint.fingerprint.__wrapped__)
     assert compilations(start(), 21, 42) == 0

@@ -5,7 +5,7 @@ import psutil
 import pytest
 from scipy import sparse
 
-from engine.sparse_factors import SparseFactors
+from engine.geometry.sparse_factors import SparseFactors
 
 LINE = sparse.diags_array([-1, 2.1, -1], offsets=[-1, 0, 1], shape=(48, 48))
 PLATE = sparse.kronsum(LINE, LINE) @ sparse.kronsum(LINE, LINE)

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.alignment.dense_flow.patches import PATCH, patch_flow
+from engine.alignment.dense_flow.refine import edge_median, variational
 from engine.alignment.flow_fields import enlarge
-from engine.alignment.flow_patches import PATCH, patch_flow
-from engine.alignment.flow_refine import edge_median, variational
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.filters import gaussian, normalised_grey
+from engine.image.filters import gaussian, normalised_grey
 from engine.pixels import to_float
 from engine.progress import report
 

@@ -7,8 +7,8 @@ from scipy.spatial import Delaunay, QhullError
 
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.geometry.procrustes import as_complex
 from engine.jit import inline, kernel
-from engine.shape.procrustes import as_complex
 
 
 def triangulate(points: Array) -> Array:

@@ -6,12 +6,12 @@ import numpy as np
 
 from engine.alignment.eyes import align_by_eyes, find_eyes
 from engine.arrays import Array
-from engine.data.photo_set import PhotoSet
 from engine.errors import InputError
-from engine.formats.wording import counted
 from engine.parallel import parallel_map
 from engine.pixels import to_bytes
 from engine.progress import tracked
+from engine.records.photo_set import PhotoSet
+from engine.wording import counted
 
 _SHAPE = (192, 160)
 _EYES = np.array([[53.5, 82.0], [105.5, 82.0]])

@@ -11,7 +11,7 @@ from engine.alignment.flow_fields import enlarge, gradients, inverse, pull_back
 from engine.alignment.warps import invert, remap, transform_points, warp_affine
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.filters import gaussian, normalised_grey
+from engine.image.filters import gaussian, normalised_grey
 from engine.parallel import parallel_map
 from engine.progress import tracked
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.appearance.image_stack import checked_images, read_only
-from engine.appearance.image_tensor import ImageTensor, present_cells
+from engine.appearance.faces.image_tensor import ImageTensor, present_cells
+from engine.appearance.faces.tensorfaces import TensorFaces
 from engine.appearance.recognition import Method
-from engine.appearance.tensorfaces import TensorFaces
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.image.stack import checked_images, read_only
 
 PCA_LABEL = "PCA, nearest neighbour"
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.appearance.image_tensor import ImageTensor
+from engine.appearance.faces.image_tensor import ImageTensor
 from engine.arrays import Array
 from engine.multilinear.fibres import Fibres, Placed, fibres_of
 from engine.multilinear.kernels import FactorKernel, Kernel

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.appearance.image_stack import checked_images, clipped, unit_range
-from engine.appearance.tensorfaces import TensorFaces
+from engine.appearance.faces.tensorfaces import TensorFaces
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.images import resize
+from engine.image.stack import checked_images, clipped, unit_range
 from engine.multilinear.modes import contract
 from engine.pixels import is_colour, to_grey
 

@@ -6,9 +6,9 @@ from math import prod
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.appearance.tensortexture import TensorTexture, default_ranks, psnr_of
-from engine.appearance.texture_directions import SampledDirections
-from engine.appearance.texture_input import checked_directions, checked_images
+from engine.appearance.textures.input import checked_directions, checked_images
+from engine.appearance.textures.sampled_directions import SampledDirections
+from engine.appearance.textures.tensortexture import TensorTexture, default_ranks, psnr_of
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError

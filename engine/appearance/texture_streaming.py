@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.appearance.tensortexture import TensorTexture
-from engine.appearance.texture_input import MAX_DIRECTIONS, checked_rank_pair
-from engine.data.texture_samples import TextureSamples
+from engine.appearance.textures.input import MAX_DIRECTIONS, checked_rank_pair
+from engine.appearance.textures.tensortexture import TensorTexture
 from engine.errors import InputError
-from engine.formats.archives import MAX_ARRAY_BYTES
 from engine.formats.bonn import BonnSet, bonn_set, is_bonn_image, read_bonn
-from engine.formats.collection import CLUTTER, Sources, list_files
-from engine.formats.files import NamedFile, Source, name_of
+from engine.formats.containers.archives import MAX_ARRAY_BYTES
+from engine.formats.containers.collection import CLUTTER, Sources, list_files
+from engine.formats.containers.files import NamedFile, Source, name_of
+from engine.formats.containers.saved import kind_of
 from engine.formats.rti import read_rti
-from engine.formats.saved import kind_of
-from engine.formats.wording import listed
 from engine.multilinear.streaming import reduce_streamed
+from engine.records.texture_samples import TextureSamples
+from engine.wording import listed
 
 MAX_HELD_BYTES = 250_000_000  # a Bonn set up to this size, decoded, is kept beside its model
 MAX_VIEW_BYTES = 1_000_000_000  # one view under all lights, decoded

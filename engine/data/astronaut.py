@@ -1,7 +1,7 @@
 """NASA's portrait of Eileen Collins, which is in the public domain."""
 
 from engine.arrays import Array
-from engine.cache import cached_arrays
+from engine.caching.arrays import cached_arrays
 
 
 def astronaut() -> Array:

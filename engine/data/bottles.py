@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from engine.arrays import Array
+from engine.image.ramps import ramp
 from engine.pixels import to_bytes
-from engine.ramps import ramp
 
 KINDS = ("bottle", "jug")
 _PORTRAIT = (144, 114)

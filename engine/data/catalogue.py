@@ -20,9 +20,9 @@ from urllib.parse import quote
 
 from engine.errors import InputError
 from engine.folders import data_folder
-from engine.formats.collection import Sources, list_files
-from engine.formats.wording import listed
+from engine.formats.containers.collection import Sources, list_files
 from engine.progress import ForEveryone, tracked
+from engine.wording import listed
 
 _CHECKSUMS = Path(__file__).parent / "checksums"
 _GITHUB = "https://raw.githubusercontent.com"

@@ -8,10 +8,10 @@ from skimage import data
 
 from engine.alignment.flow_fields import pull_back
 from engine.arrays import Array
-from engine.filters import gaussian
 from engine.folders import data_folder
 from engine.formats.flow_files import read_flo
 from engine.formats.images import read_image, resize
+from engine.image.filters import gaussian
 from engine.pixels import to_float
 
 MIDDLEBURY = ("RubberWhale", "Dimetrodon", "Hydrangea")

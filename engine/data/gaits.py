@@ -10,12 +10,12 @@ from functools import cache
 import numpy as np
 from scipy import ndimage
 
-from engine.appearance.motion.cycles import resampled
-from engine.appearance.motion.motion_set import MotionSet
-from engine.appearance.motion.skeleton import Motion, Skeleton, about_axis, rotated
 from engine.arrays import Array
 from engine.data.catalogue import installed_folder
 from engine.formats.motion_folder import read_motions
+from engine.records.motion.cycles import resampled
+from engine.records.motion.motion_set import MotionSet
+from engine.records.motion.skeleton import Motion, Skeleton, about_axis, rotated
 
 PEOPLE = tuple(f"Person {number}" for number in range(1, 11))
 _FRAME_TIME, _CYCLES, _TAKES = 1 / 30, 2.8, 2

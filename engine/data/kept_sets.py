@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 
 from engine.arrays import Array
-from engine.cache import cached_arrays
-from engine.data.annotated import AnnotatedSet
+from engine.caching.arrays import cached_arrays
 from engine.data.landmark_sets import imm_faces_set, imm_hands_set, london_landmarks_set
 from engine.data.schemes import scheme_for
 from engine.data.synthetic_hands import radiographs_set
 from engine.data.synthetic_portraits import portraits_set
+from engine.records.annotated import AnnotatedSet
 
 _SETS = {
     "heads": portraits_set,

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.data.annotated import AnnotatedSet
 from engine.data.catalogue import CATALOGUE, installed_folder
 from engine.errors import InputError
 from engine.folders import data_folder
 from engine.formats.annotated import WORKING_PIXELS, read_annotated
+from engine.records.annotated import AnnotatedSet
 
 _LONDON_PIXELS = 450 * 450
 _HANDS_PER_PERSON = 10

@@ -1,12 +1,12 @@
 """Models learned from the built-in and the installed outlines, kept on disk."""
 
 from engine.arrays import Array
-from engine.cache import cached_arrays
+from engine.caching.arrays import cached_arrays
 from engine.data.synthetic_plesiosaurs import plesiosaurs
 from engine.folders import data_folder
+from engine.records.outline_project import Project
 from engine.shape.outlines.fit import DEFAULT_MODES, fit_outlines
 from engine.shape.outlines.model import OutlineModel
-from engine.shape.outlines.project import Project
 
 FORMS = ("dolphins", "pigeons", "bears", "bananas")
 PLESIOSAUR_MODES = 4

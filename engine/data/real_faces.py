@@ -7,17 +7,17 @@ import numpy as np
 
 from engine.alignment.eyes import align_by_eyes
 from engine.arrays import Array
-from engine.cache import cached_arrays
+from engine.caching.arrays import cached_arrays
 from engine.data.catalogue import CATALOGUE, installed_folder
-from engine.data.photo_set import Factor, PhotoSet
-from engine.formats.arranging import arrange
-from engine.formats.collection import gather
+from engine.formats.containers.collection import gather
 from engine.formats.images import decode_image
-from engine.formats.labelling import label_photos
-from engine.formats.landmarks import read_landmarks
+from engine.formats.labels.arranging import arrange
+from engine.formats.labels.labelling import label_photos
+from engine.formats.tabular.landmarks import read_landmarks
 from engine.parallel import parallel_map
 from engine.pixels import to_bytes
 from engine.progress import tracked
+from engine.records.photo_set import Factor, PhotoSet
 
 _YALE_EYES = np.array([[0.212, 0.232], [0.786, 0.232]])  # the mean face's pupils, over width and height
 _LONDON_SHAPE = (240, 200)

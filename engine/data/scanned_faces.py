@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Array
-from engine.cache import cached_arrays
-from engine.data.photo_set import PhotoSet
+from engine.caching.arrays import cached_arrays
 from engine.data.synthetic_faces import four_factor_photos, four_factor_set_of
+from engine.records.photo_set import PhotoSet
 from engine.render.mesh import Mesh
-from engine.shape.morphable.ict import ict_model
+from engine.shape.morphable.building.ict import ict_model
 from engine.shape.morphable.model import random_face
 
 # Strengths of the blend shapes, the same on both sides of the face.

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from engine.arrays import Array
-from engine.cache import cached_arrays
+from engine.caching.arrays import cached_arrays
 from engine.data.synthetic_faces import stranger
 from engine.formats.images import resize
 from engine.pixels import to_float

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.annotated import Scheme
+from engine.records.annotated import Scheme
 
 _MAX_ASYMMETRY = 0.5  # of the shape's radius; turned faces reach about 0.3, and shuffled points near 1
 _FINGERTIPS, _WEBS = [17, 27, 37, 47], [12, 22, 32, 42]

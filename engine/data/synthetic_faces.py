@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Array
-from engine.cache import cached_arrays
-from engine.data.photo_set import Factor, PhotoSet
-from engine.formats.factors import direction_label
+from engine.caching.arrays import cached_arrays
+from engine.formats.labels.factors import direction_label
 from engine.parallel import parallel_map
 from engine.pixels import to_bytes
 from engine.progress import report, tracked
+from engine.records.photo_set import Factor, PhotoSet
 from engine.render.camera import Camera, direction
 from engine.render.mesh import Mesh
 from engine.render.shading import MeshView, to_display

@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Array
-from engine.cache import cached_arrays
-from engine.data.annotated import AnnotatedSet, Scheme
-from engine.filters import gaussian
+from engine.caching.arrays import cached_arrays
+from engine.image.filters import gaussian
 from engine.parallel import parallel_map
 from engine.pixels import to_bytes
 from engine.progress import tracked
+from engine.records.annotated import AnnotatedSet, Scheme
 
 _HANDS, _SIZE, _PIXELS_PER_MM = 40, (320, 296), 1.38
 _JOINT_SPACE = 1.7

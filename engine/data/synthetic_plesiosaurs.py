@@ -10,11 +10,11 @@ from scipy.spatial.transform import Rotation
 
 from engine.arrays import Array
 from engine.deformable.contours import contours_of, signed_area
+from engine.geometry.subdivision import LoopSurface
+from engine.records.outline_project import Outline, Project
 from engine.render.camera import Camera, direction
 from engine.render.raster import rasterise
 from engine.shape.outlines.model import OutlineModel, orthographic
-from engine.shape.outlines.project import Outline, Project
-from engine.shape.outlines.subdivision import LoopSurface
 
 SIDE = 400  # of each image
 # Rings from tail to snout: place along the spine, then half height and half width, true and in the template.

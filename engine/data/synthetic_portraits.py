@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Array
-from engine.cache import cached_arrays
-from engine.data.annotated import AnnotatedSet
+from engine.caching.arrays import cached_arrays
 from engine.data.schemes import IBUG68
-from engine.formats.clip import Clip
 from engine.parallel import parallel_map
 from engine.pixels import to_bytes
 from engine.progress import report, tracked
+from engine.records.annotated import AnnotatedSet
+from engine.records.clip import Clip
 from engine.render.camera import Camera, direction
 from engine.render.mesh import Mesh
 from engine.render.shading import MeshView, to_display

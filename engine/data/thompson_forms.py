@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageChops, ImageDraw
 
 from engine.arrays import Array
-from engine.cache import cached_arrays
+from engine.caching.arrays import cached_arrays
 
 _SIDE, _FINENESS = 512, 3  # drawn larger and reduced, which smooths the edges
 _PAPER, _INK = "#f7f2e6", "#2b2f3a"

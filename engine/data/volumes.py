@@ -7,11 +7,11 @@ import numpy as np
 from scipy.ndimage import gaussian_filter
 
 from engine.arrays import Array
-from engine.cache import cached_arrays
+from engine.caching.arrays import cached_arrays
 from engine.data.pictures import shipped_file
-from engine.data.volume import Volume
 from engine.folders import data_folder
 from engine.formats.volumes import read_volume
+from engine.records.volume import Volume
 
 CREDITS = {
     "mni_brain": "Measured: the MNI152 template, an average of T1 MRI scans, via nilearn.",

@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.deformable.gvf import gradient_vector_flow
 from engine.errors import InputError
-from engine.filters import gaussian
+from engine.image.filters import gaussian
 from engine.jit import inline, kernel
 from engine.pixels import is_colour
 

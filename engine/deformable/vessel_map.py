@@ -6,10 +6,10 @@ import numpy as np
 from scipy import ndimage
 
 from engine.arrays import Array
-from engine.deformable.vessel_ridges import ridge_strength
 from engine.errors import InputError
-from engine.filters import gaussian, normalised_grey
 from engine.formats.images import resize
+from engine.image.filters import gaussian, normalised_grey
+from engine.image.ridges import ridge_strength
 from engine.parallel import parallel_map
 from engine.pixels import is_colour
 from engine.progress import report

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from engine.arrays import Array
-from engine.deformable.t_snake_evolution import TSnakeResult, evolve
+from engine.deformable.t_snakes.evolution import TSnakeResult, evolve
 from engine.deformable.vessel_map import VesselMap, vessel_map
 from engine.errors import InputError
 

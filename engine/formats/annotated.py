@@ -9,18 +9,18 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.annotated import AnnotatedSet, Scheme, rescaled
 from engine.data.schemes import scheme_for
 from engine.errors import InputError
-from engine.formats.collection import CLUTTER, Entry, Sources, list_files
+from engine.formats.containers.collection import CLUTTER, Entry, Sources, list_files
 from engine.formats.images import IMAGE_SUFFIXES, decode_image, visible
-from engine.formats.landmark_tables import Specimen
-from engine.formats.landmarks import read_specimens
-from engine.formats.points import read_points
-from engine.formats.wording import counted, listed, natural_key
+from engine.formats.tabular.landmark_tables import Specimen
+from engine.formats.tabular.landmarks import read_specimens
+from engine.formats.tabular.points import read_points
 from engine.parallel import parallel_map
 from engine.pixels import to_bytes
 from engine.progress import tracked
+from engine.records.annotated import AnnotatedSet, Scheme, rescaled
+from engine.wording import counted, listed, natural_key
 
 WORKING_PIXELS = 800 * 600
 MAX_SET_PIXELS = 400_000_000

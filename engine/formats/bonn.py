@@ -10,12 +10,12 @@ import numpy as np
 from engine.appearance.directions import off_normal
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.collection import CLUTTER, Entry, Sources, list_files
+from engine.formats.containers.collection import CLUTTER, Entry, Sources, list_files
 from engine.formats.images import IMAGE_SUFFIXES, decode_image
-from engine.formats.wording import counted
 from engine.parallel import parallel_map
 from engine.pixels import to_bytes, to_rgb
 from engine.progress import tracked
+from engine.wording import counted
 
 Angles = tuple[int, int]  # degrees from the normal, and anticlockwise from the image's right
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from engine.appearance.motion.skeleton import Motion, Skeleton, about_axis
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.files import Source, name_of
-from engine.formats.tables import read_text
-from engine.formats.wording import counted
+from engine.formats.containers.files import Source, name_of
+from engine.formats.tabular.tables import read_text
+from engine.records.motion.skeleton import Motion, Skeleton, about_axis
+from engine.wording import counted
 
 MAX_JOINTS = 1000
 MAX_DEPTH = 100

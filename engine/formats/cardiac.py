@@ -10,12 +10,12 @@ import numpy as np
 from engine.arrays import Array
 from engine.data.cardiac_study import CardiacStudy
 from engine.errors import InputError
-from engine.formats.collection import CLUTTER, Entry, Sources, list_files
+from engine.formats.containers.collection import CLUTTER, Entry, Sources, list_files
 from engine.formats.dicom import HEAD_BYTES, Plane, is_dicom, read_series, read_values
 from engine.formats.volumes import check_spacing, dicom_affine, encode_nifti, read_nifti_voxels
-from engine.formats.wording import counted
 from engine.pixels import to_grey
 from engine.progress import tracked
+from engine.wording import counted
 
 _SAME_SLICE_MM = 0.5
 _PARALLEL = 0.02  # the most that the direction cosines of one stack differ by

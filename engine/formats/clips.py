@@ -9,16 +9,16 @@ from PIL import Image, ImageOps
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.clip import Clip, stack_frames
-from engine.formats.collection import CLUTTER, MAX_FILE_BYTES, Entry, Sources, list_files
+from engine.formats.containers.collection import CLUTTER, MAX_FILE_BYTES, Entry, Sources, list_files
+from engine.formats.containers.files import NamedFile, Source, name_of, read_bytes
 from engine.formats.dicom import HEAD_BYTES, is_dicom, read_dicom_clip
-from engine.formats.files import NamedFile, Source, name_of, read_bytes
 from engine.formats.images import IMAGE_SUFFIXES, PILLOW_FORMATS, decode_image, visible
-from engine.formats.stacks import read_stack
-from engine.formats.videos import VIDEO_SUFFIXES, is_video, read_video
-from engine.formats.wording import counted, natural_key
+from engine.formats.rasters.stacks import read_stack
+from engine.formats.rasters.videos import VIDEO_SUFFIXES, is_video, read_video
 from engine.pixels import is_colour, to_float
 from engine.progress import tracked
+from engine.records.clip import Clip, stack_frames
+from engine.wording import counted, natural_key
 
 __all__ = ["Clip", "read_clip", "read_mask"]
 _PAPER = 0.8

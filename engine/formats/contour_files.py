@@ -12,7 +12,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.deformable.contours import signed_area
-from engine.formats.tables import encode_csv
+from engine.formats.tabular.tables import encode_csv
 
 _DECIMALS = 3
 _TO_CORNER = 0.5  # SVG and QuPath count from the pixel's corner

@@ -15,9 +15,9 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.clip import Clip, check_clip_size, stack_frames
-from engine.formats.wording import counted
 from engine.pixels import is_colour
+from engine.records.clip import Clip, check_clip_size, stack_frames
+from engine.wording import counted
 
 if TYPE_CHECKING:
     from pydicom import Dataset
@@ -219,7 +219,7 @@ def _decoded(planes: Sequence[Plane]) -> Iterator[Array]:
     import pydicom
     from pydicom import pixels, uid
 
-    from engine.formats.dicom_codecs import plugin_for
+    from engine.formats.rasters.dicom_codecs import plugin_for
 
     for _, same_file in groupby(planes, key=lambda plane: id(plane.header)):
         wanted = list(same_file)

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.files import Source, name_of, read_bytes
+from engine.formats.containers.files import Source, name_of, read_bytes
 
 MAX_FLO_BYTES = 400_000_000
 _HEADER = struct.Struct("<4sii")

@@ -12,8 +12,8 @@ from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.formats.containers.files import Source, name_of, open_source, read_bytes
 from engine.formats.dicom import HEAD_BYTES, is_dicom, read_dicom_clip
-from engine.formats.files import Source, name_of, open_source, read_bytes
 from engine.pixels import to_bytes, to_float
 
 MAX_PIXELS = 80_000_000

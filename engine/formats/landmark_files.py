@@ -1,4 +1,4 @@
-"""Landmarks out, in the formats that `engine.formats.landmarks` reads."""
+"""Landmarks out, in the formats that `engine.formats.tabular.landmarks` reads."""
 
 import json
 from collections.abc import Sequence
@@ -10,9 +10,9 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.files import NamedFile
-from engine.formats.landmark_tables import GUESSED
-from engine.formats.tables import encode_csv
+from engine.formats.containers.files import NamedFile
+from engine.formats.tabular.landmark_tables import GUESSED
+from engine.formats.tabular.tables import encode_csv
 
 LANDMARK_FORMATS = ("pts", "asf", "ljson", "tps", "csv")
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.collection import Sources, gather
+from engine.formats.containers.collection import Sources, gather
 from engine.formats.images import decode_image
-from engine.formats.wording import counted, listed
 from engine.pixels import to_grey
 from engine.progress import tracked
+from engine.wording import counted, listed
 
 _PIXELS = 250 * 250
 _WORDS = r"(masks?|maps?|seg|segmentations?|gt|figure_ground)"

@@ -10,7 +10,7 @@ import trimesh
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.files import Source, name_of, read_bytes
+from engine.formats.containers.files import Source, name_of, read_bytes
 from engine.render.mesh import checked_triangles
 from engine.shape.surfaces import UvMesh
 

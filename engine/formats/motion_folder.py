@@ -7,14 +7,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.appearance.motion.motion_set import MotionSet, check_grid
-from engine.appearance.motion.skeleton import Motion, about_axis, rotated
 from engine.errors import InputError
 from engine.formats.bvh import read_bvh
-from engine.formats.collection import CLUTTER, Sources, list_files
-from engine.formats.files import check_size
-from engine.formats.wording import counted, listed, natural_key
+from engine.formats.containers.collection import CLUTTER, Sources, list_files
+from engine.formats.containers.files import check_size
 from engine.progress import tracked
+from engine.records.motion.motion_set import MotionSet, check_grid
+from engine.records.motion.skeleton import Motion, about_axis, rotated
+from engine.wording import counted, listed, natural_key
 
 MAX_TAKES = 3000
 MAX_BYTES = 1_000_000_000

@@ -13,7 +13,7 @@ from trimesh.visual.color import to_rgba
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.files import Source, name_of, read_bytes
+from engine.formats.containers.files import Source, name_of, read_bytes
 from engine.formats.meshes import MAX_BYTES, has_extent
 from engine.render.mesh import checked_triangles
 

@@ -10,14 +10,14 @@ from scipy.spatial.transform import Rotation
 from engine.arrays import Array
 from engine.deformable.contours import contours_of, signed_area
 from engine.errors import InputError
-from engine.formats.collection import Entry, Sources, ending_in, list_files
-from engine.formats.files import NamedFile, Source, check_size, name_of, read_bytes
+from engine.formats.containers.collection import Entry, Sources, ending_in, list_files
+from engine.formats.containers.files import NamedFile, Source, check_size, name_of, read_bytes
 from engine.formats.images import IMAGE_SUFFIXES, read_image
 from engine.formats.ordered_meshes import SUFFIXES, read_ordered_mesh
-from engine.formats.points import plain_heading
-from engine.formats.tables import Row, read_table, read_text, to_numbers
-from engine.formats.wording import listed
-from engine.shape.outlines.project import MAX_OUTLINES, Outline, Project
+from engine.formats.tabular.points import plain_heading
+from engine.formats.tabular.tables import Row, read_table, read_text, to_numbers
+from engine.records.outline_project import MAX_OUTLINES, Outline, Project
+from engine.wording import listed
 
 MAX_PROJECT_BYTES = 10_000_000
 _LINES_AN_IMAGE = 5

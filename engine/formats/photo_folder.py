@@ -1,9 +1,9 @@
 """From folders, zips or uploads to a data tensor in one call."""
 
-from engine.data.photo_set import PhotoSet
-from engine.formats.arranging import arrange
-from engine.formats.collection import Sources, gather
-from engine.formats.labelling import label_photos
+from engine.formats.containers.collection import Sources, gather
+from engine.formats.labels.arranging import arrange
+from engine.formats.labels.labelling import label_photos
+from engine.records.photo_set import PhotoSet
 
 
 def read_photo_set(sources: Sources) -> PhotoSet:

@@ -7,9 +7,9 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.files import Source, name_of, read_bytes
-from engine.formats.points import numeric_columns
-from engine.formats.tables import read_table
+from engine.formats.containers.files import Source, name_of, read_bytes
+from engine.formats.tabular.points import numeric_columns
+from engine.formats.tabular.tables import read_table
 
 MAX_BYTES = 200_000_000
 _MISS_ABOVE = 1e15

@@ -8,16 +8,16 @@ from pathlib import PurePosixPath
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.texture_samples import TextureSamples
 from engine.errors import InputError
-from engine.formats.collection import CLUTTER, Entry, Sources, list_files
-from engine.formats.files import Source, name_of
+from engine.formats.containers.collection import CLUTTER, Entry, Sources, list_files
+from engine.formats.containers.files import Source, name_of
 from engine.formats.images import IMAGE_SUFFIXES, decode_image
-from engine.formats.tables import Row, Table, is_number, read_text, to_numbers
-from engine.formats.wording import counted, listed
+from engine.formats.tabular.tables import Row, Table, is_number, read_text, to_numbers
 from engine.parallel import parallel_map
 from engine.pixels import to_bytes
 from engine.progress import tracked
+from engine.records.texture_samples import TextureSamples
+from engine.wording import counted, listed
 
 WORKING_PIXELS = 512 * 512
 MAX_LIGHTS = 1_000

@@ -1,11 +1,11 @@
 """A head's mid-sagittal slice, from a file of that slice or of the whole volume."""
 
-from engine.data.volume import Volume
 from engine.deformable.organism.midline import mid_sagittal
-from engine.formats.clip import Clip
 from engine.formats.clips import read_clip
-from engine.formats.files import Source, name_of
+from engine.formats.containers.files import Source, name_of
 from engine.formats.volumes import read_volume
+from engine.records.clip import Clip
+from engine.records.volume import Volume
 
 
 def read_sagittal(source: Source) -> Clip:

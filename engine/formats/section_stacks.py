@@ -8,7 +8,7 @@ from engine.alignment.sections import SMALLEST_SIDE
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.clips import read_clip
-from engine.formats.collection import Sources
+from engine.formats.containers.collection import Sources
 from engine.pixels import to_bytes, to_grey
 
 _MOST_PIXELS = 30_000_000

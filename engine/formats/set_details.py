@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.arrays import Array
-from engine.data.photo_set import Factor, PhotoSet
 from engine.errors import InputError
-from engine.formats.archives import refusing_damage
-from engine.formats.files import Source, name_of
-from engine.formats.saved import pack, unpack
+from engine.formats.containers.archives import refusing_damage
+from engine.formats.containers.files import Source, name_of
+from engine.formats.containers.saved import pack, unpack
+from engine.records.photo_set import Factor, PhotoSet
 
 
 def describe_set(photos: PhotoSet) -> dict[str, Any]:

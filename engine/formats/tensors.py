@@ -6,16 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.photo_set import Factor, PhotoSet
 from engine.errors import InputError
-from engine.formats.arranging import MAX_FACTORS, missing_notes, reduction_notes, working_pixels
-from engine.formats.array_files import read_arrays
-from engine.formats.files import Source, name_of
+from engine.formats.containers.array_files import read_arrays
+from engine.formats.containers.files import Source, name_of
 from engine.formats.images import reduced_shape, resize, to_unit_range
-from engine.formats.layouts import FACTOR_ROLES, Layout, check_layout, guess_image_shape, guess_layout
-from engine.formats.wording import counted, listed
+from engine.formats.labels.arranging import MAX_FACTORS, missing_notes, reduction_notes, working_pixels
+from engine.formats.labels.layouts import FACTOR_ROLES, Layout, check_layout, guess_image_shape, guess_layout
 from engine.parallel import parallel_map
 from engine.progress import tracked
+from engine.records.photo_set import Factor, PhotoSet
+from engine.wording import counted, listed
 
 
 def read_tensor(source: Source) -> PhotoSet:

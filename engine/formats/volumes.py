@@ -12,16 +12,16 @@ from io import BytesIO
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.volume import Volume
 from engine.errors import InputError
 from engine.formats.clips import read_clip
-from engine.formats.collection import CLUTTER, Entry, Sources, list_files
+from engine.formats.containers.collection import CLUTTER, Entry, Sources, list_files
 from engine.formats.dicom import HEAD_BYTES, Plane, is_dicom, read_series, read_values
 from engine.formats.images import IMAGE_SUFFIXES
-from engine.formats.stacks import slice_spacing
-from engine.formats.wording import counted
+from engine.formats.rasters.stacks import slice_spacing
 from engine.pixels import is_colour, to_grey
 from engine.progress import report, tracked
+from engine.records.volume import Volume
+from engine.wording import counted
 
 MAX_VOXELS = 400_000_000
 _MAX_HEADER_BYTES = 64_000_000

@@ -9,14 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.appearance.directions import checked_direction
-from engine.appearance.tensortexture import TensorTexture
 from engine.appearance.texture_pca import TexturePca
+from engine.appearance.textures.tensortexture import TensorTexture
 from engine.arrays import Array
-from engine.data.texture_samples import TextureSamples
 from engine.parallel import split_range
-from engine.render.btf_geometry import NORMAL, UV, VIEW, silhouette_blends, surface_records
-from engine.render.btf_lanes import LANES
-from engine.render.btf_maps import (
+from engine.records.texture_samples import TextureSamples
+from engine.render.camera import Camera, direction
+from engine.render.raster import rasterise
+from engine.render.shadows import lit_fraction
+from engine.render.texturing.geometry import NORMAL, UV, VIEW, silhouette_blends, surface_records
+from engine.render.texturing.lanes import LANES
+from engine.render.texturing.maps import (
     TensorMaps,
     flat_maps,
     light_mask,
@@ -25,10 +28,7 @@ from engine.render.btf_maps import (
     sample_maps,
     term_scales,
 )
-from engine.render.btf_shading import contract_views, sum_lights, sum_terms
-from engine.render.camera import Camera, direction
-from engine.render.raster import rasterise
-from engine.render.shadows import lit_fraction
+from engine.render.texturing.shading import contract_views, sum_lights, sum_terms
 from engine.shape.surfaces import UvMesh
 
 BACKGROUND = 22  # grey level

@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
-from engine.appearance.motion.skeleton import Motion, Skeleton, about_axis, rotated
 from engine.arrays import Array
 from engine.jit import inline, kernel
+from engine.records.motion.skeleton import Motion, Skeleton, about_axis, rotated
 from engine.render.camera import Camera, direction
 
 _EXTENT, _DISTANCE, _EYE_LEVEL = 2.12, 7.0, 0.88  # in units of the skeleton's size, as are all radii

@@ -14,8 +14,8 @@ from engine.alignment.flow_fields import compose, gradients, inverse, pull_back
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
-from engine.filters import gaussian
 from engine.formats.images import to_unit_range
+from engine.image.filters import gaussian
 from engine.multilinear.bases import eigenpairs
 from engine.parallel import parallel_map
 from engine.pixels import is_colour, to_float, to_grey

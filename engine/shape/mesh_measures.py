@@ -5,8 +5,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from engine.arrays import Array
-from engine.data.volume import Volume
 from engine.jit import inline, kernel
+from engine.records.volume import Volume
 from engine.render.mesh import checked_triangles
 
 # In voxels. Rays are moved off the grid, on which a mesh's own vertices and edges often lie.

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.shape.procrustes import checked_shapes
+from engine.geometry.procrustes import checked_shapes
 from engine.shape.shape_model import ShapeModel, checked_points
 from engine.stopping import Convergence
 

@@ -8,8 +8,8 @@ import numpy as np
 from engine.alignment.warps import similarity, transform_points
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.geometry.procrustes import as_complex, as_pairs, procrustes
 from engine.multilinear.bases import peak_signs
-from engine.shape.procrustes import as_complex, as_pairs, procrustes
 
 LIMIT = 3.0  # a plausible shape has every score within this many standard deviations
 _PLACED_NOISE = 1e-3  # of a point that the user has placed, in radii

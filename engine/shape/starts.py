@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.annotated import Scheme
+from engine.geometry.procrustes import as_complex, as_pairs, radius
+from engine.records.annotated import Scheme
 from engine.shape.face_finding import find_face
-from engine.shape.procrustes import as_complex, as_pairs, radius
 from engine.shape.shape_model import ShapeModel
 
 

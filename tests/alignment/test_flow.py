@@ -8,7 +8,7 @@ from engine.alignment.flow_colours import flow_colours
 from engine.alignment.flow_fields import compose, endpoint_error, inverse, lengths
 from engine.alignment.lucas_kanade import single_scale_flow, track_window
 from engine.data.flow_pairs import MIDDLEBURY, layered_scene, middlebury, motorcycle
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.flow_files import encode_flo, read_flo
 from engine.pixels import to_grey
 

@@ -9,8 +9,8 @@ from engine.appearance.directions import direction_weights
 from engine.appearance.experiments import hold_out, split_levels, split_model
 from engine.appearance.recognition import Method
 from engine.appearance.relight import Relighter
+from engine.formats.containers.saved import pack
 from engine.formats.photo_folder import read_photo_set
-from engine.formats.saved import pack
 from engine.metrics import psnr, ssim
 
 

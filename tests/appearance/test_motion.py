@@ -5,14 +5,14 @@ import pytest
 
 import engine
 from engine.appearance.motion import experiments
-from engine.appearance.motion.cycles import SAMPLES, Cycle, find_cycle, resampled
-from engine.appearance.motion.matching import on_skeleton
-from engine.appearance.motion.motion_set import MotionSet
-from engine.appearance.motion.skeleton import Motion, about_axis, rotated
 from engine.appearance.motion.timing import aligned
 from engine.data.gaits import bandai_motions, synthetic_takes
 from engine.formats.bvh import encode_bvh, read_bvh
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
+from engine.records.motion.cycles import SAMPLES, Cycle, find_cycle, resampled
+from engine.records.motion.matching import on_skeleton
+from engine.records.motion.motion_set import MotionSet
+from engine.records.motion.skeleton import Motion, about_axis, rotated
 
 LEFT = np.eye(3)[0]
 

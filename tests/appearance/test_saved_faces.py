@@ -7,7 +7,7 @@ from engine import Eigenfaces, InputError, TensorFaces
 from engine.appearance.experiments import split_model
 from engine.appearance.recognition import Method
 from engine.appearance.relight import Relighter
-from engine.formats.saved import pack, unpack
+from engine.formats.containers.saved import pack, unpack
 from engine.multilinear import als
 
 LIGHTS = np.linalg.qr(np.vander(np.linspace(-1, 1, 5), increasing=True))[0].T  # orthonormal rows

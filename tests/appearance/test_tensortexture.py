@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_info
 from engine import InputError, TensorTexture
 from engine.appearance.texture_pca import TexturePca
 from engine.blas import one_blas_thread
-from engine.formats.saved import pack, unpack
+from engine.formats.containers.saved import pack, unpack
 from engine.metrics import psnr
 
 

@@ -7,16 +7,16 @@ import pytest
 from PIL import Image
 
 from engine.appearance import texture_streaming
-from engine.appearance.tensortexture import TensorTexture
 from engine.appearance.texture_streaming import compress_btf, read_texture
+from engine.appearance.textures.tensortexture import TensorTexture
 from engine.errors import InputError
-from engine.formats import collection
 from engine.formats.bonn import UBO2003_ANGLES, directions, image_label, read_bonn
-from engine.formats.files import NamedFile
+from engine.formats.containers import collection
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
 from engine.multilinear import streaming
 from engine.progress import listening
-from ui import cli
+from morphoscope.commands import cli
 
 VIEWS, LIGHTS = UBO2003_ANGLES[:7], UBO2003_ANGLES[:1] + UBO2003_ANGLES[19:37:2]
 

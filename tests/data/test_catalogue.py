@@ -10,7 +10,7 @@ import pytest
 from engine import InputError
 from engine.data import catalogue
 from engine.data.catalogue import CATALOGUE, Download, install, install_from, is_installed
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.progress import listening
 
 FILES = {f"s{index % 3}/A+{index} #.pgm": bytes([index]) * 500 for index in range(12)}

@@ -4,13 +4,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.data.volume import Volume
 from engine.data.volumes import lumpy_object, lumpy_object_mask
 from engine.deformable.surfaces.attraction import Target
 from engine.deformable.surfaces.dynamic import MAX_HISTORY, Material, energy, fit_surface, step
 from engine.deformable.surfaces.dynamic_examples import EXAMPLES, hill_heights, vase_points, vase_radii
 from engine.deformable.surfaces.grids import DOMAIN_AREA, KINDS, start_surface
 from engine.errors import InputError
+from engine.records.volume import Volume
 from engine.shape.mesh_measures import enclosed_volume, is_watertight, mask_inside
 
 NOTHING = Target.of(Volume.of(np.zeros((101, 4, 101)), (1, 100 / 3, 1)))

@@ -5,7 +5,7 @@ from skimage import data
 
 from engine import InputError, level_set
 from engine.deformable.contours import mask_of, signed_area
-from engine.deformable.level_sets import Model, StopReason
+from engine.deformable.level_sets.level_set import Model, StopReason
 from engine.metrics import dice
 
 both_models = pytest.mark.parametrize("model", Model)

@@ -5,9 +5,9 @@ import pytest
 from scipy import ndimage
 
 from engine import InputError, find_corpus_callosum
-from engine.data.volume import Volume
 from engine.deformable.organism.midline import mid_sagittal
 from engine.metrics import dice
+from engine.records.volume import Volume
 
 
 @cache

@@ -8,8 +8,8 @@ from skimage.measure import points_in_poly
 
 from engine.data.pictures import brain_slice
 from engine.deformable.contours import perimeter, signed_area
-from engine.deformable.t_snake import t_snake
-from engine.deformable.t_snake_evolution import StopReason
+from engine.deformable.t_snakes.evolution import StopReason
+from engine.deformable.t_snakes.t_snake import t_snake
 from engine.errors import InputError
 from engine.metrics import dice
 

@@ -6,13 +6,13 @@ from scipy.spatial import KDTree
 
 from engine import InputError, t_surface
 from engine.data import volumes
-from engine.data.volume import Volume
 from engine.deformable.surfaces.attraction import Target
-from engine.deformable.surfaces.t_surface import suggest_band
-from engine.deformable.surfaces.t_surface_evolution import StopReason
 from engine.deformable.surfaces.t_surface_examples import EXAMPLES
+from engine.deformable.t_surfaces.evolution import StopReason
+from engine.deformable.t_surfaces.t_surface import suggest_band
 from engine.metrics import dice
 from engine.progress import listening
+from engine.records.volume import Volume
 from engine.shape.mesh_measures import enclosed_volume, genus, is_watertight, pieces
 
 X, Y, Z = np.indices((40, 40, 40)) - 20.0

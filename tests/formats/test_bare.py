@@ -13,20 +13,18 @@ import pydicom
 import pytest
 from PIL import Image
 
+from engine import bare
 from engine.alignment.sketches.model import LearnedTemplates
-from engine.appearance.eigenfaces import Eigenfaces
-from engine.appearance.tensorfaces import TensorFaces
-from engine.appearance.tensortexture import TensorTexture
+from engine.appearance.faces.eigenfaces import Eigenfaces
+from engine.appearance.faces.tensorfaces import TensorFaces
 from engine.appearance.texture_streaming import read_texture
-from engine.data.volume import Volume
+from engine.appearance.textures.tensortexture import TensorTexture
 from engine.errors import InputError
-from engine.formats import bare, saved
 from engine.formats.annotated import read_pictures
 from engine.formats.cardiac import read_study
-from engine.formats.clip import Clip
 from engine.formats.clips import read_clip, read_mask
-from engine.formats.depth_files import read_depth, read_heights
-from engine.formats.files import NamedFile
+from engine.formats.containers import saved
+from engine.formats.containers.files import NamedFile
 from engine.formats.flow_files import read_flo
 from engine.formats.images import decode_image, read_image
 from engine.formats.masked_photos import read_masked_photos
@@ -36,18 +34,21 @@ from engine.formats.ordered_meshes import read_ordered_mesh
 from engine.formats.outline_projects import read_outline_project
 from engine.formats.photo_folder import read_photo_set
 from engine.formats.point_clouds import read_point_cloud
+from engine.formats.rasters.depth_files import read_depth, read_heights
 from engine.formats.rti import read_rti
 from engine.formats.section_stacks import read_sections
 from engine.formats.set_details import describe_set, described_set, pack_set, unpack_set
 from engine.formats.volumes import read_volume
+from engine.records.clip import Clip
+from engine.records.volume import Volume
 from engine.shape.aam.model import ActiveAppearanceModel
-from engine.shape.asm import ActiveShapeModel
+from engine.shape.asm.model import ActiveShapeModel
 from engine.shape.morphable import files as face_files
 from engine.shape.parts.model import PartModel
+from morphoscope.locations import ROOT
 from tests.fuzz.mutations import mutated, written, zipped
 from tests.fuzz.seeds import seeds
 from tests.samples import sample
-from ui.locations import ROOT
 
 SECRET = "Rumpelstiltskin"
 READERS = {  # a form, its reader, and the fuzzer's files for that
@@ -397,9 +398,7 @@ def test_a_mutated_file_is_refused_or_gives_a_value_that_can_be_shared_again(for
 
 
 def test_importing_the_forms_loads_no_slow_library():
-    script = (
-        "import engine.formats.bare, sys; print(*{'numba', 'scipy', 'trimesh'} & set(sys.modules), end='')"
-    )
+    script = "import engine.bare, sys; print(*{'numba', 'scipy', 'trimesh'} & set(sys.modules), end='')"
     assert not subprocess.run(
         [sys.executable, "-c", script], cwd=ROOT, capture_output=True, check=True
     ).stdout

@@ -8,7 +8,7 @@ from scipy.spatial.transform import Rotation
 from engine.errors import InputError
 from engine.formats import bvh
 from engine.formats.bvh import encode_bvh, read_bvh
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.motion_folder import label_takes
 
 ARM = """HIERARCHY

@@ -8,7 +8,7 @@ from pydicom import Dataset, uid
 
 from engine import InputError
 from engine.formats.cardiac import encode_study_masks, read_study
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 
 VALUES = np.random.default_rng(0).integers(0, 1000, (4, 3, 10, 12)).astype(np.uint16)
 

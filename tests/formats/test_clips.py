@@ -7,10 +7,10 @@ import tifffile
 from PIL import Image
 
 from engine.errors import InputError
-from engine.formats import videos
 from engine.formats.clips import read_clip, read_mask
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.movies import encode_gif, encode_mp4
+from engine.formats.rasters import videos
 
 FRAMES = np.zeros((5, 32, 48, 3), np.uint8)
 for step in range(5):
@@ -67,7 +67,7 @@ def test_a_large_video_is_reduced_and_a_long_one_refused(monkeypatch):
     monkeypatch.setattr(videos, "WORKING_PIXELS", 5 * 16 * 24)
     clip = read_clip(file)
     assert clip.frames.shape == (5, 16, 24, 3) and "24 × 16" in clip.notes[0]
-    monkeypatch.setattr("engine.formats.clip.MAX_FRAMES", 4)
+    monkeypatch.setattr("engine.records.clip.MAX_FRAMES", 4)
     with pytest.raises(InputError, match="more than 4 frames"):
         read_clip(file)
 

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from shapely.geometry import shape
 
+from engine.formats.containers.files import NamedFile
 from engine.formats.contour_files import encode_contours_csv, encode_geojson, encode_svg
-from engine.formats.files import NamedFile
-from engine.formats.points import read_points
+from engine.formats.tabular.points import read_points
 
 
 def square(low, high):

@@ -8,26 +8,26 @@ import pytest
 import scipy.io
 
 from engine.alignment.sketches.model import LearnedTemplates
-from engine.appearance.tensorfaces import TensorFaces
+from engine.appearance.faces.tensorfaces import TensorFaces
 from engine.errors import InputError
-from engine.formats.array_files import read_arrays
 from engine.formats.clips import read_clip
-from engine.formats.collection import gather
-from engine.formats.depth_files import read_depth
-from engine.formats.files import NamedFile
+from engine.formats.containers.array_files import read_arrays
+from engine.formats.containers.collection import gather
+from engine.formats.containers.files import NamedFile
+from engine.formats.containers.saved import kind_of, pack, unpack
 from engine.formats.images import encode_png
-from engine.formats.landmarks import read_landmarks
 from engine.formats.ordered_meshes import read_ordered_mesh
-from engine.formats.points import read_points
-from engine.formats.saved import kind_of, pack, unpack
+from engine.formats.rasters.depth_files import read_depth
 from engine.formats.set_details import unpack_set
+from engine.formats.tabular.landmarks import read_landmarks
+from engine.formats.tabular.points import read_points
 from engine.formats.volumes import encode_nifti, read_volume
-from engine.shape.asm import ActiveShapeModel
+from engine.shape.asm.model import ActiveShapeModel
 from engine.shape.parts.model import PartModel
+from morphoscope.sharing.scene_file import read_scene
+from morphoscope.stage.strokes import Stroke, encode_strokes
 from tests.fuzz.mutations import written, zipped
 from tests.samples import sample
-from ui.sharing.scene_file import read_scene
-from ui.stage.strokes import Stroke, encode_strokes
 
 MATLAB_FILES = Path(scipy.io.__file__).parent / "matlab/tests/data"
 

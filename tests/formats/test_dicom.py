@@ -11,8 +11,8 @@ from pydicom.dataset import Dataset
 
 from engine.errors import InputError
 from engine.formats.clips import read_clip
+from engine.formats.containers.files import NamedFile
 from engine.formats.dicom import read_series, read_values
-from engine.formats.files import NamedFile
 from engine.formats.images import read_image
 
 SAMPLES = Path(pydicom.__file__).parent / "data/test_files"

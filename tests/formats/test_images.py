@@ -8,7 +8,7 @@ import tifffile
 from PIL import Image, ImageOps
 
 from engine import InputError, read_image
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import decode_image, encode_png, resize
 
 COLOURS = np.array(

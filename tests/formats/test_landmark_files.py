@@ -5,10 +5,10 @@ import pytest
 
 from engine.errors import InputError
 from engine.formats.annotated import read_pictures
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.landmark_files import LANDMARK_FORMATS, encode_landmark_batch, encode_landmarks
-from engine.formats.landmarks import read_landmarks, read_specimens
+from engine.formats.tabular.landmarks import read_landmarks, read_specimens
 
 POINTS = np.array([[0, 0], [10.25, 3.5], [79, 59]])
 

@@ -4,7 +4,7 @@ import trimesh
 
 from engine.errors import InputError
 from engine.formats import meshes
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.meshes import read_uv_mesh
 
 CORNERS = "v 0 0 0\nv 4 0 0\nv 4 4 0\nv 0 4 0\n"

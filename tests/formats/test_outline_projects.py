@@ -4,7 +4,7 @@ import trimesh
 
 from engine.deformable.contours import signed_area
 from engine.errors import InputError
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.mesh_files import encode_mesh
 from engine.formats.outline_projects import read_fpj, read_outline_project

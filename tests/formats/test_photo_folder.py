@@ -7,14 +7,14 @@ import pytest
 from PIL import Image
 
 from engine import InputError
-from engine.formats import collection
-from engine.formats.arranging import arrange
-from engine.formats.collection import gather
-from engine.formats.files import NamedFile
+from engine.formats.containers import collection
+from engine.formats.containers.collection import gather
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
-from engine.formats.labelling import Labelling, label_photos
+from engine.formats.labels.arranging import arrange
+from engine.formats.labels.labelling import Labelling, label_photos
 from engine.formats.photo_folder import read_photo_set
-from engine.formats.tables import encode_csv
+from engine.formats.tabular.tables import encode_csv
 
 PEOPLE = ("ann", "bob", "cy")
 

@@ -6,7 +6,7 @@ import pytest
 from scipy.interpolate import RBFInterpolator
 
 from engine import InputError, TensorTexture
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.rti import WORKING_PIXELS, read_rti
 from engine.metrics import psnr

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import InputError
-from engine.formats import archives
-from engine.formats.files import NamedFile
-from engine.formats.saved import kind_of, pack, unpack
+from engine.formats.containers import archives
+from engine.formats.containers.files import NamedFile
+from engine.formats.containers.saved import kind_of, pack, unpack
 
 ARRAYS = {"core": np.arange(24, dtype=np.float32).reshape(2, 3, 4).T, "present": np.array([True, False])}
 MODEL = pack("tensorfaces", ARRAYS, {"levels": ["Zoë"]})

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import InputError, read_landmarks, read_points
-from engine.formats.files import NamedFile
-from engine.formats.tables import encode_csv, read_table
+from engine.formats.containers.files import NamedFile
+from engine.formats.tabular.tables import encode_csv, read_table
 
 POINTS = [[1.5, 2], [-3.25, 4.5], [1200, 6]]
 

@@ -6,9 +6,9 @@ import pytest
 from scipy.io import savemat
 
 from engine import InputError
-from engine.formats.array_files import read_arrays
-from engine.formats.files import NamedFile
-from engine.formats.layouts import Layout, guess_layout
+from engine.formats.containers.array_files import read_arrays
+from engine.formats.containers.files import NamedFile
+from engine.formats.labels.layouts import Layout, guess_layout
 from engine.formats.tensors import read_tensor, tensor_to_photo_set
 
 IMAGES = np.random.default_rng(0).random((5, 4, 24, 20)).astype(np.float32)

@@ -12,12 +12,12 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 from engine.data import volumes
-from engine.data.volume import Volume
 from engine.errors import InputError
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
 from engine.formats.point_clouds import read_point_cloud
 from engine.formats.volumes import encode_mask_nifti, read_volume
+from engine.records.volume import Volume
 
 VALUES = np.random.default_rng(0).integers(0, 1000, (5, 6, 7)).astype(np.int16)
 AFFINE = nibabel.affines.from_matvec(

@@ -10,7 +10,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 import numpy as np
 from PIL import Image
 
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 
 NUMBERS = [
     *["0", "-1", "1", "2", "-0", "0.5", "255", "65536", "2147483648", "-2147483649", "1e9", "1e18", "1e38"],

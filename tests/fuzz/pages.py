@@ -7,18 +7,18 @@ from urllib.parse import parse_qsl, urlencode
 import numpy as np
 
 from engine.errors import InputError
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
+from morphoscope.commands.rehearsal import point_of, tab_links
+from morphoscope.contents import PAGES, TOURS
+from morphoscope.stage.panels import Plane
+from morphoscope.stage.request import Change, Gesture, Press, Request, Zoom
+from morphoscope.stage.strokes import Stroke, decode_strokes, encode_strokes
+from morphoscope.stage.visit import Visit
+from morphoscope.stage.wire import FrameEncoder
 from tests.fuzz.mutations import NUMBERS, mutated_files
 from tests.fuzz.parsers import ANNOTATED, CLIPS, CLOUDS, VOLUMES
 from tests.fuzz.seeds import seeds
 from tests.gifts import all_gifts
-from ui.contents import PAGES, TOURS
-from ui.rehearsal import point_of, tab_links
-from ui.stage.panels import Plane
-from ui.stage.request import Change, Gesture, Press, Request, Zoom
-from ui.stage.strokes import Stroke, decode_strokes, encode_strokes
-from ui.stage.visit import Visit
-from ui.stage.wire import FrameEncoder
 
 _ENTRIES = PAGES | {TOURS.path: TOURS}
 _REQUESTS = 25  # of one visit

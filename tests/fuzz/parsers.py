@@ -7,19 +7,17 @@ from functools import partial
 import numpy as np
 
 from engine.alignment.sketches.model import LearnedTemplates
-from engine.appearance.eigenfaces import Eigenfaces
-from engine.appearance.tensorfaces import TensorFaces
-from engine.appearance.tensortexture import TensorTexture
+from engine.appearance.faces.eigenfaces import Eigenfaces
+from engine.appearance.faces.tensorfaces import TensorFaces
+from engine.appearance.textures.tensortexture import TensorTexture
 from engine.formats import (
     annotated,
     bonn,
     bvh,
     cardiac,
     clips,
-    depth_files,
     flow_files,
     images,
-    landmarks,
     masked_photos,
     meshes,
     motion_folder,
@@ -27,27 +25,28 @@ from engine.formats import (
     outline_projects,
     photo_folder,
     point_clouds,
-    points,
     rti,
     set_details,
     tensors,
     volumes,
 )
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
+from engine.formats.rasters import depth_files
+from engine.formats.tabular import landmarks, points
 from engine.shape.aam.model import ActiveAppearanceModel
-from engine.shape.asm import ActiveShapeModel
+from engine.shape.asm.model import ActiveShapeModel
 from engine.shape.morphable import export, files
 from engine.shape.parts.model import PartModel
+from morphoscope.scenes.elastic_bodies.log import Deed, decode_log, encode_log
+from morphoscope.sharing.scene_file import read_scene, write_scene
+from morphoscope.stage.deflating import deflated_text, inflated_bytes
+from morphoscope.stage.request import parse_request
+from morphoscope.stage.settings import Settings, link_of
+from morphoscope.stage.strokes import Stroke, decode_strokes, encode_strokes
+from morphoscope.tours.tour import Tour
 from tests.fuzz.mutations import mutated, mutated_files
 from tests.fuzz.seeds import seeds
 from tests.samples import sample
-from ui.scenes.elastic_bodies.log import Deed, decode_log, encode_log
-from ui.sharing.scene_file import read_scene, write_scene
-from ui.stage.deflating import deflated_text, inflated_bytes
-from ui.stage.request import parse_request
-from ui.stage.settings import Settings, link_of
-from ui.stage.strokes import Stroke, decode_strokes, encode_strokes
-from ui.tours.tour import Tour
 
 STILLS = "a.png a.jpeg a.ppm a.bmp a.webp a.tiff float.tif a.dcm"
 CLIPS = "a.png imagej.tif ome.tif a.gif a.mp4 photos series"

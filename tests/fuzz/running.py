@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from engine.errors import InputError
-from ui.locations import ROOT
+from morphoscope.locations import ROOT
 
 _ADDRESS_SPACE = 8 * 2**30
 _GROWTH_KB = 1_000_000  # of the peak resident size, by one input
@@ -74,7 +74,7 @@ def _work(target, cases, seconds, allowance, sender):
     signal.signal(signal.SIGPROF, interrupt)
     warnings.simplefilter("ignore")
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # the decoders' own complaints
-    logging.getLogger("ui").addHandler(log := _Logged())
+    logging.getLogger("morphoscope").addHandler(log := _Logged())
     spent = 0
     for case in cases:
         if spent > seconds:

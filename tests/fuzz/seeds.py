@@ -12,7 +12,7 @@ from PIL import Image
 from pydicom import Dataset, uid
 from scipy.io import savemat
 
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.flow_files import encode_flo
 from engine.formats.images import encode_png
 from engine.formats.landmark_files import LANDMARK_FORMATS, encode_landmark_batch, encode_landmarks

@@ -6,8 +6,8 @@ from random import Random
 import pytest
 
 from engine.errors import InputError
+from morphoscope.locations import ROOT
 from tests.fuzz.running import fuzz
-from ui.locations import ROOT
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="forks, and caps the address space")
 

@@ -6,7 +6,7 @@ from engine.data.synthetic_portraits import portraits_set
 from engine.formats.images import encode_png
 from engine.formats.landmark_files import encode_landmarks
 from engine.shape.aam.model import ActiveAppearanceModel
-from engine.shape.asm import ActiveShapeModel
+from engine.shape.asm.model import ActiveShapeModel
 from tests.gifts import Gift
 
 

@@ -5,8 +5,8 @@ from PIL import Image, PngImagePlugin
 from scipy import ndimage
 
 from engine.pixels import to_bytes
+from morphoscope.scenes.sketch import ellipse
 from tests.gifts import Gift
-from ui.scenes.sketch import ellipse
 
 
 def signed_png(image, secret, number=0):

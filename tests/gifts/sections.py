@@ -1,8 +1,8 @@
 import numpy as np
 
+from morphoscope.scenes.sketch import ellipse
 from tests.gifts import Gift
 from tests.gifts.pictures import disc, signed_png
-from ui.scenes.sketch import ellipse
 
 
 def sections(seed, secret):

@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from morphoscope.contents import PAGES
 from tests.browsing import StagePage
-from ui.contents import PAGES
 
 
 def test_the_gallery_shows_every_page_and_its_cards_are_links(browser, address):

@@ -77,8 +77,10 @@ def test_the_wheel_runs_outside_the_checkout(visit, tmp_path):
         [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True
     )
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site := tmp_path / "site")
-    assert (site / ".streamlit" / "config.toml").is_file()
-    script = f"import engine, ui.cli; assert engine.__file__.startswith({str(site)!r}); ui.cli.main()"
+    assert {path.name for path in site.iterdir() if path.suffix != ".dist-info"} == {"engine", "morphoscope"}
+    script = (
+        f"from morphoscope.commands import cli; assert cli.__file__.startswith({str(site)!r}); cli.main()"
+    )
     with running_app(
         command=lambda port: [sys.executable, "-c", script, "--port", str(port), "--no-browser"],
         cwd=tmp_path,

@@ -8,9 +8,9 @@ import requests
 from streamlit.proto.BackMsg_pb2 import BackMsg
 
 from engine.formats.images import encode_png
+from morphoscope.locations import ROOT
 from tests.browsing import PROGRAMS, running_app
 from tests.visitors import LightVisitor
-from ui.locations import ROOT
 
 TABS = 3
 PICTURE = ("secret.png", encode_png(np.eye(40)))

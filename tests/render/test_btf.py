@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.appearance.tensortexture import TensorTexture
 from engine.appearance.texture_pca import TexturePca
-from engine.data.texture_samples import TextureSamples
+from engine.appearance.textures.tensortexture import TensorTexture
 from engine.errors import InputError
+from engine.records.texture_samples import TextureSamples
 from engine.render.btf import BACKGROUND, BtfView, orbit_camera, world_light
 from engine.render.camera import Camera, direction
 from engine.render.mesh import normalised

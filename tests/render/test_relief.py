@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine.data.materials.relief import GAMMA, Relief, rings
 from engine.errors import InputError
-from engine.render.relief import GAMMA, Relief, rings
 
 UP = (0, 0, 1)
 

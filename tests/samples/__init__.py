@@ -3,7 +3,7 @@
 import lzma
 from pathlib import Path
 
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 
 
 def sample(name):

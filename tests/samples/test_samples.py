@@ -5,19 +5,19 @@ import numpy as np
 import pytest
 
 from engine.alignment.sketches.model import LearnedTemplates
-from engine.appearance.eigenfaces import Eigenfaces
-from engine.appearance.tensorfaces import TensorFaces
-from engine.appearance.tensortexture import TensorTexture
+from engine.appearance.faces.eigenfaces import Eigenfaces
+from engine.appearance.faces.tensorfaces import TensorFaces
+from engine.appearance.textures.tensortexture import TensorTexture
 from engine.formats.set_details import described_set, unpack_set
 from engine.shape.aam.model import ActiveAppearanceModel
-from engine.shape.asm import ActiveShapeModel
+from engine.shape.asm.model import ActiveShapeModel
 from engine.shape.morphable.export import read_coefficients
 from engine.shape.morphable.files import from_bytes
 from engine.shape.parts.model import PartModel
+from morphoscope.scenes.snakes import SnakesScene
+from morphoscope.tours.tour import Stop, Tour
 from tests.samples import sample
 from tests.scenes import Driver
-from ui.scenes.snakes import SnakesScene
-from ui.tours.tour import Stop, Tour
 
 PHOTOS = (np.arange(720).reshape(3, 2, 12, 10) ** 2 % 251).astype(np.uint8)
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from morphoscope.contents import PAGES
+from morphoscope.sharing.scene_file import read_scene
 from tests.scenes import Driver
-from ui.contents import PAGES
-from ui.sharing.scene_file import read_scene
 
 SCENES = sorted(Path(__file__).parent.glob("scenes-v*/*.morphoscope"))
 

@@ -3,9 +3,9 @@ import os
 import pytest
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from ui.locations import SHELL
-from ui.server.admission import without_server_files
-from ui.server.guard import answers_to
+from morphoscope.locations import SHELL
+from morphoscope.server.admission import without_server_files
+from morphoscope.server.guard import answers_to
 
 NAMES = ["Lab.test", "*.school.test", "::1"]
 
@@ -37,4 +37,4 @@ def test_the_script_s_path_is_hidden_and_the_rest_of_its_message_kept():
     message = sent(new_session={"main_script_path": str(SHELL), "page_script_hash": "page"})
     assert os.fsencode(SHELL.parent) not in message["bytes"]
     assert ForwardMsg.FromString(message["bytes"]).new_session.page_script_hash == "page"
-    assert sent(git_info_changed={"module": "ui/shell.py", "untracked_files": ["notes.txt"]}) is None
+    assert sent(git_info_changed={"module": "morphoscope/shell.py", "untracked_files": ["notes.txt"]}) is None

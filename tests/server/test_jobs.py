@@ -12,17 +12,17 @@ from secrets import token_hex
 import numpy as np
 import pytest
 
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
 from engine.progress import report
+from morphoscope.contents import PAGES
+from morphoscope.server import housekeeping, jobs, visitors
+from morphoscope.server.connection import serve_stage
+from morphoscope.server.limits import STAGES_OF_A_VISIT
+from morphoscope.stage.once import Once
+from morphoscope.stage.slots import Slot
+from morphoscope.stage.visit import Visit
 from tests.scenes import Driver
-from ui.contents import PAGES
-from ui.once import Once
-from ui.server import housekeeping, jobs, visitors
-from ui.server.connection import serve_stage
-from ui.server.limits import STAGES_OF_A_VISIT
-from ui.stage.slots import Slot
-from ui.stage.visit import Visit
 
 TICKETS = weakref.WeakKeyDictionary()
 

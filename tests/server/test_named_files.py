@@ -10,8 +10,8 @@ from contextlib import suppress
 import numpy as np
 
 from engine.errors import InputError
-from engine.formats.collection import list_files
-from engine.formats.files import NamedFile
+from engine.formats.containers.collection import list_files
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.meshes import read_uv_mesh
 from engine.formats.ordered_meshes import read_ordered_mesh

@@ -9,19 +9,19 @@ from pathlib import Path
 
 import pytest
 
-from ui.server.housekeeping import sweep_leftovers
-from ui.sharing import store
+from morphoscope.server.housekeeping import sweep_leftovers
+from morphoscope.sharing import store
 
 ROOT = Path(__file__).parents[2]
 WRITER = """
 import hashlib, os, signal, sys
 import numpy as np
-from engine.cache import cached_arrays
+from engine.caching.arrays import cached_arrays
 from engine.data import catalogue
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.jit import kernel
-from ui.sharing import store
-from ui.sharing.scene_file import SavedScene
+from morphoscope.sharing import store
+from morphoscope.sharing.scene_file import SavedScene
 
 @kernel
 def double(number):

@@ -14,18 +14,18 @@ import pytest
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
+from morphoscope.locations import ROOT
+from morphoscope.server import imports, startup
 from tests.browsing import PROGRAMS, running_app
 from tests.visitors import LightVisitor
-from ui.locations import ROOT
-from ui.server import imports, startup
 
 SOURCES = [
     ROOT / "app.py",
-    *(path for name in ("engine", "pages", "ui") for path in (ROOT / name).rglob("*.py")),
+    *(path for name in ("engine", "pages", "morphoscope") for path in (ROOT / name).rglob("*.py")),
 ]
 NOTHING_NEW = """
 import sys
-from ui.server.imports import import_everything
+from morphoscope.server.imports import import_everything
 import_everything()
 for statement in sys.stdin.read().splitlines():
     before = set(sys.modules)

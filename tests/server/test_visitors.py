@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from engine.errors import InputError
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
-from ui.server import visitors
-from ui.server.limits import VISITS_OF_A_VISITOR, absence_seconds
-from ui.stage.request import Request
+from morphoscope.server import visitors
+from morphoscope.server.limits import VISITS_OF_A_VISITOR, absence_seconds
+from morphoscope.stage.request import Request
 
 
 @pytest.fixture(autouse=True)

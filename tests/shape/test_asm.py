@@ -6,10 +6,10 @@ from benchmarks.imm_protocol import GOOD, error, split, starts
 from engine.data.landmark_sets import imm_faces_set
 from engine.deformable.contours import mask_of
 from engine.errors import InputError
-from engine.formats.saved import pack, unpack
+from engine.formats.containers.saved import pack, unpack
+from engine.geometry.procrustes import as_complex, as_pairs
 from engine.progress import listening
-from engine.shape.asm import ActiveShapeModel
-from engine.shape.procrustes import as_complex, as_pairs
+from engine.shape.asm.model import ActiveShapeModel
 
 RING = np.exp(2j * np.pi * np.arange(30) / 30)
 PATHS = [(*range(30), 0)]

@@ -10,18 +10,18 @@ from scipy.spatial.transform import Rotation
 
 from engine.data.scanned_faces import scanned_set
 from engine.errors import InputError
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.ordered_meshes import read_ordered_mesh
 from engine.render.mesh import vertex_normals
 from engine.render.shading import to_display
 from engine.shape.head.model import head_model
 from engine.shape.head.person import random_person
 from engine.shape.morphable.available import best_model
+from engine.shape.morphable.building.ict import ict_model
+from engine.shape.morphable.building.placing import find_landmarks, similarity_between
 from engine.shape.morphable.builtin import builtin_model
 from engine.shape.morphable.files import from_bytes, read_face_model, to_bytes
-from engine.shape.morphable.ict import ict_model
 from engine.shape.morphable.model import Face, eye_centre, random_face
-from engine.shape.morphable.placing import find_landmarks, similarity_between
 
 
 @pytest.fixture

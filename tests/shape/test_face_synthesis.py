@@ -9,17 +9,17 @@ from engine.formats.images import resize
 from engine.pixels import LUMINANCE, to_grey
 from engine.progress import listening
 from engine.render.camera import Camera, direction
+from engine.shape.morphable.building.ict import ict_model
 from engine.shape.morphable.builtin import builtin_model
-from engine.shape.morphable.ict import ict_model
 from engine.shape.morphable.landmark_term import projected_landmarks
 from engine.shape.morphable.model import Face
 from engine.shape.morphable.pose import HEAD_CENTRE
 from engine.shape.morphable.recognition import likeness
 from engine.shape.morphable.rendering import render_over, shade
 from engine.shape.morphable.scene import Lighting, Shot
-from engine.shape.morphable.synthesis_outline import Ties
-from engine.shape.morphable.synthesis_photo import SIDE
-from engine.shape.morphable.synthesis_pixels import PixelError, patches_of, stepped, unknowns
+from engine.shape.morphable.terms.outline import Ties
+from engine.shape.morphable.terms.photo import SIDE
+from engine.shape.morphable.terms.pixels import PixelError, patches_of, stepped, unknowns
 
 
 @pytest.fixture(scope="module")

@@ -9,14 +9,14 @@ import trimesh
 
 from engine.data.landmark_sets import london_landmarks_set
 from engine.errors import InputError
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.render.camera import Camera
 from engine.render.raster import rasterise
 from engine.render.shading import to_display
 from engine.shape.morphable import export
+from engine.shape.morphable.building.ict import ict_model
 from engine.shape.morphable.builtin import builtin_model
 from engine.shape.morphable.editing import edit_photo, render_head
-from engine.shape.morphable.ict import ict_model
 from engine.shape.morphable.learned_colours import learn_colours, portrait_colours
 from engine.shape.morphable.pose import turned
 from engine.shape.morphable.scene import Lighting, Shot

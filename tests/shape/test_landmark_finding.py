@@ -2,16 +2,16 @@ import numpy as np
 import pytest
 from skimage import data
 
-from engine.data.annotated import rescaled
 from engine.data.landmark_sets import imm_faces_set, london_landmarks_set
 from engine.data.schemes import IBUG68
 from engine.data.synthetic_portraits import portraits_set, talking_clip
 from engine.errors import InputError
 from engine.formats.images import resize
+from engine.geometry.procrustes import procrustes
+from engine.records.annotated import rescaled
 from engine.shape.face_finding import find_faces
 from engine.shape.morphable.finding import find_landmarks
 from engine.shape.morphable.scheme_maps import completed, to_ibug68
-from engine.shape.procrustes import procrustes
 from engine.shape.shape_model import ShapeModel
 
 EYES, MOUTH_CORNERS = [(203, 101), (247, 103)], [(202, 140), (245, 142)]  # the astronaut's, read by eye

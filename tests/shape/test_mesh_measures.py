@@ -4,8 +4,8 @@ import trimesh
 from scipy.ndimage import gaussian_filter
 from skimage.measure import marching_cubes
 
-from engine.data.volume import Volume
 from engine.data.volumes import holed_object, vessel_phantom
+from engine.records.volume import Volume
 from engine.shape import mesh_measures as measures
 
 RING = trimesh.creation.torus(10, 3, 64, 48)

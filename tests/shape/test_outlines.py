@@ -10,11 +10,11 @@ import engine
 from engine.data.outline_models import plesiosaur_model
 from engine.data.synthetic_plesiosaurs import plesiosaurs
 from engine.formats.outline_projects import read_outline_project
+from engine.geometry.subdivision import subdivide
+from engine.records.outline_project import Outline, Project
 from engine.render.mesh import vertex_normals
 from engine.shape.outlines.energy import ImageTerms
 from engine.shape.outlines.generator import cheapest_loop, continuity_energy, find_generator
-from engine.shape.outlines.project import Outline, Project
-from engine.shape.outlines.subdivision import subdivide
 from engine.shape.outlines.target import Target
 
 

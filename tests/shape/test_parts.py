@@ -5,15 +5,15 @@ import pytest
 from skimage import data
 
 from engine.alignment.eyes import find_eyes
-from engine.data.annotated import Scheme
+from engine.alignment.springs import Springs, peak
 from engine.data.synthetic_portraits import portraits_set
 from engine.errors import InputError
+from engine.formats.containers.saved import pack
 from engine.formats.images import resize
-from engine.formats.saved import pack
+from engine.records.annotated import Scheme
 from engine.shape.parts.features import CHANNELS, ORIENTATIONS, WINDOW, filter_scores, gradient_histograms
 from engine.shape.parts.layout import part_positions, worst_error
 from engine.shape.parts.model import PartModel
-from engine.shape.parts.springs import Springs, peak
 from engine.shape.parts.trained import left_out, trained_model
 from engine.shape.parts.training import _PENALTY, _support_vector_machine
 

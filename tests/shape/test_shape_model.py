@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial import procrustes as scipy_procrustes
 
 from engine.errors import InputError
-from engine.shape.procrustes import as_complex, as_pairs, procrustes, radius
+from engine.geometry.procrustes import as_complex, as_pairs, procrustes, radius
 from engine.shape.shape_model import ShapeModel
 
 RING = np.exp(2j * np.pi * np.arange(24) / 24)

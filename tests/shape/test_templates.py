@@ -3,7 +3,7 @@ import pytest
 from skimage.draw import polygon2mask
 
 from engine.errors import InputError
-from engine.filters import gaussian
+from engine.image.filters import gaussian
 from engine.shape.templates.descent import descend
 from engine.shape.templates.eye import EYE
 from engine.shape.templates.face import Feature

@@ -10,16 +10,16 @@ from PIL import Image
 
 import engine
 from engine.formats.clips import read_clip
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.movies import encode_mp4
+from morphoscope.scenes.sketch import ellipse
+from morphoscope.scenes.snakes import SnakesScene
+from morphoscope.scenes.topology import TopologyScene
+from morphoscope.stage.request import Gesture
+from morphoscope.stage.strokes import Stroke, decode_strokes, encode_strokes
 from tests.scenes import Driver
 from tests.ui.reproducing import upload_and_save
-from ui.scenes.sketch import ellipse
-from ui.scenes.snakes import SnakesScene
-from ui.scenes.topology import TopologyScene
-from ui.stage.request import Gesture
-from ui.stage.strokes import Stroke, decode_strokes, encode_strokes
 
 
 def discs(*centres, radius=30):

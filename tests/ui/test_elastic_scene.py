@@ -7,14 +7,14 @@ import trimesh
 from engine.deformable.elastic.scenes import scene
 from engine.deformable.elastic.timeline import GRAB, Deed
 from engine.formats.clips import read_clip
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.mesh_files import encode_mesh
+from morphoscope.scenes.elastic_bodies import ElasticBodiesScene
+from morphoscope.scenes.elastic_bodies.log import encode_log
+from morphoscope.stage.request import Gesture
 from tests.gifts import solids
 from tests.scenes import Driver
 from tests.ui.own_files import saved
-from ui.scenes.elastic_bodies import ElasticBodiesScene
-from ui.scenes.elastic_bodies.log import encode_log
-from ui.stage.request import Gesture
 
 
 def vertices(driver):

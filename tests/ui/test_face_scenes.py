@@ -8,15 +8,15 @@ from PIL import Image
 from skimage import data
 
 import engine
-from engine.data.photo_set import Factor, PhotoSet
 from engine.formats.images import encode_png
 from engine.formats.set_details import pack_set
 from engine.metrics import rmse
+from engine.records.photo_set import Factor, PhotoSet
+from morphoscope.scenes.eigenfaces import EigenfacesScene
+from morphoscope.scenes.tensorfaces import TensorFacesScene
+from morphoscope.widgets.mosaic import signed
+from morphoscope.workspace import sources
 from tests.scenes import Driver
-from ui import sources
-from ui.mosaic import signed
-from ui.scenes.eigenfaces import EigenfacesScene
-from ui.scenes.tensorfaces import TensorFacesScene
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 TABS = [

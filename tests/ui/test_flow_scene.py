@@ -8,12 +8,12 @@ import pytest
 from scipy import ndimage
 
 from engine.alignment.flow_colours import flow_colours
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.flow_files import encode_flo, read_flo
 from engine.formats.images import encode_png
 from engine.pixels import to_bytes
+from morphoscope.scenes.optical_flow import FlowScene, study
 from tests.scenes import Driver
-from ui.scenes.optical_flow import FlowScene, study
 
 
 def frames(count, shape=(80, 100)):

@@ -5,10 +5,10 @@ import numpy as np
 
 from engine.data.heart_phantom import heart_phantom
 from engine.formats.volumes import encode_nifti
+from morphoscope.scenes.heart import HeartScene
+from morphoscope.scenes.sketch import ellipse
 from tests.scenes import Driver
 from tests.ui.own_files import saved
-from ui.scenes.heart import HeartScene
-from ui.scenes.sketch import ellipse
 
 
 def assert_script_gives_the_volumes(driver):

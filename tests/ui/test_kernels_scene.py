@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from engine.appearance.manifolds import STEPS, manifolds
-from engine.data.photo_set import Factor, PhotoSet
 from engine.formats.images import encode_png
 from engine.formats.set_details import pack_set
 from engine.multilinear.kernels import KERNELS
+from engine.records.photo_set import Factor, PhotoSet
+from morphoscope.scenes.kernels import KernelsScene
+from morphoscope.widgets.solid import Solid
 from tests.scenes import Driver
-from ui.scenes.kernels import KernelsScene
-from ui.solid import Solid
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 

@@ -7,19 +7,19 @@ import pytest
 
 import engine
 from engine.data.synthetic_portraits import COVERED_FRAMES, portraits_set
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png, resize
 from engine.formats.landmark_files import encode_landmarks
+from morphoscope.scenes.appearance_models import AppearanceModelsScene
+from morphoscope.scenes.landmarked.fitting import error_of
+from morphoscope.scenes.shape_models import ShapeModelsScene
+from morphoscope.sharing.storing import STALE
+from morphoscope.stage.request import Change
+from morphoscope.tours.tour import Tour
+from morphoscope.workspace.ledger import Owner
 from tests.gifts.landmarks import box_model, boxes, portraits, video
 from tests.scenes import Driver
 from tests.ui.own_files import saved, zipped
-from ui.scenes.appearance_models import AppearanceModelsScene
-from ui.scenes.landmarked.fitting import error_of
-from ui.scenes.shape_models import ShapeModelsScene
-from ui.sharing.storing import STALE
-from ui.stage.request import Change
-from ui.tours.tour import Tour
-from ui.workspace.ledger import Owner
 
 PAGES = [(ShapeModelsScene, "shape-model.npz"), (AppearanceModelsScene, "appearance-model.npz")]
 

@@ -4,8 +4,8 @@ import tifffile
 
 from engine.data.dendrite_phantom import dendrite_phantom
 from engine.metrics import dice
+from morphoscope.scenes.sections import SectionsScene
 from tests.scenes import Driver
-from ui.scenes.sections import SectionsScene
 
 
 def test_a_large_stack_is_traced_reduced_and_exported_in_its_own_pixels():

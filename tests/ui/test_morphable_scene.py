@@ -9,12 +9,12 @@ from skimage import data
 
 from engine.formats.images import encode_png
 from engine.metrics import rmse
-from engine.shape.morphable.remembered import remembered
+from engine.shape.morphable.building.remembered import remembered
+from morphoscope.scenes.morphable_faces import MorphableFacesScene
+from morphoscope.stage.request import Change, Gesture, Request
 from tests.gifts.morphable import face_model, photo
 from tests.scenes import Driver
 from tests.ui.own_files import saved
-from ui.scenes.morphable_faces import MorphableFacesScene
-from ui.stage.request import Change, Gesture, Request
 
 FACE = data.astronaut()[:256, 96:352]
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.appearance.motion.skeleton import about_axis, rotated
 from engine.data.gaits import synthetic_takes
 from engine.formats.bvh import encode_bvh, read_bvh
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
+from engine.records.motion.skeleton import about_axis, rotated
+from morphoscope.scenes.motion import MotionScene
 from tests.gifts.motions import takes as gift
 from tests.scenes import Driver
-from ui.scenes.motion import MotionScene
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 

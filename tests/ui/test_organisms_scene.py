@@ -4,15 +4,15 @@ import io
 import numpy as np
 import pytest
 
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
+from morphoscope.kinds.sections import HEAD_SCAN
+from morphoscope.scenes.organisms import OrganismsScene
+from morphoscope.scenes.sketch import ellipse
 from tests.formats.test_dicom import scan as dicom
 from tests.gifts.sections import scan
 from tests.scenes import Driver
 from tests.ui.own_files import saved
-from ui.kinds.sections import HEAD_SCAN
-from ui.scenes.organisms import OrganismsScene
-from ui.scenes.sketch import ellipse
 
 
 def test_every_step_is_explained_and_the_link_restores_it():

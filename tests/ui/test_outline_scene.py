@@ -5,16 +5,16 @@ import numpy as np
 
 from engine.data.synthetic_plesiosaurs import SIDE, plesiosaurs
 from engine.deformable.contours import mask_of
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.mesh_files import encode_mesh
 from engine.formats.ordered_meshes import read_ordered_mesh
-from engine.formats.points import read_points
+from engine.formats.tabular.points import read_points
+from morphoscope.scenes.unsupervised import UnsupervisedScene
+from morphoscope.scenes.unsupervised.outlines import Outlines
 from tests.gifts import unlabelled
 from tests.scenes import Driver
 from tests.ui.own_files import saved, zipped
-from ui.scenes.unsupervised import UnsupervisedScene
-from ui.scenes.unsupervised.outlines import Outlines
 
 
 def test_the_controls_and_the_link():

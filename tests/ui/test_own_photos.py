@@ -7,12 +7,12 @@ import pytest
 from skimage import data
 
 from engine.formats.images import encode_png
+from morphoscope.scenes.eigenfaces import EigenfacesScene
+from morphoscope.scenes.kernels import KernelsScene
+from morphoscope.scenes.tensorfaces import TensorFacesScene
 from tests.gifts.faces import photos, portrait
 from tests.scenes import Driver
 from tests.ui.own_files import saved, zipped
-from ui.scenes.eigenfaces import EigenfacesScene
-from ui.scenes.kernels import KernelsScene
-from ui.scenes.tensorfaces import TensorFacesScene
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 
@@ -136,7 +136,7 @@ def test_eye_markers_belong_to_their_photo_and_only_a_drag_of_one_moves_it():
 
 
 def test_the_script_reduces_a_large_photo_as_the_page_does(monkeypatch):
-    monkeypatch.setattr("ui.scenes.portrait._WORKING_PIXELS", 2_000)
+    monkeypatch.setattr("morphoscope.scenes.portrait._WORKING_PIXELS", 2_000)
     driver = (
         Driver(EigenfacesScene)
         .upload("", *photos(0, "ann"))

@@ -3,10 +3,10 @@ import pytest
 from skimage import data
 
 from engine.formats.images import encode_png
+from morphoscope.scenes.parts import PartsScene
 from tests.gifts.faces import hold_a_part, part_model, portrait
 from tests.scenes import Driver
 from tests.ui.own_files import saved
-from ui.scenes.parts import PartsScene
 
 
 def positions(driver):

@@ -6,11 +6,11 @@ import tifffile
 import trimesh
 from PIL import Image
 
+from morphoscope.commands.rehearsal import drawn
+from morphoscope.scenes.surface_reconstruction import SurfaceScene
 from tests.gifts.heights import table
 from tests.scenes import Driver
 from tests.ui.reproducing import upload_and_save
-from ui.rehearsal import drawn
-from ui.scenes.surface_reconstruction import SurfaceScene
 
 
 def surface(driver):

@@ -3,13 +3,13 @@ import sys
 
 import pytest
 
-from ui import cli, prepare
+from morphoscope.commands import cli, prepare
 
 COUNT_COMPILES = """
 from numba.core import event
-from ui.contents import PAGES
-from ui.rehearsal import drawn, use_controls
-from ui.stage.view import View
+from morphoscope.contents import PAGES
+from morphoscope.commands.rehearsal import drawn, use_controls
+from morphoscope.stage.view import View
 with event.install_recorder("numba:compile") as compiles:
     frames = list(use_controls(View("organisms", PAGES["organisms"].scene), "v=1"))
 print(len(frames), len(compiles.buffer))

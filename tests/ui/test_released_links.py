@@ -3,9 +3,9 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from ui.contents import PAGES
-from ui.rehearsal import drawn
-from ui.stage.view import View
+from morphoscope.commands.rehearsal import drawn
+from morphoscope.contents import PAGES
+from morphoscope.stage.view import View
 
 LINKS = (Path(__file__).parents[1] / "samples" / "links-v1.txt").read_text(encoding="utf-8").split()
 

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 
 from engine import Eigenfaces, TensorFaces
-from engine.formats.saved import unpack
+from engine.formats.containers.saved import unpack
+from morphoscope.scenes.eigenfaces import EigenfacesScene
+from morphoscope.scenes.kernels import KernelsScene
+from morphoscope.scenes.tensorfaces import TensorFacesScene
 from tests.scenes import Driver
 from tests.ui.own_files import saved
 from tests.ui.test_face_scenes import TABS, own_set
-from ui.scenes.eigenfaces import EigenfacesScene
-from ui.scenes.kernels import KernelsScene
-from ui.scenes.tensorfaces import TensorFacesScene
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 PHOTOS = own_set(4, 5, missing=[(1, 1)])

@@ -5,9 +5,9 @@ import tifffile
 
 from engine.data.dendrite_phantom import dendrite_phantom
 from engine.metrics import dice
+from morphoscope.scenes.sections import SectionsScene
 from tests.gifts.sections import sections as gift
 from tests.scenes import Driver
-from ui.scenes.sections import SectionsScene
 
 
 def exported_masks(driver):

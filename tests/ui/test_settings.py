@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import InputError
-from ui.stage.settings import Settings, link_of
+from morphoscope.stage.settings import Settings, link_of
 
 
 def restored(link):

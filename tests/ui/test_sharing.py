@@ -11,19 +11,19 @@ import pytest
 from PIL import ExifTags, Image
 
 from engine.errors import InputError
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
+from morphoscope.contents import PAGES
+from morphoscope.kinds.pictures import CLIP
+from morphoscope.scenes.snakes import SnakesScene
+from morphoscope.scripts import literal, script
+from morphoscope.sharing import reach, store
+from morphoscope.sharing.saved import SavedScene
+from morphoscope.sharing.scene_file import read_scene, write_scene
+from morphoscope.stage.request import Change, KeptText, Press
+from morphoscope.workspace.items import Item
 from tests.leaks import sent_by
 from tests.scenes import Driver
-from ui.contents import PAGES
-from ui.kinds.pictures import CLIP
-from ui.scenes.snakes import SnakesScene
-from ui.scripts import literal, script
-from ui.sharing import reach, store
-from ui.sharing.saved import SavedScene
-from ui.sharing.scene_file import read_scene, write_scene
-from ui.stage.request import Change, KeptText, Press
-from ui.workspace.items import Item
 
 
 @pytest.fixture(autouse=True)

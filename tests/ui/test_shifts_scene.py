@@ -2,9 +2,9 @@ import numpy as np
 
 from engine.data.scattered import scatter
 from engine.formats.images import encode_png
+from morphoscope.scenes.unsupervised import UnsupervisedScene
 from tests.scenes import Driver
 from tests.ui.own_files import saved, zipped
-from ui.scenes.unsupervised import UnsupervisedScene
 
 
 def test_the_means_sharpen_and_beat_the_plain_mixture():

@@ -5,13 +5,13 @@ import pytest
 from scipy.spatial import KDTree
 from trimesh.creation import icosphere
 
-from engine.deformable.surfaces.decimation import decimated
+from engine.geometry.decimation import decimated
 from engine.render.mesh import Mesh, grid_triangles, joined
 from engine.shape.mesh_measures import area, enclosed_volume
+from morphoscope.stage.request import Gesture
+from morphoscope.stage.wire import FrameEncoder
+from morphoscope.widgets.solid import MESH_BYTES, Solid
 from tests.scenes import Driver
-from ui.solid import MESH_BYTES, Solid
-from ui.stage.request import Gesture
-from ui.stage.wire import FrameEncoder
 
 GREY = np.full(3, 0.5)
 POSTER = 100_000  # bytes: the picture that shows until Plotly has loaded, and the header

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 
 from engine import InputError
 from engine.progress import listening, report
+from morphoscope.stage import wire
+from morphoscope.stage.once import Once
+from morphoscope.stage.panels import Picture, Table
+from morphoscope.stage.request import MAX_MESSAGE, Change, Gesture, Request, parse_request
+from morphoscope.stage.view import FAULT
+from morphoscope.stage.visit import Visit
+from morphoscope.stage.wire import FrameEncoder
 from tests.scenes import Driver
-from ui.once import Once
-from ui.stage import wire
-from ui.stage.panels import Picture, Table
-from ui.stage.request import MAX_MESSAGE, Change, Gesture, Request, parse_request
-from ui.stage.view import FAULT
-from ui.stage.visit import Visit
-from ui.stage.wire import FrameEncoder
 
 
 class Grey:

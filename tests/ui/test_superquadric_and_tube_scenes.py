@@ -2,13 +2,13 @@ import numpy as np
 
 from engine.data.still_lifes import squash
 from engine.data.superquadric_clouds import banana
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.point_clouds import read_point_cloud
+from morphoscope.scenes.deformable_surfaces import DeformableSurfacesScene
 from tests.gifts import solids
 from tests.scenes import Driver
 from tests.ui.own_files import saved
-from ui.scenes.deformable_surfaces import DeformableSurfacesScene
 
 
 def exported(driver, name):

@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 import trimesh
 
+from morphoscope.commands.rehearsal import drawn
+from morphoscope.scenes.deformable_surfaces import DeformableSurfacesScene
+from morphoscope.stage.wire import FrameEncoder
+from morphoscope.workspace.weighing import weight
 from tests.gifts import solids
 from tests.scenes import Driver
 from tests.ui.own_files import saved
-from ui.rehearsal import drawn
-from ui.scenes.deformable_surfaces import DeformableSurfacesScene
-from ui.stage.wire import FrameEncoder
-from ui.workspace.weighing import weight
 
 
 def assert_script_gives_the_surface(driver):

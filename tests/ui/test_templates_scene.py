@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 
 from engine.data.bottles import cluttered_scene, portraits
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
-from engine.formats.mask_stacks import encode_mask_stack
+from engine.formats.rasters.mask_stacks import encode_mask_stack
+from morphoscope.scenes.unsupervised import UnsupervisedScene
+from morphoscope.scenes.unsupervised.template_sets import read_set
+from morphoscope.widgets.charts import rectangle
 from tests.gifts import unlabelled
 from tests.scenes import Driver
 from tests.ui.own_files import saved
-from ui.charts import rectangle
-from ui.scenes.unsupervised import UnsupervisedScene
-from ui.scenes.unsupervised.template_sets import read_set
 
 
 def zipped(mask_name, level=255, masks=6):

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from engine.formats import bare
+from engine import bare
 from engine.formats.clips import read_clip
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
+from morphoscope.commands.rehearsal import drawn
+from morphoscope.scenes.tensortextures import TensorTexturesScene
+from morphoscope.stage.request import Zoom
+from morphoscope.stage.view import View
 from tests.gifts import materials
 from tests.scenes import Driver
-from ui.rehearsal import drawn
-from ui.scenes.tensortextures import TensorTexturesScene
-from ui.stage.request import Zoom
-from ui.stage.view import View
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 SQUARE = b"v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0\nvt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\nf 1/1 2/2 3/3 4/4\n"

@@ -4,15 +4,15 @@ import numpy as np
 import pytest
 
 from engine.errors import InputError
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
+from morphoscope.contents import PAGES
+from morphoscope.scenes.snakes import SnakesScene
+from morphoscope.scenes.tours import ToursScene
+from morphoscope.stage.request import Change, KeptText, Press
+from morphoscope.tours.tour import Stop, Tour, shipped_tours
 from tests.leaks import opened_up, sent_by
 from tests.scenes import Driver
-from ui.contents import PAGES
-from ui.scenes.snakes import SnakesScene
-from ui.scenes.tours import ToursScene
-from ui.stage.request import Change, KeptText, Press
-from ui.tours.tour import Stop, Tour, shipped_tours
 
 
 def tours(link="", kept="", workspace=None):

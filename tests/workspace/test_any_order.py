@@ -5,12 +5,12 @@ from zlib import crc32
 import numpy as np
 import pytest
 
+from morphoscope.contents import PAGES
+from morphoscope.sharing import replay
+from morphoscope.stage.request import Change, Press
 from tests.gifts import all_gifts
 from tests.leaks import sent_by
 from tests.scenes import Driver
-from ui.contents import PAGES
-from ui.sharing import replay
-from ui.stage.request import Change, Press
 
 STEPS = 12
 

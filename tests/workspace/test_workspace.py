@@ -7,14 +7,14 @@ from collections import defaultdict
 import numpy as np
 import pytest
 
-from engine.formats.files import NamedFile
+from engine.formats.containers.files import NamedFile
+from morphoscope.kinds import all_kinds
+from morphoscope.sharing import replay
+from morphoscope.stage.request import Change, Press
+from morphoscope.workspace.weighing import weight
 from tests.leaks import sent_by
 from tests.scenes import Driver
 from tests.workspace.toy import TEXT, ToyScene, item, text
-from ui.kinds import all_kinds
-from ui.sharing import replay
-from ui.stage.request import Change, Press
-from ui.workspace.weighing import weight
 
 WORDS = ["alder", "birch", "cedar", "damson", "elder"]
 

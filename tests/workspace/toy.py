@@ -3,13 +3,13 @@
 import numpy as np
 
 from engine.errors import InputError
-from engine.formats.files import NamedFile
-from ui.sources import Source, SourceMenu
-from ui.stage.drawing import Drawing
-from ui.stage.panels import Picture, Table
-from ui.stage.strokes import Stroke
-from ui.workspace.intake import Own
-from ui.workspace.items import Grouping, Kind
+from engine.formats.containers.files import NamedFile
+from morphoscope.stage.drawing import Drawing
+from morphoscope.stage.panels import Picture, Table
+from morphoscope.stage.strokes import Stroke
+from morphoscope.workspace.intake import Own
+from morphoscope.workspace.items import Grouping, Kind
+from morphoscope.workspace.sources import Source, SourceMenu
 
 
 class _Text:

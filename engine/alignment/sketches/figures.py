@@ -8,8 +8,8 @@ from engine.alignment.flow_fields import inverse, pull_back
 from engine.alignment.sketches.fields import fields_on
 from engine.alignment.sketches.learning import aligned
 from engine.arrays import Array
-from engine.filters import gaussian
-from engine.ramps import ramp
+from engine.image.filters import gaussian
+from engine.image.ramps import ramp
 
 _LEVELS = 8  # of each colour, in the histograms
 _ROUNDS = 5

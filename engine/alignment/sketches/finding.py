@@ -6,11 +6,11 @@ import numpy as np
 
 from engine.alignment.sketches.hierarchy import Hierarchy
 from engine.alignment.sketches.maps import CELL, NORMALS, band, sketch
+from engine.alignment.springs import Springs, peak
 from engine.arrays import Array
 from engine.formats.images import resize
 from engine.parallel import parallel_map
 from engine.progress import tracked
-from engine.shape.parts.springs import Springs, peak
 
 _SHARES = np.geomspace(0.33, 1.15, 10)  # the frame's side over the picture's, by the roots of their areas
 _SAMPLES = np.linspace(0.1, 0.9, 4)[:, None]  # along a token

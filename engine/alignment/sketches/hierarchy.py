@@ -12,7 +12,7 @@ from engine.alignment.sketches.fields import fields_on
 from engine.arrays import Array
 from engine.deformable.contours import perimeter, resample
 from engine.errors import InputError
-from engine.filters import gaussian
+from engine.image.filters import gaussian
 
 PARTS = 4
 _SHORTEST, _LONGEST = 9, 36  # pixels of a contour

@@ -4,8 +4,8 @@ import numpy as np
 
 from engine.alignment.flow_fields import gradients
 from engine.arrays import Array
-from engine.deformable.vessel_ridges import ridge_strength
-from engine.filters import gaussian
+from engine.image.filters import gaussian
+from engine.image.ridges import ridge_strength
 from engine.pixels import to_float, to_grey
 
 CELL = 2  # pixels of a picture to one of its maps

@@ -17,9 +17,9 @@ from engine.alignment.warps import warp_affine
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
-from engine.filters import gaussian
-from engine.formats.files import Source
-from engine.formats.saved import pack, unpack
+from engine.formats.containers.files import Source
+from engine.formats.containers.saved import pack, unpack
+from engine.image.filters import gaussian
 from engine.multilinear.bases import peak_signs
 from engine.parallel import parallel_map
 from engine.progress import tracked

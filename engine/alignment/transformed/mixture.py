@@ -13,10 +13,10 @@ from engine.alignment.transformed.components import faint_components, principal_
 from engine.alignment.transformed.em import Assignment, Parameters, Template, em_pass, signed
 from engine.alignment.transformed.observed import Observed, wraps
 from engine.alignment.transformed.starts import STARTS, Start
-from engine.appearance.image_stack import checked_images
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
+from engine.image.stack import checked_images
 from engine.pixels import is_colour, to_float
 from engine.progress import report
 from engine.stopping import Convergence

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.appearance.motion.cycles import SAMPLES, Cycle
-from engine.appearance.motion.motion_set import Cell, MotionSet
 from engine.appearance.motion.signatures import MotionSignatures, Recognition
-from engine.appearance.motion.skeleton import degrees_between
 from engine.arrays import Array
 from engine.progress import tracked
+from engine.records.motion.cycles import SAMPLES, Cycle
+from engine.records.motion.motion_set import Cell, MotionSet
+from engine.records.motion.skeleton import degrees_between
 
 _FOLDS = 5
 

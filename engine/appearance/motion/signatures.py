@@ -9,15 +9,15 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.appearance.motion.cycles import SAMPLES, Cycle
-from engine.appearance.motion.motion_set import Cell, MotionSet
-from engine.appearance.motion.skeleton import Motion, Skeleton
 from engine.appearance.motion.timing import aligned, aligned_together, best_shift
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.multilinear.modes import mode_dot
 from engine.multilinear.tucker import Tucker, tucker
+from engine.records.motion.cycles import SAMPLES, Cycle
+from engine.records.motion.motion_set import Cell, MotionSet
+from engine.records.motion.skeleton import Motion, Skeleton
 
 RIDGE = 0.5  # chosen on the synthetic set's first seed and on Bandai Namco's first takes
 

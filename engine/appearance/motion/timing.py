@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from engine.appearance.motion.cycles import SAMPLES, Cycle, resampled
 from engine.arrays import Array
+from engine.records.motion.cycles import SAMPLES, Cycle, resampled
 
 _ROUNDS = 3
 _STIFFNESS = 0.1  # the cost of a step off the diagonal, as a share of the mean cost of a match

@@ -5,13 +5,13 @@ from functools import cache
 from numpy.typing import ArrayLike
 
 from engine.arrays import Array
-from engine.cache import cached_arrays
+from engine.caching.arrays import cached_arrays
 from engine.data.materials.height_maps import relief_from
 from engine.data.materials.objects import coins, pebbles, weave
+from engine.data.materials.relief import LIGHTS, NOTES, VIEWS, Relief
 from engine.data.materials.surfaces import concrete, plaster, wax
-from engine.data.texture_samples import TextureSamples
 from engine.errors import InputError
-from engine.render.relief import LIGHTS, NOTES, VIEWS, Relief
+from engine.records.texture_samples import TextureSamples
 
 __all__ = ["MATERIALS", "material", "relief", "relief_from", "true_image"]
 

@@ -20,8 +20,8 @@ from engine.data.materials.patterns import (
     scattered,
     warped,
 )
-from engine.ramps import ramp
-from engine.render.relief import Relief
+from engine.data.materials.relief import Relief
+from engine.image.ramps import ramp
 
 _STONES = "a39c90 8b8a88 c9bfae 6c6e72 b39a7c dcd6ca 97735c 55565a a8a397 bfa98a 85857a 9a9ca0"
 _METALS = "ffcf78 e8e8e4 fac068 f2a478 ffd488 fcc870 dcdcd6 fec464"

@@ -16,8 +16,8 @@ from engine.data.materials.patterns import (
     scattered,
     warped,
 )
-from engine.ramps import ramp
-from engine.render.relief import Relief
+from engine.data.materials.relief import Relief
+from engine.image.ramps import ramp
 
 
 def plaster() -> Relief:

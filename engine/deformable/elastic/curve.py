@@ -5,8 +5,8 @@ import numpy as np
 from engine.arrays import Array
 from engine.deformable.elastic.body import banded, shared_out
 from engine.deformable.elastic.conditions import Conditions
+from engine.geometry.vectors import add_to, blend, cross, dot, minus, row
 from engine.jit import kernel
-from engine.vectors import add_to, blend, cross, dot, minus, row
 
 
 class Curve:

@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from engine.arrays import Array
+from engine.geometry.vectors import add_to, blend, dot, minus, row
 from engine.jit import kernel
-from engine.vectors import add_to, blend, dot, minus, row
 
 
 @kernel

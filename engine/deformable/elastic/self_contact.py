@@ -5,8 +5,8 @@ from scipy.spatial import cKDTree
 
 from engine.arrays import Array
 from engine.deformable.elastic.cloth import Cloth
+from engine.geometry.vectors import add_to, blend, cross, dot, minus, row
 from engine.jit import kernel
-from engine.vectors import add_to, blend, cross, dot, minus, row
 
 _MOST_PER_VERTEX = 8  # on average; bounds the work in a crumpled heap
 _OVERHANG = 0.15  # triangles are widened by this share, so that no vertex slips between two of them

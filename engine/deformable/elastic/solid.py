@@ -7,8 +7,8 @@ import numpy as np
 from engine.arrays import Array
 from engine.deformable.elastic.body import edge_strain, laplacian, shared_out
 from engine.deformable.elastic.conditions import Conditions
+from engine.geometry.vectors import add_to, blend, cross, dot, minus, row
 from engine.jit import kernel
-from engine.vectors import add_to, blend, cross, dot, minus, row
 
 _DENSITY = 1000.0  # kg/m³
 # G cannot tell a solid from its mirror image, so signed volume below this share of the rest volume costs extra.

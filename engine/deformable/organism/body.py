@@ -9,7 +9,7 @@ from scipy.interpolate import CubicSpline
 
 from engine.arrays import Array
 from engine.deformable.contours import contours_of, resample, signed_area
-from engine.shape.procrustes import as_complex
+from engine.geometry.procrustes import as_complex
 
 REST_NODES = np.array([-21, -25.5, -29.5, -25, -17, -8, 1, 10, 17, 23.5, 28, 29.5]) + 1j * np.array(
     [20, 19.8, 16, 9.5, 4.5, 1.2, 0, 1.2, 3.5, 6.5, 11, 15.5]

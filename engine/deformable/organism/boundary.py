@@ -7,7 +7,7 @@ from engine.arrays import Array
 from engine.deformable.contours import resample
 from engine.deformable.organism.body import ISTHMUS, RIBS_PER_NODE, TO_RIBS, upwards
 from engine.deformable.organism.senses import sample
-from engine.shape.procrustes import as_complex, as_pairs
+from engine.geometry.procrustes import as_complex, as_pairs
 
 _EDGE_REACH = 0.6  # mm
 _FORNIX_REACH = 5.5  # mm

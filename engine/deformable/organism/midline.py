@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from engine.data.volume import Slice, Volume
+from engine.records.volume import Slice, Volume
 
 _SURVEY_SIDE = 64
 

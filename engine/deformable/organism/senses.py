@@ -9,8 +9,8 @@ from scipy import ndimage
 from engine.arrays import Array
 from engine.deformable.organism.body import REST_NODES, REST_RADII, TO_RIBS, upwards
 from engine.errors import InputError
+from engine.geometry.procrustes import as_pairs
 from engine.jit import kernel
-from engine.shape.procrustes import as_pairs
 
 HEAD_LENGTH = 190.0  # mm
 PIXELS_PER_MM = 1.5

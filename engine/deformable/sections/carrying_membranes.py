@@ -4,8 +4,8 @@ import numpy as np
 from scipy import ndimage, sparse
 
 from engine.arrays import Array
-from engine.filters import gaussian, normalised_grey
-from engine.sparse_factors import SparseFactors
+from engine.geometry.sparse_factors import SparseFactors
+from engine.image.filters import gaussian, normalised_grey
 
 # Lengths are in grains (see `grain_of`), and tones in standard deviations about the local mean.
 _BLUR, _LIGHTING = 0.4, 12.0

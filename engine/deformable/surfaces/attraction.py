@@ -6,10 +6,10 @@ import numpy as np
 from scipy import ndimage
 
 from engine.arrays import Array
-from engine.data.volume import Volume, windowed
 from engine.errors import InputError
 from engine.jit import kernel
 from engine.progress import tracked
+from engine.records.volume import Volume, windowed
 
 _REACH = 1 / 64  # of the target's longest side
 _EDGE_CELLS = (32, 56, 96)  # along the longest side, from coarse to fine

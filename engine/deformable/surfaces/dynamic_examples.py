@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.volume import Volume
 from engine.data.volumes import CREDITS, LUMPY_CENTRE, lumpy_object
 from engine.deformable.surfaces.attraction import Target
 from engine.deformable.surfaces.dynamic import Material
 from engine.deformable.surfaces.grids import Kind, Surface, start_surface
+from engine.records.volume import Volume
 
 # Each hill is x, y, height and width.
 _HILLS = ((-20, 16, 34, 14), (22, 22, 22, 12), (16, -20, 16, 15), (-22, -24, -10, 12), (2, 2, -6, 9))

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.arrays import Array
-from engine.cache import cached_arrays
+from engine.caching.arrays import cached_arrays
 from engine.errors import InputError
 from engine.render.mesh import grid_triangles
 

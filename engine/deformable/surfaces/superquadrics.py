@@ -16,8 +16,8 @@ from engine.blas import one_blas_thread
 from engine.deformable.surfaces.lathe import lathe_indices, lathe_triangles, lathe_vertices
 from engine.deformable.surfaces.superquadric_shape import SIZES, SQUARENESS, TURN, Superquadric, locate
 from engine.errors import InputError
+from engine.geometry.sparse_factors import SparseFactors
 from engine.progress import tracked
-from engine.sparse_factors import SparseFactors
 from engine.stopping import Stop
 
 FEWEST_POINTS = 30

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from engine.data.volume import Volume
 from engine.data.volumes import VESSEL_ROOT
-from engine.deformable.surfaces.t_surface import t_surface
-from engine.deformable.surfaces.t_surface_evolution import TSurfaceResult
+from engine.deformable.t_surfaces.evolution import TSurfaceResult
+from engine.deformable.t_surfaces.t_surface import t_surface
+from engine.records.volume import Volume
 
 
 @dataclass(frozen=True)

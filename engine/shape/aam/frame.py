@@ -4,8 +4,8 @@ import numpy as np
 
 from engine.alignment.piecewise import PiecewiseAffine, triangulate
 from engine.arrays import Array
+from engine.geometry.procrustes import as_complex, as_pairs
 from engine.shape.aam.features import BORDER, CELL, CHANNELS, Window
-from engine.shape.procrustes import as_complex, as_pairs
 from engine.shape.shape_model import ShapeModel
 
 POSE = 4  # numbers for scale, turn and shift

@@ -11,14 +11,14 @@ import numpy as np
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
-from engine.formats.saved import pack, unpack
+from engine.formats.containers.saved import pack, unpack
+from engine.geometry.procrustes import as_complex, as_pairs
 from engine.progress import tracked
 from engine.shape.aam.features import Window
 from engine.shape.aam.fitting import Descent, Iterate, Level, Method
 from engine.shape.aam.frame import Frame, Warps
 from engine.shape.aam.pictures import ColourModel, Kind
 from engine.shape.aam.subspace import Subspace
-from engine.shape.procrustes import as_complex, as_pairs
 from engine.shape.search import Search, checked_examples, checked_image, start_points
 from engine.shape.shape_model import ShapeModel
 from engine.stopping import Convergence

@@ -10,11 +10,11 @@ import numpy as np
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
+from engine.geometry.procrustes import as_complex, as_pairs
 from engine.progress import tracked
 from engine.shape.aam.features import Window
 from engine.shape.aam.fitting import Descent, Iterate, Level, Method
 from engine.shape.aam.model import STEPS, ActiveAppearanceModel, coarse_to_fine
-from engine.shape.procrustes import as_complex, as_pairs
 from engine.shape.search import checked_image, start_points
 
 _FOLLOWING_STEPS = (2, 2)  # on the two finest levels

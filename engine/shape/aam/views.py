@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.annotated import Scheme
 from engine.errors import InputError
+from engine.geometry.procrustes import as_complex, as_pairs
+from engine.records.annotated import Scheme
 from engine.shape.aam.fitting import Method
 from engine.shape.aam.model import ActiveAppearanceModel
-from engine.shape.procrustes import as_complex, as_pairs
 from engine.shape.search import Search, checked_examples
 
 VIEWS = ("left", "frontal", "right")  # where the face points, in the picture

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Array
-from engine.ramps import ramp
+from engine.image.ramps import ramp
 from engine.shape.head.sculpting import bell, ellipsoid, intersection, mix, profile, union
 
 CROWN = 11.0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Array
-from engine.ramps import ramp
+from engine.image.ramps import ramp
 from engine.shape.head import features
 from engine.shape.head.features import MOUTH_CORNER, MOUTH_HEIGHT, PUPIL
 from engine.shape.head.sculpting import bell, mix

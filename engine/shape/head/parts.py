@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Array
-from engine.ramps import ramp
+from engine.image.ramps import ramp
 from engine.shape.head import features
 from engine.shape.head.anatomy import bust, neckline
 from engine.shape.head.features import IRIS_RADIUS, MOUTH_HEIGHT, PUPIL

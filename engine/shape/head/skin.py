@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
-from engine.ramps import ramp
+from engine.image.ramps import ramp
 from engine.render.mesh import grid_triangles
 from engine.shape.head import features
 from engine.shape.head.anatomy import CROWN, bust, bust_with_nose

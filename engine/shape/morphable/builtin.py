@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from engine.arrays import Array
-from engine.cache import cached_arrays
+from engine.caching.arrays import cached_arrays
 from engine.progress import report
 from engine.shape.head import features, parts
 from engine.shape.head.anatomy import neckline
@@ -17,7 +17,7 @@ from engine.shape.head.paint import Painter
 from engine.shape.head.person import TRAITS, Person, random_person
 from engine.shape.head.skin import sculpt_skin
 from engine.shape.head.template import Template, sculpt_template, whole
-from engine.shape.morphable.components import mean_and_modes, principal_modes
+from engine.shape.morphable.building.components import mean_and_modes, principal_modes
 from engine.shape.morphable.model import FaceModel, eye_centre
 
 _PEOPLE, _COLOUR_MODES = 100, 24

@@ -3,22 +3,22 @@
 import numpy as np
 
 from engine.arrays import Array
+from engine.image.ramps import ramp
 from engine.jit import inline, kernel
 from engine.parallel import split_range
 from engine.pixels import to_bytes, to_rgb
-from engine.ramps import ramp
 from engine.render.btf import BACKGROUND
 from engine.render.camera import Camera
 from engine.render.raster import Visibility, rasterise
+from engine.shape.morphable.building.remembered import remembered
 from engine.shape.morphable.model import Face, FaceModel
-from engine.shape.morphable.remembered import remembered
 from engine.shape.morphable.rendering import STUDIO
 from engine.shape.morphable.scene import Lighting, Shot
 from engine.shape.morphable.texture import DISPLAY, LINEAR, FaceTexture
-from engine.shape.morphable.texture_corners import behind_lips
-from engine.shape.morphable.texture_fill import spread
-from engine.shape.morphable.texture_view import HeadView, depth_map, unoccluded, view_head
-from engine.shape.morphable.unwrap import rasterise_flat
+from engine.shape.morphable.texturing.corners import behind_lips
+from engine.shape.morphable.texturing.fill import spread
+from engine.shape.morphable.texturing.unwrap import rasterise_flat
+from engine.shape.morphable.texturing.view import HeadView, depth_map, unoccluded, view_head
 
 _CELLS = 56  # along the photo's longer side, for the motion of hair and background
 _MOVED, _RELIT = 10.0, 4.0  # centimetres around the face that move with it, and that share its light

@@ -15,7 +15,7 @@ from trimesh.visual import TextureVisuals
 from trimesh.visual.material import PBRMaterial, SimpleMaterial
 
 from engine.errors import InputError
-from engine.formats.files import Source, name_of, read_bytes
+from engine.formats.containers.files import Source, name_of, read_bytes
 from engine.pixels import to_bytes
 from engine.render.mesh import vertex_normals
 from engine.render.shading import to_display

@@ -3,14 +3,14 @@
 import numpy as np
 
 from engine.errors import InputError
-from engine.formats.basel import read_basel
-from engine.formats.collection import Sources, list_files
-from engine.formats.files import Source
+from engine.formats.containers.collection import Sources, list_files
+from engine.formats.containers.files import Source
+from engine.formats.containers.saved import pack, unpack
 from engine.formats.ordered_meshes import SUFFIXES
-from engine.formats.saved import pack, unpack
-from engine.formats.wording import listed
-from engine.shape.morphable.meshes_pca import model_from_entries
+from engine.shape.morphable.building.basel import read_basel
+from engine.shape.morphable.building.meshes_pca import model_from_entries
 from engine.shape.morphable.model import FaceModel
+from engine.wording import listed
 
 KIND = "face model"
 _ARRAYS = {  # type, and axes

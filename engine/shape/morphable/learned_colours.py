@@ -8,17 +8,17 @@ from functools import lru_cache
 import numpy as np
 
 from engine.arrays import Array
-from engine.cache import cached_arrays
+from engine.caching.arrays import cached_arrays
 from engine.data.landmark_sets import london_landmarks_set
 from engine.parallel import parallel_map
 from engine.progress import tracked
-from engine.shape.morphable.components import mean_and_modes
+from engine.shape.morphable.building.components import mean_and_modes
 from engine.shape.morphable.landmark_fit import fit_landmarks
 from engine.shape.morphable.model import FaceModel
 from engine.shape.morphable.scene import Lighting
 from engine.shape.morphable.scheme_maps import to_ibug68
 from engine.shape.morphable.texture import photo_texture
-from engine.shape.morphable.texture_corners import detached
+from engine.shape.morphable.texturing.corners import detached
 
 MODES = 30
 # One light for every sitter: fitting each one's own would take dark skin for dim light.

@@ -8,18 +8,18 @@ import numpy as np
 
 from engine.alignment.warps import similarity, transform_points
 from engine.arrays import Array
-from engine.cache import cached_arrays
-from engine.data.annotated import AnnotatedSet
+from engine.caching.arrays import cached_arrays
 from engine.data.landmark_sets import imm_faces_set, london_landmarks_set
 from engine.data.schemes import IBUG68, IMM58
 from engine.data.synthetic_portraits import portraits_set
+from engine.geometry.procrustes import as_complex
 from engine.progress import tracked
+from engine.records.annotated import AnnotatedSet
 from engine.shape.aam.model import ActiveAppearanceModel
-from engine.shape.asm import ActiveShapeModel
-from engine.shape.asm_profiles import Pyramid, unit_normals
+from engine.shape.asm.model import ActiveShapeModel
+from engine.shape.asm.profiles import Pyramid, unit_normals
+from engine.shape.morphable.building.variation import varied
 from engine.shape.morphable.scheme_maps import completed, to_ibug68
-from engine.shape.morphable.variation import varied
-from engine.shape.procrustes import as_complex
 from engine.shape.search import checked_image
 from engine.shape.shape_model import ShapeModel
 

@@ -9,8 +9,8 @@ from engine.render.mesh import Mesh, normalised
 from engine.render.raster import rasterise
 from engine.render.shading import to_display
 from engine.render.shadows import lit_fraction
+from engine.shape.morphable.building.remembered import remembered
 from engine.shape.morphable.model import FaceModel
-from engine.shape.morphable.remembered import remembered
 from engine.shape.morphable.scene import Lighting, Shot
 
 GLOSS = 16  # the exponent of the highlight

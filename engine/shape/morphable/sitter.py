@@ -8,7 +8,7 @@ import numpy as np
 from engine.alignment.warps import invert, transform_points
 from engine.arrays import Array
 from engine.formats.images import resize
-from engine.framing import window_round
+from engine.image.framing import window_round
 from engine.pixels import to_bytes, to_rgb
 from engine.shape.morphable.finding import find_landmarks
 from engine.shape.morphable.scene import Shot

@@ -17,8 +17,8 @@ from engine.shape.morphable.landmark_fit import bounded_step
 from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.pose import POSE
 from engine.shape.morphable.scene import Shot
-from engine.shape.morphable.synthesis_pixels import LIGHT, stepped, unknowns
-from engine.shape.morphable.synthesis_view import LocalCost, PhotoCost, Stage
+from engine.shape.morphable.terms.pixels import LIGHT, stepped, unknowns
+from engine.shape.morphable.terms.view import LocalCost, PhotoCost, Stage
 from engine.stopping import Convergence
 
 STAGES = (

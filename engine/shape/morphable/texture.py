@@ -9,17 +9,17 @@ from scipy import ndimage
 from engine.alignment.warps import remap
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.filters import gaussian
 from engine.formats.images import resize
+from engine.image.filters import gaussian
+from engine.image.ramps import ramp
 from engine.pixels import to_bytes, to_rgb
-from engine.ramps import ramp
 from engine.render.shading import to_display, to_linear
 from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.scene import Shot
-from engine.shape.morphable.texture_corners import below_chin, collar, inside_mouth, paint_corners
-from engine.shape.morphable.texture_fill import spread
-from engine.shape.morphable.texture_view import depth_map, unoccluded, view_head
-from engine.shape.morphable.unwrap import Unwrapping, unwrap
+from engine.shape.morphable.texturing.corners import below_chin, collar, inside_mouth, paint_corners
+from engine.shape.morphable.texturing.fill import spread
+from engine.shape.morphable.texturing.unwrap import Unwrapping, unwrap
+from engine.shape.morphable.texturing.view import depth_map, unoccluded, view_head
 
 LINEAR = to_linear(np.arange(256, dtype=np.float32) / 255)  # of each sRGB byte
 DISPLAY = to_bytes(to_display(np.arange(4096) / 4095))  # of radiance in steps of 1/4095

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 from skimage.measure import points_in_poly
 
 from engine.arrays import Array
-from engine.shape.outlines.subdivision import LoopSurface
+from engine.geometry.subdivision import LoopSurface
 from engine.shape.outlines.target import Target
 
 # Each is one over the standard deviation of its residual.

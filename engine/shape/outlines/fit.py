@@ -9,18 +9,18 @@ import numpy as np
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
+from engine.geometry.procrustes import radius
+from engine.geometry.subdivision import LoopSurface
 from engine.parallel import parallel_map
 from engine.progress import tracked
+from engine.records.outline_project import Project
 from engine.shape.outlines.cameras import first_camera
 from engine.shape.outlines.energy import ImageTerms
 from engine.shape.outlines.generator import continuity_energy, find_generator
 from engine.shape.outlines.joint import State, energy, improve, with_new_mode
 from engine.shape.outlines.model import OutlineModel
 from engine.shape.outlines.prior import Prior
-from engine.shape.outlines.project import Project
-from engine.shape.outlines.subdivision import LoopSurface
 from engine.shape.outlines.target import Target
-from engine.shape.procrustes import radius
 
 DEFAULT_MODES, MAX_MODES = 6, 10
 _RIGID_ROUNDS, _MEAN_ROUNDS, _MODE_ROUNDS = 4, 2, 4

@@ -3,9 +3,9 @@
 import numpy as np
 
 from engine.arrays import Array
+from engine.geometry.subdivision import LoopSurface
 from engine.jit import inline, kernel
 from engine.shape.outlines.energy import ACROSS, ALONG, NORMAL
-from engine.shape.outlines.subdivision import LoopSurface
 from engine.shape.outlines.target import Target
 
 CONTINUITY = 1 / 0.12  # one over the usual step between neighbouring samples, on the template

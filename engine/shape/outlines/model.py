@@ -8,9 +8,9 @@ from engine.arrays import Array
 from engine.deformable.contours import mask_of
 from engine.metrics import dice
 from engine.multilinear.bases import peak_signs
+from engine.records.outline_project import Project
 from engine.render.camera import Camera
 from engine.render.raster import rasterise
-from engine.shape.outlines.project import Project
 
 _SCORING_SIDE = 256
 _FAR = 1000  # image sides from which the rasteriser's pinhole camera is as good as orthographic

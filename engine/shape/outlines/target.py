@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.deformable.contours import resample, signed_area
-from engine.shape.outlines.project import Outline
-from engine.shape.procrustes import radius
+from engine.geometry.procrustes import radius
+from engine.records.outline_project import Outline
 
 SAMPLES = 125
 _DENSITY = 8  # points to a sample, from which its normal is taken

@@ -3,8 +3,8 @@
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.annotated import Scheme
 from engine.errors import InputError
+from engine.records.annotated import Scheme
 
 # Beyond the first three, a part is the landmark nearest to a place on the mean face: across in eye
 # distances from the midline, and down in heights of the eyes above the mouth.

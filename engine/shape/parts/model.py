@@ -7,15 +7,15 @@ from pathlib import Path
 import numpy as np
 from skimage import data
 
+from engine.alignment.springs import Springs
 from engine.arrays import Array
-from engine.data.annotated import Scheme
 from engine.errors import InputError
-from engine.formats.files import Source
-from engine.formats.saved import pack_into, unpack
+from engine.formats.containers.files import Source
+from engine.formats.containers.saved import pack_into, unpack
+from engine.records.annotated import Scheme
 from engine.shape.parts.features import CHANNELS, WINDOW
 from engine.shape.parts.layout import PARTS, part_positions
 from engine.shape.parts.search import SMALLEST, Detection, ScorePyramid
-from engine.shape.parts.springs import Springs
 from engine.shape.parts.training import face_tiles, train_filters
 
 _KIND = "part model"

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import maximum_filter
 
+from engine.alignment.springs import Springs, peak
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.filters import normalised_grey
 from engine.formats.images import resize
+from engine.image.filters import normalised_grey
 from engine.parallel import parallel_map
 from engine.shape.parts.features import CELL, filter_scores, gradient_histograms, to_cells, to_pixels
 from engine.shape.parts.layout import EYE_DISTANCE
-from engine.shape.parts.springs import Springs, peak
 
 SMALLEST = 1 / 14  # eye distance, as a share of the square root of the photo's area
 _LEVELS_PER_OCTAVE = 4

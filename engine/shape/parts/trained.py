@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 
 from engine.arrays import Array
-from engine.cache import cached_arrays
-from engine.data.annotated import AnnotatedSet
+from engine.caching.arrays import cached_arrays
 from engine.data.landmark_sets import imm_faces_set, london_landmarks_set
 from engine.data.synthetic_portraits import portraits_set
+from engine.records.annotated import AnnotatedSet
 from engine.shape.parts.model import PartModel
 
 SETS = {"synthetic": portraits_set, "imm_faces": imm_faces_set, "london": london_landmarks_set}

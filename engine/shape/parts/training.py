@@ -9,8 +9,8 @@ from skimage import data
 
 from engine.alignment.eyes import align_by_eyes
 from engine.arrays import Array
-from engine.filters import normalised_grey
 from engine.formats.images import resize
+from engine.image.filters import normalised_grey
 from engine.jit import kernel
 from engine.parallel import parallel_map
 from engine.pixels import to_grey

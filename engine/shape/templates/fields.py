@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import grey_closing, grey_opening
 
 from engine.arrays import Array
-from engine.filters import gaussian
+from engine.image.filters import gaussian
 from engine.jit import inline
 from engine.pixels import is_colour, to_grey
 

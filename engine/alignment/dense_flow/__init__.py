@@ -1,0 +1,1 @@
+"""The two stages of optical flow at one level."""

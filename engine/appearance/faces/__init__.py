@@ -1,0 +1,1 @@
+"""Eigenfaces and TensorFaces."""

@@ -1,0 +1,174 @@
+"""Principal components of images (Sirovich and Kirby 1987; Turk and Pentland 1991): d = mean + U c."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.appearance.faces.image_span import ImageSpan
+from engine.appearance.faces.redrawn import (
+    CLOSE_RMSE,
+    MOST_BYTES,
+    MOST_BYTES_IN_SCRIPTS,
+    Misfit,
+    redrawn_span,
+)
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.formats.containers.saved import pack, unpack
+from engine.image.stack import ImageStack, checked_images, clipped, picture_axes
+
+_KIND = "eigenfaces"
+
+
+@dataclass(frozen=True, eq=False)
+class Eigenfaces:
+    """Wherever `terms` is asked for, None or more than `count` means all of them."""
+
+    span: ImageSpan
+    count: int  # eigenimages kept
+
+    @classmethod
+    def fit(cls, images: ArrayLike, components: int | None = None, *, centred: bool = True) -> "Eigenfaces":
+        """images: (n, h, w) or (n, h, w, 3), any dtype.
+
+        components: the most eigenimages to keep; n images have at most n - 1.
+        centred: whether to subtract the mean image. If not, `mean` is black.
+        """
+        array = checked_images(images)
+        if array.ndim != picture_axes(array) + 1:
+            raise InputError(f"The images have shape {array.shape}. Give (n, h, w) or (n, h, w, 3).")
+        span = ImageSpan.of(ImageStack.of(array), centred=centred)
+        whole = cls(span, len(span.singular_values))
+        return whole if components is None else whole.truncated(components)
+
+    def truncated(self, components: int) -> "Eigenfaces":
+        """The model with at most this many eigenimages, fewer or more than now."""
+        if not isinstance(components, Integral) or components < 1:
+            raise InputError(f"Cannot keep {components} components. Give a whole number from 1 up.")
+        return Eigenfaces(self.span, min(int(components), len(self.span.singular_values)))
+
+    @property
+    def has_photos(self) -> bool:
+        """False if it was loaded from a truncated model: its training images are then that model's drawings."""
+        return self.span.lost is None
+
+    @property
+    def redraws_photos(self) -> bool:
+        """Whether its eigenimages, and so its file, give the photos back closely: to a PSNR of 30 dB."""
+        return self.rmse() <= CLOSE_RMSE
+
+    @property
+    def image_shape(self) -> tuple[int, ...]:
+        return self.span.stack.image_shape
+
+    @property
+    def mean(self) -> Array:
+        return self.span.origin
+
+    @property
+    def deviations(self) -> Array:
+        """(count,) standard deviations of the coefficients."""
+        return self.span.singular_values[: self.count] / np.sqrt(max(len(self.span.stack) - 1, 1))
+
+    @property
+    def coefficients(self) -> Array:
+        """(n, count) of the training images."""
+        return self.span.coordinates[:, : self.count]
+
+    def eigenimages(self, indices: Sequence[int]) -> Array:
+        """Columns of U as (len(indices), h, w[, 3]): signed, of unit length."""
+        if not all(0 <= index < self.count for index in indices):
+            raise InputError(f"There are {self.count} eigenimages. Give indices from 0 to {self.count - 1}.")
+        return self.span.stack.blend_many(self.span.weights(np.equal.outer(indices, range(self.count))))
+
+    def project(self, image: ArrayLike) -> Array:
+        """c = U^T (d - mean), as (count,)."""
+        return self.span.locate(self.span.stack.conform_one(image))[0, : self.count]
+
+    def synthesise(self, coefficients: ArrayLike) -> Array:
+        """mean + U c. The first few coefficients alone give the running sum."""
+        leading = np.asarray(coefficients, float)
+        if leading.ndim != 1 or len(leading) > self.count or not np.isfinite(leading).all():
+            raise InputError(f"Give a list of up to {self.count} finite coefficients.")
+        return clipped(self.span.stack.blend(self.span.weights(leading)) + self.mean)
+
+    def reconstruct(self, index: int, terms: int | None = None) -> Array:
+        """Training image `index` from its first `terms` coefficients."""
+        if not 0 <= index < len(self.coefficients):
+            raise InputError(f"There is no image {index}. Give 0 to {len(self.coefficients) - 1}.")
+        return self.synthesise(self.coefficients[index, : self._kept(terms)])
+
+    def rmse(self, terms: int | None = None) -> float:
+        """Over all training images, before clipping; white is 1."""
+        dropped = self.span.singular_values[self._kept(terms) :]
+        return self.span.rmse(float(dropped @ dropped))
+
+    def storage(self, terms: int | None = None) -> int:
+        """The numbers in the eigenimages, the coefficients and the mean, if one is subtracted."""
+        stack = self.span.stack
+        return self._kept(terms) * (stack.pixels + len(stack)) + self.span.centred * stack.pixels
+
+    def distances(self, images: ArrayLike, terms: int | None = None) -> Array:
+        """(m, n) from each of m images to each training image, between their first `terms` coefficients."""
+        return self.distances_from(self.span.locate(self.span.stack.conform(images)), terms)
+
+    def distances_from(self, coordinates: Array, terms: int | None = None) -> Array:
+        """`distances` for images already located in `span`."""
+        kept = self._kept(terms)
+        probes, known = coordinates[:, :kept], self.coefficients[:, :kept]
+        squares = np.square(probes).sum(1)[:, None] + np.square(known).sum(1) - 2 * probes @ known.T
+        return np.sqrt(np.maximum(squares, 0))
+
+    def nearest(self, images: ArrayLike, terms: int | None = None) -> Array:
+        """(m,) indices of the nearest training images."""
+        return self.distances(images, terms).argmin(1)
+
+    def to_bytes(self, details: dict[str, Any] | None = None) -> bytes:
+        """The mean, `count` eigenimages and the coefficients, with any JSON `details` of the caller's."""
+        settings = {"centred": self.span.centred, "details": details or {}}
+        if self.has_photos and self.count == len(self.span.singular_values):
+            # Nothing is cut, so the photos are this same model, in as little as a quarter of the bytes.
+            return pack(_KIND, {"images": self.span.stack.images}, settings | {"count": self.count})
+        eigenimages = self.eigenimages(range(self.count))
+        arrays = {"mean": self.mean, "eigenimages": eigenimages, "coefficients": self.coefficients}
+        return pack(_KIND, arrays, settings | {"rmse": self.rmse()}, version=2)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, most_bytes: int = MOST_BYTES) -> tuple["Eigenfaces", dict[str, Any]]:
+        """The model and the `details`. most_bytes: the memory that its redrawn images may take."""
+        match unpack(data, _KIND):
+            case {"images": images}, {
+                "count": int(count),
+                "centred": bool(centred),
+                "details": dict(details),
+            }:
+                return cls.fit(images, count, centred=centred), details
+            case {"mean": mean, "eigenimages": eigenimages, "coefficients": coefficients}, {
+                "rmse": float(rmse),
+                "centred": bool(centred),
+                "details": dict(details),
+            }:
+                with suppress(Misfit):
+                    span = redrawn_span(mean, eigenimages, coefficients, centred, rmse, most_bytes)
+                    return cls(span, len(eigenimages)), details
+        raise InputError(
+            "This Eigenfaces file's images and settings do not fit together. Save the model again."
+        )
+
+    def save(self, path: str | Path) -> None:
+        Path(path).write_bytes(self.to_bytes())
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Eigenfaces":
+        return cls.from_bytes(Path(path).read_bytes(), MOST_BYTES_IN_SCRIPTS)[0]
+
+    def _kept(self, terms: int | None) -> int:
+        if terms is not None and terms < 0:
+            raise InputError(f"Cannot sum {terms} terms. Give 0 or more.")
+        return self.count if terms is None else min(terms, self.count)

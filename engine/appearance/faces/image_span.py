@@ -1,0 +1,131 @@
+"""The SVD of the data matrix, D = V S U_pixels^T, without U_pixels, which is as large as the images.
+
+Rows of V S are the images' coordinates in the basis U_pixels. They keep all lengths and angles, so any
+least-squares problem on the images can be solved on them instead.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.image.stack import ImageStack, read_only
+from engine.multilinear.bases import eigenpairs, signs
+from engine.multilinear.ranks import LARGEST_GRAM
+from engine.progress import report
+
+_ROUNDING = 3e-8  # of the images' variance: weaker directions are artefacts of float32 products
+
+
+@dataclass(frozen=True, eq=False)
+class ImageSpan:
+    stack: ImageStack
+    centred: bool  # whether the mean image was subtracted first
+    mixtures: Array  # V: (n, dimensions)
+    singular_values: Array  # S: (dimensions,)
+    lost: float | None = None  # if a saved model redrew these images: their RMSE against the photos
+
+    @classmethod
+    def of(cls, stack: ImageStack, *, centred: bool) -> "ImageSpan":
+        if min(len(stack), stack.pixels) > LARGEST_GRAM:
+            raise InputError(
+                f"There are {len(stack):,} images of {stack.pixels:,} values each; one of the two must be "
+                f"at most {LARGEST_GRAM:,}. Use fewer images or smaller ones."
+            )
+        decompose = _from_image_products if len(stack) <= stack.pixels else _from_pixel_products
+        return cls._checked(stack, centred, *decompose(stack, centred))
+
+    @classmethod
+    def from_coordinates(cls, stack: ImageStack, known: Array) -> "ImageSpan":
+        """The uncentred span of images whose (n, any) coordinates in some orthonormal basis are known."""
+        mixtures, values, _ = np.linalg.svd(known, full_matrices=False)
+        mean_energy = len(known) * float(np.square(known.mean(0)).sum())
+        strong = values**2 > _floor(values @ values - mean_energy, mean_energy)
+        return cls._checked(stack, False, mixtures[:, strong] * signs(mixtures[:, strong]), values[strong])
+
+    @classmethod
+    def _checked(
+        cls, stack: ImageStack, centred: bool, mixtures: Array, singular_values: Array
+    ) -> "ImageSpan":
+        if not len(singular_values):
+            raise InputError("The images are all the same. Give at least two that differ.")
+        return cls(stack, centred, read_only(mixtures), read_only(singular_values))
+
+    def subset(self, kept: Array) -> "ImageSpan":
+        """The uncentred span of some images of an uncentred span. Their products are known, so none is recomputed."""
+        known = self.coordinates[kept]
+        gram = known @ known.T
+        mean_energy = float(gram.sum()) / len(gram)
+        floor = _floor(np.trace(gram) - mean_energy, mean_energy)
+        energies, mixtures = _strong_eigenpairs(gram, floor, len(gram))
+        stack = ImageStack(read_only(self.stack.rows[kept]), self.stack.image_shape)
+        return replace(self._checked(stack, False, mixtures, np.sqrt(energies)), lost=self.lost)
+
+    @cached_property
+    def origin(self) -> Array:
+        return self.stack.mean if self.centred else read_only(np.zeros_like(self.stack.mean))
+
+    @cached_property
+    def coordinates(self) -> Array:
+        """(n, dimensions) of the training images."""
+        return read_only(self.mixtures * self.singular_values)
+
+    def rmse(self, squares: float) -> float:
+        """Against the photos, for a model with this sum of squared errors against these images.
+
+        What an earlier truncation lost is orthogonal to what it kept, so the two errors add in squares.
+        """
+        return float(np.hypot(np.sqrt(squares / self.stack.rows.size), self.lost or 0))
+
+    def locate(self, probes: Array) -> Array:
+        """U_pixels^T (d - origin): (m, dimensions) for (m, pixels) probes."""
+        products = self.stack.products(probes - self.origin.ravel() if self.centred else probes)
+        if self.centred:
+            products -= products.mean(1, keepdims=True)
+        return products @ self.mixtures / self.singular_values
+
+    def weights(self, coordinates: Array) -> Array:
+        """(..., n) weights over the images that give U_pixels c, for the leading coordinates c."""
+        terms = coordinates.shape[-1]
+        weights = coordinates / self.singular_values[:terms] @ self.mixtures[:, :terms].T
+        return weights - weights.mean(-1, keepdims=True) if self.centred else weights
+
+
+def _from_image_products(stack: ImageStack, centred: bool) -> tuple[Array, Array]:
+    gram, along_mean = np.zeros((len(stack),) * 2), np.zeros(len(stack))
+    mean = stack.mean.ravel()
+    for columns in stack.blocks("Comparing the images"):
+        block = stack.deviations(columns)
+        gram += block @ block.T
+        along_mean += block @ mean[columns]
+    mean_energy = np.square(mean, dtype=float).sum()
+    floor = _floor(np.trace(gram), len(stack) * mean_energy)
+    if not centred:
+        gram += along_mean[:, None] + along_mean + mean_energy
+    energies, mixtures = _strong_eigenpairs(gram, floor, len(stack) - centred)
+    return mixtures, np.sqrt(energies)
+
+
+def _from_pixel_products(stack: ImageStack, centred: bool) -> tuple[Array, Array]:
+    """For more images than pixels."""
+    rows, mean = stack.deviations(slice(None)).astype(float), stack.mean.ravel()
+    floor = _floor(np.vdot(rows, rows), len(stack) * (mean @ mean))
+    if not centred:
+        rows += mean
+    energies, axes = _strong_eigenpairs(rows.T @ rows, floor, stack.pixels)
+    mixtures = rows @ (axes / np.sqrt(energies))
+    return mixtures * signs(mixtures), np.sqrt(energies)
+
+
+def _floor(variance: float, mean_energy: float) -> float:
+    return _ROUNDING * variance + 1e-11 * mean_energy
+
+
+def _strong_eigenpairs(gram: Array, floor: float, most: int) -> tuple[Array, Array]:
+    report("Finding the basis", 0.0)
+    energies, vectors = eigenpairs(gram)
+    report("Finding the basis", 1.0)
+    count = min(np.count_nonzero(energies > floor), most)
+    return energies[:count], np.ascontiguousarray(vectors[:, :count])

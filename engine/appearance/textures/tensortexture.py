@@ -1,0 +1,245 @@
+"""TensorTextures (Vasilescu and Terzopoulos 2004): D = T x_view U_view x_light U_light."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import ceil, inf, log10, prod
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.appearance.textures.input import checked_directions, checked_images, checked_rank_pair
+from engine.appearance.textures.sampled_directions import SampledDirections
+from engine.arrays import Array
+from engine.blas import one_blas_thread
+from engine.errors import InputError
+from engine.formats.containers.files import Source
+from engine.formats.containers.saved import pack, pack_into, unpack
+from engine.multilinear.als import Factors, project
+from engine.multilinear.bases import eigenpairs
+from engine.multilinear.modes import mode_gram
+from engine.progress import tracked
+
+KIND = "tensortexture"
+_ARRAYS = ("basis", "view_factor", "light_factor", "views", "lights")
+_VIEW, _LIGHT = 0, 1
+_PIECE = 1 << 19  # numbers converted to float at a time
+_DEFAULT_RANKS = (14, 10)
+_ONE_VIEW_SHARE = 0.66  # of the lights
+
+
+def default_ranks(views: int, lights: int) -> tuple[int, int]:
+    """For these numbers of samples. One view leaves time to render many more light terms."""
+    if views == 1:
+        return 1, min(ceil(_ONE_VIEW_SHARE * lights), prod(_DEFAULT_RANKS))
+    return min(views, _DEFAULT_RANKS[0]), min(lights, _DEFAULT_RANKS[1])
+
+
+def psnr_of(squared_error: float, count: int) -> float:
+    """In decibels, for an error summed over `count` values whose white is 1."""
+    return 10 * log10(count / squared_error) if squared_error > 0 else inf
+
+
+@dataclass(frozen=True, eq=False)
+class TensorTexture:
+    """A material's image for any view and light. z is the normal, x the image's right and y its top."""
+
+    basis: Array  # T: (view rank, light rank, h, w, 3) float32; white is 1, and no mean is removed
+    view_factor: Array  # (V, view rank), orthonormal columns, strongest first
+    light_factor: Array  # (L, light rank), likewise
+    views: Array  # (V, 3) unit vectors
+    lights: Array  # (L, 3)
+    energy: float | None = None  # the samples' sum of squares; None if the model holds them exactly
+
+    def __post_init__(self) -> None:
+        for name in _ARRAYS:
+            frozen = getattr(self, name).view()
+            frozen.flags.writeable = False
+            object.__setattr__(self, name, frozen)
+
+    @classmethod
+    @one_blas_thread()
+    def fit(
+        cls, images: ArrayLike, views: ArrayLike, lights: ArrayLike, ranks: Sequence[int] | None = None
+    ) -> "TensorTexture":
+        """Reduce the view and light modes by alternating least squares; the texel mode stays whole.
+
+        images: (V, L, h, w, 3), or (V, L, h, w) for grey.
+        views, lights: (V, 3) and (L, 3) directions from the surface, of any length.
+        ranks: (view, light). A lower view rank blurs parallax; a lower light rank, shadows and highlights.
+        """
+        array, white, energy = checked_images(images)
+        views = checked_directions(views, array.shape[0], "view")
+        lights = checked_directions(lights, array.shape[1], "light")
+        counts = len(views), len(lights)
+        ranks = default_ranks(*counts) if ranks is None else checked_rank_pair(ranks, counts)
+        core, view_factor, light_factor = _decompose(array.reshape(*counts, -1), ranks)
+        basis = core.reshape(*ranks, *array.shape[2:])
+        basis /= np.float32(white)
+        if basis.shape[-1] == 1:
+            basis, energy = basis.repeat(3, -1), 3 * energy
+        return cls(basis, view_factor, light_factor, views, lights, energy / white**2)
+
+    @property
+    def ranks(self) -> tuple[int, int]:
+        return self.basis.shape[0], self.basis.shape[1]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """(V, L, h, w, 3), of the samples."""
+        return len(self.views), len(self.lights), *self.basis.shape[2:]
+
+    @property
+    def storage(self) -> int:
+        """How many numbers the basis and the factors hold."""
+        return self.basis.size + self.view_factor.size + self.light_factor.size
+
+    @cached_property
+    def term_energies(self) -> Array:
+        """(view rank, light rank): each basis image's sum of squares."""
+        return np.array([np.einsum("lyxc,lyxc->l", row, row, dtype=float) for row in self.basis])
+
+    @property
+    def spectra(self) -> tuple[Array, Array]:
+        """The model's singular values along the view and along the light."""
+        return np.sqrt(self.term_energies.sum(1)), np.sqrt(self.term_energies.sum(0))
+
+    @property
+    def sample_energy(self) -> float:
+        """The samples' sum of squares."""
+        return float(self.term_energies.sum()) if self.energy is None else self.energy
+
+    @property
+    def psnr(self) -> float:
+        """Over all the samples, before clipping. The factors are orthonormal, so the error is the energy lost."""
+        return psnr_of(self.sample_energy - self.term_energies.sum(), prod(self.shape))
+
+    def truncated(self, ranks: Sequence[int]) -> "TensorTexture":
+        """The leading terms, sharing this model's memory."""
+        view_rank, light_rank = checked_rank_pair(ranks, self.ranks)
+        model = replace(
+            self,
+            basis=self.basis[:view_rank, :light_rank],
+            view_factor=self.view_factor[:, :view_rank],
+            light_factor=self.light_factor[:, :light_rank],
+            energy=self.sample_energy,
+        )
+        # Hand down the cached properties, so that dragging a rank recomputes nothing.
+        vars(model).update(
+            term_energies=self.term_energies[:view_rank, :light_rank], directions=self.directions
+        )
+        return model
+
+    @cached_property
+    def directions(self) -> SampledDirections:
+        return SampledDirections(self.views, self.lights)
+
+    def view_weights(self, directions: ArrayLike) -> Array:
+        """(..., V) over the sampled views, for (..., 3) directions."""
+        return self.directions.view_weights(directions)
+
+    def light_weights(self, directions: ArrayLike) -> Array:
+        """(..., L) over the sampled lights, for (..., 3) directions."""
+        return self.directions.light_weights(directions)
+
+    def view_vectors(self, directions: ArrayLike) -> Array:
+        """(..., view rank) float32: the factor's rows at the samples, smooth between, level beyond them."""
+        return (self.view_weights(directions) @ self.view_factor).astype(np.float32)
+
+    def light_vectors(self, directions: ArrayLike) -> Array:
+        """(..., light rank) float32, like `view_vectors`, but fading to zero at the horizon."""
+        return (self.light_weights(directions) @ self.light_factor).astype(np.float32)
+
+    def render(self, view: ArrayLike, light: ArrayLike) -> Array:
+        """T x_view v x_light l for one (3,) view and light: (h, w, 3) float32 in [0, 1]."""
+        lit = self.light_vectors(light) @ self.basis.reshape(*self.ranks, -1)
+        return np.clip(self.view_vectors(view) @ lit, 0, 1).reshape(self.shape[2:])
+
+    def texel_lobe(self, x: int, y: int, view: ArrayLike, lights: ArrayLike) -> Array:
+        """(n, 3) colours in [0, 1] of the texel in column x and row y, under (n, 3) lights."""
+        height, width = self.shape[2:4]
+        if not (0 <= x < width and 0 <= y < height):
+            raise InputError(f"There is no texel at ({x}, {y}). Choose one within {width} x {height}.")
+        seen = np.tensordot(self.view_vectors(view), self.basis[:, :, int(y), int(x)], 1)
+        return np.clip(self.light_vectors(lights) @ seen, 0, 1)
+
+    @cached_property
+    def flat_texture(self) -> Array:
+        """What standard texture mapping would use: the most frontal view under the most frontal light."""
+        image = self.render(self.views[self.views[:, 2].argmax()], self.lights[self.lights[:, 2].argmax()])
+        image.flags.writeable = False
+        return image
+
+    def to_bytes(self, details: Mapping[str, Any] | None = None) -> bytes:
+        """A saved model; `details` is anything JSON holds."""
+        return pack(KIND, self._arrays, details or {})
+
+    @property
+    def _arrays(self) -> dict[str, Array]:
+        return {name: getattr(self, name) for name in _ARRAYS} | {"energy": np.array(self.sample_energy)}
+
+    @classmethod
+    def from_bytes(cls, data: Source | bytes) -> tuple["TensorTexture", dict[str, Any]]:
+        """The model and the details given to `to_bytes`."""
+        arrays, details = unpack(data, KIND)
+        if not _is_whole(arrays):
+            raise InputError(
+                "The saved TensorTexture has missing or mismatched parts. Fit and save it again."
+            )
+        basis, view_factor, light_factor = (
+            np.ascontiguousarray(arrays[name], np.float32) for name in _ARRAYS[:3]
+        )
+        views = checked_directions(arrays["views"], len(view_factor), "view")
+        lights = checked_directions(arrays["lights"], len(light_factor), "light")
+        return cls(basis, view_factor, light_factor, views, lights, float(arrays["energy"])), details
+
+    def save(self, path: str | Path) -> None:
+        pack_into(Path(path), KIND, self._arrays, {})
+
+    @classmethod
+    def load(cls, path: str | Path) -> "TensorTexture":
+        return cls.from_bytes(path)[0]
+
+
+def _decompose(tensor: Array, ranks: tuple[int, int]) -> tuple[Array, Array, Array]:
+    """T, U_view and U_light of a (V, L, texels) tensor, read a few texels at a time.
+
+    The N-mode SVD starts U_view, and one sweep of alternating least squares follows.
+    """
+    step = max(_PIECE // prod(tensor.shape[:2]), 1)
+    pieces = [np.s_[..., start : start + step] for start in range(0, tensor.shape[2], step)]
+
+    def projected(task: str, factors: Factors) -> Iterator[Array]:
+        for piece in tracked(task, pieces, len(pieces)):
+            yield project(tensor[piece].astype(np.float32), factors, np.float32)
+
+    def solved(mode: int, held: Factors) -> Array:
+        gram = sum(mode_gram(part, mode, np.float32) for part in projected("Reducing the ranks", held))
+        return eigenpairs(np.asarray(gram))[1][:, : ranks[mode]].astype(np.float32)
+
+    light_factor = solved(_LIGHT, {_VIEW: solved(_VIEW, {})})
+    view_factor = solved(_VIEW, {_LIGHT: light_factor})
+    core = np.empty((*ranks, tensor.shape[2]), np.float32)
+    parts = projected("Making the basis", {_VIEW: view_factor, _LIGHT: light_factor})
+    for piece, part in zip(pieces, parts, strict=True):
+        core[piece] = part
+    # U_view has moved since U_light was solved, so turn U_light until its columns are in order again.
+    turn = eigenpairs(mode_gram(core, _LIGHT, np.float32))[1].astype(np.float32)
+    for piece in pieces:
+        core[piece] = turn.T @ core[piece]
+    return core, view_factor, light_factor @ turn
+
+
+def _is_whole(arrays: Mapping[str, Array]) -> bool:
+    if set(arrays) != {*_ARRAYS, "energy"}:
+        return False
+    if not all(
+        part.dtype.kind in "iuf" and part.size and np.isfinite(part).all() for part in arrays.values()
+    ):
+        return False
+    match [arrays[name].shape for name in (*_ARRAYS, "energy")]:
+        case [(view_rank, light_rank, _, _, 3), view_factor, light_factor, (views, 3), (lights, 3), ()]:
+            return bool(view_factor == (views, view_rank) and light_factor == (lights, light_rank))
+    return False

@@ -1,0 +1,1 @@
+"""Contours as the zeros of a function."""

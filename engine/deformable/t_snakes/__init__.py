@@ -1,0 +1,1 @@
+"""Snakes that split and merge on a grid of triangles."""

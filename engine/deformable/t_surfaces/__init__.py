@@ -1,0 +1,1 @@
+"""Surfaces that split and merge on a grid of tetrahedra."""

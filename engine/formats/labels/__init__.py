@@ -1,0 +1,1 @@
+"""Sorting photos and arrays by their factors."""

@@ -1,0 +1,1 @@
+"""Stacks, videos and depth images."""

@@ -1,0 +1,1 @@
+"""Tables of text: points and landmarks."""

@@ -1,0 +1,176 @@
+"""Delimited text as people and spreadsheets save it: the one reader, and the one writer."""
+
+import csv
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from io import StringIO
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.formats.containers.files import Source, name_of, read_bytes
+
+MAX_TEXT_BYTES = 100_000_000
+_LARGEST = 1e30
+_SAMPLED_ROWS = 200
+_COMMENT = re.compile(r"\s*(#(?!N/A|(DIV/0|VALUE|REF|NUM|NULL)!|NAME\?)|%|//)")  # not a spreadsheet's errors
+_NUMBER = re.compile(r"[-+−]?(\d[\d.,'’ \xa0\u202f]*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
+_PLAIN_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_THOUSANDS_SPACE = re.compile(r"(?<=\d)['’ \xa0\u202f](?=\d{3}(?!\d))")
+_GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([.,]\d*)?") for mark in ".,"}
+
+
+class Row(NamedTuple):
+    line: int  # counted from 1
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Table:
+    """The rows that are neither empty nor comments, titles included, without columns that are empty."""
+
+    name: str
+    rows: list[Row]
+    delimiter: str
+
+
+def read_text(source: Source) -> str:
+    # Bytes of another encoding stay visible and distinct, and do no harm to the numbers around them.
+    text = read_bytes(source, MAX_TEXT_BYTES).decode("utf-8-sig", errors="backslashreplace")
+    if "\0" in text:
+        raise InputError(f'{name_of(source)} is not UTF-8 text. Save it as "CSV UTF-8" or as plain text.')
+    return text
+
+
+def read_table(source: Source) -> Table:
+    """A table separated by tabs, semicolons, bars, commas or spaces."""
+    return parse_table(read_text(source), name_of(source))
+
+
+def parse_table(text: str, name: str) -> Table:
+    try:
+        delimiter = _find_delimiter(text)
+        rows = list(_split(text, delimiter))
+    except csv.Error as error:
+        raise InputError(f"{name} is not a table ({error}). Check its quotation marks.") from error
+    if not rows:
+        raise InputError(f"{name} has no rows. Choose a file with one row a line.")
+    used = sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
+    if used[-1] >= len(used):
+        rows = [
+            Row(line, [cells[at] for at in used[: bisect_left(used, len(cells))]]) for line, cells in rows
+        ]
+    return Table(name, rows, delimiter)
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+def to_numbers(table: Table, rows: Sequence[Row]) -> Array:
+    """(rows, columns) float64 from rows of equal length, with a decimal point or comma throughout."""
+    decimal = _decimal_mark(table, rows)
+    thousands = "," if decimal == "." else "."
+
+    def number(cell: str, line: int) -> float:
+        if decimal == "." and _PLAIN_NUMBER.fullmatch(cell):
+            return float(cell)
+        plain = _THOUSANDS_SPACE.sub("", cell).replace("−", "-")
+        if _GROUPED[thousands].fullmatch(plain):
+            plain = plain.replace(thousands, "")
+        if thousands in plain or not _PLAIN_NUMBER.fullmatch(plain := plain.replace(decimal, ".")):
+            found = f'"{cell[:40]}"' if cell else "an empty cell"
+            raise InputError(
+                f"{table.name}, line {line}: {found} is not a number like 12{decimal}5. "
+                "Correct it or remove the row."
+            )
+        return float(plain)
+
+    numbers = np.array([[number(cell, line) for cell in cells] for line, cells in rows], np.float64)
+    for row, column in np.argwhere(np.abs(numbers) > _LARGEST)[:1]:
+        line, cells = rows[row]
+        raise InputError(
+            f'{table.name}, line {line}: "{cells[column][:40]}" is too large. Correct it or remove the row.'
+        )
+    return numbers
+
+
+def encode_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """UTF-8 with the mark that Excel needs. Text that would run as a formula gets a leading apostrophe."""
+    text = StringIO()
+    csv.writer(text).writerows([_defused(cell) for cell in row] for row in (header, *rows))
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _is_formula(text: str) -> bool:
+    return text.lstrip().startswith(("=", "+", "-", "@")) and not _PLAIN_NUMBER.fullmatch(text)
+
+
+def _defused(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _is_formula(cell) else cell
+
+
+def _restored(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _is_formula(cell[1:]) else cell
+
+
+def _split(text: str, delimiter: str) -> Iterator[Row]:
+    lines = ("" if _COMMENT.match(line) else line for line in StringIO(text, newline=None))
+    if delimiter == " ":
+        lines = (line.replace("\t", " ") for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    for raw in reader:
+        cells = [_restored(cell.strip()) for cell in raw]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            yield Row(reader.line_num, cells)
+
+
+def _is_simple_number(cell: str) -> bool:
+    return bool(_PLAIN_NUMBER.fullmatch(cell.replace(",", ".")))
+
+
+def _find_delimiter(text: str) -> str:
+    """The one that splits the most rows alike. Commas come late, since they are also decimal marks."""
+
+    def agreement(delimiter: str) -> tuple[int, int]:
+        rows = [row.cells for row in islice(_split(text[:200_000], delimiter), _SAMPLED_ROWS)]
+        numeric = sum(len(cells) > 1 and all(map(_is_simple_number, cells)) for cells in rows)
+        widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+        return numeric, max(widths.values(), default=0)
+
+    scores = {delimiter: agreement(delimiter) for delimiter in "\t;|, "}
+    most_numeric, most_alike = (max(column) for column in zip(*scores.values(), strict=True))
+    # Half is enough: a title, or a decimal comma in every row, must not outvote the true delimiter.
+    if 2 * most_numeric >= most_alike > 0:
+        return next(delimiter for delimiter, score in scores.items() if 2 * score[0] >= most_numeric)
+    return next(delimiter for delimiter, score in scores.items() if 2 * score[1] >= most_alike)
+
+
+def _decimal_mark(table: Table, rows: Sequence[Row]) -> str:
+    """The first value that can be read only one way decides for the whole table."""
+    doubtful: dict[str, tuple[int, str]] = {}
+    for line, cells in rows:
+        for cell in cells:
+            marks = [character for character in cell if character in ".,"]
+            if not marks or not is_number(cell):
+                continue
+            if len(marks) > 1:
+                return marks[-1] if marks[0] != marks[-1] else ".,".replace(marks[0], "")
+            if not _GROUPED[marks[0]].fullmatch(cell):
+                return marks[0]
+            doubtful.setdefault(marks[0], (line, cell))
+    if "," in doubtful or (doubtful and table.delimiter == ";"):
+        line, cell = doubtful.get(",") or doubtful["."]
+        raise InputError(
+            f'{table.name}, line {line}: "{cell}" could have a decimal mark or a thousands separator. '
+            "Save the table with commas between columns, decimal points and no thousands separators."
+        )
+    return "."

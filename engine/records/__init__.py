@@ -1,0 +1,1 @@
+"""The data types that readers give and models take."""

@@ -1,0 +1,1 @@
+"""Skeletons, their motions, and sets of cycles."""

@@ -1,0 +1,1 @@
+"""The stages of drawing a BTF on a mesh."""

@@ -1,0 +1,1 @@
+"""Making a face model from scans or files."""

@@ -1,0 +1,1 @@
+"""Taking a face's texture from its photos."""

@@ -1,0 +1,1 @@
+"""The `morphoscope` command."""

@@ -1,0 +1,107 @@
+"""How photos or an array were read, and the visitor's corrections of it, which are texts in an item's work."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from engine.alignment.portraits import aligned_on_eyes
+from engine.arrays import Array
+from engine.formats.containers.collection import Collection
+from engine.formats.labels.arranging import MAX_FACTORS, arrange
+from engine.formats.labels.labelling import Labelling
+from engine.formats.labels.layouts import ROLES, Layout, guess_image_shape, guess_layout
+from engine.formats.tensors import tensor_to_photo_set
+from engine.records.photo_set import PhotoSet
+
+Corrections = Mapping[str, str]
+
+# Scene files hold these keys and those made below.
+PREFIX = "labels."
+ALIGN, ARRAY, ORDER = (PREFIX + name for name in ("align", "array", "order"))
+LONGEST_LABEL = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Gathered:
+    collection: Collection
+    guess: Labelling
+    lasting_names: Mapping[str, str]  # of the photos whose names have changed as the set grew
+
+    def key(self, file: str | None, column: int) -> str:
+        """Of a photo's label, or with no file, of the factor's name. Columns count from 1."""
+        return f"{PREFIX}{column}" + (f".{json.dumps(self.lasting_names.get(file, file))}" if file else "")
+
+    def header(self, corrections: Corrections) -> list[str]:
+        """With a spare column, for another factor."""
+        names = self._corrected(corrections, None, self.guess.factors, MAX_FACTORS)
+        used = max([len(self.guess.factors), *(column for column, name in enumerate(names, 1) if name)])
+        return ["file", *self._corrected(corrections, None, self.guess.factors, used + (used < MAX_FACTORS))]
+
+    def row(self, corrections: Corrections, file: str, columns: int) -> list[str]:
+        return [file, *self._corrected(corrections, file, self.guess.labels[file], columns)]
+
+    def photo_set(self, corrections: Corrections) -> PhotoSet:
+        header = self.header(corrections)
+        rows = [self.row(corrections, file, len(header) - 1) for file in self.guess.labels]
+        # A factor that is named, but not filled in yet, would leave every photo out.
+        header = [name * any(row[column] for row in rows) for column, name in enumerate(header)]
+        return arrange(self.collection, replace(Labelling.from_rows(header, rows), notes=self.guess.notes))
+
+    def _corrected(
+        self, corrections: Corrections, file: str | None, guessed: tuple[str, ...], columns: int
+    ) -> list[str]:
+        texts = enumerate((*guessed, *[""] * columns)[:columns], 1)
+        return [corrections.get(self.key(file, column), text)[:LONGEST_LABEL] for column, text in texts]
+
+
+@dataclass(frozen=True, eq=False)
+class Tensors:
+    arrays: Mapping[str, Array]  # the largest first
+    matlab: bool
+
+    def index(self, corrections: Corrections) -> int:
+        return _whole(corrections.get(ARRAY), range(len(self.arrays)), 0)
+
+    def array(self, corrections: Corrections) -> Array:
+        return list(self.arrays.values())[self.index(corrections)]
+
+    def role_key(self, corrections: Corrections, axis: int) -> str:
+        return f"{PREFIX}role.{self.index(corrections)}.{axis}"
+
+    def height_key(self, pixels: int) -> str:
+        return f"{PREFIX}height.{pixels}"
+
+    def layout(self, corrections: Corrections) -> Layout:
+        shape = self.array(corrections).shape
+        guess = guess_layout(shape, matlab=self.matlab)
+        roles = tuple(
+            chosen if (chosen := corrections.get(self.role_key(corrections, axis), "")) in ROLES else role
+            for axis, role in enumerate(guess.roles)
+        )
+        if "pixels" not in roles:
+            return Layout(roles)
+        pixels = shape[roles.index("pixels")]
+        usual = guess_image_shape(pixels)[0]
+        height = _whole(corrections.get(self.height_key(pixels)), range(1, pixels + 1), usual)
+        by_columns = corrections.get(ORDER, "columns" if self.matlab else "rows") == "columns"
+        return Layout(roles, (height, -(-pixels // height)), by_columns)
+
+    def photo_set(self, corrections: Corrections) -> PhotoSet:
+        return tensor_to_photo_set(self.array(corrections), self.layout(corrections))
+
+
+Photos = Gathered | Tensors | PhotoSet
+
+
+def arranged(photos: Photos, corrections: Corrections) -> PhotoSet:
+    if isinstance(photos, PhotoSet):
+        return photos
+    found = photos.photo_set(corrections)
+    return aligned_on_eyes(found) if corrections.get(ALIGN) == "eyes" else found
+
+
+def _whole(text: str | None, among: range, default: int) -> int:
+    try:
+        return number if (number := int(text or "")) in among else default
+    except ValueError:
+        return default

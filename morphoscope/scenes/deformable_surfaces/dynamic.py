@@ -1,0 +1,286 @@
+"""A dynamic sheet, tube or balloon, drawn to a volume or to points, and pulled by hand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.deformable.surfaces import grids
+from engine.deformable.surfaces.attraction import Target
+from engine.deformable.surfaces.dynamic import Material, Springs, SurfaceFit, fit_surface, step
+from engine.deformable.surfaces.dynamic_examples import EXAMPLES, Example
+from engine.records.volume import Volume
+from morphoscope.kinds.solids import POINT_CLOUD, VOLUME
+from morphoscope.scenes.deformable_surfaces.reading import point_cloud_code, volume_code
+from morphoscope.scenes.deformable_surfaces.slices import UPRIGHT, Slices, Surface
+from morphoscope.scripts import keywords, literal, script
+from morphoscope.stage.drawing import Drawing
+from morphoscope.stage.once import Once
+from morphoscope.stage.panels import Dots
+from morphoscope.stage.request import Gesture
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Action, Stage
+from morphoscope.stage.strokes import Stroke
+from morphoscope.widgets.charts import curve_chart
+from morphoscope.widgets.refined import Refined
+from morphoscope.widgets.solid import Grip, Solid
+from morphoscope.workspace.intake import Own, from_value
+from morphoscope.workspace.scopes import Scope, Subject
+from morphoscope.workspace.sources import Source, SourceMenu
+
+_PREFIX = "dynamic."
+_STEP, _KIND, _PULLS = (_PREFIX + name for name in ("step", "kind", "pulls"))
+_LABELS = {
+    "balloon": "A balloon in a noisy organ",
+    "sheet": "A sheet on scattered heights",
+    "tube": "A tube on a vase's points",
+}
+_SHOWN_POINTS, _MOST_PULLS = 1200, 30
+_PARTS = 10_000  # of the data's size, in which a pull's place is stored
+_STEPS_A_FRAME = 4
+_ENDINGS = {"at rest": "The surface came to rest.", "step limit": "Still moving at the step limit."}
+
+
+@dataclass(frozen=True, eq=False)
+class _Case:
+    data: Volume | Array
+    example: Example | None = None
+
+    @cached_property
+    def target(self) -> Target:
+        return Target.of(self.data)
+
+    @cached_property
+    def box(self) -> tuple[Array, Array]:
+        """Its lowest corner and its sides."""
+        if isinstance(self.data, Volume):
+            return np.zeros(3), self.data.extent
+        sides = np.ptp(self.data, axis=0)
+        return self.data.min(0), np.maximum(sides, 0.05 * sides.max())
+
+    def pull(self, stroke: Stroke) -> tuple[int, Array]:
+        return stroke.tags[0], self.box[0] + np.array(stroke.tags[1:]) * self.box[1].max() / _PARTS
+
+    def stroke(self, vertex: int, anchor: Array) -> Stroke:
+        return Stroke(
+            np.zeros((1, 2)),
+            (vertex, *np.rint((anchor - self.box[0]) * _PARTS / self.box[1].max()).astype(int).tolist()),
+        )
+
+
+def _source(example: Example) -> Source[_Case]:
+    name = example.load.__name__
+    code = f"from {example.load.__module__} import {name}\ndata = {name}()"
+    return Source(
+        _LABELS[example.kind], Once(lambda: _Case(example.load(), example)), example.credit, code=code
+    )
+
+
+_SOURCES: dict[str, Source[_Case]] = {kind: _source(EXAMPLES[kind]) for kind in sorted(EXAMPLES)}
+
+
+def _own_case(data: Volume | Array) -> _Case:
+    case = _Case(data)
+    case.target  # noqa: B018  # made now, so that it is weighed with the item and bad points are refused
+    return case
+
+
+@dataclass
+class _Pull:
+    start: grids.Surface
+    grip: Grip
+    anchor: Array
+    surface: grids.Surface
+
+
+class Dynamic:
+    def __init__(self, settings: Settings, volume_opens: Action) -> None:
+        self._settings, self._slices = settings, Slices(settings, _PREFIX)
+        self._pulls = Drawing(settings, _PULLS, _MOST_PULLS, resets=(_STEP,))
+        self.menu = SourceMenu(
+            settings,
+            _SOURCES,
+            "Your own volume or points",
+            Own(VOLUME, from_value(_own_case), partial(volume_code, "data"), volume_opens),
+            Own(POINT_CLOUD, from_value(_own_case), partial(point_cloud_code, "data"), self._show_tab),
+            key="target",
+            owns=(f"{_PREFIX}*",),
+        )
+        Scope(settings.desk, _KIND, self._surface_chosen, (_PULLS, _STEP))
+        self._start = lru_cache(1)(grids.start_surface)
+        self._fit = Refined(_fit, _moved_on)
+        self._view = lru_cache(1)(partial(_view, settings))
+        self._pull: _Pull | None = None
+
+    def _show_tab(self) -> None:
+        self._settings["tab"] = "dynamic"
+
+    def _surface_chosen(self) -> Subject:
+        """A pull names a vertex, so each kind of surface has its own."""
+        return self.menu.subject() + Subject(detail=self._settings.texts(_KIND).get(_KIND, "balloon"))
+
+    def _let_go(self) -> None:
+        self._pulls.replace([])
+        self._settings.forget(_STEP)
+
+    def _slider(self, stage: Stage, key: str, label: str, default: float, low: float, high: float) -> float:
+        to_end = partial(self._settings.forget, _STEP)
+        return stage.slider(
+            _PREFIX + key,
+            label,
+            default,
+            low,
+            high,
+            (high - low) / 200,
+            text=partial(np.format_float_positional, precision=3, fractional=False, trim="-"),
+            on_change=to_end,
+        )
+
+    def _choose_start(self, stage: Stage, case: _Case) -> dict[str, Any]:
+        """The arguments of `start_surface`. An example has its own; any other is placed in shares of the data's box."""
+        if case.example:
+            return {"kind": case.example.kind, "centre": case.example.centre, "size": case.example.size}
+        kinds: dict[str, str] = {kind: kind.capitalize() for kind in grids.KINDS}
+        kind = stage.choice(_KIND, "", kinds, "balloon", buttons=True)
+        with stage.placed("The start"):
+            size = self._slider(stage, "size", "Size", 0.3 if isinstance(case.data, Volume) else 1, 0.03, 1.5)
+            centre = [self._slider(stage, axis, f"Centre, {axis}", 0.5, 0, 1) for axis in "xyz"]
+            axis = "xyz".index(
+                stage.choice(
+                    f"{_PREFIX}axis",
+                    "Axis of a sheet or tube",
+                    {axis: axis for axis in "xyz"},
+                    "z",
+                    buttons=True,
+                )
+            )
+        corner, sides = case.box
+        return {
+            "kind": kind,
+            "centre": tuple(corner + sides * centre),
+            "size": tuple(sides * size),
+            "axis": axis,
+        }
+
+    def _choose_material(self, stage: Stage, case: _Case) -> Material:
+        usual, slider = case.example.material if case.example else Material(), partial(self._slider, stage)
+        tension = slider("tension", "Tension", usual.tension, 0, 0.05)
+        rigidity = slider("rigidity", "Rigidity", usual.rigidity, 0, 0.002)
+        pressure = slider("pressure", "Pressure", usual.pressure, -0.6, 0.6)
+        with stage.placed("Mass and damping"):
+            mass = slider("mass", "Mass", usual.mass, 0, 5)
+            damping = slider("damping", "Damping", usual.damping, 0.1, 3)
+        return Material(tension, rigidity, mass, damping, pressure)
+
+    def draw(self, stage: Stage) -> None:
+        case = self.menu.choose(stage, "Volume or points")
+        if case is None:
+            return
+        tool = stage.choice(f"{_PREFIX}tool", "", {"look": "Look around", "pull": "Pull"}, buttons=True)
+        placing, material = self._choose_start(stage, case), self._choose_material(stage, case)
+        start = self._start(**placing)
+        pulls = self._pulls.strokes(
+            [], lambda stroke: len(stroke.tags) == 4 and 0 <= stroke.tags[0] < len(start.vertices)
+        )
+        stage.buttons("", {"Let go of all": self._let_go if pulls else None})
+        if self._pull and self._pull.start is not start:
+            self._pull = None
+        fit, view = self._fit(stage, case, start, material, pulls), self._view(case)
+        last = len(fit.history) - 1
+        at = stage.player(
+            _STEP, "Evolution", last, last, max(15, last / 4), text=f"Step {{}} of {last}".format
+        )
+        if self._fit.is_draft:  # the exact run will have another length
+            self._settings.forget(_STEP)
+        stage.lead(_STEP, f"{_PREFIX}tool")
+        stage.script = partial(_script, self.menu.code, placing, material, [*map(case.pull, pulls)], at)
+        vertices, springs = fit.history[at], [*map(case.pull, pulls)]
+        if pull := self._pull:
+            springs.append((pull.grip.vertex, pull.anchor))
+            for _ in range(_STEPS_A_FRAME):
+                pull.surface = step(case.target, pull.surface, material, springs)
+            vertices, stage.animating = pull.surface.vertices, True
+        surface = Surface(vertices, fit.triangles, closed=not start.grid.rim.any())
+
+        def drag(gesture: Gesture) -> None:
+            if gesture.phase == "down":
+                grip = view.grip(surface.mesh.vertices, gesture)
+                self._pull = (
+                    _Pull(start, grip, vertices[grip.vertex], start.placed(vertices)) if grip else None
+                )
+                stage.playback.stop()
+            if self._pull is None:
+                view.turn(gesture)
+                return
+            self._pull.anchor = self._pull.grip.anchor(gesture) @ UPRIGHT
+            if gesture.phase == "up":
+                stroke, self._pull = case.stroke(self._pull.grip.vertex, self._pull.anchor), None
+                self._pulls.replace([*pulls, stroke])
+                self._settings.forget(_STEP)
+
+        volume = case.data if isinstance(case.data, Volume) else None
+        marks = [Dots(np.reshape([anchor for _, anchor in springs], (-1, 3)) @ UPRIGHT.T, "bright", 12)]
+        if not isinstance(case.data, Volume):
+            marks.append(Dots(case.data[:: -(-len(case.data) // _SHOWN_POINTS)] @ UPRIGHT.T, "cool", 2.5))
+        title = _ENDINGS[fit.stop_reason] if at == last else "On its way"
+        handler = drag if tool == "pull" else None
+        stage.show(
+            view.panel(
+                stage,
+                [surface.mesh],
+                marks=marks,
+                on_gesture=handler,
+                title="Under your hand" if pull or self._fit.is_draft else title,
+                caption=surface.describe(volume is not None),
+            )
+        )
+        energies = np.column_stack([np.arange(last + 1), fit.energies])
+        chart = curve_chart({"energy": ("method", energies)}, "step", at=at, key="energy", title="Energy")
+        if volume:
+            self._slices.show(stage, volume, surface, start.vertices.mean(0), chart)
+        else:
+            stage.show(chart, aside=True)
+        surface.offer(stage, volume)
+        stage.hint = "press play, or choose Pull and drag the surface: it stays held where you leave it."
+
+
+def _fit(case: _Case, start: grids.Surface, material: Material, pulls: Sequence[Stroke]) -> SurfaceFit:
+    return fit_surface(case.target, start, material, [*map(case.pull, pulls)])
+
+
+def _moved_on(
+    last: SurfaceFit, case: _Case, start: grids.Surface, material: Material, pulls: Sequence[Stroke]
+) -> SurfaceFit | None:
+    """While a slider moves, the surface answers from where it lies."""
+    if not np.array_equal(last.history[0], start.vertices.astype(np.float32)):
+        return None
+    surface = last.surface
+    for _ in range(_STEPS_A_FRAME):
+        surface = step(case.target, surface, material, [*map(case.pull, pulls)])
+    history = np.concatenate([last.history[:-1], surface.vertices[None]], dtype=np.float32)
+    return replace(last, surface=surface, history=history)
+
+
+def _script(data: str, placing: dict[str, Any], material: Material, springs: Springs, at: int) -> str:
+    fitting = f"""
+        from engine.deformable.surfaces.attraction import Target
+        from engine.deformable.surfaces.dynamic import Material, fit_surface
+        from engine.deformable.surfaces.grids import start_surface
+        from engine.shape.mesh_measures import area
+        start = start_surface({keywords(**placing)})
+        material = {material}
+        springs = {literal(springs)}  # each a vertex, and where it is pulled to
+        fit = fit_surface(Target.of(data), start, material, springs)
+        result = fit.history[{at}], fit.triangles  # -1 is the last step
+        print(f"Area {{area(*result):.4g}}")
+        """
+    return script(data, fitting)
+
+
+def _view(settings: Settings, case: _Case) -> Solid:
+    corner, sides = case.box
+    radius = float(sides.max()) * (0.45 if isinstance(case.data, Volume) else 0.65)
+    return Solid(settings, f"{_PREFIX}camera", UPRIGHT @ (corner + sides / 2), radius, (30, 28))

@@ -1,0 +1,131 @@
+"""A surface in 3D beside three slices of its volume, with its measurements and exports."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.formats.mesh_files import encode_mesh
+from engine.formats.volumes import encode_mask_nifti
+from engine.records.volume import Slice, Volume
+from engine.render.mesh import Mesh
+from engine.shape.mesh_measures import area, enclosed_volume, mask_inside, section
+from morphoscope.scenes.segmenting import figure
+from morphoscope.stage.in_common import in_common
+from morphoscope.stage.panels import Chart, Dots, Lines, Mark, Picture
+from morphoscope.stage.request import Gesture
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
+
+# From a volume's right, front and top to a world whose y is up, seen from the front.
+UPRIGHT = np.array([[-1, 0, 0], [0, 0, 1], [0, 1, 0]], np.float32)
+_NAMES = ("Sagittal", "Coronal", "Axial")
+_COLOUR = np.array([0.75, 0.42, 0.33])
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    vertices: Array  # in volume millimetres
+    triangles: Array
+    closed: bool = True
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        return Mesh(self.vertices @ UPRIGHT.T, self.triangles, _COLOUR, 0.15)
+
+    def describe(self, in_millimetres: bool = True) -> str:
+        size, content = area(self.vertices, self.triangles), enclosed_volume(self.vertices, self.triangles)
+        if in_millimetres:
+            return f"Area {size / 100:.4g} cm²" + f", volume {content / 1000:.4g} ml" * self.closed
+        return f"Area {figure(size)}" + f", volume {figure(content)}" * self.closed + ", in the points' units"
+
+    def offer(self, stage: Stage, volume: Volume | None) -> None:
+        def mesh_file(format: str) -> bytes:
+            if volume is None:
+                return encode_mesh(self.vertices, self.triangles, format)
+            return encode_mesh(volume.to_scanner(self.vertices), self.triangles, format)
+
+        for format in ("stl", "ply", "glb"):
+            stage.export(f"The surface ({format.upper()})", f"surface.{format}", partial(mesh_file, format))
+        if volume is not None and self.closed:
+            mask = partial(mask_inside, self.vertices, self.triangles, volume)
+            stage.export("Its mask (NIfTI)", "mask.nii.gz", lambda: encode_mask_nifti(mask(), volume))
+
+
+class Slices:
+    def __init__(self, settings: Settings, key: str) -> None:
+        self._settings, self.keys = settings, [f"{key}{name.lower()}" for name in _NAMES]
+        self._slice = in_common(Volume.slice, 6)
+        self._outline = lru_cache(3)(_outline)
+
+    def show(
+        self,
+        stage: Stage,
+        volume: Volume,
+        surface: Surface | None,
+        start: Array,
+        chart: Chart | None,
+        *,
+        dots: Array | None = None,
+        on_click: Callable[[Array], object] | None = None,
+    ) -> None:
+        """`start` is the point, in mm, that the slices open on. A click moves them, unless `on_click` takes it."""
+        keys, last = self.keys, np.subtract(volume.values.shape, 1)
+        with stage.placed("The slices"):
+            indices = [
+                stage.count(key, name, round(at), 0, int(most))
+                for key, name, at, most in zip(keys, _NAMES, start / volume.spacing, last, strict=True)
+            ]
+
+        def move_to(voxel: Array) -> None:
+            for key, index in zip(keys, np.clip(np.rint(voxel), 0, last), strict=True):
+                self._settings[key] = index
+
+        def point(cut: Slice, gesture: Gesture) -> None:
+            place = np.clip(cut.to_volume(np.array([gesture.x, gesture.y])), 0, volume.extent)
+            move_to(place / volume.spacing)
+            if on_click and gesture.phase == "up":
+                on_click(place)
+
+        def scroll(axis: int, factor: float) -> None:
+            now = [
+                self._settings.integer(key, at, 0, int(most))
+                for key, at, most in zip(keys, indices, last, strict=True)
+            ]
+            move_to(now + np.sign(factor - 1) * np.eye(3)[axis])
+
+        pictures = []
+        for axis in (2, 1, 0):
+            cut = self._slice(volume, axis, indices[axis])
+            near = (
+                np.empty((0, 3))
+                if dots is None
+                else dots[np.abs(dots[:, axis] - cut.position) < 3 * volume.spacing[axis]]
+            )
+            marks: list[Mark] = [
+                Lines(self._outline(surface, cut), "warm", 1.2),
+                Dots(cut.to_pixels(near), "cool", 8),
+            ]
+            pictures.append(
+                Picture(
+                    key=_NAMES[axis].lower(),
+                    title=f"{_NAMES[axis]} {indices[axis]}",
+                    image=cut.picture,
+                    marks=marks,
+                    on_gesture=partial(point, cut),
+                    on_zoom=partial(scroll, axis),
+                )
+            )
+        stage.show(*pictures[:2], aside=True)
+        stage.show(pictures[2], *filter(None, [chart]), aside=True)
+        for note in volume.notes:
+            stage.note(note)
+
+
+def _outline(surface: Surface | None, cut: Slice) -> Array:
+    if surface is None:
+        return np.empty((0, 2))
+    segments = cut.to_pixels(section(surface.vertices, surface.triangles, cut.axis, cut.position))
+    return np.pad(segments, ((0, 0), (0, 1), (0, 0)), constant_values=np.nan).reshape(-1, 2)

@@ -1,0 +1,169 @@
+"""The superquadrics tab: a shape of fifteen parameters, and then its local displacements, fitted to points."""
+
+from collections.abc import Callable
+from functools import cache, partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.superquadric_clouds import Cloud, banana, block, pepper
+from engine.deformable.surfaces.superquadric_shape import Superquadric
+from engine.deformable.surfaces.superquadrics import (
+    GlobalFit,
+    SuperquadricFit,
+    fit_global_shape,
+    usable_points,
+)
+from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
+from engine.render.mesh import Mesh
+from morphoscope.kinds.solids import POINT_CLOUD
+from morphoscope.scenes.deformable_surfaces.reading import point_cloud_code
+from morphoscope.scripts import script
+from morphoscope.stage.in_common import in_common
+from morphoscope.stage.panels import Colour, Dots, Table
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
+from morphoscope.widgets.charts import curve_chart
+from morphoscope.widgets.solid import Solid
+from morphoscope.workspace.intake import Own, from_value
+from morphoscope.workspace.sources import Source, SourceMenu
+
+_CREDIT = "Synthetic: 2,000 noisy points on a superquadric of known parameters"
+
+
+def _example(label: str, make: Callable[[], Cloud], more: str = "") -> Source[Cloud]:
+    code = f"from engine.data.superquadric_clouds import {make.__name__}\npoints = {make.__name__}().points"
+    return Source(label, cache(make), f"{_CREDIT}{more}.", code=code)
+
+
+_CLOUDS = {
+    "pepper": _example("A ribbed pepper", pepper, ", with ribs added"),
+    "banana": _example("A banana", banana),
+    "block": _example("A tapered block", block),
+}
+_SHOWN_POINTS = 700
+_PLAIN, _RAISED, _SUNK = np.array([[0.3, 0.33, 0.2], [0.9, 0.2, 0.03], [0.05, 0.25, 0.7]])
+_FULL_COLOUR = 0.12  # the displacement that has it
+
+
+class Superquadrics:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        own = Own(POINT_CLOUD, from_value(_own_cloud), partial(point_cloud_code, "points"), self._show_tab)
+        self._clouds = SourceMenu(
+            settings,
+            _CLOUDS,
+            "Your own points",
+            own,
+            key="quadric.data",
+            owns=("quadric.step", "quadric.camera"),
+        )
+        self._solid = Solid(settings, "quadric.camera")
+        self._global, self._skinned = in_common(_global_fit), in_common(GlobalFit.with_skin, 8)
+
+    def _show_tab(self) -> None:
+        self._settings["tab"] = "superquadrics"
+
+    def draw(self, stage: Stage) -> None:
+        cloud = self._clouds.choose(stage, "Points")
+        if cloud is None:
+            return
+        stage.hint = (
+            "Press play: an ellipsoid turns, squares, tapers and bends, and then its skin takes the detail."
+        )
+        stiffness = None
+        if stage.toggle("quadric.local", "Local displacements", True, on_change=self._to_end):
+            stiffness = 10 ** stage.slider(
+                "quadric.stiffness",
+                "Stiffness of the skin",
+                -2.5,
+                -3.5,
+                0.5,
+                0.25,
+                text=lambda power: f"{10**power:.2g}",
+                on_change=self._to_end,
+            )
+        shown = stage.toggle("quadric.points", "Show the points", True)
+        fit = self._skinned(self._global(cloud), stiffness)
+        last = len(fit.shapes) - 1
+        step = stage.player("quadric.step", "Evolution", last, last, 6, text=f"Step {{}} of {last}".format)
+        stage.lead("quadric.step", "quadric.stiffness")
+        stage.script = partial(_script, self._clouds.code, stiffness, step)
+        vertices, points = fit.vertices(step), cloud.points[:: -(-len(cloud.points) // _SHOWN_POINTS)]
+        # The view is of unit size about zero, since single precision cannot hold a small object far away.
+        middle = (points.min(0) + points.max(0)) / 2
+        radius = 1.1 * np.linalg.norm(points - middle, axis=1).max()
+        mesh = Mesh((vertices - middle) / radius, fit.triangles, _colours(fit.displacements[step]))
+        caption = f"{fit.distances[step]:.2g} from the points (root mean square)."
+        stage.show(
+            self._solid.panel(
+                stage,
+                [mesh],
+                marks=[Dots((points - middle) / radius, "pale", 3)] if shown else [],
+                title="Global shape"
+                if step <= fit.global_steps
+                else "Displaced outwards (red) and inwards (blue)",
+                caption=f"{caption} {fit.stop_reason}" if step == last else caption,
+            )
+        )
+        tables = _parameters(fit.shapes[step], fit.shape, cloud.planted)
+        for table in tables[:1] if stage.presenting else tables:
+            stage.show(table, share=0, aside=True)
+        chart = curve_chart(_energies(fit), "step", at=step, key="quadric.energy", title="Energy (log₁₀)")
+        stage.show(chart, aside=True)
+        for format in MESH_FORMATS:
+            make = partial(encode_mesh, vertices, fit.triangles, format)
+            stage.export(f"The surface ({format.upper()})", f"superquadric.{format}", make)
+
+    def _to_end(self) -> None:
+        self._settings.forget("quadric.step")
+
+
+def _own_cloud(points: Array) -> Cloud:
+    return Cloud(usable_points(points))
+
+
+def _global_fit(cloud: Cloud) -> GlobalFit:
+    return fit_global_shape(cloud.points)
+
+
+def _script(points: str, stiffness: float | None, step: int) -> str:
+    fitting = f"""
+        from engine.deformable.surfaces.superquadrics import fit_superquadric
+        fit = fit_superquadric(points, stiffness={stiffness})
+        step = {step}  # -1 is the last
+        result = fit.vertices(step), fit.triangles
+        print(fit.shapes[step])
+        print(f"{{fit.distances[step]:.2g}} from the points (root mean square)")
+        """
+    return script(points, fitting)
+
+
+def _colours(displacements: Array) -> Array:
+    share = np.clip(displacements / _FULL_COLOUR, -1, 1)[:, None]
+    return np.asarray(_PLAIN + np.abs(share) * (np.where(share > 0, _RAISED, _SUNK) - _PLAIN))
+
+
+def _energies(fit: SuperquadricFit) -> dict[str, tuple[Colour, Array]]:
+    curve = np.column_stack([np.arange(len(fit.energies)), np.log10(fit.energies.sum(1) + 1e-16)])
+    return {"energy": ("method", curve)}
+
+
+def _parameters(shape: Superquadric, final: Superquadric, planted: Superquadric | None) -> list[Table]:
+    columns = [shape.named_like(planted), planted] if planted else [shape]
+    decimals = int(np.clip(2 - np.floor(np.log10(final.sizes.max())), 0, 12))
+    places = {"sizes": decimals, "squareness": 2, "taper": 2, "bend": decimals, "centre": decimals}
+    rows = [
+        [name.capitalize(), *(_numbers(getattr(each, name), digits) for each in columns)]
+        for name, digits in places.items()
+    ]
+    rows.append(["Axis", *(_numbers(each.rotation[:, 2], 2) for each in columns)])
+    header = ["Fitted", "Planted"][: len(columns)]
+    return [
+        Table(key="quadric.parameters", header=["Shape", *header], rows=rows[:4]),
+        Table(key="quadric.pose", header=["Pose", *header], rows=rows[4:]),
+    ]
+
+
+def _numbers(values: Array, decimals: int) -> str:
+    return ", ".join(f"{value:.{decimals}f}" for value in values.round(decimals) + 0.0)

@@ -1,0 +1,192 @@
+"""The elastic bodies scene: a simulation that can be played, scrubbed, changed on the way, and grabbed."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.deformable.elastic.conditions import APPLIES, RANGES, Conditions
+from engine.deformable.elastic.timeline import (
+    FIELDS,
+    GRAB,
+    RELEASE,
+    SET,
+    UNIT,
+    Deed,
+    Moment,
+    Timeline,
+    conditions_at,
+    held_at,
+)
+from engine.deformable.elastic.world import World
+from engine.formats.mesh_files import encode_mesh
+from engine.formats.movies import encode_mp4
+from engine.progress import tracked
+from engine.render.shading import to_display
+from morphoscope.scenes.elastic_bodies.log import decode_log, encode_log, opening_log, run_script
+from morphoscope.scenes.elastic_bodies.worlds import Worlds
+from morphoscope.stage.panels import Chart, Colour, Dots
+from morphoscope.stage.request import Gesture
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
+from morphoscope.widgets.charts import curve_chart
+from morphoscope.widgets.solid import Grip, Solid
+
+_LABELS = {
+    "wind": "Wind, m/s",
+    "stretch": "Against stretching",
+    "bend": "Against bending",
+    "twist": "Against twisting",
+    "gravity": "Gravity, m/s²",
+    "damping": "Damping, per second",
+    "friction": "Friction",
+    "self_collision": "The cloth collides with itself",
+}
+_STIFFNESSES = ("stretch", "bend", "twist")
+_RATE, _LAST_STEP = 60, 1200
+
+
+class ElasticBodiesScene:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._worlds = settings, Worlds(settings)
+        settings.desk.by_hand("log", at=("step",))  # Undo goes back to the moment before the deed
+        self._timeline = lru_cache(1)(Timeline.copy)  # all visitors share the original
+        self._view = lru_cache(1)(
+            lambda world: Solid(settings, centre=world.centre, radius=world.radius, angles=(20, 14))
+        )
+        self._decode = lru_cache(1)(decode_log)
+        self._grip: Grip | None = None
+
+    def draw(self, stage: Stage) -> None:
+        def start_afresh() -> None:
+            stage.playback.stop()
+            self._settings.forget("log", "step", "camera")
+
+        if not (chosen := self._worlds.choose(stage)):
+            return
+        timeline = self._timeline(chosen.run)
+        world = timeline.world
+        tool = stage.choice("tool", "", {"grab": "Grab", "look": "Look around"}, buttons=True)
+        at = stage.player(
+            "step",
+            "Time",
+            world.opening_step,
+            _LAST_STEP,
+            _RATE,
+            text=lambda step: f"{step / _RATE:.2f} s",
+            most=2,
+        )
+        log = self._log(world)
+        self._choose_conditions(stage, world, conditions_at(world.conditions, log, at), at)
+        by_strain = stage.toggle("strain", f"Colour by strain, up to {world.strain_scale:.0%}")
+        stage.buttons("", {"Start again": start_afresh})
+
+        moments, view = timeline.run(log, at), self._view(world)
+        positions = moments[at].positions.astype(float)
+        body, held = world.mesh(positions, by_strain), held_at(log, at)
+        marks = [Dots(np.array([held[3:]]) * UNIT, "bright", 12)] if held else []
+        grab = partial(self._grab, stage, world, view, positions, at) if tool == "grab" else None
+        title = "The recording ends here. Reset to play it again." if at == _LAST_STEP else chosen.title
+        stage.show(view.panel(stage, [body, *world.props], marks=marks, on_gesture=grab, title=title))
+        stage.show(_energy_chart(moments), aside=True)
+        stage.lead("step", "wind" if self._settings.holds("scene", "flag") else "stretch")
+        stage.script = partial(run_script, chosen.code, log, at)
+
+        def film() -> bytes:
+            shown = moments[::2]
+            frames = (
+                view.picture([world.mesh(moment.positions.astype(float), by_strain), *world.props])
+                for moment in shown
+            )
+            return encode_mp4(tracked("Filming", frames, len(shown)), _RATE / 2)
+
+        for format in ("glb", "obj", "ply"):
+            make = partial(encode_mesh, body.vertices, body.triangles, format, to_display(body.colours))
+            stage.export(f"The mesh ({format.upper()})", f"elastic-body.{format}", make)
+        stage.export("The run so far (MP4)", "elastic-body.mp4", film, holds_work=False)
+        stage.hint = "grab it and pull, or press play and change the wind. Drag the background to turn."
+
+    def _log(self, world: World) -> Sequence[Deed]:
+        def fits(deed: Deed) -> bool:
+            if deed.kind == SET and 0 <= deed.subject < len(FIELDS):
+                low, high = RANGES.get(FIELDS[deed.subject], (0, 1))
+                return low - UNIT <= deed.x * UNIT <= high + UNIT
+            near = max(map(abs, deed[3:])) * UNIT < 100
+            return deed.kind in (GRAB, RELEASE) and 0 <= deed.subject < len(world.body.rest) and near
+
+        def parse(text: str) -> Sequence[Deed] | None:
+            log = self._decode(text)
+            return log if all(deed.step >= 0 and fits(deed) for deed in log) else None
+
+        return self._settings.read("log", encode_log(opening_log(world)), parse)
+
+    def _record(self, stage: Stage, world: World, deed: Deed) -> None:
+        """What was done later than this is undone, and the run goes on from here."""
+        kept = [
+            old
+            for old in self._log(world)
+            if old.step < deed.step
+            or (old.step == deed.step and (old.kind, old.subject) != (deed.kind, deed.subject))
+        ]
+        self._settings["log"] = encode_log([*kept, deed])
+        if stage.playback.since is None:
+            stage.playback.start()
+
+    def _choose_conditions(self, stage: Stage, world: World, now: Conditions, at: int) -> None:
+        def changed(name: str) -> None:
+            value = self._settings.number(name, getattr(now, name), *RANGES.get(name, (0, 1)))
+            self._record(stage, world, Deed(at, SET, FIELDS.index(name), round(value / UNIT)))
+
+        for name in (name for name in _LABELS if name in APPLIES[world.body.kind]):
+            value = self._settings[name] = float(getattr(now, name))
+            with stage.placed("side" if name in ("wind", *_STIFFNESSES) else "Gravity, damping and contact"):
+                if name == "self_collision":
+                    stage.toggle(name, _LABELS[name], bool(value), on_change=partial(changed, name))
+                else:
+                    text = (lambda power: f"× {10**power:.3g}") if name in _STIFFNESSES else "{:g}".format
+                    low, high = RANGES[name]
+                    stage.slider(
+                        name,
+                        _LABELS[name],
+                        value,
+                        low,
+                        high,
+                        0.05,
+                        text=text,
+                        on_change=partial(changed, name),
+                    )
+
+    def _grab(
+        self, stage: Stage, world: World, view: Solid, positions: Array, at: int, gesture: Gesture
+    ) -> None:
+        if gesture.phase == "down":
+            self._grip = view.grip(positions, gesture)
+        if self._grip is None:
+            view.turn(gesture)
+        elif gesture.phase == "up":
+            self._grip = None
+            self._record(stage, world, Deed(at, RELEASE))
+        else:
+            self._record(
+                stage,
+                world,
+                Deed(
+                    at,
+                    GRAB,
+                    self._grip.vertex,
+                    *np.rint(self._grip.anchor(gesture) / UNIT).astype(int).tolist(),
+                ),
+            )
+
+
+def _energy_chart(moments: Sequence[Moment]) -> Chart:
+    recent = moments[-5 * _RATE :: 2]
+    times = [moment.time for moment in recent]
+    parts: dict[str, tuple[Colour, list[float]]] = {
+        "Strain": ("method", [moment.strain for moment in recent]),
+        "Kinetic": ("fourth", [moment.kinetic for moment in recent]),
+        "Height": ("third", [moment.gravitational - moments[0].gravitational for moment in recent]),
+    }
+    curves = {name: (colour, np.column_stack([times, values])) for name, (colour, values) in parts.items()}
+    return curve_chart(curves, "seconds", key="energy", title="Energy, J", caption="Seconds")

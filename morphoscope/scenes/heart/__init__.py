@@ -1,0 +1,227 @@
+"""The heart page: one click tracks the left ventricle, and a surface beats through its outlines."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.cardiac_study import CardiacStudy, ejection_fraction
+from engine.deformable.contours import signed_area
+from engine.deformable.ventricle.surface import cavity_masks
+from engine.errors import InputError
+from engine.formats.cardiac import encode_study_masks
+from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
+from engine.formats.tabular.tables import encode_csv
+from engine.pixels import to_bytes
+from engine.render.mesh import Mesh
+from engine.render.shading import to_linear
+from morphoscope.kinds.scans import STUDY
+from morphoscope.scenes.heart.cases import (
+    OWN_CODE,
+    SOURCES,
+    Beat,
+    Case,
+    beat_of,
+    beat_script,
+    click_on,
+    trimmed,
+)
+from morphoscope.scenes.sketch import Sketch
+from morphoscope.stage.drawing import Drawing
+from morphoscope.stage.panels import Chart, Colour, Dots, Lines, Mark, Message, Picture, Space, Table
+from morphoscope.stage.request import Gesture
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
+from morphoscope.stage.strokes import Stroke, encode_strokes
+from morphoscope.widgets.charts import curve_chart
+from morphoscope.widgets.solid import Solid
+from morphoscope.workspace.intake import Own, from_value
+from morphoscope.workspace.sources import SourceMenu
+
+_MOST_STROKES = 100
+_LEAST_AREA = 6  # square pixels, of a drawn outline
+_FULL_COLOUR_MM = 10
+_SCALE = np.array([[60, 105, 200], [120, 195, 215], [245, 225, 140], [240, 140, 65], [205, 45, 50]]) / 255
+
+
+class HeartScene:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._sketch = settings, Sketch()
+        self._menu = SourceMenu(settings, SOURCES, "Your own study", Own(STUDY, from_value(Case), OWN_CODE))
+        self._drawing = Drawing(settings, "strokes", _MOST_STROKES, at=("slice", "phase"))
+        self._solid = Solid(settings, angles=(50, 12))
+        self._tracked, self._trimmed = lru_cache(4)(beat_of), lru_cache(4)(trimmed)
+        self._picture = lru_cache(64)(_picture)
+
+    def draw(self, stage: Stage) -> None:
+        case = self._menu.choose(stage, "Study")
+        if case is None:
+            return
+        study = case.study
+        slices, phases = study.frames.shape[:2]
+        stage.hint = (
+            "press play. Click in the cavity to track it afresh, or draw round it to correct an outline."
+        )
+        strokes = self._drawing.strokes(case.opening, partial(_fits, study))
+        clicks = [stroke for stroke in strokes if len(stroke.tags) == 1]
+        outlines = tuple(stroke for stroke in strokes if len(stroke.tags) == 2)
+        beat = (
+            self._beat(case, clicks[0], outlines) if clicks else "Click in the cavity of the left ventricle."
+        )
+        first = clicks[0].tags[0] if clicks else slices // 2
+        index = stage.count("slice", "Slice", first + 1, 1, slices, text=f"{{}} of {slices}".format) - 1
+        close_up = stage.toggle("close", "Close-up", True)
+        stage.buttons("", {"Clear corrections": partial(self._drawing.replace, clicks) if outlines else None})
+        if isinstance(beat, Beat):
+            with stage.placed("Slices that count"):
+                low, high = (
+                    stage.count("from", "From", 1, 1, slices),
+                    stage.count("to", "To", slices, 1, slices),
+                )
+            beat = self._trimmed(study, beat, low - 1, high)
+            stage.script = lambda: beat_script(
+                self._menu.code, clicks[0], outlines, range(low - 1, high), slices
+            )
+        for note in (*study.notes, "For research and teaching, not for diagnosis."):
+            stage.note(note)
+        phase = self._phase(stage, phases, 0 if isinstance(beat, str) else beat.ventricle.end_systole)
+
+        stage.lead("phase", "slice")
+
+        def follow(gesture: Gesture) -> None:
+            stage.playback.stop()
+            path = self._sketch.follow(gesture, study.frames.shape[2:])
+            if path is not None and len(path) == 1:
+                click = click_on(index, *path[0])
+                if isinstance(refusal := self._beat(case, click, ()), str):  # a drawn outline would excuse it
+                    raise InputError(refusal)
+                self._drawing.replace([click, *outlines])
+            elif path is not None:
+                if abs(signed_area(path)) < _LEAST_AREA:
+                    raise InputError("That line encloses nothing. Draw all the way round the cavity.")
+                kept = [stroke for stroke in outlines if stroke.tags != (index, phase)]
+                start = clicks or [click_on(index, *path.mean(0))]
+                self._drawing.replace([*start, *kept, Stroke(path, (index, phase))])
+
+        def leaf(factor: float) -> None:
+            now = self._settings.integer("slice", index + 1, 1, slices)
+            self._settings["slice"] = min(max(now + int(np.sign(factor - 1)), 1), slices)
+
+        marks: list[Mark] = [Dots(click.points, "cool", 7) for click in clicks if click.tags == (index,)]
+        window, white = (beat.window, beat.white) if close_up and isinstance(beat, Beat) else (None, 1.0)
+        picture = partial(
+            Picture,
+            key="slice",
+            image=self._picture(study, index, phase, white),
+            window=window,
+            title=f"Slice {index + 1}",
+            on_gesture=follow,
+            on_zoom=leaf,
+        )
+        if isinstance(beat, str):
+            stage.show(picture(marks=marks + self._sketch.marks), Message(key="advice", paragraphs=[beat]))
+            return
+        contour, caption = beat.contours[index, phase], "No cavity is counted here"
+        if np.isfinite(contour).all():
+            by_hand = any(stroke.tags == (index, phase) for stroke in outlines)
+            marks.append(Lines(_closed(contour), "warm" if by_hand else "bright", 2.5))
+            area = abs(signed_area(contour)) * np.prod(study.spacing) / 100
+            caption = f"{area:.1f} cm², {'drawn by hand' if by_hand else 'tracked'}"
+        stage.show(
+            picture(marks=marks + self._sketch.marks, caption=caption),
+            self._surface(stage, study, beat, index, phase),
+            share=2.5,
+        )
+        stage.show(*_measures(beat.ventricle.volumes, case.true_volumes, phase))
+        _offer(stage, study, beat, phase)
+
+    def _beat(self, case: Case, click: Stroke, outlines: tuple[Stroke, ...]) -> Beat | str:
+        """Cached on the link's text, so that a click which was tried out is not tracked again."""
+        return self._tracked(case, encode_strokes([click, *outlines]))
+
+    def _phase(self, stage: Stage, phases: int, default: int) -> int:
+        """The player's last step is the first phase again. Playing wraps round before it, and so never stops."""
+        if due := stage.playback.steps_due(phases):
+            self._settings["phase"] = (self._settings.integer("phase", default, 0, phases) + due) % phases
+        step = stage.player(
+            "phase", "Phase", default, phases, 0, text=lambda at: f"{at % phases + 1} of {phases}"
+        )
+        return step % phases
+
+    def _surface(self, stage: Stage, study: CardiacStudy, beat: Beat, index: int, phase: int) -> Space:
+        ventricle = beat.ventricle
+        full = ventricle.vertices[ventricle.end_diastole]
+        middle = (full.min(0) + full.max(0)) / 2
+        up = -1 if ventricle.base_first else 1
+        upright = np.array([[1, 0, 0], [0, 0, -up], [0, up, 0]]) / np.linalg.norm(full - middle, axis=1).max()
+        colours = to_linear(_colours(ventricle.wall_motion[phase]))
+        mesh = Mesh((ventricle.vertices[phase] - middle) @ upright, ventricle.triangles, colours, 0.25)
+        marks = []
+        if np.isfinite(contour := beat.contours[index, phase]).all():
+            height = study.positions[index] - study.positions[0]
+            ring = np.insert(_closed(contour) * study.spacing, 2, height, axis=1)
+            marks.append(Lines((ring - middle) @ upright, "pale", 2))
+        caption = f"Inward motion: blue 0, yellow {_FULL_COLOUR_MM // 2}, red {_FULL_COLOUR_MM} mm"
+        return self._solid.panel(stage, [mesh], marks=marks, title="The left ventricle", caption=caption)
+
+
+def _fits(study: CardiacStudy, stroke: Stroke) -> bool:
+    slices, phases, height, width = study.frames.shape
+    return (
+        (len(stroke.tags) == 1 or (len(stroke.tags) == 2 and abs(signed_area(stroke.points)) > 1))
+        and all(0 <= tag < count for tag, count in zip(stroke.tags, (slices, phases), strict=False))
+        and bool(((stroke.points >= 0) & (stroke.points <= (width - 1, height - 1))).all())
+    )
+
+
+def _picture(study: CardiacStudy, index: int, phase: int, white: float) -> Array:
+    return to_bytes(np.minimum(study.frames[index, phase] / white, 1))
+
+
+def _closed(contour: Array) -> Array:
+    return np.vstack([contour, contour[:1]])
+
+
+def _colours(motion: Array) -> Array:
+    stops = np.linspace(0, _FULL_COLOUR_MM, len(_SCALE))
+    return np.column_stack([np.interp(motion, stops, channel) for channel in _SCALE.T])
+
+
+def _measures(volumes: Array, truth: Array | None, phase: int) -> tuple[Chart, Table]:
+    named: dict[str, tuple[Colour, Array]] = {"Tracked": ("method", volumes)}
+    if truth is not None:
+        named["True"] = ("muted", truth)
+    numbers = np.arange(1, len(volumes) + 1)
+    curves = {name: (colour, np.column_stack([numbers, each])) for name, (colour, each) in named.items()}
+    rows = [
+        (name, f"{each.max():.0f} ml", f"{each.min():.0f} ml", f"{ejection_fraction(each):.1%}")
+        for name, (_, each) in named.items()
+    ]
+    return (
+        curve_chart(curves, "phase", at=phase + 1, key="volume", title="Volume by phase, ml"),
+        Table(
+            key="measures", title="The beat", header=("", "Full", "Emptied", "Ejection fraction"), rows=rows
+        ),
+    )
+
+
+def _offer(stage: Stage, study: CardiacStudy, beat: Beat, phase: int) -> None:
+    ventricle = beat.ventricle
+
+    def mesh(format: str) -> bytes:
+        return encode_mesh(
+            *ventricle.in_scanner(study, phase), format, _colours(ventricle.wall_motion[phase])
+        )
+
+    stage.export(
+        "The masks (4D NIfTI)",
+        "ventricle.nii.gz",
+        lambda: encode_study_masks(cavity_masks(study, beat.contours), study),
+    )
+    stage.export(
+        "The volumes (CSV)",
+        "volumes.csv",
+        lambda: encode_csv(("phase", "volume_ml"), enumerate(ventricle.volumes.round(2).tolist(), 1)),
+    )
+    for format in MESH_FORMATS:
+        stage.export(f"This phase's mesh ({format.upper()})", f"ventricle.{format}", partial(mesh, format))

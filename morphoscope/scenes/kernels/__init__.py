@@ -1,0 +1,40 @@
+"""The kernels scene: a photo set, and one tab of it at a time."""
+
+from collections.abc import Callable
+from functools import partial
+
+from morphoscope.scenes.kernels.embeddings import Embeddings
+from morphoscope.scenes.kernels.four_models import draw_four_models
+from morphoscope.scenes.kernels.manifolds import Surfaces
+from morphoscope.scenes.photo_sets import PhotoSets
+from morphoscope.scenes.portrait import Portrait
+from morphoscope.scenes.tensorfaces import SOURCES
+from morphoscope.scenes.tensorfaces.faces import MODELLING, Faces
+from morphoscope.scripts import script
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
+
+
+class KernelsScene:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._sets = PhotoSets(settings, SOURCES, MODELLING)
+        self._menu = self._sets.menu
+        portrait = Portrait(settings, "stranger", self._show_photo)
+        self._tabs: dict[str, tuple[str, Callable[[Stage, Faces], list[str]]]] = {
+            "kernels": ("Kernels", Embeddings(settings, portrait).draw),
+            "table": ("Four models", draw_four_models),
+            "manifolds": ("Manifolds", Surfaces(settings).draw),
+        }
+
+    def draw(self, stage: Stage) -> None:
+        tab, faces = self._sets.choose(stage, {name: label for name, (label, _) in self._tabs.items()})
+        if faces is None:
+            return
+        code = self._tabs[tab][1](stage, faces)
+        stage.script = partial(script, self._menu.code, faces.code, *code) if code else None
+        if tab == "manifolds" and self._settings.holds("data", "lights"):
+            stage.buttons("", {"Add a third factor": lambda: self._menu.switch_to("four-factor")})
+
+    def _show_photo(self) -> None:
+        self._settings["tab"], self._settings["probe"] = "kernels", "photo"

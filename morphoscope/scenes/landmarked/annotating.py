@@ -1,0 +1,197 @@
+"""Placing and correcting landmarks by hand, helped by a model."""
+
+from functools import lru_cache, partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.errors import InputError
+from engine.image.framing import window_round
+from engine.records.annotated import Scheme, rescaled
+from morphoscope.scenes.landmarked.album import Album
+from morphoscope.scenes.landmarked.collection import Collection
+from morphoscope.scenes.landmarked.exports import known, offer_landmarks
+from morphoscope.scenes.landmarked.grip import Grip, on_image
+from morphoscope.scenes.landmarked.library import Example, Library, library_sources, shape_marks
+from morphoscope.scenes.landmarked.marking import Draft, Marking
+from morphoscope.scenes.landmarked.starts import Starts
+from morphoscope.scenes.sketch import within
+from morphoscope.scripts import literal, script
+from morphoscope.stage.panels import Dots, Label, Mark, Message, Picture
+from morphoscope.stage.request import Gesture
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
+
+_CROWDED = 14  # screen pixels; a click nearer to a landmark than this takes hold of it, and adds none
+_MOST_NUMBERED, _MOST_PLACED = 40, 300
+_BY_HAND, _TRAINED = "none", "trained"
+_FACES = {"heads": "68 on a face", "imm_faces": "IMM's 58 on a face"}
+
+
+class Annotating:
+    def __init__(self, settings: Settings, collection: Collection, starts: Starts) -> None:
+        self._settings, self._collection, self._starts = settings, collection, starts
+        self._search = lru_cache(8)(_search)
+        self._grip = Grip()
+        self._in_hand: tuple[Example, Draft] | None = None  # becomes work when the hand lets go
+
+    def draw(self, stage: Stage) -> None:
+        if not (album := self._choose_album(stage)):
+            return
+        names = ["✓ " * (each.points is not None) + each.name for each in album.pictures]
+        index = stage.level("labelling", "Picture", names)
+        picture, marking = album.pictures[index], self._collection.marking(album, index)
+        is_done = picture.points is not None
+        helper = None if is_done else self._choose_helper(stage, album)
+        draft, defining = self._draft(album, index, helper), not album.count and helper is None
+        follows = helper is not None and stage.toggle("follow", "The model moves the rest", True)
+        close = is_done and stage.toggle("close", "Look closely", True)
+        self._draw_progress(stage, album, index, None if is_done else draft)
+        scheme = album.library.scheme if album.library else helper.scheme if helper else Scheme("")
+        stage.show(
+            Picture(
+                key="labelling",
+                title=picture.name + ": a guess, until you accept it" * (not is_done and not defining),
+                image=picture.image,
+                marks=_marks(scheme, draft, is_done),
+                window=window_round(known(picture)[0], picture.image.shape) if close else None,
+                on_gesture=partial(self._place, picture, marking, draft)
+                if defining
+                else partial(self._correct, picture, marking, draft, helper if follows else None),
+            )
+        )
+        stage.lead("labelling")
+        stage.script = lambda: script(
+            f"""
+            # The landmarks on screen, as (x, y) in the pixels of your file
+            result = {literal(rescaled(draft.points, picture.image.shape, picture.original_size).round(2))}
+            np.savetxt("landmarks.csv", result, "%g", ",", header="x,y", comments="")
+            """
+        )
+        stage.hint = (
+            "click each landmark in order, then Accept."
+            if defining
+            else "drag any landmark to where it belongs."
+        )
+        if labelled := album.labelled:
+            scoring = album.library if len(labelled) > 1 else None
+            offer_landmarks(stage, scoring, labelled, lambda: list(map(known, labelled)))
+
+    def _choose_album(self, stage: Stage) -> Album | None:
+        menu = self._collection.pictures
+        if menu.is_own or menu.sets():
+            chosen = self._collection.choose_pictures(stage, "Pictures", {})
+            return self._collection.album(*menu.held()) if chosen else None
+        # The menu stays as it is, so that the other tabs still show their examples.
+        menu.attached(stage)
+        paragraphs = [
+            "Drop pictures here, paste them, or press Open, to place and correct their landmarks.",
+            *menu.intake.help,
+        ]
+        stage.show(Message(key="own", title="Your own pictures", paragraphs=paragraphs))
+        return None
+
+    def _choose_helper(self, stage: Stage, album: Album) -> Library | None:
+        """The model that guesses. One that the visitor loaded, or trained on other pictures, comes first."""
+        models, faces = self._collection.models, library_sources("heads")
+        given = self._collection.other_library()
+        if not album.count:
+            options = {_BY_HAND: "Click my own landmarks"}
+            options |= {name: label for name, label in _FACES.items() if faces[name].is_ready}
+            ours = models.sources.get(models.name)
+            if given or (ours and ours.is_ready):
+                options[_TRAINED] = "As in your model" if given else "As in the model of the other tabs"
+            default = _TRAINED if given else _BY_HAND
+            name = stage.choice("scheme", "Landmarks", options, default)
+            if name != _TRAINED:
+                return None if name == _BY_HAND else faces[name].load()
+            given = given or (ours.load() if ours else None)
+        if given and album.count in (0, len(given.shape_model.mean)):
+            models.read()
+            return given
+        return album.library if len(album.labelled) > 1 else None
+
+    def _draft(self, album: Album, index: int, helper: Library | None) -> Draft:
+        picture = album.pictures[index]
+        if self._in_hand and self._in_hand[0] is picture:
+            return self._in_hand[1]
+        if picture.points is not None:
+            return Draft(picture.points)
+        count = album.count or (len(helper.shape_model.mean) if helper else 0)
+        if (kept := self._collection.marking(album, index).draft) and count in (0, len(kept.points)):
+            return kept
+        if helper:
+            start = self._starts.on(helper, picture, index)
+            return Draft(self._search(helper, picture, tuple(start.ravel())))
+        for first in album.labelled:
+            return Draft(known(first)[0] * np.divide(picture.image.shape[1::-1], first.image.shape[1::-1]))
+        return Draft(np.empty((0, 2)))
+
+    def _draw_progress(self, stage: Stage, album: Album, index: int, draft: Draft | None) -> None:
+        marking = self._collection.marking(album, index)
+        actions = {
+            "Accept": partial(self._accept, album, index, draft)
+            if draft and len(draft.points) >= 3
+            else None,
+            "Start again": marking.discard_draft if draft and marking.draft else None,
+        }
+        training = {"Train on them": self._collection.train} if len(album.labelled) > 1 else {}
+        stage.buttons("", actions | training)
+        stage.note(f"{len(album.labelled)} of {len(album.pictures)} pictures have landmarks.")
+        upload = album.homes[index][0]
+        self._collection.pictures.intake.offer_removal(stage, upload)
+        if 1 < (size := sum(item is upload for item, _ in album.homes)) < len(album.homes):
+            stage.note(f"That removes all {size} pictures of the upload that this one came in.")
+        for note in album.notes:
+            stage.note(note)
+
+    def _accept(self, album: Album, index: int, draft: Draft) -> None:
+        self._collection.marking(album, index).accept(draft.points)
+        waiting = [at for at, each in enumerate(album.pictures) if each.points is None and at != index]
+        self._settings["labelling"] = min(waiting, key=lambda at: at < index, default=index)
+
+    def _place(self, picture: Example, marking: Marking, draft: Draft, gesture: Gesture) -> None:
+        """On the first picture, a click adds a landmark."""
+        points = draft.points.copy()
+        moved = self._grip.follow(gesture, points, _CROWDED)
+        if gesture.phase == "down" and self._grip.index is None:
+            if len(points) >= _MOST_PLACED:
+                raise InputError(f"There can be {_MOST_PLACED} landmarks at most. Press Accept.")
+            points = np.vstack([points, within(gesture, picture.image.shape)])
+            self._grip.follow(gesture, points, _CROWDED)
+        elif moved is not None:
+            points[self._grip.index] = on_image(moved, picture.image.shape)
+        else:
+            return
+        marking.keep(Draft(points))
+
+    def _correct(
+        self, picture: Example, marking: Marking, draft: Draft, helper: Library | None, gesture: Gesture
+    ) -> None:
+        self._in_hand, moved = None, self._grip.follow(gesture, draft.points)
+        if moved is None or self._grip.index is None:
+            return
+        points, placed = draft.points.copy(), draft.placed | {self._grip.index}
+        points[self._grip.index] = on_image(moved, picture.image.shape)
+        if helper:
+            is_placed = np.isin(np.arange(len(points)), list(placed))
+            points[~is_placed] = helper.shape_model.closest(points, np.where(is_placed, 1, 1e-2))[~is_placed]
+        if gesture.phase != "up":
+            self._in_hand = picture, Draft(points, placed)
+        elif picture.points is None:
+            marking.keep(Draft(points, placed))
+        else:
+            marking.accept(points)
+
+
+def _search(helper: Library, picture: Example, start: tuple[float, ...]) -> Array:
+    model = helper.loaded or helper.asm()
+    return model.search(picture.image, np.reshape(start, (-1, 2))).points
+
+
+def _marks(scheme: Scheme, draft: Draft, is_done: bool) -> list[Mark]:
+    marks = shape_marks(scheme, draft.points, "cool" if is_done else "bright", 1.2, 7)
+    marks.append(Dots(draft.points[sorted(draft.placed)], "warm", 7))
+    if len(draft.points) <= _MOST_NUMBERED:
+        marks += [Label(x, y, str(number), "pale") for number, (x, y) in enumerate(draft.points.tolist(), 1)]
+    return marks

@@ -1,0 +1,125 @@
+"""The menus of the two landmark pages: what the model comes from, and which pictures are searched and marked."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from engine.errors import InputError
+from engine.shape.asm.model import ActiveShapeModel
+from morphoscope.kinds.landmarks import APPEARANCE_MODEL, LANDMARKED, SHAPE_MODEL
+from morphoscope.scenes.landmarked.album import Album, shared_album
+from morphoscope.scenes.landmarked.library import Example, Library, ModelClass, library_sources
+from morphoscope.scenes.landmarked.marking import ACCEPTED, Marking
+from morphoscope.scenes.landmarked.saved_model import loaded_library
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
+from morphoscope.workspace.intake import Own
+from morphoscope.workspace.items import Item
+from morphoscope.workspace.sources import Source, SourceMenu
+from morphoscope.workspace.workspace import OWN
+
+LEFT_OUT = "left-out"
+
+
+class Collection:
+    def __init__(self, settings: Settings, first: str, model_class: ModelClass) -> None:
+        self._settings, self._desk = settings, settings.desk
+        self._album = lru_cache(3)(shared_album)
+        self.models: SourceMenu[Library] = SourceMenu(
+            settings,
+            library_sources(first),
+            "Your own landmarks",
+            Own(LANDMARKED, self._trained, opens=lambda: self.spread(self.models)),
+            Own(
+                SHAPE_MODEL if model_class is ActiveShapeModel else APPEARANCE_MODEL,
+                lambda item: item.derived(loaded_library, model_class),
+                opens=self._show_model,
+            ),
+        )
+        self.pictures: SourceMenu[Sequence[Example]] = SourceMenu(
+            settings,
+            {LEFT_OUT: Source("", list)},  # what there is depends on the model; see `choose_pictures`
+            "Your pictures",
+            Own(LANDMARKED, lambda *items: self.album(*items).pictures, opens=self._show_pictures),
+            key="pictures",
+            owns=("picture", "labelling", "scheme"),
+        )
+        self._desk.places |= {"picture", "labelling", "first", "second"}
+
+    def album(self, *items: Item[Any]) -> Album:
+        return self._album(*((item, self._desk.work(item).frozen(ACCEPTED)) for item in items))
+
+    def marking(self, album: Album, index: int) -> Marking:
+        item, at = album.homes[index]
+        return Marking(self._desk.work(item), at)
+
+    def choose_library(self, stage: Stage) -> Library | None:
+        library = self.models.choose(stage, "Trained on")
+        if library and self._is_training_set and self.pictures.name == LEFT_OUT:
+            self.pictures.switch_to(OWN, self.models.ids)  # none of the visitor's pictures is left out
+        return library
+
+    def choose_pictures(
+        self, stage: Stage, label: str, sources: Mapping[str, Source[Sequence[Example]]]
+    ) -> Sequence[Example] | None:
+        """`sources` are ours that suit the view. From any other, the menu goes to the visitor's pictures."""
+        menu = self.pictures
+        if not menu.is_own and menu.name not in sources:
+            ids = self.models.ids if self._is_training_set else next(reversed(menu.sets()), ())
+            menu.switch_to(OWN if ids else next(iter(sources), OWN), ids)
+        usual, menu.sources = menu.sources, sources
+        try:
+            return menu.choose(stage, label)
+        finally:
+            menu.sources = usual  # or what a link means would depend on the last frame
+
+    def other_library(self) -> Library | None:
+        """The visitor's model, unless it was trained on the pictures that are being marked."""
+        items = self.models.held()
+        if not items or self.models.ids == self.pictures.ids:
+            return None
+        if not self._is_training_set:
+            return self.models.intake.own_for(items).make(*items)
+        album = self.album(*items)
+        return album.library if len(album.labelled) > 1 else None
+
+    def train(self) -> None:
+        self.models.switch_to(OWN, self.pictures.ids)
+        self._settings["tab"] = "modes"
+
+    def spread(self, menu: SourceMenu[Any], *, train: bool = False) -> None:
+        """Pictures that have come to one menu are also those to search and mark, and perhaps to `train` on."""
+        has_model = bool(self.models.held()) and not self._is_training_set
+        train = train and not has_model and len(self.album(*menu.held()).labelled) > 1
+        if menu is not self.pictures:
+            self.pictures.switch_to(OWN, menu.ids)
+        if train:
+            self.models.switch_to(OWN, menu.ids)
+        for other in self._desk.menus:  # one offer to add them to the last set is enough
+            other.intake.withdraw_offers()
+        if not self._is_in_sight(menu):
+            self._settings["tab"] = "fit"
+
+    @property
+    def _is_training_set(self) -> bool:
+        return any(item.kind is LANDMARKED for item in self.models.held())
+
+    def _is_in_sight(self, menu: SourceMenu[Any]) -> bool:
+        return menu in self._desk.in_use or self._settings.holds("tab", "label")
+
+    def _trained(self, *items: Item[Any]) -> Library:
+        album = self.album(*items)
+        if len(album.labelled) < 2 or not album.library:
+            raise InputError(
+                "Training needs at least two pictures with landmarks. Add some, or place them under Your landmarks."
+            )
+        return album.library
+
+    def _show_pictures(self) -> None:
+        """Under Search in, pictures with landmarks test the model, and must not replace it."""
+        self.spread(self.pictures, train=self._settings.holds("tab", "label"))
+
+    def _show_model(self) -> None:
+        self._settings.forget("scheme")
+        if not self._is_in_sight(self.models):
+            self._settings["tab"] = "fit"

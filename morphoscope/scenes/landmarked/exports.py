@@ -1,0 +1,56 @@
+"""The landmarks of many pictures as files, which say where each picture's came from."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from engine.arrays import Array
+from engine.formats.landmark_files import LANDMARK_FORMATS, encode_landmark_batch
+from engine.formats.tabular.landmark_tables import GUESSED
+from engine.formats.tabular.tables import encode_csv
+from engine.records.annotated import rescaled
+from morphoscope.scenes.landmarked.library import Example, Library
+from morphoscope.stage.stage import Stage
+
+Outline = tuple[Array, str]  # a picture's landmarks, and their source
+
+
+def known(picture: Example) -> Outline:
+    assert picture.points is not None
+    return picture.points, "accepted" if picture.by_hand else "measured"
+
+
+def guessed(points: Array) -> Outline:
+    return points, GUESSED
+
+
+def offer_landmarks(
+    stage: Stage,
+    library: Library | None,
+    pictures: Sequence[Example],
+    outlines: Callable[[], Sequence[Outline]],
+) -> None:
+    """In the pixels of the files as they were given."""
+    names, sizes = [each.name for each in pictures], [each.original_size for each in pictures]
+
+    def landmarks(format: str) -> bytes:
+        shapes, sources = zip(*outlines(), strict=True)
+        full = [
+            rescaled(points, each.image.shape[:2], each.original_size)
+            for each, points in zip(pictures, shapes, strict=True)
+        ]
+        return encode_landmark_batch(names, full, sizes, format, sources).data
+
+    def scores(library: Library) -> bytes:
+        model, rows = library.shape_model, zip(names, outlines(), strict=True)
+        return encode_csv(
+            ["picture", *(f"mode {mode + 1}" for mode in range(len(model.modes))), "source"],
+            [(name, *model.scores(points).round(4), source) for name, (points, source) in rows],
+        )
+
+    for format in LANDMARK_FORMATS:
+        name = f"landmarks.{format}" if format in ("csv", "tps") else f"landmarks-{format}.zip"
+        stage.export(f"Landmarks of all {len(pictures)} (.{format})", name, partial(landmarks, format))
+    if library:
+        stage.export(
+            "Their shape scores (CSV)", "shape-scores.csv", partial(scores, library), holds_work=False
+        )

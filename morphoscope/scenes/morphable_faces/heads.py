@@ -1,0 +1,73 @@
+"""A face of the model as a mesh for the stage, its expression controls, and its exports."""
+
+import re
+from collections.abc import Callable, Sequence
+from types import ModuleType
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.render.mesh import Mesh
+from engine.shape.morphable.model import Face, FaceModel
+from engine.shape.morphable.scene import Shot
+from engine.shape.morphable.texture import FaceTexture
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
+from morphoscope.widgets.solid import Solid
+
+_EXPRESSIONS_IN_SIGHT, _MOST_EXPRESSIONS = 2, 24
+
+
+def head_view(settings: Settings, key: str) -> Solid:
+    return Solid(settings, key, centre=np.array([0.0, -2.5, -4.0]), radius=14.5, angles=(28, 4))
+
+
+def head_mesh(model: FaceModel, face: Face) -> Mesh:
+    return Mesh(model.vertices(face), model.triangles, model.colours(face), 0.05)
+
+
+def choose_expression(stage: Stage, model: FaceModel, prefix: str, start: Array) -> Array:
+    """Sliders that add to `start`. One for each pair of left and right; a smile and the jaw come first."""
+    low, high = model.expression_range
+    groups: dict[str, list[int]] = {}
+    for index, name in enumerate(model.expression_names):
+        groups.setdefault(
+            re.sub(r"[ _,]*\(?\b(left|right|[lr])\)?$", "", name.replace("_", " "), flags=re.I), []
+        ).append(index)
+    names = sorted(groups, key=lambda name: not re.search("smile|jaw (open|drop)", name, re.I))[
+        :_MOST_EXPRESSIONS
+    ]
+    weights = np.array(start, float)
+    for order, name in enumerate(names):
+        with stage.placed("side" if order < _EXPRESSIONS_IN_SIGHT else "More expressions"):
+            least = low - high if start[groups[name]].any() else low
+            change = stage.slider(
+                f"{prefix}{groups[name][0]}", name.capitalize(), 0, least, high, text="{:+.2f}".format
+            )
+        weights[groups[name]] += change
+    return np.clip(weights, low, high)
+
+
+def _export() -> ModuleType:
+    from engine.shape.morphable import export  # trimesh is slow to import
+
+    return export
+
+
+def offer_head(
+    stage: Stage,
+    model: FaceModel,
+    face: Face,
+    texture: Callable[[], FaceTexture | None] = lambda: None,
+    shots: Sequence[Shot] = (),
+) -> None:
+    stage.export("Textured mesh (GLB)", "face.glb", lambda: _export().encode_glb(model, face, texture()))
+    stage.export(
+        "Textured mesh (OBJ, zipped)",
+        "face-obj.zip",
+        lambda: _export().encode_obj_zip(model, face, texture()),
+    )
+    stage.export("Coloured mesh (PLY)", "face.ply", lambda: _export().encode_ply(model, face, texture()))
+    stage.export(
+        "Coefficients (JSON)", "face.json", lambda: _export().encode_coefficients(model, face, shots)
+    )

@@ -1,0 +1,125 @@
+"""A template evolving on a magnified eye or mouth, with the fields that it feels."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.formats.tabular.tables import encode_csv
+from engine.shape.templates.descent import TemplateFit
+from engine.shape.templates.face import FEATURES, Feature
+from engine.shape.templates.fields import FIELDS
+from morphoscope.scenes.parts.photos import Search
+from morphoscope.scenes.single_photo import REACH
+from morphoscope.scripts import script
+from morphoscope.stage.panels import Lines, Picture
+from morphoscope.stage.request import Gesture
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
+from morphoscope.widgets.charts import curve_chart, strokes
+from morphoscope.workspace.scopes import Scope, Subject
+
+_NAMES = {name.replace(" ", "-"): name.capitalize() for name in FEATURES}
+_SHIFT, _STEP = "hand.start", "hand.step"
+_ZOOM = 6
+_LAST = 10_000  # a step beyond any run
+
+
+class TemplatesTab:
+    def __init__(self, settings: Settings, photo: Callable[[], Subject]) -> None:
+        self._settings = settings
+
+        def subject() -> Subject:
+            return photo() + Subject(detail=settings.texts("feature").get("feature", next(iter(_NAMES))))
+
+        Scope(settings.desk, "template", subject, (_SHIFT, _STEP))
+        settings.desk.by_hand(_SHIFT, resets=(_STEP,))
+        self._grip: Array | None = None  # while the start is held: its shift, less the pointer's place
+        self._feature = lru_cache(3)(_cut)
+        self._fit = lru_cache(1)(Feature.fit)
+
+    def draw(self, stage: Stage, search: Search, model_code: str) -> None:
+        stage.hint = "press play. Then drag the dashed start away, and see how far the valleys reach."
+        name = stage.choice("feature", "Template", _NAMES, buttons=True, on_change=stage.playback.stop)
+        feature, magnified, fields = self._feature(search, name.replace("-", " "))
+        shift = self._settings.numbers(_SHIFT, (0, 0), -100, 100)
+        stage.buttons("", {"Start from the part model": self._restart if any(shift) else None})
+        fit = self._fit(feature, shift)
+        last = len(fit.history) - 1
+        step = stage.player(_STEP, "Fit", _LAST, last, 8, text=f"Step {{}} of {last}".format)
+
+        outline, start = strokes(fit.outline(step)), strokes(fit.outline(0))
+
+        def drag(gesture: Gesture) -> None:
+            point = (np.array([gesture.x, gesture.y]) + 0.5) / _ZOOM - 0.5
+            if gesture.phase == "down":
+                nearest = np.clip(point, np.nanmin(start, axis=0), np.nanmax(start, axis=0))
+                is_on_it = _ZOOM * np.hypot(*(point - nearest)) <= REACH * gesture.pixel
+                self._grip = shift - point if is_on_it else None
+            elif gesture.phase == "move" and self._grip is not None:
+                home, corner = feature.template.start()[:2], np.subtract(feature.template.shape[::-1], 1)
+                self._settings[_SHIFT] = np.clip(point + self._grip, -home, corner - home).round(1)
+                self._settings.forget(_STEP)
+                stage.playback.stop()
+
+        epochs, epoch = fit.template.epochs, fit.epochs[step]
+        state = f"Epoch {epoch + 1} of {len(epochs)}: {epochs[epoch].name}"
+        state = f"Stopped: {fit.stop_reason}" if step == last else state
+        marks = [
+            Lines((start + 0.5) * _ZOOM - 0.5, "pale", 1.2, dashed=True),
+            Lines((outline + 0.5) * _ZOOM - 0.5, "bright", 3),
+        ]
+        stage.show(
+            Picture(
+                key="template",
+                title=_NAMES[name],
+                image=magnified,
+                marks=marks,
+                caption=f"{search.doubt}{state}",
+                on_gesture=drag,
+                share=1.6,
+            ),
+            curve_chart(
+                {"energy": ("method", np.column_stack([np.arange(last + 1), fit.energies]))},
+                "step",
+                at=step,
+                key="energy",
+                title="Energy",
+                caption="It jumps where an epoch changes the terms.",
+            ),
+            share=2.3,
+        )
+        stage.show(
+            *(
+                Picture(key=key, title=key.capitalize(), image=field, marks=[Lines(outline, "bright", 1.2)])
+                for key, field in zip(FIELDS, fields, strict=True)
+            )
+        )
+        stage.lead(_STEP, "feature")
+        stage.script = lambda: script(
+            model_code,
+            search.photo.code,
+            f"""
+            from engine.shape.templates.face import Feature
+            feature = Feature.of(image, model.find(image).points, "{_NAMES[name].lower()}")
+            fit = feature.fit(shift={shift})
+            result = [feature.to_photo(curve) for curve in fit.outline({step})]  # the curves at this step
+            print(f"Energy {{fit.energies[{step}]:.3f}}; stopped: {{fit.stop_reason}}")
+            """,
+        )
+        stage.export("Outline in the photo (CSV)", "template.csv", lambda: _table(feature, fit, step))
+
+    def _restart(self) -> None:
+        self._settings.forget(_SHIFT, _STEP)
+
+
+def _cut(search: Search, name: str) -> tuple[Feature, Array, list[Array]]:
+    feature = Feature.of(search.photo.image, search.best.points, name)
+    return feature, feature.patch(_ZOOM), list(feature.fields)
+
+
+def _table(feature: Feature, fit: TemplateFit, step: int) -> bytes:
+    curves = [feature.to_photo(curve).round(2).tolist() for curve in fit.outline(step)]
+    rows = [(number, *point) for number, curve in enumerate(curves, 1) for point in curve]
+    return encode_csv(("curve", "x", "y"), rows)

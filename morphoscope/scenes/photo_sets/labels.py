@@ -1,0 +1,149 @@
+"""The Labels tab: how the visitor's photos were read, beside the means to correct it."""
+
+import math
+from collections.abc import Mapping
+from functools import lru_cache
+from itertools import islice, product
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.formats.labels.layouts import ROLES
+from engine.records.photo_set import PhotoSet
+from engine.wording import listed
+from morphoscope.kinds.corrections import ALIGN, ARRAY, LONGEST_LABEL, ORDER, Gathered, Photos, Tensors
+from morphoscope.stage.panels import Message, Panel, Picture, Sheet, Table
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
+from morphoscope.widgets.mosaic import Mosaic
+from morphoscope.workspace.items import Item
+from morphoscope.workspace.work import Work
+
+LABELS = "labels"
+
+_PAGE = "labels.page"
+_ROWS = 50
+_PREVIEW = (6, 8)  # rows and columns
+_ALIGNMENTS = {"given": "Aligned already", "eyes": "Casual portraits: align the eyes"}
+_ORDERS = {"rows": "Along the rows", "columns": "Down the columns, as in MATLAB"}
+
+
+class LabelsTab:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._preview = settings, lru_cache(1)(_preview)
+        settings.desk.places.add(_PAGE)
+
+    def draw(self, stage: Stage, item: Item[Photos], photos: PhotoSet | None, problem: str) -> None:
+        given, work = item.value, self._settings.desk.work(item)
+        if problem:
+            stage.warning(problem)
+        table: Panel
+        if isinstance(given, Gathered):
+            table = self._sheet(stage, given, work)
+            stage.hint = (
+                "type over a label or a factor's name. Empty a label to leave its photo out, or a name to drop "
+                "its factor; name the spare column to add one."
+            )
+        else:
+            table = _factors(photos)
+            stage.hint = (
+                "these photos came already arranged. To change their labels, open the files themselves."
+            )
+        if isinstance(given, Tensors):
+            self._choose_layout(stage, given, work)
+            stage.hint = "say what each axis of the array stands for, until the pictures look right."
+        if not isinstance(given, PhotoSet):
+            self._pick(stage, work, ALIGN, "The photos are", _ALIGNMENTS, work.get(ALIGN, ""))
+        waiting = Message(key="waiting", paragraphs=["The photos appear here once they can be arranged."])
+        stage.show(table, self._preview(photos) if photos else waiting)
+        for note in photos.notes if photos else ():
+            stage.note(note)
+
+    def draw_example(self, stage: Stage, photos: PhotoSet) -> None:
+        stage.show(_factors(photos), self._preview(photos))
+        stage.hint = "open photos of your own, and correct their labels here."
+
+    def _sheet(self, stage: Stage, gathered: Gathered, work: Work) -> Sheet:
+        files, header, page = list(gathered.guess.labels), gathered.header(work), 0
+        if len(files) > _ROWS:
+            pages = [f"{at + 1} to {min(at + _ROWS, len(files))}" for at in range(0, len(files), _ROWS)]
+            page = stage.level(_PAGE, f"Photos, of {len(files):,}", pages)
+        shown = range(len(files))[page * _ROWS : (page + 1) * _ROWS]
+
+        def edit(row: int, column: int, text: str) -> None:
+            if -1 <= row < len(files) and 0 < column < len(header):
+                self._correct(work, gathered.key(files[row] if row >= 0 else None, column), text.strip())
+
+        rows = {row: gathered.row(work, files[row], len(header) - 1) for row in shown}
+        return Sheet(
+            key="labels",
+            title="Labels",
+            header=header,
+            rows=rows,
+            on_edit=edit,
+            share=0.25 * (len(header) + 1),
+        )
+
+    def _choose_layout(self, stage: Stage, tensors: Tensors, work: Work) -> None:
+        if len(tensors.arrays) > 1:
+            names = {str(index): name for index, name in enumerate(tensors.arrays)}
+            self._pick(stage, work, ARRAY, "Array", names, str(tensors.index(work)))
+        shape, layout = tensors.array(work).shape, tensors.layout(work)
+        roles = {role: role.capitalize() for role in ROLES}
+        for axis, (size, role) in enumerate(zip(shape, layout.roles, strict=True)):
+            self._pick(
+                stage, work, tensors.role_key(work, axis), f"Axis {axis + 1}, of {size:,}", roles, role
+            )
+        if layout.image_shape:
+            pixels = shape[layout.roles.index("pixels")]
+
+            def set_height(text: str) -> None:
+                if not (text.strip().isdecimal() and 1 <= int(text) <= pixels):
+                    raise InputError(f"Give the height as a whole number from 1 to {pixels:,}.")
+                self._correct(work, tensors.height_key(pixels), text.strip())
+
+            stage.writing("labels.height", "Image height", str(layout.image_shape[0]), 9, set_height)
+            self._pick(stage, work, ORDER, "Pixels run", _ORDERS, list(_ORDERS)[layout.column_major])
+
+    def _pick(
+        self, stage: Stage, work: Work, key: str, label: str, options: Mapping[str, str], value: str
+    ) -> None:
+        def pick(option: str) -> None:
+            if option in options:
+                self._correct(work, key, option)
+
+        stage.picker(key, label, options, value if value in options else next(iter(options)), pick)
+
+    def _correct(self, work: Work, key: str, text: str) -> None:
+        work[key] = text[:LONGEST_LABEL]
+        # This may stand in for a tab that cannot be drawn, which must not return in the midst of the work.
+        self._settings["tab"] = LABELS
+
+
+def _factors(photos: PhotoSet | None) -> Table:
+    rows = [(factor.name, listed(factor.levels)) for factor in photos.factors] if photos else []
+    return Table(key="labels", title="Labels", header=("Factor", "Levels"), rows=rows)
+
+
+def _preview(photos: PhotoSet) -> Picture:
+    """People one way and their photos the other, with the longer way across; a single factor fills the rows."""
+    cells = np.arange(photos.present.size).reshape(len(photos.present), -1)
+    conditions = product(*(factor.levels for factor in photos.factors[1:]))
+    names = [photos.factors[0].levels, [*map(", ".join, islice(conditions, _PREVIEW[1]))]]
+    if len(photos.factors) == 1:
+        cells, names = cells[: math.prod(_PREVIEW)], [(), ()]
+        columns = min(math.ceil(math.sqrt(1.5 * cells.size)), cells.size)
+    else:
+        if len(cells) >= cells.shape[1]:
+            cells, names = cells.T, names[::-1]
+        cells = cells[: _PREVIEW[0], : _PREVIEW[1]]
+        columns = cells.shape[1]
+    images, present = photos.images.reshape(-1, *photos.image_shape), photos.present.ravel()
+    tiles = [images[cell] if present[cell] else None for cell in cells.ravel()]
+    return Mosaic.of(tiles, columns, (700, 900)).picture(
+        names[0][: len(cells)],
+        names[1][:columns] if len(photos.factors) == 2 else (),  # several factors' labels would collide
+        key="preview",
+        title=" × ".join(f"{len(factor.levels)} {factor.name}" for factor in photos.factors),
+        caption="" if cells.size == present.size else f"{cells.size} of {present.size:,} cells",
+    )

@@ -1,0 +1,158 @@
+"""One photo of a face, with two eye markers by which it is aligned to a set."""
+
+import math
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
+
+import numpy as np
+
+from engine.alignment.eyes import align_by_eyes, find_eyes
+from engine.arrays import Array
+from engine.caching.arrays import cached_arrays
+from engine.data.synthetic_faces import stranger
+from engine.records.photo_set import PhotoSet
+from morphoscope.kinds.photos import PHOTO
+from morphoscope.scenes.single_photo import (
+    ASTRONAUT,
+    ASTRONAUT_CREDIT,
+    REACH,
+    choose_photo,
+    reduced,
+    reduced_code,
+)
+from morphoscope.scripts import literal
+from morphoscope.stage.panels import Dots, Picture
+from morphoscope.stage.request import Gesture
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Action, Stage
+from morphoscope.workspace.intake import Own, from_value
+from morphoscope.workspace.sources import Source, SourceMenu
+
+SYNTHETIC_HEADS = "Synthetic: heads sculpted and rendered by Morphoscope. None is a real person."
+
+_WORKING_PIXELS = 2_000_000
+_USUAL_EYES = np.array([(0.33, 0.42), (0.67, 0.42)])  # fractions of width and height
+_EYES = "eyes"
+_NO_FACE = "No face found: click on each eye"
+
+
+@dataclass(frozen=True, eq=False)
+class _Photo:
+    image: Array
+    eyes: Array | None
+
+
+@dataclass(frozen=True, eq=False)
+class Aligned:
+    image: Array  # framed like the set's photos
+    picture: Picture  # the whole photo, with its markers
+    code: str  # Python that leaves the image in `aligned`
+
+
+@cache
+def _built_in(name: str) -> _Photo:
+    def build() -> dict[str, Array]:
+        from skimage import data
+
+        image = data.astronaut()[:290, 104:346] if name == "astronaut" else stranger(1, (15, 20))
+        eyes = find_eyes(image)
+        return {"image": image} | ({} if eyes is None else {"eyes": eyes})
+
+    stored = cached_arrays(f"portrait-{name}", build)
+    return _Photo(stored["image"], stored.get("eyes"))
+
+
+def _own(image: Array) -> _Photo:
+    image = reduced(image, _WORKING_PIXELS)
+    return _Photo(image, find_eyes(image))
+
+
+_SOURCES = {
+    "astronaut": Source(
+        ASTRONAUT,
+        partial(_built_in, "astronaut"),
+        ASTRONAUT_CREDIT,
+        code="from skimage import data\nphoto = data.astronaut()[:290, 104:346]",
+    ),
+    "stranger": Source(
+        "A synthetic stranger",
+        partial(_built_in, "stranger"),
+        code="from engine.data.synthetic_faces import stranger\nphoto = stranger(1, (15, 20))",
+    ),
+}
+
+
+class Portrait:
+    def __init__(self, settings: Settings, default: str, opens: Action) -> None:
+        """`opens` brings a photo that the visitor has just given into sight."""
+        self._settings = settings
+        own = Own(PHOTO, from_value(_own), reduced_code("photo", _WORKING_PIXELS), opens, most=1)
+        sources = {default: _SOURCES[default]} | _SOURCES
+        self._menu = SourceMenu(settings, sources, "Your own photo", own, key="photo", owns=(_EYES,))
+        settings.desk.by_hand(_EYES)
+        self._held: tuple[int, Array] | None = None  # a marker, and where it lies from the pointer
+        self._aligned = lru_cache(1)(self._align)
+
+    def choose(self, stage: Stage, photos: PhotoSet) -> Aligned | None:
+        photo = choose_photo(stage, self._menu)
+        if photo is None:
+            return None
+        start, caption = _starting_eyes(photo, photos)
+        if self._settings.texts(_EYES):
+            stage.buttons("", {"Reset the markers": partial(self._settings.forget, _EYES)})
+        return self._aligned(photo, photos, self._markers(tuple(start.ravel())), caption, self._menu.code)
+
+    def _markers(self, start: tuple[float, ...]) -> tuple[float, ...]:
+        """They are a setting only once they are moved, since where they start depends on the set."""
+        if not self._settings.texts(_EYES):
+            return start
+        markers = self._settings.numbers(_EYES, start)
+        if math.dist(markers[:2], markers[2:]) >= 1:
+            return markers
+        self._settings.forget(_EYES)
+        self._settings.complaints.append("The link's two eye markers are in one place, so they were reset.")
+        return start
+
+    def _align(
+        self, photo: _Photo, photos: PhotoSet, markers: tuple[float, ...], caption: str, code: str
+    ) -> Aligned:
+        eyes = np.reshape(markers, (2, 2))
+
+        def drag(gesture: Gesture) -> None:
+            now, point = np.reshape(self._markers(markers), (2, 2)), np.array([gesture.x, gesture.y])
+            if gesture.phase == "down":
+                nearest = int(np.square(now - point).sum(1).argmin())
+                if math.dist(now[nearest], point) <= REACH * gesture.pixel:
+                    self._held = nearest, now[nearest] - point
+                else:
+                    self._held = (nearest, np.zeros(2)) if caption == _NO_FACE else None
+            if self._held:
+                held, offset = self._held
+                place = np.clip(point + offset, 0, np.subtract(photo.image.shape[1::-1], 1))
+                if math.dist(place, now[held]) > 0.01 and math.dist(place, now[1 - held]) > 4:
+                    now[held] = place
+                    self._settings[_EYES] = now.ravel()
+
+        marks = [Dots(eyes, "pale", 12), Dots(eyes, "warm", 8)]
+        return Aligned(
+            align_by_eyes(photo.image, eyes, _eyes_of(photos), photos.image_shape[:2]),
+            Picture(
+                key="photo", title="Photo", image=photo.image, marks=marks, caption=caption, on_gesture=drag
+            ),
+            f"{code}\nfrom engine.alignment.eyes import align_by_eyes\n"
+            f"eyes, target = {literal(eyes)}, {literal(_eyes_of(photos))}\n"
+            "aligned = align_by_eyes(photo, eyes, target, photos.image_shape[:2])",
+        )
+
+
+def _eyes_of(photos: PhotoSet) -> Array:
+    return _USUAL_EYES * photos.image_shape[1::-1] if photos.eyes is None else photos.eyes
+
+
+def _starting_eyes(photo: _Photo, photos: PhotoSet) -> tuple[Array, str]:
+    scale = np.divide(photo.image.shape[1::-1], photos.image_shape[1::-1])
+    framed_alike = (scale == 1).all() or (photos.eyes is None and abs(scale[0] / scale[1] - 1) < 0.02)
+    if not framed_alike and photo.eyes is not None:
+        return photo.eyes, "Aligned by the two markers"
+    caption = "Taken as framed like the set" if framed_alike else _NO_FACE
+    return (_eyes_of(photos) + 0.5) * scale - 0.5, caption

@@ -1,0 +1,207 @@
+"""The serial sections scene: trace a cell through a stack, and turn it in 3D."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.deformable.contours import contours_of
+from engine.errors import InputError
+from engine.formats.images import encode_png
+from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
+from engine.formats.rasters.mask_stacks import encode_mask_stack
+from engine.formats.tabular.tables import encode_csv
+from engine.pixels import to_bytes
+from engine.render.shading import to_display
+from morphoscope.kinds.sections import SECTIONS
+from morphoscope.scenes.sections.registering import draw_registration
+from morphoscope.scenes.sections.stacks import BRANCH, END, OUTLINE, OWN_CODE, Stack, own_stack, sources
+from morphoscope.scenes.sections.tracing import (
+    COLOUR,
+    Body,
+    Trace,
+    empty_trace,
+    opening_trace,
+    rough_of,
+    trace_script,
+)
+from morphoscope.scenes.segmenting import Outlines
+from morphoscope.scenes.sketch import Sketch
+from morphoscope.stage.drawing import Drawing
+from morphoscope.stage.panels import Chart, Colour, Lines, Mark, Message, Panel, Picture
+from morphoscope.stage.request import Gesture
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
+from morphoscope.stage.strokes import Stroke
+from morphoscope.widgets.charts import curve_chart
+from morphoscope.widgets.solid import SIDE, Solid
+from morphoscope.workspace.intake import Own, from_value
+from morphoscope.workspace.sources import SourceMenu
+
+_TOOLS = {"new": "Starts a new cell", "correct": "Corrects this section", "branch": "Adds a branch"}
+_GROUND = (0.008, 0.008, 0.008)
+
+
+class SectionsScene:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._sketch = settings, Sketch()
+        self._drawing = Drawing(settings, "strokes", 200, at=("section",))
+        own = Own(SECTIONS, from_value(own_stack), OWN_CODE)
+        self._menu = SourceMenu(settings, sources(), "Your own sections", own, keeps=("tab", "look"))
+        self._solid = Solid(settings, angles=(10, 18))
+        self._recent: dict[tuple[object, ...], Trace] = {}
+        self._body = lru_cache(1)(Body.of)
+        self._cast = lru_cache(1)(self._ray_traced)
+
+    def draw(self, stage: Stage) -> None:
+        tab = stage.tabs({"trace": "Trace", "register": "Register"})
+        stack = self._menu.choose(stage, "Sections")
+        if stack is None:
+            return
+        if tab == "register":
+            draw_registration(stage, stack, self._menu.code)
+        registered = stage.toggle("registered", "Trace on the registered stack", stack.misplaced)
+        if tab == "trace":
+            self._draw_trace(stage, stack, registered)
+        for note in stack.notes:
+            stage.note(note)
+
+    def _trace(self, stack: Stack, registered: bool, drawn: Sequence[Stroke]) -> Trace:
+        """Goes on from the longest run of these strokes that was traced lately."""
+        keys = [(stack, registered), *map(_key, drawn)]
+        if stack.opening and registered == stack.misplaced:
+            self._recent[keys[0], _key(stack.opening[0])] = opening_trace(stack)
+        done = next(
+            (count for count in range(len(drawn), -1, -1) if (*keys[: count + 1],) in self._recent), 0
+        )
+        trace = self._recent.get((*keys[: done + 1],)) or empty_trace(stack, registered)
+        for stroke in drawn[done:]:
+            trace = trace.after(stroke)
+        self._recent.pop((*keys,), None)
+        self._recent = dict([*self._recent.items(), ((*keys,), trace)][-3:])
+        return trace
+
+    def _draw_trace(self, stage: Stage, stack: Stack, registered: bool) -> None:
+        count, height, width = stack.sections.shape
+        stage.hint = "click in a cell or draw round it, and a snake carries it through the stack."
+
+        def fits(stroke: Stroke) -> bool:
+            inside = bool(((stroke.points >= 0) & (stroke.points <= (width - 1, height - 1))).all())
+            return (
+                inside
+                and len(stroke.tags) == 2
+                and 0 <= stroke.tags[0] < count
+                and 0 <= stroke.tags[1] <= END
+            )
+
+        drawn = self._drawing.strokes(stack.opening, fits)
+        trace = self._trace(stack, registered, drawn)
+        index = stage.player(
+            "section", "Section", count // 2, count - 1, 4, text=lambda at: f"{at + 1} of {count}"
+        )
+        tool = stage.choice("tool", "A click or a loop", _TOOLS)
+
+        def add(points: Array, kind: int, earlier: Sequence[Stroke] = drawn) -> None:
+            stroke = Stroke(np.rint(points * 8) / 8, (index, kind))  # as the link keeps it
+            if kind != END and not trace.cell.tracer.settle(index, rough_of(stroke)).any():
+                raise InputError("No cell was found there. Click further from a membrane, or draw round it.")
+            self._drawing.replace([*earlier, stroke])
+
+        def sketch(gesture: Gesture) -> None:
+            stage.playback.stop()
+            if (path := self._sketch.follow(gesture, (height, width))) is not None:
+                add(path, BRANCH if tool == "branch" else OUTLINE, () if tool == "new" else drawn)
+
+        end = partial(add, np.zeros((1, 2)), END) if trace.areas[index] else None
+        stage.buttons("", {"End the cell here": end})
+        outline = Outlines(contours_of(trace.cell.masks[index])).lines().points
+        marks: list[Mark] = [Lines(outline, "warm", 2.5, fill=0.18)] if len(outline) else []
+        caption = f"{trace.areas[index]:,} px², " + (
+            "set by hand" if index in trace.cell.given else "carried here"
+        )
+        if trace.overlaps:
+            caption += f". Dice {trace.overlaps[index]:.2f}, mean {np.mean(trace.overlaps):.2f}"
+        section = Picture(
+            key="section",
+            title=f"Section {index + 1}",
+            caption=caption if trace.areas[index] else "The cell is not in this section.",
+            image=trace.cell.tracer.sections[index],
+            marks=[*marks, *self._sketch.marks],
+            on_gesture=sketch,
+        )
+        if not trace.areas.any():
+            stage.show(section, Message(key="empty", paragraphs=["Click in a cell, or draw round it."]))
+            return
+        stage.show(section, self._solid_panel(stage, trace, drawn, outline, index), share=2.6)
+        if not stage.presenting:
+            stage.show(_area_chart(trace, index))
+        stage.lead("section", "look")
+
+    def _solid_panel(
+        self, stage: Stage, trace: Trace, drawn: Sequence[Stroke], outline: Array, index: int
+    ) -> Panel:
+        look = stage.choice("look", "In 3D", {"mesh": "Mesh", "volume": "Ray-traced"}, buttons=True)
+        thickness = stage.slider(
+            "thickness", "Section thickness", trace.stack.thickness, 0.5, 50, 0.5, text="{:g} px".format
+        )
+        body = trace.body
+        if thickness != body.thickness:
+            body = body.stretched(thickness) if stage.moving else self._body(trace, thickness)
+        stage.script = lambda: trace_script(self._menu.code, trace, drawn, thickness)
+        _offer_exports(stage, trace, body, thickness)
+        caption, ring = f"Volume {body.volume:,.0f} px³", body.ring(outline, index)
+        if look == "mesh":
+            marks = [Lines(ring, "pale", 2.5)] if len(ring) else []
+            return self._solid.panel(stage, [body.mesh], marks=marks, title="The cell", caption=caption)
+        image = self._cast(body, self._solid.camera().position.tobytes(), self._solid.camera().axes.tobytes())
+        stage.export("The 3D view (PNG)", "camera.png", lambda: encode_png(image), holds_work=False)
+        return Picture(
+            key="volume",
+            title="The cell",
+            caption=caption,
+            image=image,
+            on_gesture=self._solid.turn,
+            on_zoom=self._solid.magnify,
+        )
+
+    def _ray_traced(self, body: Body, *_camera: bytes) -> Array:
+        return to_bytes(to_display(body.caster.render(self._solid.camera(SIDE), COLOUR, _GROUND)))
+
+
+def _key(stroke: Stroke) -> tuple[object, ...]:
+    return stroke.tags, stroke.points.astype(float).tobytes()
+
+
+def _area_chart(trace: Trace, index: int) -> Chart:
+    numbers = np.arange(1, len(trace.areas) + 1)
+    areas: dict[str, tuple[Colour, Array]] = {"Traced": ("method", np.column_stack([numbers, trace.areas]))}
+    if trace.overlaps and trace.stack.truth is not None:
+        areas["True"] = ("muted", np.column_stack([numbers, [*map(np.count_nonzero, trace.stack.truth)]]))
+    return curve_chart(areas, "section", at=index + 1, key="areas", title="Area by section, px²")
+
+
+def _offer_exports(stage: Stage, trace: Trace, body: Body, thickness: float) -> None:
+    def measurements() -> bytes:
+        columns: dict[str, Sequence[object]] = {
+            "section": range(1, len(trace.areas) + 1),
+            "z_px": (np.arange(len(trace.areas)) * thickness).tolist(),
+            "area_px2": trace.areas.tolist(),
+            "set_by_hand": [int(index in trace.cell.given) for index in range(len(trace.areas))],
+        }
+        if trace.overlaps:
+            columns["dice"] = np.round(trace.overlaps, 4).tolist()
+        return encode_csv([*columns], zip(*columns.values(), strict=True))
+
+    stage.export(
+        "Masks (TIFF stack)",
+        "masks.tif",
+        lambda: encode_mask_stack(map(trace.stack.at_file_size, trace.as_given)),
+    )
+    stage.export("Measurements (CSV)", "measurements.csv", measurements)
+    for kind in MESH_FORMATS:
+        stage.export(
+            f"Mesh ({kind.upper()})",
+            f"cell.{kind}",
+            partial(encode_mesh, body.vertices, body.triangles, kind),
+        )

@@ -1,0 +1,74 @@
+"""The snakes scene: a picture to outline, its uncertainty, or a video to track through."""
+
+from engine.formats.containers.files import NamedFile
+from engine.records.clip import Clip
+from morphoscope.kinds.pictures import CLIP, MASK
+from morphoscope.scenes.picture_menu import MASKS, PictureMenu, own_subject
+from morphoscope.scenes.segmenting import Subject
+from morphoscope.scenes.snakes import still, video
+from morphoscope.scenes.snakes.examples import PICTURES, VIDEOS
+from morphoscope.scenes.snakes.hand import Hand
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.slots import Slot, single
+from morphoscope.stage.stage import Chooser, Stage
+from morphoscope.workspace.intake import Own
+from morphoscope.workspace.items import Item
+
+_TABS = {"snakes": "Snakes", "tracking": "Tracking", "uncertainty": "Uncertainty"}
+_START = "start"
+
+
+class SnakesScene:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._hand = settings, Hand()
+        self._still, self._video = still.Still(settings, self._hand), video.Video(settings, self._hand)
+        picture = Own(
+            CLIP, own_subject, opens=self._to_snakes, accepts=lambda clip: not _is_video(clip), most=1
+        )
+        # An added frame might sort first, and shift the outlines onto other frames.
+        frames = Own(CLIP, own_subject, opens=self._to_tracking, accepts=_is_video, adds=False)
+        self._pictures = PictureMenu(settings, PICTURES, "Your own picture", picture, "data", still.PREFIX)
+        self._videos = PictureMenu(settings, VIDEOS, "Your own video", frames, "video", video.PREFIX)
+        self._references = {
+            menu: menu.mask_menu("reference", "Reference, for Dice")
+            for menu in (self._pictures, self._videos)
+        }
+        self._subject: Subject | None = None
+
+    def slots(self) -> dict[str, Slot]:
+        return {_START: Slot(single(self._start_from))}
+
+    def draw(self, stage: Stage) -> None:
+        tab = stage.tabs(_TABS)
+        menu, label = (self._videos, "Video") if tab == "tracking" else (self._pictures, "Picture")
+        subject = menu.choose(stage, label)
+        if subject is not self._subject:
+            self._hand.let_go()
+        self._subject = subject
+        if subject is None:
+            return
+        with stage.placed(MASKS):
+            stage.buttons("To start from", {"Open…": Chooser(_START, tip=MASK.help)})
+            given = None if tab == "uncertainty" else self._references[menu].attached(stage)
+        reference = subject.truth if given is None else given
+        if tab == "tracking":
+            self._video.draw(stage, subject, reference)
+        else:
+            self._still.draw(stage, subject, reference, sampling=tab == "uncertainty")
+        for note in subject.clip.notes:
+            stage.note(note)
+
+    def _to_snakes(self) -> None:
+        self._settings["tab"] = "snakes"
+
+    def _to_tracking(self) -> None:
+        self._settings["tab"] = "tracking"
+
+    def _start_from(self, file: NamedFile) -> None:
+        is_tracking = self._settings.holds("tab", "tracking")
+        mask = (self._videos if is_tracking else self._pictures).fitting_mask(Item.of(MASK, [file]))
+        (self._video if is_tracking else self._still).start_from(mask)
+
+
+def _is_video(clip: Clip) -> bool:
+    return len(clip.frames) > 1

@@ -1,0 +1,72 @@
+"""A snake as the page holds it, and as a stroke in the link."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.deformable.contours import as_contour, resample
+from engine.deformable.snake_model import Curve
+from engine.deformable.snakes import Evolution
+from morphoscope.scenes.segmenting import Outlines
+from morphoscope.stage.panels import Dots, Mark
+from morphoscope.stage.strokes import Stroke
+
+MOST_SNAKES = 24
+NODES = 100  # of a new snake
+_MOST_NODES = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Snake:
+    curve: Curve
+    placed: bool = False  # it lies where it should, and the coarse levels must not move it
+    frame: int = 0
+
+    @classmethod
+    def of(cls, stroke: Stroke) -> "Snake":
+        frame, closed, placed, pin_count, *marked = stroke.tags
+        curve = Curve(stroke.points, bool(closed), tuple(marked[:pin_count]), tuple(marked[pin_count:]))
+        return cls(curve, bool(placed), frame)
+
+    @property
+    def stroke(self) -> Stroke:
+        curve = self.curve
+        return Stroke(
+            curve.points,
+            (self.frame, curve.closed, self.placed, len(curve.pins), *curve.pins, *curve.corners),
+        )
+
+
+def is_snake(stroke: Stroke) -> bool:
+    """Raises ValueError for what no curve can be made of."""
+    return len(stroke.points) <= _MOST_NODES and Snake.of(stroke).frame >= 0
+
+
+def outlines_of(curves: Sequence[Curve]) -> Outlines:
+    return Outlines([curve.points for curve in curves], [curve.closed for curve in curves])
+
+
+def snake_marks(curves: Sequence[Curve]) -> list[Mark]:
+    none = np.empty((0, 2))
+    pins = np.concatenate([none, *(curve.points[list(curve.pins)] for curve in curves)])
+    corners = np.concatenate([none, *(curve.points[list(curve.corners)] for curve in curves)])
+    return [
+        outlines_of(curves).lines(),
+        Dots(corners, "cool", 12),
+        Dots(pins, "pale", 12),
+        Dots(pins, "warm", 9),
+    ]
+
+
+def closed_curve(points: Array, shape: tuple[int, int]) -> Curve:
+    return Curve(resample(as_contour(points, shape), NODES))
+
+
+def summed_energies(runs: Sequence[Evolution]) -> Array:
+    """(records, 2) over snakes that come to rest at different times."""
+    longest = max(len(run.energies) for run in runs)
+    return np.sum(
+        [np.pad(run.energies, ((0, longest - len(run.energies)), (0, 0)), "edge") for run in runs], 0
+    )

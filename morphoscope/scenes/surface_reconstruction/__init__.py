@@ -1,0 +1,150 @@
+"""The surface reconstruction scene: points on a map, and the plate that passes through them."""
+
+from functools import partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.deformable.plate.spline import PlateResult
+from morphoscope.scenes.surface_reconstruction import views
+from morphoscope.scenes.surface_reconstruction.editing import POINT, TOOLS, Editor, height_range
+from morphoscope.scenes.surface_reconstruction.grounds import Grounds
+from morphoscope.scenes.surface_reconstruction.solving import Problem, Solution, Solver
+from morphoscope.stage.panels import Dots, Handler, Mark, Panel, Picture
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
+from morphoscope.widgets.charts import curve_chart
+from morphoscope.widgets.solid import Solid
+
+_HINTS = {
+    "height": "Drag a point on the map up or down to lift it; press on bare ground to add one. Play shows the grids.",
+    "move": "Drag a point across the map; press on bare ground to add one.",
+    "crease": "Draw a line on the map along which the surface may fold.",
+    "jump": "Draw a line on the map along which the surface may tear.",
+    "erase": "Click a point, or a line that you drew.",
+}
+_FEW, _MOST_DOTS = 60, 6000
+_MESH_SIDE, _MOVING_MESH_SIDE = 190, 130
+
+
+class SurfaceScene:
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._editor = settings, Editor(settings)
+        self._grounds, self._solver = Grounds(settings), Solver()
+        self._solid = Solid(settings, angles=(-18, 46), radius=0.82)
+
+    def draw(self, stage: Stage) -> None:
+        surveys = self._grounds.choose(stage)
+        if surveys is None:
+            return
+        tool = stage.choice("tool", "On the map", TOOLS, buttons=True)
+        stage.hint, given, strokes = _HINTS[tool], surveys.chosen, self._editor.strokes(surveys)
+        # The right end is the plate; the cube spreads out the last stretch, where a little tension does much.
+        stiffness = stage.slider(
+            "plate", "Membrane to plate", 0.7 if given.truth is not None else 1, 0, 1, text=_tension
+        )
+        detects = stage.toggle("detect", "Detect jumps and creases", given.truth is not None)
+        stage.buttons("", {"Clear edits": partial(self._editor.replace, surveys, []) if strokes else None})
+        with stage.placed("Rigidity and detection"):
+            rigidity = 10 ** stage.slider(
+                "rigidity", "Rigidity", 0, -2, 3, 0.1, text=lambda power: f"{10**power:.3g}"
+            )
+            least = stage.count("least", "Smallest jump", 6, 1, 30, text="{}% of the range".format)
+        problem = Problem(given, strokes, (1 - stiffness) ** 3, rigidity, least / 100 if detects else None)
+        stage.moving |= self._editor.holds_a_point  # an exact solve would stall the drag at each pause
+        solution = self._solver.solve(stage, problem)
+        if solution.surface is not solution.result.surface:  # a draft has no coarse grids to show
+            self._settings.forget("step")
+        result, last = solution.result, len(solution.result.levels)
+        step = stage.player("step", "Relaxation", last, last, 1.2, text=partial(_step_name, result))
+        surface = result.levels[step] if step < last else solution.surface
+        stage.lead("plate", "step")
+        stage.script = partial(problem.script, surveys.code, step if step < last else None)
+        spacing = 2 ** max(last - 1 - step, 0)
+        self._show_surface(
+            stage,
+            problem,
+            solution,
+            surface,
+            spacing,
+            partial(self._editor.handle, tool, surveys, solution.surface),
+        )
+        views.offer_exports(stage, solution.survey, surface)
+        if stage.presenting:
+            return
+        errors: list[Panel] = []
+        if given.truth is not None:
+            spread, (unbroken, current) = height_range(given)[1], self._solver.unbroken(stage, problem)
+            errors = [
+                _error_panel("error", "Error", surface - given.truth, spread),
+                _error_panel(
+                    "smooth", "If unbroken" + ", as it was" * (not current), unbroken - given.truth, spread
+                ),
+            ]
+        stage.show(*errors, _residual_chart(result, step))
+
+    def _show_surface(
+        self,
+        stage: Stage,
+        problem: Problem,
+        solution: Solution,
+        surface: Array,
+        spacing: int,
+        handler: Handler,
+    ) -> None:
+        survey, (low, spread) = solution.survey, height_range(problem.given)
+        count, shares = len(survey.values), (surface - low) / spread
+        placed = sum(stroke.tags[0] == POINT for stroke in problem.strokes)
+        handles = np.s_[0 if count <= _FEW else count - placed :]
+        lifted = views.in_space(survey.points[handles], (survey.values[handles] - low) / spread, survey.shape)
+        small = [Dots(survey.points, "pale", 2)] if _FEW < count <= _MOST_DOTS else []
+        marks: list[Mark] = [*small, Dots(survey.points[handles], "bright", 10), *self._editor.sketch.marks]
+        if not self._settings.texts(self._solid.key):
+            self._solid.magnify(0.8)  # the plate's corners reach beyond the ball
+        side = _MOVING_MESH_SIDE if stage.moving else _MESH_SIDE
+        stage.show(
+            Picture(
+                key="map",
+                title="From above",
+                caption=f"{count:,} points; jumps are red and creases orange",
+                image=views.height_map(shares, solution.breaks),
+                marks=marks,
+                on_gesture=handler,
+            ),
+            self._solid.panel(
+                stage,
+                [views.surface_mesh(shares, max(spacing, -(-max(survey.shape) // side)))],
+                marks=[Dots(lifted, "bright", 10)] if len(lifted) else [],
+                title="The surface",
+                caption=f"Heights from {surface.min():.4g} to {surface.max():.4g}",
+            ),
+            share=1.8,
+        )
+
+
+def _tension(stiffness: float) -> str:
+    return {0.0: "membrane", 1.0: "plate"}.get(stiffness, f"tension {(1 - stiffness) ** 3:.2g}")
+
+
+def _step_name(result: PlateResult, step: int) -> str:
+    count = len(result.levels)
+    return f"Grid {step + 1} of {count}" if step < count else result.stop_reason.capitalize()
+
+
+def _error_panel(key: str, title: str, error: Array, spread: float) -> Picture:
+    caption = f"Mean {np.nanmean(np.abs(error)):.3f}, RMS {np.sqrt(np.nanmean(error**2)):.2f}"
+    return Picture(key=key, title=title, caption=caption, image=views.error_map(error / spread))
+
+
+def _residual_chart(result: PlateResult, step: int) -> Panel:
+    count = len(result.levels)
+    curve = np.column_stack([np.arange(len(result.residuals)) + 1, np.log10(result.residuals + 1e-16)])
+    return curve_chart(
+        {"residual": ("method", curve)},
+        "step",
+        at=step + 1 if step < count else len(curve),
+        key="residual",
+        title="Residual (log₁₀)",
+        caption=f"{count} grids, then {result.steps} cycles: {result.stop_reason}",
+        share=1.3,
+    )

@@ -1,0 +1,96 @@
+"""The TensorFaces scene: a data set, and one tab of it at a time."""
+
+from collections.abc import Callable
+from functools import partial
+
+from engine.data.real_faces import yaleb_set
+from engine.data.synthetic_faces import four_factor_set, lights_set
+from morphoscope.scenes.photo_sets import PhotoSets, loading_code
+from morphoscope.scenes.portrait import SYNTHETIC_HEADS, Portrait
+from morphoscope.scenes.tensorfaces.browse import Browser, draw_coefficients
+from morphoscope.scenes.tensorfaces.compress import draw_compression
+from morphoscope.scenes.tensorfaces.faces import MODELLING, Faces
+from morphoscope.scenes.tensorfaces.recognise import draw_experiments, draw_recognition
+from morphoscope.scenes.tensorfaces.synthesise import Relighting, draw_synthesis
+from morphoscope.scripts import script
+from morphoscope.stage.once import Once
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
+from morphoscope.workspace.sources import Source
+
+
+def _scanned() -> Faces:
+    # Imported here: the 3D face models would add most of a second to every start.
+    from engine.data.scanned_faces import scanned_set
+
+    return Faces.built_in(scanned_set())
+
+
+SOURCES = {
+    "lights": Source(
+        "11 heads × 16 lights",
+        Once(lambda: Faces.built_in(lights_set())),
+        SYNTHETIC_HEADS,
+        code=loading_code("synthetic_faces", "lights_set()"),
+    ),
+    "four-factor": Source(
+        "28 heads, four factors",
+        Once(lambda: Faces.built_in(four_factor_set())),
+        SYNTHETIC_HEADS,
+        code=loading_code("synthetic_faces", "four_factor_set()"),
+    ),
+    "scanned": Source(
+        "28 scan-based heads",
+        Once(_scanned),
+        "Rendered, not photographed: shapes from ICT-FaceKit (Li et al. 2020), with synthetic colours.",
+        download="ict_facekit",
+        code=loading_code("scanned_faces", "scanned_set()"),
+    ),
+    "yaleb": Source(
+        "Yale B photographs",
+        Once(lambda: Faces.built_in(yaleb_set())),
+        download="yaleb",
+        code=loading_code("real_faces", "yaleb_set()"),
+    ),
+}
+
+
+class TensorFacesScene:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._sets = PhotoSets(settings, SOURCES, MODELLING, photos_tab="data", model_tab="compress")
+        self._menu = self._sets.menu
+        portrait = Portrait(settings, "astronaut", self._show_photo)
+        browser = Browser()
+        self._tabs: dict[str, tuple[str, Callable[[Stage, Faces], list[str]]]] = {
+            "compress": ("Compress", draw_compression),
+            "data": ("Data", browser.draw_data),
+            "basis": ("Basis", browser.draw_basis),
+            "coefficients": ("Coefficients", draw_coefficients),
+            "synthesise": ("Synthesise", draw_synthesis),
+            "relight": ("Relight", Relighting(portrait).draw),
+            "recognise": ("Recognise", partial(draw_recognition, portrait)),
+            "experiments": ("Experiments", draw_experiments),
+        }
+
+    def draw(self, stage: Stage) -> None:
+        tab, faces = self._sets.choose(stage, {name: label for name, (label, _) in self._tabs.items()})
+        if faces is None:
+            return
+        code = self._tabs[tab][1](stage, faces)
+        stage.script = partial(script, self._menu.code, faces.code, *code) if code else None
+        if tab == "synthesise" and self._settings.holds("data", "lights"):
+            stage.buttons("", {"Add views and expressions": partial(self._menu.switch_to, "four-factor")})
+        if tab == "experiments":
+            unseen = {"Unseen views": "view", "Unseen light": "light"}
+            actions = {label: partial(self._run_talk_experiment, name) for label, name in unseen.items()}
+            stage.buttons("The talk's experiments, on 28 heads", actions)
+
+    def _run_talk_experiment(self, unseen: str) -> None:
+        self._menu.switch_to("four-factor")
+        self._settings["unseen"] = unseen
+
+    def _show_photo(self) -> None:
+        self._settings["probe"] = "photo"
+        if not self._settings.holds("tab", "relight"):
+            self._settings["tab"] = "recognise"

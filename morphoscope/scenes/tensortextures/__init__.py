@@ -1,0 +1,85 @@
+"""The TensorTextures scene: a material on a shape, as a swatch, or as its basis."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from engine.bare.materials import Material as Measured
+from engine.data import materials
+from morphoscope.kinds.materials import HEIGHT_MAP, MATERIAL
+from morphoscope.scenes.tensortextures.material import FIT_CODE, Material
+from morphoscope.scenes.tensortextures.shapes import Shapes
+from morphoscope.scenes.tensortextures.swatch import Basis, draw_swatch
+from morphoscope.scenes.tensortextures.tracing import Map, Tracing, height_map
+from morphoscope.scripts import script
+from morphoscope.stage.once import Once
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
+from morphoscope.workspace.intake import Own, from_value
+from morphoscope.workspace.items import Item
+from morphoscope.workspace.sources import Source, SourceMenu
+
+_CREDIT = "Synthetic: a height field of our own, ray-traced with shadows, highlights and a bounce of light."
+_SOURCES: dict[str, Source[Material | Map]] = {
+    name: Source(
+        label,
+        Once(partial(Material.built_in, name)),
+        _CREDIT,
+        code=f'from engine.data.materials import material\nsamples = material("{name}")\n{FIT_CODE}',
+    )
+    for name, label in materials.MATERIALS.items()
+}
+
+
+class TensorTexturesScene:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._menu: SourceMenu[Material | Map] = SourceMenu(
+            settings,
+            _SOURCES,
+            "Your own material",
+            Own(MATERIAL, from_value(_measured), _measured_code, self._place_capture),
+            Own(HEIGHT_MAP, from_value(height_map)),
+            owns=("rank.*", "basis.*", "relief.*"),
+        )
+        self._tracing, self._shapes = Tracing(self._menu), Shapes(settings)
+        self._tabs: dict[str, tuple[str, Callable[[Stage, Material], list[str]]]] = {
+            "shapes": ("On a shape", self._shapes.draw),
+            "swatch": ("Ranks", draw_swatch),
+            "basis": ("Basis", Basis().draw),
+        }
+
+    def draw(self, stage: Stage) -> None:
+        tab = stage.tabs({name: label for name, (label, _) in self._tabs.items()})
+        chosen = self._menu.choose(stage, "Material")
+        if chosen is None:
+            return
+        material, loading = (
+            self._tracing.material(stage, chosen) if isinstance(chosen, Map) else (chosen, self._menu.code)
+        )
+        if code := self._tabs[tab][1](stage, material):
+            stage.script = partial(script, loading, *code)
+        stage.export("The model at these ranks", "tensortexture.npz", partial(self._saved, material))
+        if self._menu.is_own and material.samples:
+            with stage.placed("What was read"):
+                for note in material.samples.notes:
+                    stage.note(note)
+
+    def _place_capture(self) -> None:
+        if not self._menu.held()[0].derived(_measured).has_views:
+            self._shapes.face_the_plane()
+
+    def _saved(self, material: Material) -> bytes:
+        return material.model.truncated(material.choose_ranks(Stage(self._settings))).to_bytes()
+
+
+def _measured(read: Measured) -> Material:
+    return Material.measured(*read)
+
+
+def _measured_code(item: Item[Any]) -> str:
+    suffix = ".npz" if item.name.lower().endswith(".npz") else ".zip"
+    return f"""
+        from engine.appearance.texture_streaming import read_texture
+        model, samples = read_texture("your-material{suffix}")
+    """

@@ -1,0 +1,98 @@
+"""A material as the page holds it, and the controls of its ranks."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from math import prod
+
+from engine.appearance.texture_pca import TexturePca
+from engine.appearance.textures.tensortexture import TensorTexture, default_ranks
+from engine.data import materials
+from engine.data.materials.models import WIDEST, material_pca, material_texture
+from engine.data.materials.relief import Relief
+from engine.records.texture_samples import TextureSamples
+from morphoscope.stage.once import Once
+from morphoscope.stage.panels import Chart
+from morphoscope.stage.request import Gesture
+from morphoscope.stage.stage import Stage
+from morphoscope.widgets.charts import spectrum_chart
+
+START_LIGHT = (-0.3, 0.76)
+MODES = {"view": "View", "light": "Illumination"}
+FIT_CODE = f"model = engine.TensorTexture.fit(samples.images, samples.views, samples.lights, {WIDEST})"
+
+
+@dataclass(frozen=True, eq=False)
+class Material:
+    model: TensorTexture
+    usual_ranks: tuple[int, int]
+    samples: TextureSamples | None
+    pca: Once[TexturePca]
+    relief: Callable[[], Relief] | None = None  # it can be photographed between the samples
+
+    @classmethod
+    def built_in(cls, name: str) -> "Material":
+        model, pca = material_texture(name), Once(partial(material_pca, name))
+        return cls(
+            model,
+            default_ranks(*model.shape[:2]),
+            materials.material(name),
+            pca,
+            partial(materials.relief, name),
+        )
+
+    @classmethod
+    def traced(cls, relief: Relief) -> "Material":
+        samples = relief.samples()
+        model = TensorTexture.fit(samples.images, samples.views, samples.lights, WIDEST)
+        return replace(
+            cls.measured(model, samples), usual_ranks=default_ranks(*model.shape[:2]), relief=lambda: relief
+        )
+
+    @classmethod
+    def measured(cls, model: TensorTexture, samples: TextureSamples | None) -> "Material":
+        def pca() -> TexturePca:
+            if samples is None:
+                return TexturePca.fit(model)
+            return TexturePca.fit(samples.images, samples.views, samples.lights, prod(model.ranks))
+
+        return cls(model, model.ranks, samples, Once(pca))
+
+    @property
+    def pca_code(self) -> str:
+        """Python that leaves the baseline in `pca`."""
+        given = "model"
+        if self.samples:
+            given = f"samples.images, samples.views, samples.lights, {prod(self.model.ranks)}"
+        return f"from engine.appearance.texture_pca import TexturePca\npca = TexturePca.fit({given})"
+
+    @property
+    def has_views(self) -> bool:
+        return len(self.model.views) > 1
+
+    def choose_ranks(self, stage: Stage) -> tuple[int, int]:
+        view, light = (
+            stage.count(f"rank.{mode}", f"{name} rank", usual, 1, most, text=f"{{}} of {samples}".format)
+            if most > 1
+            else 1
+            for (mode, name), usual, most, samples in zip(
+                MODES.items(), self.usual_ranks, self.model.ranks, self.model.shape, strict=False
+            )
+        )
+        return view, light
+
+    def spectra(self, stage: Stage, ranks: tuple[int, int]) -> list[Chart]:
+        def chart(mode: str, axis: int) -> Chart:
+            def drag(gesture: Gesture) -> None:
+                stage.settings[f"rank.{mode}"] = min(max(round(gesture.x), 1), self.model.ranks[axis])
+
+            title = f"{MODES[mode]} spectrum"
+            return spectrum_chart(
+                self.model.spectra[axis], ranks[axis], key=f"spectrum-{mode}", title=title, on_gesture=drag
+            )
+
+        return [chart(mode, axis) for axis, mode in enumerate(MODES) if self.model.ranks[axis] > 1]
+
+
+def megabytes(numbers: int) -> str:
+    return f"{4e-6 * numbers:.3g} MB"

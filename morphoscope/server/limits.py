@@ -1,0 +1,38 @@
+"""What visitors may hold, singly and together."""
+
+import math
+import os
+
+from morphoscope.server.guard import is_personal
+
+STAGES_OF_A_VISIT = 4  # a browser has one, but a broken connection takes a minute to be noticed
+VISITS_OF_A_VISITOR = 60
+FILES_AT_ONCE = 50_000
+
+
+def most_tabs() -> int:
+    """Browser tabs connected at once."""
+    return int(os.environ.get("MORPHOSCOPE_TABS") or 200)
+
+
+def most_stages() -> int:
+    return 2 * most_tabs()
+
+
+def most_visitors() -> int:
+    """Present, or expected back."""
+    return 10 * most_tabs()
+
+
+def upload_room() -> int:
+    """Bytes of files and of what they decode to, for all visitors together. One may hold half."""
+    return int(float(os.environ.get("MORPHOSCOPE_UPLOADS_MB") or (16_000 if is_personal() else 3_000)) * 1e6)
+
+
+def job_seconds() -> float:
+    return float(os.environ.get("MORPHOSCOPE_JOB_SECONDS") or (math.inf if is_personal() else 300))
+
+
+def absence_seconds() -> float:
+    """For which a workspace outlasts its last open page."""
+    return 86_400 if is_personal() else 1_800

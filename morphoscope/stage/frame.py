@@ -1,0 +1,18 @@
+"""All that one answer to the browser holds."""
+
+from dataclasses import dataclass, field
+
+from morphoscope.stage.stage import Stage
+
+
+@dataclass
+class Frame:
+    stage: Stage
+    dialog: Stage | None = None
+    link: str | None = None
+    notices: list[str] = field(default_factory=list)
+    files: list[tuple[str, bytes]] = field(default_factory=list)
+    keep: dict[str, str] = field(default_factory=dict)
+    clears: bool = False  # the visitor has done something new, so earlier notices no longer hold
+    unexported: bool = False  # closing the tab should ask first
+    go: str = ""  # a page and its link, to open in place of this one

@@ -1,0 +1,348 @@
+"""What a scene draws on: one call declares a control, places it, puts it in the link and gives its value."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Array
+from morphoscope.stage.kept import Kept
+from morphoscope.stage.panels import Message, Panel, Plane, Sheet, Space
+from morphoscope.stage.playback import Playback
+from morphoscope.stage.request import Gesture
+from morphoscope.stage.settings import Settings
+
+Action = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Row:
+    panels: Sequence[Panel]
+    share: float
+    aside: bool
+
+
+@dataclass(frozen=True)
+class Export:
+    label: str
+    file_name: str
+    make: Callable[[], bytes]
+    holds_work: bool
+
+
+@dataclass(frozen=True)
+class Chooser:
+    """In place of a button's action: the browser asks for files, and sends them to `slot`."""
+
+    slot: str
+    several: bool = False
+    folder: bool = False
+    camera: bool = False
+    tip: str = ""
+
+
+@dataclass
+class Stage:
+    """One frame. Its handlers answer the events that arrive while it is on screen."""
+
+    settings: Settings
+    playback: Playback = field(default_factory=Playback)
+    moving: bool = False  # a rough frame will do, since a fine one is asked for once the hand rests
+    presenting: bool = False
+    recording: bool = False  # for a replay
+    kept: Kept = field(default_factory=Kept)
+    heading: str = ""  # large type above the panels
+    caption: str = ""  # and below them
+    script: Callable[[], str] | None = (
+        None  # Python that gives the result on screen; see `morphoscope.scripts`
+    )
+    keys: dict[str, str] = field(default_factory=dict)  # keyboard keys, and the buttons that they press
+    hint: str = ""  # one sentence on what to try
+    credit: str = ""  # what the data is
+    animating: bool = False
+    controls: list[dict[str, Any]] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    exports: dict[str, Export] = field(default_factory=dict)
+    on_change: dict[str, Callable[[str], object]] = field(default_factory=dict)
+    on_press: dict[str, Action] = field(default_factory=dict)
+    on_gesture: dict[str, Callable[[Gesture], object]] = field(default_factory=dict)
+    on_zoom: dict[str, Callable[[float], object]] = field(default_factory=dict)
+    on_edit: dict[str, Callable[[int, int, str], object]] = field(default_factory=dict)
+    ready_data: dict[str, list[str]] = field(default_factory=dict)  # by menu, the data that needs no fetching
+    _place: str = "side"
+    _leads: tuple[str, ...] = ()
+
+    def show(self, *panels: Panel, share: float = 1.0, aside: bool = False) -> None:
+        """Add a row of panels with that share of the height; a share of 0 takes what its content needs.
+
+        aside: put the row in a narrow column of its own, which leaves the whole height to one large picture.
+        """
+        self.rows.append(Row(panels, share, aside))
+        for panel in [
+            *panels,
+            *(panel.cover for panel in panels if isinstance(panel, Space) and panel.cover),
+        ]:
+            if isinstance(panel, Plane) and panel.on_gesture:
+                self.on_gesture[panel.key] = panel.on_gesture
+            if isinstance(panel, Plane) and panel.on_zoom:
+                self.on_zoom[panel.key] = panel.on_zoom
+            if isinstance(panel, Sheet):
+                self.on_edit[panel.key] = panel.on_edit
+            if isinstance(panel, Space):
+                self.on_change[panel.key] = partial(_set, self.settings, panel.key, None)
+
+    @property
+    def panels(self) -> list[Panel]:
+        return [panel for row in self.rows for panel in row.panels]
+
+    def export(
+        self, label: str, file_name: str, make: Callable[[], bytes], *, holds_work: bool = True
+    ) -> None:
+        """holds_work: once it is saved, closing the tab no longer asks about the hand work on screen."""
+        self.exports[f"export:{file_name}"] = Export(label, file_name, make, holds_work)
+
+    def change(self, key: str, value: str) -> None:
+        """Do what moving that control does."""
+        self.on_change[key](value)
+
+    def lead(self, *keys: str) -> None:
+        """Name the one or two controls that the presenter view keeps; the first is the one that a replay runs through."""
+        self._leads = keys
+
+    @property
+    def leads(self) -> list[dict[str, Any]]:
+        """Unless the scene says otherwise, the player and the first slider, or the first two."""
+        by_key = {control["key"]: control for control in self.controls}
+        if named := [by_key[key] for key in self._leads if key in by_key]:
+            return named
+        in_sight = [control for control in self.controls if control["place"] in ("side", "under")]
+        return [control for kind in ("player", "slider") for control in in_sight if control["kind"] == kind][
+            :2
+        ]
+
+    def keep_leads(self, *, tabs: bool = True) -> None:
+        """Drop the other controls, unless the stage has nothing to show but how to get its data."""
+        places = ("tools", "tabs") if tabs else ("tools",)
+        waiting = all(isinstance(panel, Message) for panel in self.panels)
+        kept = (
+            [control for control in self.controls if control["kind"] == "actions"] if waiting else self.leads
+        )
+        self.controls = [
+            *(control for control in self.controls if control["place"] in places),
+            *(control | {"place": "under"} for control in kept if control["place"] not in places),
+        ]
+
+    @contextmanager
+    def reading(self, settings: Settings) -> Iterator[None]:
+        """Controls declared inside belong to these settings."""
+        outer, self.settings = self.settings, settings
+        try:
+            yield
+        finally:
+            self.settings = outer
+
+    @contextmanager
+    def placed(self, place: str) -> Iterator[None]:
+        """Controls declared inside go to the bar's "tabs" or "tools", "under" the panels, or into a fold of that title."""
+        outer, self._place = self._place, place
+        try:
+            yield
+        finally:
+            self._place = outer
+
+    def tabs(self, options: Mapping[str, str]) -> str:
+        with self.placed("tabs"):
+            return self.choice("tab", "", options, buttons=True, on_change=self.playback.stop)
+
+    def choice(
+        self,
+        key: str,
+        label: str,
+        options: Mapping[str, str],
+        default: str | None = None,
+        *,
+        buttons: bool = False,
+        on_change: Action | None = None,
+    ) -> str:
+        """`options` maps the names that links keep to labels, which may change."""
+        value = self.settings.option(key, default or next(iter(options)), options)
+        self._setting(
+            "buttons" if buttons else "menu", key, label, value, on_change, options=[*options.items()]
+        )
+        return value
+
+    def toggle(self, key: str, label: str, default: bool = False, *, on_change: Action | None = None) -> bool:
+        value = self.settings.integer(key, int(default), 0, 1)
+        self._setting("toggle", key, label, value, on_change)
+        return bool(value)
+
+    def slider(
+        self,
+        key: str,
+        label: str,
+        default: float,
+        low: float,
+        high: float,
+        step: float = 0.01,
+        *,
+        text: Callable[[float], str] = "{:g}".format,
+        on_change: Action | None = None,
+    ) -> float:
+        value = self.settings.number(key, default, low, high)
+        self._setting("slider", key, label, value, on_change, low=low, high=high, step=step, text=text(value))
+        return value
+
+    def count(
+        self,
+        key: str,
+        label: str,
+        default: int,
+        low: int,
+        high: int,
+        *,
+        text: Callable[[int], str] = str,
+        on_change: Action | None = None,
+    ) -> int:
+        """A slider of whole numbers."""
+        value = self.settings.integer(key, min(max(default, low), high), low, high)
+        self._setting("slider", key, label, value, on_change, low=low, high=high, step=1, text=text(value))
+        return value
+
+    def level(self, key: str, label: str, levels: Sequence[str], default: int = 0) -> int:
+        """A slider through named things; gives the index."""
+        return self.count(key, label, default, 0, len(levels) - 1, text=lambda index: levels[index])
+
+    def disc(
+        self, key: str, label: str, default: Iterable[float], samples: Array, text: Callable[[Array], str]
+    ) -> Array:
+        """A point of the unit disc, y up, with the (n, 2) `samples` marked."""
+        point = np.array(self.settings.numbers(key, default, -1, 1))
+        point /= max(1.0, float(np.hypot(*point)))
+        self._setting("disc", key, label, point.tolist(), None, samples=samples.tolist(), text=text(point))
+        return point
+
+    def buttons(self, label: str, actions: Mapping[str, Action | Chooser | None], key: str = "") -> None:
+        """A row of buttons; one without an action is greyed out, and a file that an action gives is downloaded.
+
+        key: for a row whose label changes.
+        """
+        key = key or label
+        self.on_press |= {f"{key}:{name}": action for name, action in actions.items() if callable(action)}
+        choosers = {
+            f"{key}:{name}": action for name, action in actions.items() if isinstance(action, Chooser)
+        }
+        entries = [(f"{key}:{name}", name, action is not None) for name, action in actions.items()]
+        self._control("actions", f"{key}:{next(iter(actions))}", label, actions=entries, choosers=choosers)
+
+    def upload_button(self, slot: str, label: str) -> None:
+        """Asks for a file for one of the scene's slots."""
+        self.buttons("", {label: Chooser(slot)}, key=slot)
+
+    def note(self, text: str) -> None:
+        """A line of text among the controls."""
+        self._control("note", f"note:{len(self.controls)}", text)
+
+    def warning(self, text: str) -> None:
+        """A note that stands out."""
+        self._control("warning", f"warning:{len(self.controls)}", text)
+
+    def writing(self, key: str, label: str, text: str, most: int, on_change: Callable[[str], object]) -> None:
+        """A line that the visitor types. It is the scene's to keep, and is no setting."""
+        self.on_change[key] = lambda typed: on_change(typed[:most])
+        self._control("writing", key, label, value=text, most=most)
+
+    def picker(
+        self,
+        key: str,
+        label: str,
+        options: Mapping[str, str],
+        value: str,
+        on_pick: Callable[[str], object],
+        opener: Chooser | None = None,
+    ) -> None:
+        """A menu that is no setting, with an Open button beside its label. `on_pick` may be given any text."""
+        self.on_change[key] = on_pick
+        self._control("menu", key, label, value=value, options=[*options.items()], opener=opener)
+
+    def copyable(self, key: str, label: str, text: str, *, code: bool = False) -> None:
+        """Text, with a button called `label` that copies it."""
+        self._control("copyable", key, label, value=text, code=code)
+
+    def qr_code(self, label: str, modules: Array) -> None:
+        """`modules` is square, and true where the code is dark."""
+        path = "".join(f"M{x} {y}h1v1h-1z" for y, x in np.argwhere(modules))
+        self._control("qr", "qr", label, side=len(modules), path=path)
+
+    def player(
+        self,
+        key: str,
+        label: str,
+        default: int,
+        last: int,
+        rate: float,
+        *,
+        text: Callable[[int], str],
+        most: int | None = None,
+    ) -> int:
+        """Play, pause, step, scrub and reset through steps 0 to `last`, at `rate` steps a second.
+
+        most: steps in one frame, where each has to be computed. Time then slows down instead of the frames.
+        """
+        settings = self.settings
+        if settings.is_implied(key):  # a finished run stays finished when it grows longer
+            settings.forget(key)
+
+        def current() -> int:
+            """A solver may stop a step sooner or later on another machine, so a link's step may lie past the end."""
+
+            def parse(text: str) -> int | None:
+                fits = 0 <= int(text) <= last or (int(text) > last and settings.is_linked(key, text))
+                return min(int(text), last) if fits else None
+
+            return settings.read(key, min(default, last), parse)
+
+        step = min(current() + min(self.playback.steps_due(rate), most or last), last)
+        if step != current():
+            settings[key] = step
+        if step == last:
+            self.playback.stop()
+        settings.imply(key, default >= step == last)
+        playing = self.playback.since is not None
+        self.animating |= playing
+
+        def go_to(target: int) -> None:
+            self.playback.stop()
+            settings[key] = min(max(target, 0), last)
+
+        def play() -> None:
+            go_to(step if step < last else 0)
+            self.playback.start()
+
+        self.on_press |= {
+            f"{key}:reset": lambda: go_to(0),
+            f"{key}:back": lambda: go_to(current() - 1),
+            f"{key}:play": self.playback.stop if playing else play,
+            f"{key}:step": lambda: go_to(current() + 1),
+        }
+        with self.placed("under"):
+            shape = {"low": 0, "high": last, "step": 1, "text": text(step), "playing": playing}
+            self._setting("player", key, label, step, self.playback.stop, **shape)
+        return step
+
+    def _setting(
+        self, kind: str, key: str, label: str, value: object, on_change: Action | None, **more: Any
+    ) -> None:
+        self.on_change[key] = partial(_set, self.settings, key, on_change)
+        self._control(kind, key, label, value=value, **more)
+
+    def _control(self, kind: str, key: str, label: str, **more: Any) -> None:
+        self.controls.append({"kind": kind, "key": key, "label": label, "place": self._place, **more})
+
+
+def _set(settings: Settings, key: str, then: Action | None, value: str) -> None:
+    settings[key] = value
+    if then:
+        then()

@@ -1,0 +1,195 @@
+"""One visitor on one page: their view, and the tools that every page has."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from functools import partial
+from threading import Lock
+from weakref import WeakSet
+
+from engine.errors import InputError
+from engine.formats.containers.collection import CLUTTER
+from engine.formats.containers.files import NamedFile
+from morphoscope.contents import PAGES, TOURS
+from morphoscope.sharing.dialog import SCENE_SLOT, ShareDialog
+from morphoscope.sharing.scene_file import SUFFIX, read_scene
+from morphoscope.stage.exports import offer_panels
+from morphoscope.stage.frame import Frame
+from morphoscope.stage.kept import Kept
+from morphoscope.stage.playback import Playback
+from morphoscope.stage.request import Change, Edit, Event, Gesture, KeptText, Press, Request, Zoom
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
+from morphoscope.stage.view import Scene, View, reported
+from morphoscope.tours.adding import add_stop
+from morphoscope.workspace.workspace import Workspace
+
+_visits: WeakSet["Visit"] = WeakSet()
+_listing = Lock()
+_LONG_ENOUGH_TO_GROW = 0.3  # seconds; a quicker frame has not made an item much heavier
+_PRESENT = "&present=1"
+
+
+class Visit:
+    def __init__(
+        self, page: str, scene: Callable[[Settings], Scene], workspace: Workspace | None = None
+    ) -> None:
+        self.view = View(page, scene, workspace)
+        self.has_begun = False
+        self.is_resting = False
+        self.arrived: deque[tuple[str, Sequence[NamedFile]]] = deque()  # uploads, which the next frame reads
+        self._playback, self._kept = Playback(), Kept()
+        self._sharing = ShareDialog(self.view, self._kept)
+        self._shown = Frame(Stage(self.view.settings))
+        self._presenting = False
+        self._answering = Lock()
+        self._last_active = time.monotonic()
+        with _listing:
+            _visits.add(self)
+
+    def rest(self) -> None:
+        """Give back the scene's memory. The next frame builds it again."""
+        with self._answering:
+            self.view.drop_caches()
+            self._shown, self.is_resting = Frame(Stage(self.view.settings), link=self._shown.link), True
+
+    def respond(self, request: Request) -> Frame:
+        with self._answering:
+            if self.is_resting and (request.events or self.arrived):  # they need what is on screen
+                self._shown = Frame(Stage(self.view.settings, kept=self._kept, presenting=self._presenting))
+                self._draw(self._shown)
+            self.is_resting = False
+            frame = Frame(Stage(self.view.settings, self._playback, request.moving, kept=self._kept))
+            frame.clears = bool(self.arrived) or any(map(_is_deliberate, request.events))
+            self._sharing.address = request.address or self._sharing.address
+            if request.link and request.link != self._shown.link:
+                self._presenting = _PRESENT in f"&{request.link}"
+                with reported(frame.notices.append):
+                    self.view.restore(f"&{request.link}".replace(_PRESENT, "").removeprefix("&"))
+            self.has_begun = True
+            for event in request.events:
+                with reported(frame.notices.append), self.view.desk.acting(*_run_of(event)):
+                    self._handle(event, frame)
+            while self.arrived:
+                with reported(frame.notices.append), self.view.desk.acting():
+                    self._receive(*self.arrived[0], frame)
+                self.arrived.popleft()  # only now, so that a cancelled reading starts again
+            frame.stage.presenting = self._presenting
+            self._draw(frame)
+            self._shown = Frame(frame.stage, frame.dialog, frame.link)
+            self._last_active = time.monotonic()
+            return frame
+
+    @property
+    def seconds_quiet(self) -> float:
+        return 0.0 if self._answering.locked() else time.monotonic() - self._last_active
+
+    def _receive(self, slot: str, files: Sequence[NamedFile], frame: Frame) -> None:
+        self._sharing.close()
+        files = [file for file in files if not CLUTTER.search(file.name)] or files  # as a dropped folder has
+        if slot != SCENE_SLOT and not files[0].name.lower().endswith(SUFFIX):
+            return self.view.receive(slot, files)
+        self._playback.stop()
+        saved = read_scene(files[0])
+        if saved.page == self.view.page:
+            return self.view.open(saved)
+        if saved.page not in (*PAGES, TOURS.path):
+            raise InputError(
+                f"{files[0].name} is for the page /{saved.page[:40]}, which this Morphoscope lacks."
+            )
+        frame.go = f"{saved.page}?{saved.bring_into(self.view.desk.workspace)}"
+        return None
+
+    def _draw(self, frame: Frame) -> None:
+        stage, desk = frame.stage, self.view.desk
+        began = time.monotonic()
+        self.view.draw(stage)
+        for item in desk.read.values() if time.monotonic() - began > _LONG_ENOUGH_TO_GROW else ():
+            item.reweigh()
+        if stage.presenting:
+            stage.keep_leads()
+            stage.heading = stage.heading or PAGES.get(self.view.page, TOURS).title
+        else:
+            offer_panels(stage, self.view.page)
+        self._draw_tools(stage)
+        desk.align()
+        frame.link = self.view.link() + _PRESENT * stage.presenting
+        with reported(frame.notices.append):
+            frame.dialog = self._sharing.draw(stage, _PRESENT * stage.presenting)
+        frame.notices += self.view.settings.complaints
+        self.view.settings.complaints.clear()
+        frame.keep, frame.unexported = self._kept.take_changes(), desk.workspace.has_unexported_work
+
+    def _present(self, presenting: bool) -> None:
+        self._presenting = presenting
+
+    def _draw_tools(self, stage: Stage) -> None:
+        desk = self.view.desk
+
+        def share() -> None:
+            self._playback.stop()
+            self._sharing.open()
+
+        def turn(back: bool) -> None:
+            self._playback.stop()
+            desk.turn(back=back)
+
+        with stage.placed("tools"):
+            turns = {
+                name: partial(turn, back) if desk.can_turn(back=back) else None
+                for name, back in (("Undo", True), ("Redo", False))
+            }
+            if desk.takes_handiwork:
+                stage.buttons("", turns, key="history")
+                stage.keys |= {
+                    "Control+z": "history:Undo",
+                    "Control+Z": "history:Redo",
+                    "Control+y": "history:Redo",
+                }
+            if stage.presenting:
+                stage.buttons("", {"Share": share, "Leave": partial(self._present, False)})
+                stage.keys["Escape"] = ":Leave"
+            else:
+                adding = (
+                    {"Add to tour": partial(add_stop, self.view, stage)} if self.view.page != "tours" else {}
+                )
+                stage.buttons("", {"Present": partial(self._present, True), **adding, "Share": share})
+
+    def _handle(self, event: Event, frame: Frame) -> None:
+        """An event for something no longer on screen is dropped."""
+        if isinstance(event, KeptText):
+            self._kept.texts[event.name] = event.text
+        for shown in filter(None, (self._shown.stage, self._shown.dialog)):
+            match event:
+                case Change(key, value) if key in shown.on_change:
+                    shown.change(key, value)
+                case Press(key) if key in shown.on_press and not frame.files:
+                    if isinstance(made := shown.on_press[key](), NamedFile):
+                        frame.files.append((made.name, made.data))
+                case Press(key) if key in shown.exports and not frame.files:
+                    frame.files.append((shown.exports[key].file_name, shown.exports[key].make()))
+                    if shown.exports[key].holds_work:
+                        self.view.desk.note_export()
+                case Gesture(key) if key in shown.on_gesture:
+                    shown.on_gesture[key](event)
+                case Zoom(key, factor) if key in shown.on_zoom:
+                    shown.on_zoom[key](factor)
+                case Edit(key, row, column, text) if key in shown.on_edit:
+                    shown.on_edit[key](row, column, text)
+
+
+def _is_deliberate(event: Event) -> bool:
+    return event.phase == "down" if isinstance(event, Gesture) else not isinstance(event, KeptText)
+
+
+def _run_of(event: Event) -> tuple[object, bool]:
+    """A whole drag, of the pointer or of a slider, is one step for Undo."""
+    if isinstance(event, Gesture):
+        return (Gesture, event.key), event.phase != "down"
+    return ((Change, event.key), True) if isinstance(event, Change) else (None, False)
+
+
+def seconds_quiet() -> float:
+    """Since any visitor last had a frame."""
+    with _listing:
+        return min((visit.seconds_quiet for visit in _visits), default=float("inf"))
