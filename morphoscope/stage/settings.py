@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
 from typing import TypeVar
 from urllib.parse import parse_qsl, urlencode
 
@@ -38,6 +39,9 @@ class Settings:
         self._implied: set[str] = set()
         self.complaints: list[str] = []
         self.desk = Desk(self, workspace or Workspace(), page)
+
+    def under(self, prefix: str) -> "Prefixed":
+        return Prefixed(self, prefix)
 
     def all(self) -> dict[str, str]:
         return dict(self._texts)
@@ -141,3 +145,23 @@ class Settings:
             value = parse(self._texts[key])
             assert value is not None, f"the default of {key} does not fit it"
         return value
+
+
+@dataclass(frozen=True)
+class Prefixed:
+    """The settings of one part of a page, by their names without its prefix."""
+
+    whole: Settings
+    prefix: str
+
+    def key(self, name: str) -> str:
+        return self.prefix + name
+
+    def __setitem__(self, name: str, value: Storable) -> None:
+        self.whole[self.key(name)] = value
+
+    def holds(self, name: str, text: str) -> bool:
+        return self.whole.holds(self.key(name), text)
+
+    def forget(self, *names: str) -> None:
+        self.whole.forget(*map(self.key, names))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,13 @@ from morphoscope.stage.request import Gesture
 from morphoscope.stage.settings import Settings
 
 Action = Callable[[], object]
+Content = TypeVar("Content")
+
+
+@dataclass(frozen=True)
+class Tab(Generic[Content]):
+    label: str
+    content: Content
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,7 @@ class Stage:
     on_edit: dict[str, Callable[[int, int, str], object]] = field(default_factory=dict)
     ready_data: dict[str, list[str]] = field(default_factory=dict)  # by menu, the data that needs no fetching
     _place: str = "side"
+    _prefix: str = ""
     _leads: tuple[str, ...] = ()
 
     def show(self, *panels: Panel, share: float = 1.0, aside: bool = False) -> None:
@@ -110,7 +118,7 @@ class Stage:
 
     def lead(self, *keys: str) -> None:
         """Name the one or two controls that the presenter view keeps; the first is the one that a replay runs through."""
-        self._leads = keys
+        self._leads = tuple(self._prefix + key for key in keys)
 
     @property
     def leads(self) -> list[dict[str, Any]]:
@@ -145,6 +153,15 @@ class Stage:
             self.settings = outer
 
     @contextmanager
+    def under(self, prefix: str) -> Iterator[None]:
+        """Controls and leads declared inside have `prefix` before their keys, as `Settings.under` gives settings."""
+        outer, self._prefix = self._prefix, prefix
+        try:
+            yield
+        finally:
+            self._prefix = outer
+
+    @contextmanager
     def placed(self, place: str) -> Iterator[None]:
         """Controls declared inside go to the bar's "tabs" or "tools", "under" the panels, or into a fold of that title."""
         outer, self._place = self._place, place
@@ -157,6 +174,10 @@ class Stage:
         with self.placed("tabs"):
             return self.choice("tab", "", options, buttons=True, on_change=self.playback.stop)
 
+    def tab(self, tabs: Mapping[str, Tab[Content]]) -> Content:
+        """The content of the chosen tab, which is usually the function that draws it."""
+        return tabs[self.tabs({name: tab.label for name, tab in tabs.items()})].content
+
     def choice(
         self,
         key: str,
@@ -168,6 +189,7 @@ class Stage:
         on_change: Action | None = None,
     ) -> str:
         """`options` maps the names that links keep to labels, which may change."""
+        key = self._prefix + key
         value = self.settings.option(key, default or next(iter(options)), options)
         self._setting(
             "buttons" if buttons else "menu", key, label, value, on_change, options=[*options.items()]
@@ -175,6 +197,7 @@ class Stage:
         return value
 
     def toggle(self, key: str, label: str, default: bool = False, *, on_change: Action | None = None) -> bool:
+        key = self._prefix + key
         value = self.settings.integer(key, int(default), 0, 1)
         self._setting("toggle", key, label, value, on_change)
         return bool(value)
@@ -191,6 +214,7 @@ class Stage:
         text: Callable[[float], str] = "{:g}".format,
         on_change: Action | None = None,
     ) -> float:
+        key = self._prefix + key
         value = self.settings.number(key, default, low, high)
         self._setting("slider", key, label, value, on_change, low=low, high=high, step=step, text=text(value))
         return value
@@ -207,6 +231,7 @@ class Stage:
         on_change: Action | None = None,
     ) -> int:
         """A slider of whole numbers."""
+        key = self._prefix + key
         value = self.settings.integer(key, min(max(default, low), high), low, high)
         self._setting("slider", key, label, value, on_change, low=low, high=high, step=1, text=text(value))
         return value
@@ -219,6 +244,7 @@ class Stage:
         self, key: str, label: str, default: Iterable[float], samples: Array, text: Callable[[Array], str]
     ) -> Array:
         """A point of the unit disc, y up, with the (n, 2) `samples` marked."""
+        key = self._prefix + key
         point = np.array(self.settings.numbers(key, default, -1, 1))
         point /= max(1.0, float(np.hypot(*point)))
         self._setting("disc", key, label, point.tolist(), None, samples=samples.tolist(), text=text(point))
@@ -291,7 +317,7 @@ class Stage:
 
         most: steps in one frame, where each has to be computed. Time then slows down instead of the frames.
         """
-        settings = self.settings
+        key, settings = self._prefix + key, self.settings
         if settings.is_implied(key):  # a finished run stays finished when it grows longer
             settings.forget(key)
 
@@ -331,6 +357,10 @@ class Stage:
             shape = {"low": 0, "high": last, "step": 1, "text": text(step), "playing": playing}
             self._setting("player", key, label, step, self.playback.stop, **shape)
         return step
+
+    def run(self, key: str, label: str, last: int, rate: float, unit: str = "Step") -> int:
+        """The player of a solver's run, which opens finished."""
+        return self.player(key, label, last, last, rate, text=f"{unit} {{}} of {last}".format)
 
     def _setting(
         self, kind: str, key: str, label: str, value: object, on_change: Action | None, **more: Any
