@@ -1,8 +1,10 @@
-"""The `morphoscope` command."""
+"""The `morphoscope` command. Each part imports what it needs when it runs, so that the others start at once."""
 
 import argparse
 import re
 import sys
+from argparse import Namespace
+from pathlib import Path
 
 from engine.data.catalogue import CATALOGUE, install, install_from, installed_folder
 from engine.errors import InputError
@@ -10,6 +12,15 @@ from engine.progress import listening
 
 
 def main() -> None:
+    arguments = _parser().parse_args()
+    try:
+        with listening(_print_progress):
+            arguments.run(arguments)
+    except InputError as error:
+        sys.exit(f"morphoscope: {error}")
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="morphoscope", description="Open Morphoscope in the browser.")
     parser.add_argument("--port", type=int, metavar="N", help="default: the first free one from 8501")
     parser.add_argument("--host", metavar="H", default="127.0.0.1", help="default: this machine only")
@@ -25,7 +36,7 @@ def main() -> None:
     parser.add_argument(
         "--base-path", type=_base_path, metavar="PATH", help="serve under it, such as /morphoscope"
     )
-    commands = parser.add_subparsers(dest="command", title="other commands")
+    commands = parser.add_subparsers(title="other commands")
     installing = commands.add_parser("install", help="install a public data set")
     installing.add_argument("name", choices=CATALOGUE)
     installing.add_argument("--from", dest="copy", metavar="PATH", help="a folder or zip to take it from")
@@ -43,33 +54,34 @@ def main() -> None:
     )
     stored = commands.add_parser("scenes", help="list the scenes that visitors have stored here")
     stored.add_argument("--delete", metavar="ID", help="delete this one")
-    arguments = parser.parse_args()
-    try:
-        with listening(_print_progress):
-            if arguments.command == "install":
-                _install(arguments.name, arguments.copy)
-            elif arguments.command == "prepare":
-                _prepare(arguments.sets)
-            elif arguments.command == "scenes":
-                _scenes(arguments.delete)
-            elif arguments.command == "compress":
-                from morphoscope.commands.compress import (
-                    compress,  # here, so that the other commands start at once
-                )
-
-                print(compress(arguments.source, arguments.target, arguments.ranks))
-            else:
-                from morphoscope.server.launch import serve
-
-                serve(
-                    arguments.host,
-                    arguments.port,
-                    public_names=arguments.public_name,
-                    base_path=arguments.base_path,
-                    open_browser=not arguments.no_browser,
-                )
-    except InputError as error:
-        sys.exit(f"morphoscope: {error}")
+    batching = commands.add_parser("batch", help="apply a view's settings to each file of a folder")
+    batching.add_argument("view", metavar="VIEW", help="a link, in quotes, or a scene file")
+    batching.add_argument(
+        "inputs", metavar="INPUTS", type=Path, help="each file or folder in it is one input"
+    )
+    batching.add_argument(
+        "out", metavar="OUT", type=Path, help="a new folder, for the exports and summary.csv"
+    )
+    batching.add_argument(
+        "--only",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="only such exports, as in '*.glb'; may be repeated",
+    )
+    batching.add_argument(
+        "--same-start", action="store_true", help="use the view's clicks and drawings on every input"
+    )
+    for command, run in [
+        (parser, _serve),
+        (installing, _install_one),
+        (preparing, _prepare),
+        (compressing, _compress),
+        (stored, _scenes),
+        (batching, _batch),
+    ]:
+        command.set_defaults(run=run)
+    return parser
 
 
 def _host_name(text: str) -> str:
@@ -92,6 +104,10 @@ def _print_progress(task: str, fraction: float) -> None:
         print(f"\r{task}: {fraction:.0%}\033[K", end="\n" if fraction == 1 else "", file=sys.stderr)
 
 
+def _install_one(arguments: Namespace) -> None:
+    _install(arguments.name, arguments.copy)
+
+
 def _install(name: str, copy: str | None) -> None:
     entry = CATALOGUE[name]
     print(f"{entry.title}, {entry.size / 1e6:.0f} MB\nCredit: {entry.credit}\nTerms: {entry.terms}")
@@ -102,9 +118,10 @@ def _install(name: str, copy: str | None) -> None:
     print(f"Installed in {installed_folder(name)}")
 
 
-def _prepare(names: list[str]) -> None:
+def _prepare(arguments: Namespace) -> None:
     from morphoscope.commands.prepare import prepare
 
+    names = arguments.sets
     if unknown := set(names) - {*CATALOGUE, "all"}:
         raise InputError(
             f"There is no set called {min(unknown)}. Choose among {', '.join(CATALOGUE)} and all."
@@ -123,13 +140,47 @@ def _prepare(names: list[str]) -> None:
     print("Ready. No page needs the network now.")
 
 
-def _scenes(unwanted: str | None) -> None:
+def _scenes(arguments: Namespace) -> None:
     from morphoscope.sharing import store
 
-    if unwanted:
+    if unwanted := arguments.delete:
         if not store.find(unwanted):
             raise InputError(f"No scene with the id {unwanted} is stored in {store.scenes_folder()}.")
         store.delete(unwanted)
     print(f"Stored in {store.scenes_folder()}:")
     for entry in store.entries():
         print(f"{entry.id}  {entry.size / 1e6:6.1f} MB  until {entry.date}")
+
+
+def _serve(arguments: Namespace) -> None:
+    from morphoscope.server.launch import serve
+
+    serve(
+        arguments.host,
+        arguments.port,
+        public_names=arguments.public_name,
+        base_path=arguments.base_path,
+        open_browser=not arguments.no_browser,
+    )
+
+
+def _compress(arguments: Namespace) -> None:
+    from morphoscope.commands.compress import compress
+
+    print(compress(arguments.source, arguments.target, arguments.ranks))
+
+
+def _batch(arguments: Namespace) -> None:
+    from morphoscope.commands.batch import SUMMARY, batch
+
+    failures = 0
+    outcomes = batch(
+        arguments.view, arguments.inputs, arguments.out, only=arguments.only, same_start=arguments.same_start
+    )
+    for number, (outcome, count) in enumerate(outcomes, 1):
+        failures += bool(outcome.failure)
+        state = f"FAILED: {outcome.failure}" if outcome.failure else " ".join(["done", *outcome.notes])
+        print(f"{number:{len(str(count))}} of {count}  {outcome.name}  {state}", flush=True)
+    print(f"The summary is {arguments.out / SUMMARY}")
+    if failures:
+        raise InputError(f"{failures} of {count} failed.")
