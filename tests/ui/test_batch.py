@@ -10,7 +10,11 @@ from engine.formats.images import encode_png
 from engine.formats.volumes import encode_nifti
 from morphoscope.commands import cli
 from morphoscope.commands.batch import batch
+from morphoscope.commands.batch.summary import figures_on
 from morphoscope.contents import PAGES
+from morphoscope.stage.panels import Table
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Stage
 from tests.scenes import Driver
 
 LOOP = (15, 5), (105, 5), (105, 85), (15, 85), (15, 5)
@@ -113,3 +117,18 @@ def test_the_command_fails_if_any_input_did_and_never_writes_over_results(discs,
     assert "of 3  10.png  done" in capsys.readouterr().out
     with pytest.raises(SystemExit, match="already holds"):
         cli.main()
+
+
+def test_a_table_s_figures_become_numbers_under_names_that_all_inputs_share():
+    stage = Stage(Settings())
+    stage.show(Table(key="a", header=["Area, px²", "Dice"], rows=[["69,835", "0.77"]]))
+    stage.show(
+        Table(key="b", header=["", "Full", "By"], rows=[["Tracked", "149 ml", "hand"]], caption="At rest")
+    )
+    assert figures_on(stage) == {
+        "Area, px²": 69835,
+        "Dice": 0.77,
+        "Tracked: Full, ml": 149,
+        "Tracked: By": "hand",
+        "b caption": "At rest",
+    }

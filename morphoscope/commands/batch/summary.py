@@ -1,7 +1,7 @@
 """One row for each input, with the figures that the page showed for it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from engine.formats.tabular.tables import encode_csv
@@ -26,15 +26,24 @@ def figures_on(stage: Stage) -> dict[str, object]:
     """Every cell of every table, as a number with its unit in the column's name; then the captions."""
     figures: dict[str, object] = {}
     for table in (panel for panel in stage.panels if isinstance(panel, Table)):
-        for label, *cells in table.rows:
-            for heading, cell in zip(table.header[1:], cells, strict=False):
-                name = f"{table.header[0]} {label}: {heading}".strip() if heading else str(label)
-                if quantity := _QUANTITY.fullmatch(str(cell)):
-                    number = float(quantity[1].replace(",", "").replace("−", "-"))
-                    figures[name + f", {quantity[2]}" * bool(quantity[2])] = number
-                else:
-                    figures[name] = cell
+        for name, cell in _named_cells(table):
+            if quantity := _QUANTITY.fullmatch(str(cell)):
+                number = float(quantity[1].replace(",", "").replace("−", "-"))
+                figures[name + f", {quantity[2]}" * bool(quantity[2])] = (
+                    int(number) if number.is_integer() else number
+                )
+            else:
+                figures[name] = cell
     return figures | {f"{panel.key} caption": panel.caption for panel in stage.panels if panel.caption}
+
+
+def _named_cells(table: Table) -> Iterator[tuple[str, object]]:
+    """The first column names the rows, unless its heading has a unit, which makes it a measure like the others."""
+    is_named = ", " not in table.header[0]
+    for number, row in enumerate(table.rows, 1):
+        label = f"{table.header[0]} {row[0]}".strip() if is_named else str(number) * (len(table.rows) > 1)
+        for heading, cell in list(zip(table.header, row, strict=False))[is_named:]:
+            yield ": ".join(filter(None, [label, heading])), cell
 
 
 def encode_summary(outcomes: Sequence[Outcome]) -> bytes:
