@@ -1,4 +1,4 @@
-# UNTRIED: this file has never been built. docs/hosting.md has the commands.
+# UNTRIED: this file has never been built. docs/reference/hosting.md has the commands.
 FROM python:3.11-slim
 
 COPY . /tmp/source

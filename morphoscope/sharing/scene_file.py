@@ -1,4 +1,4 @@
-"""A view as a file: a zip of `scene.json` and its items' files. docs/formats.md describes it."""
+"""A view as a file: a zip of `scene.json` and its items' files. docs/reference/formats.md describes it."""
 
 import json
 from io import BytesIO

@@ -1,4 +1,4 @@
-"""A tour, as a JSON file and as link text. docs/formats.md describes both."""
+"""A tour, as a JSON file and as link text. docs/reference/formats.md describes both."""
 
 import json
 from dataclasses import asdict, dataclass

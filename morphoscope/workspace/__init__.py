@@ -1,1 +1,1 @@
-"""A visitor's files and hand work, which outlive a page. docs/architecture.md gives the design."""
+"""A visitor's files and hand work, which outlive a page. docs/reference/architecture.md gives the design."""
