@@ -68,7 +68,7 @@ async def _tend_visits() -> None:
 async def _tend_once() -> None:
     if visitors.dismiss_expired():
         note_garbage()
-    for visit in due_to_rest(visitors.all_visits()):
+    for visit in [*visitors.let_go_of_removed_files(), *due_to_rest(visitors.all_visits())]:
         if visit.seconds_quiet:  # its visitor may have come back meanwhile
             await run_in_threadpool(visit.rest)
             note_garbage()

@@ -7,6 +7,7 @@ from morphoscope.server.guard import is_personal
 
 STAGES_OF_A_VISIT = 4  # a browser has one, but a broken connection takes a minute to be noticed
 VISITS_OF_A_VISITOR = 60
+SECOND_THOUGHTS = 600  # seconds for which removed files can be put back
 FILES_AT_ONCE = 50_000
 
 

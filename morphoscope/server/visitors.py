@@ -12,7 +12,13 @@ from engine.errors import InputError
 from morphoscope.contents import PAGES, TOURS
 from morphoscope.scenes.lobby import Lobby
 from morphoscope.server.jobs import watchers_of
-from morphoscope.server.limits import VISITS_OF_A_VISITOR, absence_seconds, most_visitors, upload_room
+from morphoscope.server.limits import (
+    SECOND_THOUGHTS,
+    VISITS_OF_A_VISITOR,
+    absence_seconds,
+    most_visitors,
+    upload_room,
+)
 from morphoscope.stage.visit import Visit
 from morphoscope.workspace.items import Item
 from morphoscope.workspace.workspace import Workspace
@@ -138,6 +144,19 @@ def dismiss_expired() -> int:
         for secret in expired:
             del _visitors[secret]
     return len(expired)
+
+
+def let_go_of_removed_files() -> list[Visit]:
+    """Gives the visits whose caches may still hold them."""
+    with _lock:
+        due = [
+            visitor
+            for visitor in _visitors.values()
+            if visitor.workspace.aside and time.monotonic() - visitor.workspace.aside_since > SECOND_THOUGHTS
+        ]
+        for visitor in due:
+            visitor.workspace.aside = ()
+        return [visit for visitor in due for visit in visitor.visits.values()]
 
 
 def _dismiss_one(*, holding: bool) -> bool:

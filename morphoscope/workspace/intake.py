@@ -120,7 +120,9 @@ class Intake(Generic[Data]):
             self._try(own, items)
         except InputError:
             if joins:  # what is too little alone may be just what the set lacks
-                self._offers = {_adding(earlier): partial(self.add, files)}
+                refused = Item.of(own.kind, files)
+                self._desk.workspace.put_aside([refused])
+                self._offers = {_adding(earlier): partial(self._add_refused, refused.id)}
             raise
         ids = tuple(item.id for item in items)
         is_new = ids not in self._desk.workspace.sets
@@ -162,15 +164,20 @@ class Intake(Generic[Data]):
         if shown:
             self._offers = {f"Put back {described(shown)}": partial(self._put_back, ids)}
 
-    def _put_back(self, ids: Ids, instead_of: Ids = ()) -> None:
-        workspace = self._desk.workspace
-        here = workspace.items | {item.id: item for item in workspace.removed}
+    def _add_refused(self, identity: str) -> None:
+        self.add(self._still_here((identity,))[0].files)
+
+    def _still_here(self, ids: Ids) -> Items:
+        here = {item.id: item for item in self._desk.workspace.held()}
         if not here.keys() >= set(ids):
             self.withdraw_offers()
             raise InputError(
                 "The server has let go of those files. Open them again, and your work comes back."
             )
-        workspace.keep([here[at] for at in ids], instead_of=instead_of)
+        return [here[at] for at in ids]
+
+    def _put_back(self, ids: Ids, instead_of: Ids = ()) -> None:
+        self._desk.workspace.keep(self._still_here(ids), instead_of=instead_of)
         self._follow(instead_of, ids)
 
     def _remove_member(self, member: Item[Any]) -> None:
@@ -178,7 +185,7 @@ class Intake(Generic[Data]):
         if left := [item for item in self._menu.held() if item is not member]:
             self._desk.align()
             new = workspace.keep(left, instead_of=old)
-            workspace.removed = (member,)
+            workspace.put_aside([member])
             self._follow(old, new)
             workspace.drop([member.id])
             self._offers = {f"Put back {member.name}": partial(self._put_back, old, new)}

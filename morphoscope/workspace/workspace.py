@@ -1,5 +1,6 @@
 """One visitor's items, the sets that they form, and the work done on them."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
@@ -25,7 +26,8 @@ class Workspace:
         self.aliases: dict[str, str] = {}  # the ids that a sender's links use, for the copies that they sent
         self.withheld: set[str] = set()  # unticked under Share
         self.opened: set[str] = set()  # stored scenes whose work has been taken in
-        self.removed: tuple[Item[Any], ...] = ()  # the last set, which can be put back
+        self.aside: tuple[Item[Any], ...] = ()  # the last that were removed or refused, for second thoughts
+        self.aside_since = 0.0
         self._outgrown: dict[str, str] = {}  # items that a larger one stands for; older links still name them
         self._room = room
 
@@ -58,9 +60,12 @@ class Workspace:
 
     def remove(self, ids: Ids) -> None:
         """The work on them stays, so putting them back, or giving the same files again, loses nothing."""
-        self.removed = tuple(self.items[at] for at in ids if at in self.items)
+        self.put_aside([self.items[at] for at in ids if at in self.items])
         self.sets = [old for old in self.sets if old != ids]
         self.drop(ids)
+
+    def put_aside(self, items: Sequence[Item[Any]]) -> None:
+        self.aside, self.aside_since = tuple(items), time.monotonic()
 
     def drop(self, ids: Iterable[str]) -> None:
         """Those of them that are in no set, with what they had outgrown."""
@@ -70,11 +75,11 @@ class Workspace:
             self.drop(earlier)
 
     def drop_spares(self) -> None:
-        self.removed = ()
+        self.aside = ()
         self.drop(self._outgrown)
 
     def held(self) -> set[Item[Any]]:
-        return {*self.items.values(), *self.removed}
+        return {*self.items.values(), *self.aside}
 
     def resolved(self, identity: str) -> str:
         return identity if identity in self.items else self.aliases.get(identity, identity)

@@ -1,6 +1,8 @@
 """The room that workspaces share, and how long they last."""
 
+import gc
 import time
+import weakref
 from secrets import token_hex
 
 import numpy as np
@@ -10,8 +12,8 @@ from engine.errors import InputError
 from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
 from morphoscope.server import visitors
-from morphoscope.server.limits import VISITS_OF_A_VISITOR, absence_seconds
-from morphoscope.stage.request import Request
+from morphoscope.server.limits import SECOND_THOUGHTS, VISITS_OF_A_VISITOR, absence_seconds
+from morphoscope.stage.request import Press, Request
 
 
 @pytest.fixture(autouse=True)
@@ -63,6 +65,20 @@ def test_a_workspace_outlasts_its_pages_but_not_for_ever(wait):
     assert visitors.dismiss_expired() == 0 and visitors.find(first)[0].workspace.items
     wait(31)
     assert visitors.dismiss_expired() == 1 and not visitors.admit(first).view.desk.workspace.items
+
+
+def test_removed_files_leave_the_server_s_memory_after_a_while(wait):
+    first = ticket()
+    notices_for(first, 40, 7)
+    visitor, visit = visitors.find(first)
+    picture = weakref.ref(*visitor.workspace.held())
+    visit.respond(Request([Press("data.files:Remove")]))
+    assert visitors.let_go_of_removed_files() == []
+    wait(SECOND_THOUGHTS + 1)
+    for stale in visitors.let_go_of_removed_files():
+        stale.rest()
+    gc.collect()
+    assert picture() is None
 
 
 def test_a_visitor_s_oldest_visit_gives_way_and_their_items_stay():

@@ -1,0 +1,21 @@
+"""A few numbers that stand for what a stage shows, to hold against what a release showed."""
+
+import numpy as np
+import pytest
+
+
+def figures(panel):
+    panel = getattr(panel, "cover", None) or panel
+    points = [mark.points for mark in getattr(panel, "marks", ()) if hasattr(mark, "points")]
+    return {
+        "mean": float(np.mean(panel.image)) if hasattr(panel, "image") else None,
+        "marks": sum(float(np.nansum(each)) for each in points) if points else None,
+    }
+
+
+def assert_shows(panels, released):
+    """Both are by panel key. Solvers differ a little from one processor to the next."""
+    for key, shown in released.items():
+        assert panels[key].caption == shown.get("caption", panels[key].caption)
+        for name, figure in figures(panels[key]).items():
+            assert shown[name] is None or figure == pytest.approx(shown[name], rel=0.01), f"{key} {name}"
