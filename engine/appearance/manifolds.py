@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.multilinear.modes import multi_mode_dot
+from engine.multilinear.pca import pca
 from engine.multilinear.tucker import tucker
 
 STEPS = 12  # of a surface's grid between two levels
@@ -37,13 +38,13 @@ def manifolds(tensor: Array, rank: int) -> Manifolds:
     """
     images = tensor.reshape(-1, tensor.shape[-1]).astype(float)
     mean = images.mean(0)
-    _, spectrum, axes = np.linalg.svd(images - mean, full_matrices=False)
-    axes = np.pad(axes[:3], ((0, 3 - len(axes[:3])), (0, 0)))
+    found = pca(images - mean, 3, exact=True, signs=None)
+    axes = np.pad(found.axes(), ((0, 3 - len(found.axes())), (0, 0)))
     view = axes.T / (np.linalg.norm((images - mean) @ axes.T, axis=1).max() or 1)
-    points, variance = (images - mean) @ view, float(spectrum @ spectrum) or 1.0
+    points, variance = (images - mean) @ view, float(found.spectrum.sum()) or 1.0
 
     def beyond(terms: int) -> float:
-        return float(np.sqrt(np.square(spectrum[terms:]).sum() / variance))
+        return float(np.sqrt(found.spectrum[terms:].sum() / variance))
 
     across, along = (
         np.linspace(low, high, 4 * STEPS + 1)

@@ -16,7 +16,7 @@ from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.formats.images import to_unit_range
 from engine.image.filters import gaussian
-from engine.multilinear.bases import eigenpairs
+from engine.multilinear.pca import pca
 from engine.parallel import parallel_map
 from engine.pixels import is_colour, to_float, to_grey
 from engine.progress import tracked
@@ -40,12 +40,10 @@ class Modes:
     @classmethod
     def fit(cls, examples: Array, most: int) -> "Modes":
         mean = examples.mean(axis=0)
-        centred = (examples - mean).reshape(len(examples), -1)
-        variances, vectors = eigenpairs((centred @ centred.T).astype(np.float64))
-        kept = min(most, int(np.count_nonzero(variances > 1e-6 * variances[0] + 1e-9)))
-        singular, vectors = np.sqrt(variances[:kept]).astype(np.float32), vectors[:, :kept].astype(np.float32)
+        found = pca((examples - mean).reshape(len(examples), -1), most, floor=1e-9, share=1e-6)
         root = (len(examples) - 1) ** 0.5
-        return cls(mean, (vectors / singular).T @ centred, singular / root, vectors * root)
+        singular, mixtures = found.singular_values.astype(np.float32), found.mixtures.astype(np.float32)
+        return cls(mean, found.axes(), singular / root, mixtures * root)
 
     def at(self, scores: Array) -> Array:
         """The mean plus the leading modes at these scores; scores beyond the last mode are ignored."""

@@ -9,7 +9,7 @@ from engine.alignment.warps import similarity, transform_points
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.geometry.procrustes import as_complex, as_pairs, procrustes
-from engine.multilinear.bases import peak_signs
+from engine.multilinear.pca import by_axis_peak, pca
 
 LIMIT = 3.0  # a plausible shape has every score within this many standard deviations
 _PLACED_NOISE = 1e-3  # of a point that the user has placed, in radii
@@ -31,13 +31,12 @@ class ShapeModel:
         if not 0 < variance <= 1:
             raise InputError(f"Cannot keep {variance} of the variance. Give a share above 0 and up to 1.")
         mean, aligned = procrustes(shapes)
-        _, values, modes = np.linalg.svd((aligned - mean).reshape(len(aligned), -1), full_matrices=False)
-        energy = np.cumsum(values[values > 1e-7] ** 2)
+        rows = (aligned - mean).reshape(len(aligned), -1)
+        found = pca(rows, floor=1e-14, exact=True, signs=by_axis_peak)
+        energy = np.cumsum(found.singular_values**2)
         count = int(np.searchsorted(energy, variance * energy[-1])) + 1 if len(energy) else 0
-        modes = modes[:count]
-        modes *= peak_signs(modes)[:, None]
-        deviations = values[:count] / np.sqrt(max(len(aligned) - 1, 1))
-        return cls(mean, modes.reshape(count, *mean.shape), deviations, aligned)
+        deviations = found.singular_values[:count] / np.sqrt(max(len(aligned) - 1, 1))
+        return cls(mean, found.axes()[:count].reshape(count, *mean.shape), deviations, aligned)
 
     @property
     def shares(self) -> Array:

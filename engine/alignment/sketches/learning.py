@@ -15,6 +15,7 @@ from engine.alignment.flow_fields import pull_back
 from engine.alignment.sketches.fields import POSE, SHAPE, SIZE, fields_on, roughness
 from engine.alignment.sketches.maps import band
 from engine.arrays import Array
+from engine.multilinear.pca import pca
 from engine.progress import tracked
 
 # Each iteration's blur in cells, and the share of the modes that it may use: coarse to fine, and pose first.
@@ -103,7 +104,7 @@ def _best_basis(stiffness: Array, pulls: Array, modes: int) -> Array:
     order, first = np.concatenate([POSE, SHAPE]), len(POSE)
     factor = cholesky(stiffness[np.ix_(order, order)], lower=True)
     whitened = solve_triangular(factor, (pulls - pulls.mean(axis=0)).T[order], lower=True)[first:]
-    leading = np.linalg.svd(whitened, full_matrices=False)[0][:, : min(modes, len(pulls) - 1)]
+    leading = pca(whitened, min(modes, len(pulls) - 1), exact=True).mixtures
     basis = np.zeros((SIZE, first + leading.shape[1]))
     basis[POSE, np.arange(first)] = 1
     basis[SHAPE, first:] = solve_triangular(factor[first:, first:].T, leading)

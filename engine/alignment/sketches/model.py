@@ -20,7 +20,7 @@ from engine.errors import InputError
 from engine.formats.containers.files import Source
 from engine.formats.containers.saved import pack, unpack
 from engine.image.filters import gaussian
-from engine.multilinear.bases import peak_signs
+from engine.multilinear.pca import by_axis_peak, pca
 from engine.parallel import parallel_map
 from engine.progress import tracked
 
@@ -57,9 +57,7 @@ class Template:
         metric = fields_on(self.figure.shape).metric(self.figure)
         shapes = self.weights - self.weights.mean(axis=0)
         shapes[:, POSE] -= np.linalg.solve(metric[np.ix_(POSE, POSE)], metric[POSE] @ shapes.T).T
-        variances, mixtures = np.linalg.eigh(shapes @ metric @ shapes.T / len(shapes))
-        modes = (mixtures.T @ shapes)[variances > 1e-4][::-1] / np.sqrt(len(shapes))
-        return np.asarray(modes * peak_signs(modes)[:, None])
+        return pca(shapes / np.sqrt(len(shapes)), floor=1e-4, metric=metric, signs=by_axis_peak).scaled_axes()
 
     @cached_property
     def hierarchy(self) -> Hierarchy:

@@ -8,6 +8,7 @@ from scipy import ndimage
 from engine.alignment.transformed.em import Assignment, Parameters, em_pass
 from engine.alignment.transformed.observed import Observed
 from engine.arrays import Array
+from engine.multilinear.pca import pca
 
 _IMAGES = 300
 _TRUST = 0.25  # in one noisy image as a mean: at full strength, empty canvas would fit the others better
@@ -54,6 +55,6 @@ def _analysed(observed: Observed, parameters: Parameters, found: Assignment) -> 
         aligned, basis = found.aligned(observed, np.flatnonzero(found.labels == cluster)), bases[cluster]
         basis[0] += np.nansum(aligned - basis[0], 0) / np.maximum(np.isfinite(aligned).sum(0), 1)
         rows = np.nan_to_num(aligned - basis[0]).reshape(len(aligned), -1)
-        leading = np.linalg.eigh(rows @ rows.T)[1].T[::-1][: min(len(basis), len(rows)) - 1]
-        basis[1 : 1 + len(leading)] = (leading @ rows).reshape(-1, *basis.shape[1:]) / np.sqrt(len(rows))
+        leading = pca(rows, min(len(basis), len(rows)) - 1).scaled_axes() / np.sqrt(len(rows))
+        basis[1 : 1 + len(leading)] = leading.reshape(-1, *basis.shape[1:])
     return replace(parameters, bases=bases)

@@ -17,6 +17,7 @@ from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.image.stack import checked_images
+from engine.multilinear.pca import pca
 from engine.pixels import is_colour, to_float
 from engine.progress import report
 from engine.stopping import Convergence
@@ -173,8 +174,8 @@ class TransformedMixture:
         """(clusters, components, h, w[, 3]): orthogonal, the largest first, each one standard deviation long."""
         loadings = self._cropped(self._parameters.bases[:, 1:])
         rows = loadings.reshape(*loadings.shape[:2], self._observed.images[0].size)
-        _, lengths, axes = np.linalg.svd(rows, full_matrices=False)
-        axes *= (lengths * np.sign((axes**3).sum(2)))[..., None]
+        axes = np.array([pca(each, exact=True).scaled_axes() for each in rows])
+        axes *= np.sign((axes**3).sum(2, keepdims=True))
         return _channels_last(self._tones[1] * axes.reshape(loadings.shape))
 
     def aligned(self, index: int) -> Array:

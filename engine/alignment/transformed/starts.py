@@ -12,6 +12,7 @@ from engine.alignment.transformed.centring import centred
 from engine.alignment.transformed.em import Assignment, Parameters, em_pass
 from engine.alignment.transformed.observed import Observed
 from engine.arrays import Array
+from engine.multilinear.pca import pca
 from engine.progress import report
 
 _SEARCH_PIXELS = 72 * 72
@@ -187,11 +188,9 @@ def _split(observed: Observed, trial: _Trial, ways: int) -> Parameters:
         # Pixels that few images show would group the images by their shifts.
         trust = seen.mean(0) ** 4 / variance**0.25
         rows = _smoothed(residuals * trust.astype(aligned.dtype)).reshape(len(members), -1)
-        rows -= rows.mean(0)
-        values, vectors = np.linalg.eigh(rows @ rows.T)
-        kept = slice(-min(ways + 1, len(members)), None)
-        strengths = np.sqrt(np.maximum(values[kept] - np.median(values), 0))
-        groups = cut_tree(ward(pdist(vectors[:, kept] * strengths)), ways).ravel()
+        leading = pca(rows - rows.mean(0), ways + 1)
+        strengths = np.sqrt(np.maximum(leading.singular_values**2 - np.median(leading.spectrum), 0))
+        groups = cut_tree(ward(pdist(leading.mixtures * strengths)), ways).ravel()
         for group in range(ways):
             inside = groups == group
             means[ways * cluster + group] += residuals[inside].sum(0) / (seen[inside].sum(0) + 0.1)

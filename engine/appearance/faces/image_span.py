@@ -13,10 +13,12 @@ from engine.arrays import Array
 from engine.errors import InputError
 from engine.image.stack import ImageStack, read_only
 from engine.multilinear.bases import eigenpairs, signs
+from engine.multilinear.pca import pca
 from engine.multilinear.ranks import LARGEST_GRAM
 from engine.progress import report
 
 _ROUNDING = 3e-8  # of the images' variance: weaker directions are artefacts of float32 products
+_TASK = "Finding the basis"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +40,14 @@ class ImageSpan:
         return cls._checked(stack, centred, *decompose(stack, centred))
 
     @classmethod
-    def from_coordinates(cls, stack: ImageStack, known: Array) -> "ImageSpan":
+    def from_coordinates(cls, stack: ImageStack, known: Array, *, exact: bool = True) -> "ImageSpan":
         """The uncentred span of images whose (n, any) coordinates in some orthonormal basis are known."""
-        mixtures, values, _ = np.linalg.svd(known, full_matrices=False)
         mean_energy = len(known) * float(np.square(known.mean(0)).sum())
-        strong = values**2 > _floor(values @ values - mean_energy, mean_energy)
-        return cls._checked(stack, False, mixtures[:, strong] * signs(mixtures[:, strong]), values[strong])
+        floor = max(_floor(np.vdot(known, known) - mean_energy, mean_energy), 1e-30)  # black has no basis
+        report(_TASK, 0.0)
+        found = pca(known, floor=floor, exact=exact)
+        report(_TASK, 1.0)
+        return cls._checked(stack, False, np.ascontiguousarray(found.mixtures), found.singular_values)
 
     @classmethod
     def _checked(
@@ -55,13 +59,8 @@ class ImageSpan:
 
     def subset(self, kept: Array) -> "ImageSpan":
         """The uncentred span of some images of an uncentred span. Their products are known, so none is recomputed."""
-        known = self.coordinates[kept]
-        gram = known @ known.T
-        mean_energy = float(gram.sum()) / len(gram)
-        floor = _floor(np.trace(gram) - mean_energy, mean_energy)
-        energies, mixtures = _strong_eigenpairs(gram, floor, len(gram))
         stack = ImageStack(read_only(self.stack.rows[kept]), self.stack.image_shape)
-        return replace(self._checked(stack, False, mixtures, np.sqrt(energies)), lost=self.lost)
+        return replace(self.from_coordinates(stack, self.coordinates[kept], exact=False), lost=self.lost)
 
     @cached_property
     def origin(self) -> Array:
@@ -124,8 +123,8 @@ def _floor(variance: float, mean_energy: float) -> float:
 
 
 def _strong_eigenpairs(gram: Array, floor: float, most: int) -> tuple[Array, Array]:
-    report("Finding the basis", 0.0)
+    report(_TASK, 0.0)
     energies, vectors = eigenpairs(gram)
-    report("Finding the basis", 1.0)
+    report(_TASK, 1.0)
     count = min(np.count_nonzero(energies > floor), most)
     return energies[:count], np.ascontiguousarray(vectors[:, :count])

@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.multilinear.bases import peak_signs
+from engine.multilinear.pca import pca
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,13 +23,9 @@ class Subspace:
         centred = samples.astype(np.float32)
         mean = centred.mean(axis=0)
         centred -= mean
-        values, vectors = np.linalg.eigh((centred @ centred.T).astype(np.float64))
-        kept = np.flatnonzero(values > max(1e-5 * values[-1], 1e-6))[::-1][:count]
-        vectors = vectors[:, kept]
-        vectors *= peak_signs(vectors.T)
-        modes = (vectors / np.sqrt(values[kept])).T.astype(np.float32) @ centred
-        variances = values / max(len(samples) - 1, 1)
-        return cls(mean, modes, np.sqrt(variances[kept], dtype=np.float32), np.array(variances.sum()))
+        found = pca(centred, count, floor=1e-6, share=1e-5, signs=lambda found: peak_signs(found.mixtures.T))
+        variances, modes = found.spectrum / max(len(samples) - 1, 1), found.axes()
+        return cls(mean, modes, np.sqrt(variances[: len(modes)], dtype=np.float32), np.array(variances.sum()))
 
     @property
     def shares(self) -> Array:

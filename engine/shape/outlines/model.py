@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.deformable.contours import mask_of
 from engine.metrics import dice
-from engine.multilinear.bases import peak_signs
+from engine.multilinear.pca import by_axis_peak, pca
 from engine.records.outline_project import Project
 from engine.render.camera import Camera
 from engine.render.raster import rasterise
@@ -66,9 +66,9 @@ class OutlineModel:
         """The individuals' mean controls, and their (modes, controls, 3) principal standard deviations."""
         shapes = np.tensordot(self.weights[step], self.basis[step], 1)
         mean = shapes.mean(0)
-        _, spreads, modes = np.linalg.svd((shapes - mean).reshape(len(shapes), -1), full_matrices=False)
-        modes *= (peak_signs(modes) * spreads / np.sqrt(len(shapes)))[:, None]
-        return mean, modes.reshape(shapes.shape)[: max(self.stages[step], 0)]
+        rows = (shapes - mean).reshape(len(shapes), -1) / np.sqrt(len(shapes))
+        found = pca(rows, max(self.stages[step], 0), exact=True, signs=by_axis_peak)
+        return mean, found.scaled_axes().reshape(-1, *mean.shape)
 
     def overlap(self, image: int, step: int = -1) -> float:
         """Intersection over union of the surface's silhouette and the given one."""

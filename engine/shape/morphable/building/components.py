@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.arrays import Array
+from engine.multilinear.pca import Components, pca
 
 _WEAKEST = 1e-7  # a share of the first variance below which a mode is rounding error
 
@@ -10,13 +11,13 @@ _WEAKEST = 1e-7  # a share of the first variance below which a mode is rounding 
 def principal_modes(spread: Array, most: int) -> Array:
     """Up to `most` orthogonal (n, 3) modes with the covariance `spread' spread` of (k, n, 3) displacements."""
     rows = spread.reshape(len(spread), -1).astype(np.float64)
-    variances, mixtures = np.linalg.eigh(rows @ rows.T)
-    mixtures = mixtures[:, variances > max(_WEAKEST * variances[-1], 1e-10 * rows.shape[1])][:, ::-1][
-        :, :most
-    ]
-    # An eigenvector's sign is arbitrary, and a link must show the same face on every machine.
-    mixtures = mixtures * np.sign(np.cos(np.arange(len(rows))) @ mixtures + 1e-12)
-    return (mixtures.T @ rows).reshape(-1, *spread.shape[1:]).astype(np.float32)
+    found = pca(rows, most, floor=1e-10 * rows.shape[1], share=_WEAKEST, signs=_signs)
+    return found.scaled_axes().reshape(-1, *spread.shape[1:]).astype(np.float32)
+
+
+def _signs(found: Components) -> Array:
+    """An eigenvector's sign is arbitrary, and a link must show the same face on every machine."""
+    return np.sign(np.cos(np.arange(len(found.rows))) @ found.mixtures + 1e-12)
 
 
 def mean_and_modes(examples: Array, most: int) -> tuple[Array, Array]:
