@@ -9,7 +9,7 @@ from engine.data.synthetic_portraits import COVERED_FRAMES, portraits_set, talki
 from engine.errors import InputError
 from engine.formats.containers.saved import pack, unpack
 from engine.shape.aam.fitting import Method
-from engine.shape.aam.model import KIND, ActiveAppearanceModel
+from engine.shape.aam.model import ActiveAppearanceModel
 from engine.shape.aam.pictures import Kind, cross_fade, morph
 from engine.shape.aam.tracking import track
 from engine.shape.aam.views import VIEWS, ViewBasedModels, asymmetry
@@ -133,9 +133,9 @@ def test_a_saved_model_searches_and_draws_alike(model, stranger):
 
 
 def test_unusable_input_is_named(faces, model):
-    arrays, _ = unpack(model.to_bytes(), KIND)
+    arrays, _ = unpack(model.to_bytes(), model.KIND)
     with pytest.raises(InputError, match="incomplete"):
-        ActiveAppearanceModel.from_bytes(pack(KIND, arrays | {"level_0_mean": np.zeros(3)}, {}))
+        ActiveAppearanceModel.from_bytes(pack(model.KIND, arrays | {"level_0_mean": np.zeros(3)}, {}))
     with pytest.raises(InputError, match="68 landmarks"):
         model.search(faces.images[0], faces.shapes[0, :67])
     with pytest.raises(InputError, match="mirror"):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -17,8 +18,7 @@ from engine.alignment.warps import warp_affine
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
-from engine.formats.containers.files import Source
-from engine.formats.containers.saved import pack, unpack
+from engine.formats.containers.savable import SavedAsArrays
 from engine.image.filters import gaussian
 from engine.multilinear.pca import by_axis_peak, pca
 from engine.parallel import parallel_map
@@ -28,7 +28,6 @@ MAX_PICTURES = 1000
 MAX_VIEWS = 8
 MODES = 6
 PER_VIEW = 3  # the fewest pictures for each view asked for
-_KIND = "learned templates"
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +75,9 @@ class Template:
 
 
 @dataclass(frozen=True, eq=False)
-class LearnedTemplates:
+class LearnedTemplates(SavedAsArrays):
+    KIND = "learned templates"
+
     pictures: Array = field(repr=False)  # (n, h, w, 3) uint8, stretched to one frame
     maps: Array = field(repr=False)  # (n, h / CELL, w / CELL, channels)
     history: History = field(repr=False)
@@ -136,20 +137,15 @@ class LearnedTemplates:
         return {"pictures": self.pictures, "maps": self.maps, **vars(self.history)}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "LearnedTemplates":
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        if not _is_whole(arrays):
+            raise InputError("The saved templates have missing or mismatched parts. Export them again.")
         history = History(arrays["weights"], arrays["labels"], arrays["energies"])
         return cls(arrays["pictures"], arrays["maps"], history)
 
     def packed(self) -> bytes:
         """A .npz file that `load` reads. It holds the reduced pictures too."""
-        return pack(_KIND, self.arrays(), {})
-
-    @classmethod
-    def load(cls, source: Source | bytes) -> "LearnedTemplates":
-        arrays = unpack(source, _KIND)[0]
-        if not _is_whole(arrays):
-            raise InputError("The saved templates have missing or mismatched parts. Export them again.")
-        return cls.from_arrays(arrays)
+        return self.to_bytes()
 
 
 def _is_whole(arrays: Mapping[str, Array]) -> bool:

@@ -2,39 +2,32 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
-from pathlib import Path
-from typing import Any
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.appearance.faces.image_span import ImageSpan
-from engine.appearance.faces.redrawn import (
-    CLOSE_RMSE,
-    MOST_BYTES,
-    MOST_BYTES_IN_SCRIPTS,
-    Misfit,
-    redrawn_span,
-)
+from engine.appearance.faces.redrawn import CLOSE_RMSE, Misfit, redrawn_span
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.containers.saved import pack, unpack
+from engine.formats.containers.savable import Contents, Details, Savable
 from engine.image.stack import ImageStack, checked_images, clipped, picture_axes
-
-_KIND = "eigenfaces"
 
 
 @dataclass(frozen=True, eq=False)
-class Eigenfaces:
+class Eigenfaces(Savable):
     """Wherever `terms` is asked for, None or more than `count` means all of them."""
+
+    KIND = "eigenfaces"
 
     span: ImageSpan
     count: int  # eigenimages kept
 
     @classmethod
-    def fit(cls, images: ArrayLike, components: int | None = None, *, centred: bool = True) -> "Eigenfaces":
+    def fit(cls, images: ArrayLike, components: int | None = None, *, centred: bool = True) -> Self:
         """images: (n, h, w) or (n, h, w, 3), any dtype.
 
         components: the most eigenimages to keep; n images have at most n - 1.
@@ -47,11 +40,11 @@ class Eigenfaces:
         whole = cls(span, len(span.singular_values))
         return whole if components is None else whole.truncated(components)
 
-    def truncated(self, components: int) -> "Eigenfaces":
+    def truncated(self, components: int) -> Self:
         """The model with at most this many eigenimages, fewer or more than now."""
         if not isinstance(components, Integral) or components < 1:
             raise InputError(f"Cannot keep {components} components. Give a whole number from 1 up.")
-        return Eigenfaces(self.span, min(int(components), len(self.span.singular_values)))
+        return replace(self, count=min(int(components), len(self.span.singular_values)))
 
     @property
     def has_photos(self) -> bool:
@@ -129,44 +122,36 @@ class Eigenfaces:
         """(m,) indices of the nearest training images."""
         return self.distances(images, terms).argmin(1)
 
-    def to_bytes(self, details: dict[str, Any] | None = None) -> bytes:
-        """The mean, `count` eigenimages and the coefficients, with any JSON `details` of the caller's."""
-        settings = {"centred": self.span.centred, "details": details or {}}
+    def _contents(self, details: Details) -> Contents:
+        """The mean, `count` eigenimages and the coefficients."""
+        settings = {"centred": self.span.centred, "details": details}
         if self.has_photos and self.count == len(self.span.singular_values):
             # Nothing is cut, so the photos are this same model, in as little as a quarter of the bytes.
-            return pack(_KIND, {"images": self.span.stack.images}, settings | {"count": self.count})
+            return Contents({"images": self.span.stack.images}, settings | {"count": self.count})
         eigenimages = self.eigenimages(range(self.count))
         arrays = {"mean": self.mean, "eigenimages": eigenimages, "coefficients": self.coefficients}
-        return pack(_KIND, arrays, settings | {"rmse": self.rmse()}, version=2)
+        return Contents(arrays, settings | {"rmse": self.rmse()}, version=2)
 
     @classmethod
-    def from_bytes(cls, data: bytes, most_bytes: int = MOST_BYTES) -> tuple["Eigenfaces", dict[str, Any]]:
-        """The model and the `details`. most_bytes: the memory that its redrawn images may take."""
-        match unpack(data, _KIND):
+    def _restored(cls, arrays: dict[str, Array], details: Details, most_bytes: int) -> tuple[Self, Details]:
+        match arrays, details:
             case {"images": images}, {
                 "count": int(count),
                 "centred": bool(centred),
-                "details": dict(details),
+                "details": dict(given),
             }:
-                return cls.fit(images, count, centred=centred), details
+                return cls.fit(images, count, centred=centred), given
             case {"mean": mean, "eigenimages": eigenimages, "coefficients": coefficients}, {
                 "rmse": float(rmse),
                 "centred": bool(centred),
-                "details": dict(details),
+                "details": dict(given),
             }:
                 with suppress(Misfit):
                     span = redrawn_span(mean, eigenimages, coefficients, centred, rmse, most_bytes)
-                    return cls(span, len(eigenimages)), details
+                    return cls(span, len(eigenimages)), given
         raise InputError(
             "This Eigenfaces file's images and settings do not fit together. Save the model again."
         )
-
-    def save(self, path: str | Path) -> None:
-        Path(path).write_bytes(self.to_bytes())
-
-    @classmethod
-    def load(cls, path: str | Path) -> "Eigenfaces":
-        return cls.from_bytes(Path(path).read_bytes(), MOST_BYTES_IN_SCRIPTS)[0]
 
     def _kept(self, terms: int | None) -> int:
         if terms is not None and terms < 0:

@@ -8,14 +8,11 @@ import numpy as np
 from engine.appearance.faces.image_span import ImageSpan
 from engine.appearance.faces.image_tensor import ImageTensor, check_layout
 from engine.arrays import Array
-from engine.formats.containers.archives import MAX_ARRAY_BYTES
 from engine.formats.containers.files import check_size
 from engine.image.stack import ImageStack, picture_axes, read_only
 from engine.multilinear import als
 
 CLOSE_RMSE = 10 ** (-30 / 20)  # a PSNR of 30 dB, or 8 grey levels of 255: what a fair lossy copy reaches
-MOST_BYTES = MAX_ARRAY_BYTES  # of redrawn images, which a small upload could otherwise make without end
-MOST_BYTES_IN_SCRIPTS = 4 * MOST_BYTES  # as many float32 values as an array file may hold 8-bit ones
 _BRIGHTEST = 1e6  # white is 1
 
 

@@ -9,32 +9,24 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from math import prod
-from pathlib import Path
-from typing import Any
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.appearance.faces.eigenfaces import Eigenfaces
 from engine.appearance.faces.image_tensor import ImageTensor
-from engine.appearance.faces.redrawn import (
-    CLOSE_RMSE,
-    MOST_BYTES,
-    MOST_BYTES_IN_SCRIPTS,
-    Misfit,
-    redrawn_tensor,
-)
+from engine.appearance.faces.redrawn import CLOSE_RMSE, Misfit, redrawn_tensor
 from engine.appearance.recognition import DEFAULT_METHOD, Method, Recogniser
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.containers.saved import pack, unpack
+from engine.formats.containers.savable import Contents, Details, Savable
 from engine.image.stack import checked_images, clipped, picture_axes, read_only
 from engine.multilinear import als
 from engine.multilinear.bases import cosines
 from engine.multilinear.modes import contract, outer, squared_norm
 from engine.multilinear.ranks import checked_ranks, ranks_within
 
-_KIND = "tensorfaces"
 _REMEMBERED_RANKS = 256  # only their mode matrices, a few kilobytes each
 
 
@@ -53,8 +45,10 @@ class _Truncation:
 
 
 @dataclass(frozen=True, eq=False)
-class TensorFaces:
+class TensorFaces(Savable):
     """A cell is one level of each factor, such as (person, light). Images returned are float32 in [0, 1]."""
+
+    KIND = "tensorfaces"
 
     data: ImageTensor
     ranks: tuple[int, ...]
@@ -64,7 +58,7 @@ class TensorFaces:
     @classmethod
     def fit(
         cls, images: ArrayLike, ranks: Sequence[int] | None = None, *, present: ArrayLike | None = None
-    ) -> "TensorFaces":
+    ) -> Self:
         """images: (people, *other factors, h, w[, 3]), aligned, of any dtype.
 
         ranks: one per factor, full by default. The pixel mode is never truncated.
@@ -73,13 +67,13 @@ class TensorFaces:
         return cls.of(ImageTensor.of(images, present), ranks)
 
     @classmethod
-    def of(cls, data: ImageTensor, ranks: Sequence[int] | None = None) -> "TensorFaces":
+    def of(cls, data: ImageTensor, ranks: Sequence[int] | None = None) -> Self:
         truncate = lru_cache(_REMEMBERED_RANKS)(lambda ranks: _truncation(data, ranks))
         full = cls(data, data.present.shape, data.present.shape, truncate)
         return full.truncated(full.levels if ranks is None else ranks)
 
     @classmethod
-    def _of_saved(cls, data: ImageTensor, saved: _Truncation) -> "TensorFaces":
+    def _of_saved(cls, data: ImageTensor, saved: _Truncation) -> Self:
         """Its own mode matrices are kept, so that coefficient vectors mean what they did before saving."""
         own = tuple(factor.shape[1] for factor in saved.factors)
         truncate = lru_cache(_REMEMBERED_RANKS)(
@@ -87,7 +81,7 @@ class TensorFaces:
         )
         return cls(data, own, own, truncate)
 
-    def truncated(self, ranks: Sequence[int]) -> "TensorFaces":
+    def truncated(self, ranks: Sequence[int]) -> Self:
         """The best model of the training images at other ranks, lower or higher, by ALS.
 
         Keep the result for repeated recognition: it holds the operators it has prepared.
@@ -228,48 +222,40 @@ class TensorFaces:
     def recogniser(self) -> Recogniser:
         return Recogniser(self.basis, self.factors, self.present)
 
-    def to_bytes(self, details: dict[str, Any] | None = None) -> bytes:
-        """B and the mode matrices at these ranks, with any JSON `details` of the caller's."""
-        settings: dict[str, Any] = {"details": details or {}}
+    def _contents(self, details: Details) -> Contents:
+        """B and the mode matrices at these ranks."""
+        settings: Details = {"details": details}
         if self.has_photos and self.ranks == self.levels:
             # Nothing is cut, so the photos are this same model, in as little as a quarter of the bytes.
             arrays = {"images": self.data.span.stack.images, "present": self.present}
-            return pack(_KIND, arrays, settings | {"ranks": list(self.ranks)})
+            return Contents(arrays, settings | {"ranks": list(self.ranks)})
         model = self.truncated(tuple(map(min, self.ranks, self.highest_ranks)))
         basis = model.basis_images(list(np.ndindex(model.ranks))).reshape(*model.ranks, *self.image_shape)
         arrays = {f"factor_{mode}": factor for mode, factor in enumerate(model.factors)}
         arrays |= {"basis": basis, "present": self.present}
-        return pack(_KIND, arrays, settings | {"rmse": model.rmse}, version=2)
+        return Contents(arrays, settings | {"rmse": model.rmse}, version=2)
 
     @classmethod
-    def from_bytes(cls, data: bytes, most_bytes: int = MOST_BYTES) -> tuple["TensorFaces", dict[str, Any]]:
-        """The model and the `details`. most_bytes: the memory that its redrawn images may take."""
-        match unpack(data, _KIND):
-            case {"images": images, "present": present}, {"ranks": list(ranks), "details": dict(details)} if (
+    def _restored(cls, arrays: dict[str, Array], details: Details, most_bytes: int) -> tuple[Self, Details]:
+        match arrays, details:
+            case {"images": images, "present": present}, {"ranks": list(ranks), "details": dict(given)} if (
                 present.dtype == bool
                 and present.ndim == len(ranks) >= 2
                 and all(isinstance(rank, int) for rank in ranks)
                 and checked_images(images).shape[: -picture_axes(images)] == (present.sum(),)
             ):
-                return cls.of(ImageTensor.from_present(read_only(images), present), ranks), details
+                return cls.of(ImageTensor.from_present(read_only(images), present), ranks), given
             case {"basis": basis, "present": present, **rest}, {
                 "rmse": float(rmse),
-                "details": dict(details),
+                "details": dict(given),
             }:
                 with suppress(KeyError, Misfit):
                     factors = tuple(read_only(rest[f"factor_{mode}"]) for mode in range(present.ndim))
                     redrawn = redrawn_tensor(basis, factors, present, rmse, most_bytes)
-                    return cls._of_saved(redrawn, _Truncation(factors, rmse)), details
+                    return cls._of_saved(redrawn, _Truncation(factors, rmse)), given
         raise InputError(
             "This TensorFaces file's images and settings do not fit together. Save the model again."
         )
-
-    def save(self, path: str | Path) -> None:
-        Path(path).write_bytes(self.to_bytes())
-
-    @classmethod
-    def load(cls, path: str | Path) -> "TensorFaces":
-        return cls.from_bytes(Path(path).read_bytes(), MOST_BYTES_IN_SCRIPTS)[0]
 
     def _blend(self, cell_weights: Array) -> Array:
         return self.data.span.stack.blend(self.data.image_weights(cell_weights))

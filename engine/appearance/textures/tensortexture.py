@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil, inf, log10, prod
-from pathlib import Path
-from typing import Any
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,14 +14,12 @@ from engine.appearance.textures.sampled_directions import SampledDirections
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
-from engine.formats.containers.files import Source
-from engine.formats.containers.saved import pack, pack_into, unpack
+from engine.formats.containers.savable import SavedAsArrays
 from engine.multilinear.als import Factors, project
 from engine.multilinear.bases import eigenpairs
 from engine.multilinear.modes import mode_gram
 from engine.progress import tracked
 
-KIND = "tensortexture"
 _ARRAYS = ("basis", "view_factor", "light_factor", "views", "lights")
 _VIEW, _LIGHT = 0, 1
 _PIECE = 1 << 19  # numbers converted to float at a time
@@ -43,8 +40,10 @@ def psnr_of(squared_error: float, count: int) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class TensorTexture:
+class TensorTexture(SavedAsArrays):
     """A material's image for any view and light. z is the normal, x the image's right and y its top."""
+
+    KIND = "tensortexture"
 
     basis: Array  # T: (view rank, light rank, h, w, 3) float32; white is 1, and no mean is removed
     view_factor: Array  # (V, view rank), orthonormal columns, strongest first
@@ -172,18 +171,11 @@ class TensorTexture:
         image.flags.writeable = False
         return image
 
-    def to_bytes(self, details: Mapping[str, Any] | None = None) -> bytes:
-        """A saved model; `details` is anything JSON holds."""
-        return pack(KIND, self._arrays, details or {})
-
-    @property
-    def _arrays(self) -> dict[str, Array]:
+    def arrays(self) -> dict[str, Array]:
         return {name: getattr(self, name) for name in _ARRAYS} | {"energy": np.array(self.sample_energy)}
 
     @classmethod
-    def from_bytes(cls, data: Source | bytes) -> tuple["TensorTexture", dict[str, Any]]:
-        """The model and the details given to `to_bytes`."""
-        arrays, details = unpack(data, KIND)
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         if not _is_whole(arrays):
             raise InputError(
                 "The saved TensorTexture has missing or mismatched parts. Fit and save it again."
@@ -193,14 +185,7 @@ class TensorTexture:
         )
         views = checked_directions(arrays["views"], len(view_factor), "view")
         lights = checked_directions(arrays["lights"], len(light_factor), "light")
-        return cls(basis, view_factor, light_factor, views, lights, float(arrays["energy"])), details
-
-    def save(self, path: str | Path) -> None:
-        pack_into(Path(path), KIND, self._arrays, {})
-
-    @classmethod
-    def load(cls, path: str | Path) -> "TensorTexture":
-        return cls.from_bytes(path)[0]
+        return cls(basis, view_factor, light_factor, views, lights, float(arrays["energy"]))
 
 
 def _decompose(tensor: Array, ranks: tuple[int, int]) -> tuple[Array, Array, Array]:

@@ -3,15 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
-from typing import Any
+from typing import Self
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
-from engine.formats.containers.saved import pack, unpack
+from engine.formats.containers.savable import SavedAsArrays
 from engine.geometry.procrustes import as_complex, as_pairs
 from engine.progress import tracked
 from engine.shape.aam.features import Window
@@ -23,7 +22,6 @@ from engine.shape.search import Search, checked_examples, checked_image, start_p
 from engine.shape.shape_model import ShapeModel
 from engine.stopping import Convergence
 
-KIND = "active appearance model"
 MAX_IMAGES = 2_000
 RADII = (26.0, 15.0, 8.0)  # of the mean shape in each level's frame, in pixels; finest first
 STEPS = (6, 8, 10)  # at most, on each level
@@ -35,8 +33,10 @@ _REACH = 1.0  # how far beyond its start a search can see, in radii
 
 
 @dataclass(frozen=True, eq=False)
-class ActiveAppearanceModel:
+class ActiveAppearanceModel(SavedAsArrays):
     """Linear models of an object's shape and of its texture on the mean shape."""
+
+    KIND = "active appearance model"
 
     shape_model: ShapeModel
     levels: tuple[Level, ...]  # finest first
@@ -123,16 +123,14 @@ class ActiveAppearanceModel:
         """(m, 3) landmarks of the mesh."""
         return self.colour.canvas.triangles
 
-    def to_bytes(self, details: Mapping[str, Any] | None = None) -> bytes:
-        """The model, with any JSON `details` of the caller's."""
+    def arrays(self) -> dict[str, Array]:
         arrays = self.shape_model.arrays() | self.colour.arrays()
         for index, level in enumerate(self.levels):
             arrays |= level.textures.arrays(f"level_{index}")
-        return pack(KIND, arrays, details or {})
+        return arrays
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> tuple["ActiveAppearanceModel", dict[str, Any]]:
-        arrays, details = unpack(data, KIND)
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         model = ShapeModel.from_arrays(arrays)
         try:
             warps = Warps(model)
@@ -140,18 +138,11 @@ class ActiveAppearanceModel:
                 Level(warps, frame, Subspace.from_arrays(arrays, f"level_{index}", frame.length))
                 for index, frame in enumerate(_frames(warps))
             )
-            return cls(model, levels, ColourModel.from_arrays(model, arrays)), details
+            return cls(model, levels, ColourModel.from_arrays(model, arrays))
         except (KeyError, ValueError):
             raise InputError(
                 "The textures in this file are incomplete. Train and save the model again."
             ) from None
-
-    def save(self, path: str | Path) -> None:
-        Path(path).write_bytes(self.to_bytes())
-
-    @classmethod
-    def load(cls, path: str | Path) -> "ActiveAppearanceModel":
-        return cls.from_bytes(Path(path).read_bytes())[0]
 
 
 def _frames(warps: Warps) -> list[Frame]:

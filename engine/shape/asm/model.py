@@ -1,9 +1,8 @@
 """Active Shape Models (Cootes, Taylor, Cooper and Graham 1992), searched from coarse to fine."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from typing import Self
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.data.schemes import scheme_for
 from engine.errors import InputError
-from engine.formats.containers.saved import pack, unpack
+from engine.formats.containers.savable import SavedAsArrays
 from engine.geometry.procrustes import as_complex, as_pairs, radius
 from engine.progress import tracked
 from engine.shape.asm.profiles import (
@@ -29,7 +28,6 @@ from engine.shape.search import Search, checked_examples, checked_image, start_p
 from engine.shape.shape_model import ShapeModel
 from engine.stopping import Convergence
 
-_KIND = "active shape model"
 _REACH = (3, 2)  # samples tried to each side, along the normal and along the outline
 _STEPS_PER_LEVEL = 6
 _SETTLED = 0.15  # the mean move, in samples, that ends a level
@@ -47,7 +45,9 @@ class ProfileSearch(Search):
 
 
 @dataclass(frozen=True, eq=False)
-class ActiveShapeModel:
+class ActiveShapeModel(SavedAsArrays):
+    KIND = "active shape model"
+
     shape_model: ShapeModel
     profile_model: ProfileModel
     neighbours: Array  # (k, 2) the landmarks whose chord is the outline's direction at each
@@ -116,14 +116,11 @@ class ActiveShapeModel:
             np.array(normals),
         )
 
-    def to_bytes(self, details: dict[str, Any] | None = None) -> bytes:
-        """The model, without its training images, and any JSON `details` of the caller's."""
-        arrays = self.shape_model.arrays() | vars(self.profile_model) | {"neighbours": self.neighbours}
-        return pack(_KIND, arrays, details or {})
+    def arrays(self) -> dict[str, Array]:
+        return self.shape_model.arrays() | vars(self.profile_model) | {"neighbours": self.neighbours}
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> tuple["ActiveShapeModel", dict[str, Any]]:
-        arrays, details = unpack(data, _KIND)
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         shape_model = ShapeModel.from_arrays(arrays)
         count = len(shape_model.mean)
         sizes = {
@@ -140,14 +137,7 @@ class ActiveShapeModel:
         ):
             raise InputError("The profiles in this file are incomplete. Train and save the model again.")
         profile_model = ProfileModel(arrays["means"], arrays["components"], arrays["residuals"])
-        return cls(shape_model, profile_model, arrays["neighbours"].astype(np.intp)), details
-
-    def save(self, path: str | Path) -> None:
-        Path(path).write_bytes(self.to_bytes())
-
-    @classmethod
-    def load(cls, path: str | Path) -> "ActiveShapeModel":
-        return cls.from_bytes(Path(path).read_bytes())[0]
+        return cls(shape_model, profile_model, arrays["neighbours"].astype(np.intp))
 
     def _distances(
         self, pyramid: Pyramid, level: int, points: Array, steps: Array, reach: tuple[int, int]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Self
 
 import numpy as np
 from skimage import data
@@ -10,15 +10,13 @@ from skimage import data
 from engine.alignment.springs import Springs
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.containers.files import Source
-from engine.formats.containers.saved import pack_into, unpack
+from engine.formats.containers.savable import Contents, Details, SavedAsArrays
 from engine.records.annotated import Scheme
 from engine.shape.parts.features import CHANNELS, WINDOW
 from engine.shape.parts.layout import PARTS, part_positions
 from engine.shape.parts.search import SMALLEST, Detection, ScorePyramid
 from engine.shape.parts.training import face_tiles, train_filters
 
-_KIND = "part model"
 _UNSEEN_CLUTTER = ("grass", "page", "immunohistochemistry", "moon")
 _MARGIN = 0.35  # for each part: how far the threshold lies above the best score in photos without a face
 _SHAPES = {
@@ -29,8 +27,10 @@ _SHAPES = {
 
 
 @dataclass(frozen=True, eq=False)
-class PartModel:
+class PartModel(SavedAsArrays):
     """A placement scores the sum of its parts' filter responses, less the cost of its springs."""
+
+    KIND = "part model"
 
     filters: Array  # (parts, WINDOW, WINDOW, CHANNELS), in the order of `layout.PARTS`
     springs: Springs
@@ -70,7 +70,7 @@ class PartModel:
         return {"filters": self.filters, "threshold": np.array([self.threshold]), **vars(self.springs)}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "PartModel":
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         if (
             {key: array.shape for key, array in arrays.items()} != _SHAPES
             or not all(array.dtype.kind in "if" and np.isfinite(array).all() for array in arrays.values())
@@ -82,12 +82,8 @@ class PartModel:
         springs = Springs(arrays["edges"].astype(int), arrays["rest"], arrays["stiffness"])
         return cls(arrays["filters"], springs, float(arrays["threshold"][0]))
 
-    def save(self, path: str | Path) -> None:
-        pack_into(Path(path), _KIND, self.arrays(), {"parts": PARTS})
-
-    @classmethod
-    def load(cls, source: Source | bytes) -> "PartModel":
-        return cls.from_arrays(unpack(source, _KIND)[0])
+    def _contents(self, details: Details) -> Contents:
+        return super()._contents({"parts": PARTS} | details)
 
 
 def _is_tree(edges: list[list[int]]) -> bool:
