@@ -8,9 +8,10 @@ from scipy.special import logsumexp
 from sklearn.cluster import KMeans
 
 from benchmarks.timing import best_time, print_table
-from engine.alignment.transformed.em import Parameters, em_pass
+from engine.alignment.transformed.em import em_pass
 from engine.alignment.transformed.mixture import TransformedMixture
 from engine.alignment.transformed.observed import Observed
+from engine.alignment.transformed.parameters import Parameters
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.data.catalogue import is_installed

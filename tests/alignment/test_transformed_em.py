@@ -5,8 +5,9 @@ from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
 
 import engine
-from engine.alignment.transformed.em import Parameters, Template, em_pass
+from engine.alignment.transformed.em import Template, em_pass
 from engine.alignment.transformed.observed import Observed
+from engine.alignment.transformed.parameters import Parameters
 from engine.data.real_faces import yaleb_set
 from engine.data.scattered import scatter, scattered_lights
 from engine.formats.images import resize

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.alignment.transformed.em import Assignment, Parameters
 from engine.alignment.transformed.observed import Observed
+from engine.alignment.transformed.parameters import Assignment, Parameters
 from engine.arrays import Array
 
 _CHANCE = 5.0  # Rayleigh's statistic, which shifts all round the torus pass once in 150

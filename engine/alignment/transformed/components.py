@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage
 
-from engine.alignment.transformed.em import Assignment, Parameters, em_pass
+from engine.alignment.transformed.em import em_pass
 from engine.alignment.transformed.observed import Observed
+from engine.alignment.transformed.parameters import Assignment, Parameters
 from engine.arrays import Array
 from engine.multilinear.pca import pca
 

@@ -10,8 +10,9 @@ from numpy.typing import ArrayLike
 
 from engine.alignment.transformed.centring import moved, offsets
 from engine.alignment.transformed.components import faint_components, principal_components
-from engine.alignment.transformed.em import Assignment, Parameters, Template, em_pass, signed
+from engine.alignment.transformed.em import Template, em_pass
 from engine.alignment.transformed.observed import Observed, wraps
+from engine.alignment.transformed.parameters import Assignment, Parameters, signed
 from engine.alignment.transformed.starts import STARTS, Start
 from engine.arrays import Array
 from engine.blas import one_blas_thread

@@ -9,8 +9,9 @@ from scipy.cluster.hierarchy import cut_tree, ward
 from scipy.spatial.distance import pdist
 
 from engine.alignment.transformed.centring import centred
-from engine.alignment.transformed.em import Assignment, Parameters, em_pass
+from engine.alignment.transformed.em import em_pass
 from engine.alignment.transformed.observed import Observed
+from engine.alignment.transformed.parameters import Assignment, Parameters
 from engine.arrays import Array
 from engine.multilinear.pca import pca
 from engine.progress import report
