@@ -9,15 +9,20 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.image.contact_sheet import matrix_sheet
+from engine.keywords import entry_point
 from engine.multilinear import als
 from engine.multilinear.fibres import Fibres, Placed, fibres_of
 from engine.multilinear.kernels import FactorKernel, Kernel
 from engine.multilinear.modes import mode_dot
 from engine.multilinear.ranks import checked_complete, checked_factor_ranks
+from engine.results import Shown
 
 
-@dataclass(frozen=True, eq=False)
-class KernelMPCA:
+@dataclass(frozen=True, eq=False, repr=False)
+class KernelMPCA(Shown):
+    """What `kernel_mpca` gives: a mode matrix for each factor, and the means to place new images."""
+
     tensor: Array  # D: (*levels, pixels), read-only
     ranks: tuple[int, ...]
     modes: tuple[FactorKernel, ...]
@@ -41,6 +46,7 @@ class KernelMPCA:
         return als.project(self.tensor, dict(enumerate(self.factors)), np.float64)
 
     def reconstruct(self) -> Array:
+        """(*levels, pixels): the images as the kept components give them."""
         return als.expand(self.core, dict(enumerate(self.factors)))
 
     def project(self, images: ArrayLike) -> tuple[Array, ...]:
@@ -53,6 +59,13 @@ class KernelMPCA:
         pairs = zip(self.modes, self._placed(images), strict=True)
         return np.stack([mode.identify(new) for mode, new in pairs], 1)
 
+    def summary(self) -> dict[str, object]:
+        return {"shape": self.tensor.shape, "ranks": self.ranks, "kernel": self.modes[0].kernel.name}
+
+    def picture(self) -> Array:
+        """The mode matrices, side by side."""
+        return matrix_sheet(self.factors)
+
     def _placed(self, images: ArrayLike) -> list[Placed]:
         probes = checked_complete(np.atleast_2d(images))
         if probes.shape[1:] != self.tensor.shape[-1:]:
@@ -63,13 +76,32 @@ class KernelMPCA:
         return [mode.fibres.place(products, np.vecdot(probes, probes)) for mode in self.modes]
 
 
+@entry_point(rank="ranks", n_components="ranks")
 def kernel_mpca(tensor: ArrayLike, ranks: Sequence[int], kernel: Kernel | str = "rbf") -> KernelMPCA:
-    """U_n holds the leading eigenvectors of factor n's kernel covariance. No mean is removed.
+    """Find the nonlinear components of each factor, such as person or light, in a complete grid of images.
 
-    tensor: (*levels, pixels), of any real dtype and scale.
-    ranks: one for each axis but the last.
-    kernel: "linear", which gives the N-mode SVD, "polynomial", "sigmoid", "rbf", "lle", "isomap" or
-        "laplacian"; or a `Kernel`, to set its width, degree or neighbours.
+    Factor n's kernel covariance sums the kernel over pairs of images that differ in that factor alone, and
+    its mode matrix U_n holds the leading eigenvectors. No mean is removed. The method is Vasilescu's kernel
+    MPCA ("A multilinear (tensor) algebraic framework for computer graphics, computer vision, and machine
+    learning", 2009).
+
+    tensor: (*levels, pixels), such as (people, lights, pixels), of any real dtype and scale, with no NaN.
+    ranks: the components kept of each factor: one number for each axis but the last.
+    kernel: how two images are compared. "linear" gives the N-mode SVD. "polynomial", "sigmoid" and "rbf" bend
+        it; "lle", "isomap" and "laplacian" follow a graph of neighbours, and need many levels close together.
+        Give an `engine.multilinear.kernels.Kernel` to set the width, degree or neighbours.
+
+    Returns a `KernelMPCA`. Its `factors` are (levels, rank), with a row for each level. `project` gives the
+    coefficient vectors of new images, `identify` their levels, and `with_kernel` tries another kernel.
+
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> people, lights = random.random((4, 1, 50)), random.random((3, 50))
+    >>> model = kernel_mpca(people * lights, (3, 2), "rbf")
+    >>> model
+    KernelMPCA(shape=(4, 3, 50), ranks=(3, 2), kernel='rbf')
+    >>> model.identify(people[2] * lights[1] + random.normal(0, 0.01, 50)).tolist()
+    [[2, 1]]
     """
     chosen, array = _as_kernel(kernel), checked_complete(tensor)
     kept, fibres = checked_factor_ranks(ranks, array.shape), fibres_of(array)

@@ -1,20 +1,24 @@
 """The Tucker model D = Z x_1 U_1 ... x_N U_N: the N-mode SVD, and its best truncation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import prod
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.image.contact_sheet import matrix_sheet
+from engine.keywords import entry_point
 from engine.multilinear import als, chunked
 from engine.multilinear.als import Reduction
 from engine.multilinear.bases import leading_vectors, signs
 from engine.multilinear.modes import squared_norm, unfold
 from engine.multilinear.ranks import checked_complete, checked_ranks, checked_tensor
 from engine.progress import tracked
+from engine.results import Shown
 from engine.stopping import Convergence
 
 # float32 is twice as fast, but its Gram matrices blur small errors and overflow on extreme values.
@@ -24,9 +28,13 @@ _FLOAT32_ENERGIES = (1e-15, 1e30)
 # Below this, the difference of two squared norms has lost too many digits to give the error.
 _SMALL_ERROR = 1e-4
 
+Ranks = int | Sequence[int | None] | None
 
-@dataclass(frozen=True, eq=False)
-class Tucker:
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tucker(Shown):
+    """A core and one factor matrix for each axis. It unpacks as `core, factors`."""
+
     core: Array  # Z, of shape `ranks`
     factors: tuple[Array, ...]  # U_n: (size, rank), orthonormal columns, strongest first
     history: tuple[float, ...]  # `error` at the start and after each sweep
@@ -35,6 +43,9 @@ class Tucker:
     def __post_init__(self) -> None:
         for array in (self.core, *self.factors):
             array.flags.writeable = False
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.core, self.factors))
 
     @property
     def error(self) -> float:
@@ -45,24 +56,60 @@ class Tucker:
         """The model's tensor, with missing cells filled in."""
         return als.expand(self.core, dict(enumerate(self.factors)))
 
+    def summary(self) -> dict[str, object]:
+        return {
+            "shape": tuple(map(len, self.factors)),
+            "ranks": self.core.shape,
+            "error": self.error,
+            "stop_reason": self.stop_reason,
+        }
 
+    def picture(self) -> Array:
+        """The factor matrices, side by side."""
+        return matrix_sheet(self.factors)
+
+
+@entry_point(
+    rank="ranks", n_components="ranks", tol="tolerance", n_iter_max="max_sweeps", max_iter="max_sweeps"
+)
 def tucker(
     tensor: ArrayLike,
-    ranks: Sequence[int],
+    ranks: Ranks,
     *,
     tolerance: float = als.TOLERANCE,
     max_sweeps: int = als.MAX_SWEEPS,
 ) -> Tucker:
-    """The least-squares Tucker model, by alternating least squares.
+    """Compress a tensor to a small core and one orthonormal matrix for each axis, with the least squared error.
 
-    tensor: any real dtype, values taken as they are; NaN marks a missing value. A Dask array, which must
-        be complete, is read chunk by chunk on its scheduler, a few times a sweep.
-    ranks: one per axis. One above the product of the other axes' sizes is lowered to that product.
+    This is the N-mode SVD, truncated and then improved by alternating least squares (De Lathauwer, De Moor
+    and Vandewalle 2000, "On the best rank-1 and rank-(R1, R2, ..., RN) approximation of higher-order tensors").
+
+    tensor: two or more axes, of any real dtype. Values are taken as they are: no mean is removed. NaN, or a
+        masked cell, is a missing value, which the model fills in. A Dask array, which must be complete, is
+        read chunk by chunk on its scheduler, a few times a sweep.
+    ranks: how many components to keep along each axis. Lower ranks give a smaller model and a larger error.
+        Give one for each axis, with None to keep an axis whole, or one number for all axes, which leaves
+        shorter ones whole. A rank above the product of the other axes' sizes is lowered to that product.
+        `engine.multilinear.ranks.suggest_ranks` finds ranks for a wanted error.
     tolerance: stop when a sweep lowers the error by less than this fraction of it.
     max_sweeps: stop after this many sweeps in any case.
+
+    Returns a `Tucker`, which unpacks as `core, factors`. The core's shape is the ranks, and factor n is
+    (size of axis n, rank n), strongest column first. It also has `reconstruct()`, the relative `error`, that
+    error's `history` and the `stop_reason`.
+
+    >>> import numpy as np
+    >>> x, y, z = np.ogrid[:8, :9, :3]
+    >>> tensor = np.sin(x + y + z)  # of rank 2 along each axis
+    >>> core, factors = tucker(tensor, (2, 2, None))
+    >>> core.shape, [factor.shape for factor in factors]
+    ((2, 2, 3), [(8, 2), (9, 2), (3, 3)])
+    >>> tensor[1, 0, 0] = np.nan  # it was sin(1) = 0.84
+    >>> print(f"{tucker(tensor, 2).reconstruct()[1, 0, 0]:.2f}")
+    0.84
     """
     array = checked_tensor(tensor)
-    ranks = _attainable(checked_ranks(ranks, array.shape), array)
+    ranks = _attainable(ranks, array)
     energy = squared_norm(array)
     if not np.isfinite(energy):
         if chunked.is_chunked(array):
@@ -84,20 +131,20 @@ def tucker(
     return model
 
 
-def n_mode_svd(tensor: ArrayLike, ranks: Sequence[int] | None = None) -> Tucker:
+def n_mode_svd(tensor: ArrayLike, ranks: Ranks = None) -> Tucker:
     """U_n is the left matrix of the SVD of D_(n) (Vasilescu and Terzopoulos 2002), cut to any `ranks`."""
     array = checked_complete(tensor)
     factors = []
-    for mode, rank in enumerate(_ranks_or_full(ranks, array)):
+    for mode, rank in enumerate(_attainable(ranks, array)):
         left = np.linalg.svd(unfold(array, mode).astype(float), full_matrices=False)[0][:, :rank]
         factors.append(left * signs(left))
     return _with_core(array, factors)
 
 
-def mpca(tensor: ArrayLike, ranks: Sequence[int] | None = None) -> Tucker:
+def mpca(tensor: ArrayLike, ranks: Ranks = None) -> Tucker:
     """The N-mode SVD in covariance form: U_n holds the eigenvectors of D_(n) D_(n)^T. No mean is removed."""
     array = checked_complete(tensor)
-    kept = enumerate(_ranks_or_full(ranks, array))
+    kept = enumerate(_attainable(ranks, array))
     return _with_core(array, [leading_vectors(array, mode, rank, np.float64) for mode, rank in kept])
 
 
@@ -107,12 +154,15 @@ def _with_core(tensor: Array, factors: list[Array]) -> Tucker:
     return replace(model, history=(_measured_error(tensor, model, squared_norm(tensor)),))
 
 
-def _ranks_or_full(ranks: Sequence[int] | None, tensor: Array) -> tuple[int, ...]:
-    return _attainable(tensor.shape if ranks is None else checked_ranks(ranks, tensor.shape), tensor)
-
-
-def _attainable(ranks: Sequence[int], tensor: Array) -> tuple[int, ...]:
-    return tuple(min(rank, tensor.size // size) for rank, size in zip(ranks, tensor.shape, strict=True))
+def _attainable(ranks: Ranks, tensor: Array) -> tuple[int, ...]:
+    """One checked rank for each axis."""
+    if ranks is None or isinstance(ranks, int | np.integer):
+        ranks = [None if ranks is None or ranks > size else ranks for size in tensor.shape]
+    given: Any = ranks
+    if np.ndim(given) == 1 and len(given) == tensor.ndim:
+        given = [size if rank is None else rank for rank, size in zip(given, tensor.shape, strict=True)]
+    pairs = zip(checked_ranks(given, tensor.shape), tensor.shape, strict=True)
+    return tuple(min(rank, tensor.size // size) for rank, size in pairs)
 
 
 def _binding(ranks: Sequence[int], tensor: Array) -> dict[int, int]:

@@ -9,23 +9,39 @@ import numpy as np
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.geometry.procrustes import checked_shapes
+from engine.render.thumbnail import Thumbnail
+from engine.results import Shown
 from engine.shape.shape_model import ShapeModel, checked_points
 from engine.stopping import Convergence
 
 
-@dataclass(frozen=True, eq=False)
-class Search:
+@dataclass(frozen=True, eq=False, repr=False)
+class Search(Shown):
     """Every iterate of a search. Entry 0 is the start, and entry i the state after step i."""
 
     history: Array  # (steps + 1, k, 2) in the image's pixels
     energies: Array  # (steps + 1,) the mismatch with the image; comparable within a level
     levels: Array  # (steps + 1,) the resolution worked at; 0 is the finest
     stop_reason: Convergence
+    _links: Array  # (m, 2) the landmarks that `picture` joins
+    _thumbnail: Thumbnail
 
     @property
     def points(self) -> Array:
         """(k, 2) where the search ended."""
         return self.history[-1]
+
+    def summary(self) -> dict[str, object]:
+        return {
+            "points": self.points,
+            "steps": len(self.history) - 1,
+            "energy": self.energies[-1],
+            "stop_reason": self.stop_reason,
+        }
+
+    def picture(self) -> Array:
+        """The start in orange and the end in cyan, on the image."""
+        return self._thumbnail.drawn(self.points[self._links], self.history[0][self._links], self.points)
 
 
 def checked_image(image: Any) -> Array:

@@ -19,10 +19,13 @@ from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.formats.containers.savable import SavedAsArrays
+from engine.image.contact_sheet import contact_sheet
 from engine.image.filters import gaussian
+from engine.keywords import entry_point
 from engine.multilinear.pca import by_axis_peak, pca
 from engine.parallel import parallel_map
 from engine.progress import tracked
+from engine.results import Shown
 
 MAX_PICTURES = 1000
 MAX_VIEWS = 8
@@ -74,8 +77,23 @@ class Template:
         return find(picture, self.hierarchy, springs, self.figure.shape)
 
 
-@dataclass(frozen=True, eq=False)
-class LearnedTemplates(SavedAsArrays):
+@dataclass(frozen=True, eq=False, repr=False)
+class LearnedTemplates(Shown, SavedAsArrays):
+    """Deformable templates of an object, and its mask in each picture, learned with no landmarks or labels.
+
+    After Kokkinos and Yuille (2007), "Unsupervised learning of object deformation models". Make one with `fit`
+    or `load`. `pictures` are the inputs stretched to one frame, `masks` the object in each, and `labels` their
+    views. `templates[view]` has the edges, the figure and its `modes`, and can `find` the object in clutter.
+
+    >>> from engine.data.bottles import portraits
+    >>> pictures, true_masks = portraits(4)
+    >>> model = LearnedTemplates.fit(pictures, modes=1)
+    >>> model.labels.tolist(), model.masks.shape == model.pictures.shape[:3]
+    ([0, 0, 0, 0], True)
+    >>> bool(abs(model.masks.mean() - true_masks.mean()) < 0.05)  # the share of a picture that is bottle
+    True
+    """
+
     KIND = "learned templates"
 
     pictures: Array = field(repr=False)  # (n, h, w, 3) uint8, stretched to one frame
@@ -83,6 +101,7 @@ class LearnedTemplates(SavedAsArrays):
     history: History = field(repr=False)
 
     @classmethod
+    @entry_point(n_clusters="views", clusters="views", n_components="modes", images="pictures")
     def fit(
         cls,
         pictures: Sequence[Array] | Array,
@@ -91,9 +110,12 @@ class LearnedTemplates(SavedAsArrays):
         modes: int = MODES,
         boxes: Array | None = None,
     ) -> "LearnedTemplates":
-        """Learn from grey or RGB pictures of any sizes, each mostly filled by one object.
+        """Align the pictures' edges and ridges by EM. `LearnedTemplates` has an example.
 
-        views: templates in the mixture; one for each kind of object, or side from which it is seen.
+        pictures: 3 to 1,000, grey or RGB, of any sizes. Each is mostly filled by one object, upright and facing
+            the same way.
+        views: templates in the mixture, 1 to 8; one for each kind of object, or side from which it is seen.
+            Each needs at least 3 pictures.
         modes: deformation modes of each, beyond shift and stretch. More follow clutter as well as the object.
         boxes: (n, 4) left, top, right and bottom of the objects; by default, the whole pictures.
         """
@@ -132,6 +154,25 @@ class LearnedTemplates(SavedAsArrays):
         padded = np.zeros(masks.shape, np.float32)  # nothing is smeared in from beyond a picture
         padded[:, 1:-1, 1:-1] = masks[:, 1:-1, 1:-1]
         return np.asarray(aligned(padded, self.history.weights[step]) > 0.5)
+
+    def summary(self) -> dict[str, object]:
+        return {
+            "pictures": self.pictures,
+            "views": len(self.templates),
+            "mismatch": self.history.energies[-1],
+        }
+
+    def picture(self) -> Array | None:
+        """A row for each view: its edges, its figure, and the object cut out of its first pictures."""
+        rows = []
+        for template in self.templates:
+            edges, members = (
+                template.strengths[0],
+                zip(template.pictures[:3], template.weights[:3], strict=True),
+            )
+            cut = [np.where(segment(*each, template.figure)[..., None], each[0], 255) for each in members]
+            rows.append([1 - edges / (edges.max() or 1), 1 - template.figure, *cut])
+        return contact_sheet(rows)
 
     def arrays(self) -> dict[str, Array]:
         return {"pictures": self.pictures, "maps": self.maps, **vars(self.history)}

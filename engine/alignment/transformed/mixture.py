@@ -17,10 +17,13 @@ from engine.alignment.transformed.starts import STARTS, Start
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
+from engine.image.contact_sheet import about_grey, contact_sheet
 from engine.image.stack import checked_images
+from engine.keywords import entry_point
 from engine.multilinear.pca import pca
 from engine.pixels import is_colour, to_float
 from engine.progress import report
+from engine.results import Shown
 from engine.stopping import Convergence
 
 MAX_NUMBERS = 200_000_000  # in all the images
@@ -31,11 +34,24 @@ _TOLERANCE = 1e-5  # nats a pixel
 _KEPT_NUMBERS = 50_000_000  # of the earlier passes' parameters
 
 
-@dataclass(frozen=True, eq=False)
-class TransformedMixture:
-    """A mixture of transformed component analysers (Frey and Jojic 2003), fitted by `fit`.
+@dataclass(frozen=True, eq=False, repr=False)
+class TransformedMixture(Shown):
+    """Sharp means, clusters and components of images that are each shifted, and perhaps turned, at random.
 
-    Images that it gives are float32 in [0, 1], grey or RGB as the input was.
+    After Frey and Jojic (2003), "Transformation-invariant clustering using the EM algorithm". Make one with
+    `fit`. It has each cluster's `means` and `components`, and each image's `labels`, `shifts` and `angles`;
+    `aligned` undoes an image's transformation. Means and aligned images are float32 in [0, 1], grey or RGB as
+    the input was.
+
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> patterns, moves = random.random((2, 16, 16)), random.integers(-5, 6, (12, 2))
+    >>> images = [np.roll(patterns[index % 2], move, (1, 0)) for index, move in enumerate(moves)]
+    >>> model = TransformedMixture.fit(images + random.normal(0, 0.05, (12, 16, 16)), clusters=2)
+    >>> (model.labels != model.labels[0]).astype(int).tolist()
+    [0, 1, 0, 1, 0, 1, 0, 1, 0, 1, 0, 1]
+    >>> ((model.shifts[2] - model.shifts[0]) % 16 == (moves[2] - moves[0]) % 16).tolist()
+    [True, True]
     """
 
     history: Array  # the log-likelihood per pixel at the start and after each pass, of images of variance 1
@@ -45,6 +61,9 @@ class TransformedMixture:
     _tones: tuple[Array, float] = field(repr=False)  # what 0 and a step of 1 in the model are in an image
 
     @classmethod
+    @entry_point(
+        n_clusters="clusters", n_components="components", max_iter="passes", init="start", random_state="seed"
+    )
     def fit(
         cls,
         images: ArrayLike,
@@ -58,16 +77,19 @@ class TransformedMixture:
         passes: int = 40,
         seed: int = 0,
     ) -> "TransformedMixture":
-        """Fit (n, h, w) or (n, h, w, 3) images of any dtype and scale.
+        """Fit by EM, which weighs every whole-pixel shift of every image. The class has an example.
 
-        clusters: 1 gives the transformation-resilient average, or with components, transformed component analysis.
-        components: the linear modes of appearance in each cluster.
+        images: (n, h, w) or (n, h, w, 3), of any dtype and scale. They may be very noisy.
+        clusters: the kinds of image. 1 gives the transformation-resilient average, or with components,
+            transformed component analysis.
+        components: the linear modes of appearance in each cluster, such as changes of light.
         shifts: False leaves only the identity, and so the plain mean, factor analysis or mixture of Gaussians.
         angles: the turns to consider, in degrees clockwise. Time grows with their number.
         wrap: whether what leaves one edge comes back at the other; by default, judged from the edges.
         start: "search" is the safest. "groups" keeps only the search's grouping, so that EM can be watched aligning.
             "mean" puts every cluster at the plain mean, and often ends in a poor local optimum.
-        passes: the most passes of EM.
+        passes: the most passes of EM. `after` gives the model at an earlier one.
+        seed: for the random start. The same seed gives the same model.
         """
         planes = _planes(images)
         _check_model(planes, clusters, components, angles)
@@ -201,6 +223,22 @@ class TransformedMixture:
         )
         joint -= joint.max()
         return np.fft.fftshift(joint - np.log(np.exp(joint).sum()), (2, 3))
+
+    def summary(self) -> dict[str, object]:
+        return {
+            "images": len(self.labels),
+            "means": self.means,
+            "components": self._parameters.bases.shape[1] - 1,
+            "noise": self.noise,
+            "stop_reason": self.stop_reason,
+        }
+
+    def picture(self) -> Array:
+        """Each cluster's mean, followed by its first components."""
+        if not self.components.size:
+            return contact_sheet(self.means[start : start + 5] for start in range(0, len(self.means), 5))
+        pairs = zip(self.means, self.components, strict=True)
+        return contact_sheet([mean, *map(about_grey, components[:5])] for mean, components in pairs)
 
     @property
     def _parameters(self) -> Parameters:

@@ -14,12 +14,32 @@ from engine.appearance.faces.redrawn import CLOSE_RMSE, Misfit, redrawn_span
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.containers.savable import Contents, Details, Savable
+from engine.image.contact_sheet import about_grey, contact_sheet
 from engine.image.stack import ImageStack, checked_images, clipped, picture_axes
+from engine.keywords import entry_point
+from engine.results import Shown
 
 
-@dataclass(frozen=True, eq=False)
-class Eigenfaces(Savable):
-    """Wherever `terms` is asked for, None or more than `count` means all of them."""
+@dataclass(frozen=True, eq=False, repr=False)
+class Eigenfaces(Shown, Savable):
+    """Principal components of aligned images: each is the mean plus a weighted sum of eigenimages.
+
+    After Sirovich and Kirby (1987), and Turk and Pentland (1991), "Eigenfaces for recognition". Make one with
+    `fit` or `load`. `project` turns an image into coefficients, `synthesise` turns them back, and `nearest`
+    recognises. Images returned are float32 in [0, 1]. Wherever `terms` is asked for, None or more than `count`
+    means all the eigenimages.
+
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> images = np.tensordot(random.random((10, 2)), random.random((2, 16, 16)) / 2, 1)  # mixtures of two
+    >>> model = Eigenfaces.fit(images, components=2)
+    >>> model.coefficients.shape
+    (10, 2)
+    >>> np.allclose(model.synthesise(model.project(images[7])), images[7], atol=1e-4)
+    True
+    >>> model.nearest(images[[7, 3]]).tolist()
+    [7, 3]
+    """
 
     KIND = "eigenfaces"
 
@@ -27,10 +47,14 @@ class Eigenfaces(Savable):
     count: int  # eigenimages kept
 
     @classmethod
+    @entry_point(n_components="components", rank="components", center="centred", centered="centred")
     def fit(cls, images: ArrayLike, components: int | None = None, *, centred: bool = True) -> Self:
-        """images: (n, h, w) or (n, h, w, 3), any dtype.
+        """Find the eigenimages of a stack of images. `Eigenfaces` has an example.
 
-        components: the most eigenimages to keep; n images have at most n - 1.
+        images: (n, h, w) or (n, h, w, 3), of any dtype. Align them first, as by the eyes: a shift costs many
+            components. A pixel that is NaN takes its mean over the other images.
+        components: the most eigenimages to keep; by default all, which is at most n - 1 if `centred`. Fewer give
+            smoother images and a smaller file. `truncated` changes the number without fitting again.
         centred: whether to subtract the mean image. If not, `mean` is black.
         """
         array = checked_images(images)
@@ -81,11 +105,11 @@ class Eigenfaces(Savable):
         return self.span.stack.blend_many(self.span.weights(np.equal.outer(indices, range(self.count))))
 
     def project(self, image: ArrayLike) -> Array:
-        """c = U^T (d - mean), as (count,)."""
+        """The (count,) coefficients c = U^T (d - mean) of one image of the training images' size."""
         return self.span.locate(self.span.stack.conform_one(image))[0, : self.count]
 
     def synthesise(self, coefficients: ArrayLike) -> Array:
-        """mean + U c. The first few coefficients alone give the running sum."""
+        """The image mean + U c, for up to `count` coefficients. Those not given are zero."""
         leading = np.asarray(coefficients, float)
         if leading.ndim != 1 or len(leading) > self.count or not np.isfinite(leading).all():
             raise InputError(f"Give a list of up to {self.count} finite coefficients.")
@@ -119,8 +143,21 @@ class Eigenfaces(Savable):
         return np.sqrt(np.maximum(squares, 0))
 
     def nearest(self, images: ArrayLike, terms: int | None = None) -> Array:
-        """(m,) indices of the nearest training images."""
+        """(m,) the nearest training image to each of m images, or to one, by the first `terms` coefficients."""
         return self.distances(images, terms).argmin(1)
+
+    def summary(self) -> dict[str, object]:
+        return {
+            "images": len(self.span.stack),
+            "image_shape": self.image_shape,
+            "count": self.count,
+            "rmse": self.rmse(),
+        }
+
+    def picture(self) -> Array:
+        """The average image and the first eigenimages."""
+        tiles = [self.span.stack.mean, *map(about_grey, self.eigenimages(range(min(self.count, 7))))]
+        return contact_sheet([tiles[:4], tiles[4:]] if self.count > 3 else [tiles])
 
     def _contents(self, details: Details) -> Contents:
         """The mean, `count` eigenimages and the coefficients."""

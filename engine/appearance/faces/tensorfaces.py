@@ -21,21 +21,31 @@ from engine.appearance.recognition import DEFAULT_METHOD, Method, Recogniser
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.containers.savable import Contents, Details, Savable
+from engine.image.contact_sheet import about_grey, contact_sheet
 from engine.image.stack import checked_images, clipped, picture_axes, read_only
+from engine.keywords import entry_point
 from engine.multilinear import als
 from engine.multilinear.bases import cosines
 from engine.multilinear.modes import contract, outer, squared_norm
 from engine.multilinear.ranks import checked_ranks, ranks_within
+from engine.results import Shown
 
 _REMEMBERED_RANKS = 256  # only their mode matrices, a few kilobytes each
 
 
-@dataclass(frozen=True, eq=False)
-class Projection:
+@dataclass(frozen=True, eq=False, repr=False)
+class Projection(Shown):
     vectors: tuple[Array, ...]  # one per factor, with the sign and length of the nearest row of U_n
     levels: tuple[int, ...]  # those nearest rows
     gain: float  # the scale that fits best: near 1 for a training image, 0.5 at half the exposure
     image: Array  # gain * synthesise(vectors)
+
+    def summary(self) -> dict[str, object]:
+        return {"levels": self.levels, "gain": self.gain}
+
+    def picture(self) -> Array:
+        """The image as the model explains it."""
+        return self.image
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +54,27 @@ class _Truncation:
     rmse: float
 
 
-@dataclass(frozen=True, eq=False)
-class TensorFaces(Savable):
-    """A cell is one level of each factor, such as (person, light). Images returned are float32 in [0, 1]."""
+@dataclass(frozen=True, eq=False, repr=False)
+class TensorFaces(Shown, Savable):
+    """A model of images that keeps their causes apart: who it is, the view, the light, the expression.
+
+    After Vasilescu and Terzopoulos (2002), "Multilinear analysis of image ensembles: TensorFaces". Make one
+    with `fit` or `load`. Each cause is a factor, and a cell is one level of each, such as (person, light).
+    `identify` names the person in a new image, `project` finds all its factors, and `synthesise` draws any
+    mixture of the `vectors` of cells. Images returned are float32 in [0, 1].
+
+    >>> import numpy as np
+    >>> random = np.random.default_rng(0)
+    >>> people, lights = random.random((4, 1, 16, 16)), random.random((3, 16, 16))
+    >>> model = TensorFaces.fit(people * lights)
+    >>> model.levels
+    (4, 3)
+    >>> model.identify(people[2, 0] * (lights[0] + lights[1]) / 2).tolist()  # under a new light
+    [2]
+    >>> seen = model.project(0.5 * people[3, 0] * lights[1])
+    >>> seen.levels, round(seen.gain, 2)
+    ((3, 1), 0.5)
+    """
 
     KIND = "tensorfaces"
 
@@ -56,13 +84,17 @@ class TensorFaces(Savable):
     _truncate: Callable[[tuple[int, ...]], _Truncation]  # shared by all truncations of one fit
 
     @classmethod
+    @entry_point(rank="ranks", n_components="ranks", mask="present")
     def fit(
         cls, images: ArrayLike, ranks: Sequence[int] | None = None, *, present: ArrayLike | None = None
     ) -> Self:
-        """images: (people, *other factors, h, w[, 3]), aligned, of any dtype.
+        """Decompose a grid of images, with an axis for each factor. `TensorFaces` has an example.
 
-        ranks: one per factor, full by default. The pixel mode is never truncated.
-        present: (people, *other factors) bool. Cells marked False, or wholly NaN, are filled in.
+        images: (people, *other factors, h, w) or (people, *other factors, h, w, 3), aligned, of any dtype.
+        ranks: the components kept of each factor; by default all. Lowering the light's rank softens shadows and
+            highlights, and lowering the people's makes them alike. The pixels are never truncated. `truncated`
+            changes the ranks without fitting again, and `suggest_ranks` finds them for a wanted error.
+        present: (people, *other factors) bool. Cells marked False, or wholly NaN, are filled in from the others.
         """
         return cls.of(ImageTensor.of(images, present), ranks)
 
@@ -170,7 +202,7 @@ class TensorFaces(Savable):
         return self.synthesise(self.vectors(cell))
 
     def synthesise(self, vectors: Sequence[ArrayLike]) -> Array:
-        """d = B x_1 p x_2 v ..., for one coefficient vector per factor."""
+        """The image d = B x_1 p x_2 v ..., for one (rank,) vector per factor, such as `vectors` gives."""
         arrays = [np.asarray(vector, float) for vector in vectors]
         if [array.shape for array in arrays] != [(rank,) for rank in self.ranks]:
             raise InputError(f"Give one vector per factor, of lengths {self.ranks}.")
@@ -205,7 +237,7 @@ class TensorFaces(Savable):
         return Projection(tuple(vectors), tuple(levels), gain, picture)
 
     def scores(self, images: ArrayLike, method: Method | str = DEFAULT_METHOD) -> Array:
-        """(m, people) for one image or a stack of m; higher is likelier."""
+        """(m, people) for one image or a stack of m; higher is likelier. `identify` lists the methods."""
         if method not in list(Method):
             raise InputError(f"There is no method {method!r}. Choose from {', '.join(Method)}.")
         return self.recogniser.scores(self.locate(images), Method(method))
@@ -215,12 +247,32 @@ class TensorFaces(Savable):
         return self.data.span.locate(self.data.span.stack.conform(images))
 
     def identify(self, images: ArrayLike, method: Method | str = DEFAULT_METHOD) -> Array:
-        """(m,) person indices for one image or a stack of m."""
+        """(m,) person indices, for one image or a stack of m, of the training images' size and alignment.
+
+        method: "residual" fits each person in turn and takes the best fit. "projection" finds all the factors
+            at once, by multilinear projection. "per_condition" tries one basis for each view and light.
+        """
         return self.scores(images, method).argmax(1)
 
     @cached_property
     def recogniser(self) -> Recogniser:
         return Recogniser(self.basis, self.factors, self.present)
+
+    def summary(self) -> dict[str, object]:
+        return {
+            "levels": self.levels,
+            "image_shape": self.image_shape,
+            "ranks": self.ranks,
+            "rmse": self.rmse,
+        }
+
+    def picture(self) -> Array:
+        """The first basis images: the people's components down, and the second factor's across."""
+        rows, columns, rest = min(self.ranks[0], 3), min(self.ranks[1], 5), [0] * (len(self.ranks) - 2)
+        return contact_sheet(
+            map(about_grey, self.basis_images([(row, column, *rest) for column in range(columns)]))
+            for row in range(rows)
+        )
 
     def _contents(self, details: Details) -> Contents:
         """B and the mode matrices at these ranks."""

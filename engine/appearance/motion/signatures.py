@@ -13,24 +13,49 @@ from engine.appearance.motion.timing import aligned, aligned_together, best_shif
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
+from engine.image.contact_sheet import contact_sheet
+from engine.keywords import entry_point
 from engine.multilinear.modes import mode_dot
 from engine.multilinear.tucker import Tucker, tucker
 from engine.records.motion.cycles import SAMPLES, Cycle
 from engine.records.motion.motion_set import Cell, MotionSet
 from engine.records.motion.skeleton import Motion, Skeleton
+from engine.render.figures import draw_figure
+from engine.results import Shown
 
 RIDGE = 0.5  # chosen on the synthetic set's first seed and on Bandai Namco's first takes
 
 
-@dataclass(frozen=True)
-class Recognition:
+@dataclass(frozen=True, repr=False)
+class Recognition(Shown):
     person: int
     action: int
     likeness: Array  # (people,) the cosine between each one's signature and the motion's
 
 
-@dataclass(frozen=True, eq=False)
-class MotionSignatures:
+@dataclass(frozen=True, eq=False, repr=False)
+class MotionSignatures(Shown):
+    """A model of how people move that keeps a person's manner, the signature, apart from the action.
+
+    After Vasilescu (2002), "Human motion signatures: analysis, synthesis, recognition". Make one with `fit`.
+    `signature` reads someone's manner from one action, `synthesise` has them do another, and `recognise`
+    names the person and the action. People and actions are indices into `motions.people` and `motions.actions`.
+
+    >>> from engine.data.gaits import synthetic_takes
+    >>> takes = synthetic_takes()  # {(person, action): [motion, ...]}
+    >>> cells = [(f"Person {number}", action) for number in (1, 2, 3, 4) for action in ("walk", "run")]
+    >>> motions = MotionSet.of({cell: takes[cell] for cell in cells})
+    >>> model = MotionSignatures.fit(motions)
+    >>> walk, run = motions.actions.index("walk"), motions.actions.index("run")
+    >>> unseen = motions.take(1)[3, walk]  # the last person's second walk
+    >>> found = model.recognise(unseen)
+    >>> found.person, motions.actions[found.action]
+    (3, 'walk')
+    >>> running = model.synthesise(model.signature(unseen, walk), run)
+    >>> running.duration < unseen.duration
+    True
+    """
+
     motions: MotionSet
     means: Array  # (actions, SAMPLES, n)
     loops: tuple[bool, ...]  # by action
@@ -39,14 +64,17 @@ class MotionSignatures:
     ridge: float
 
     @classmethod
+    @entry_point(alpha="ridge")
     def fit(
         cls, motions: MotionSet, cycles: Mapping[Cell, Cycle] | None = None, *, ridge: float = RIDGE
     ) -> "MotionSignatures":
-        """Align the cycles in time, fill in missing cells, and decompose.
+        """Align the cycles in time, fill in missing cells, and decompose. `MotionSignatures` has an example.
 
+        motions: takes of 3 or more people doing 2 or more actions, on skeletons with the same joints.
+            `engine.formats.motion_folder.read_motions` reads them from BVH files.
         cycles: what to learn from, by (person, action); the first take of each by default.
         ridge: how far a new signature is drawn towards the average person, as a share of the mean squared
-            singular value of the action's basis. At 0 it is the paper's pseudo-inverse.
+            singular value of the action's basis. At 0 it is the paper's pseudo-inverse, which follows noise.
         """
         cycles = motions.take(0) if cycles is None else cycles
         people = tuple(sorted({person for person, _ in cycles}))
@@ -70,12 +98,13 @@ class MotionSignatures:
         return aligned(replace(self._cycle(motion), loops=self.loops[action]), self.means[action])
 
     def signature(self, motion: Motion | Cycle, action: int) -> Array:
-        """The signature p of whoever does `action` in this motion: d = B_a^T p, solved with a ridge."""
+        """The (people - 1,) signature p of whoever does `action` here: d = B_a^T p, solved with a ridge."""
         return self._solve(self._coordinates(self.aligned(motion, action), action), action)
 
     def synthesise(self, signature: Array, action: int | Array, skeleton: Skeleton | None = None) -> Cycle:
-        """d = Z x_1 p x_2 a x_3 J, plus the mean.
+        """One cycle, d = Z x_1 p x_2 a x_3 J plus the mean. Its `motion(repeats)` gives the frames.
 
+        signature: from `signature`, or a row of `signatures`. Zeros are the average person.
         action: one of the set's, or a weight for each of them, which blends them.
         skeleton: the bones to move, as in a `Cycle`; those of the set's first take by default.
         """
@@ -112,6 +141,17 @@ class MotionSignatures:
         lengths = np.linalg.norm(known, axis=1) * np.linalg.norm(signatures[action])
         likeness = known @ signatures[action] / np.maximum(lengths, 1e-12)
         return Recognition(self.people[int(likeness.argmax())], action, likeness)
+
+    def summary(self) -> dict[str, object]:
+        return {"people": len(self.people), "actions": self.motions.actions, "ridge": self.ridge}
+
+    def picture(self) -> Array:
+        """The first person in each of the first actions."""
+        cycles = [self.synthesise(self.signatures[0], action) for action in range(min(len(self.means), 5))]
+        view, colour, size = (-55, 11, 1), (226, 220, 208), (200, 128)
+        return contact_sheet(
+            [[draw_figure(cycle.on_the_spot([0.25]), np.zeros(3), 0, view, colour, size) for cycle in cycles]]
+        )
 
     @cached_property
     def _bases(self) -> Array:

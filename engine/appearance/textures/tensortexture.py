@@ -15,10 +15,13 @@ from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.formats.containers.savable import SavedAsArrays
+from engine.image.contact_sheet import contact_sheet
+from engine.keywords import entry_point
 from engine.multilinear.als import Factors, project
 from engine.multilinear.bases import eigenpairs
 from engine.multilinear.modes import mode_gram
 from engine.progress import tracked
+from engine.results import Shown
 
 _ARRAYS = ("basis", "view_factor", "light_factor", "views", "lights")
 _VIEW, _LIGHT = 0, 1
@@ -39,9 +42,24 @@ def psnr_of(squared_error: float, count: int) -> float:
     return 10 * log10(count / squared_error) if squared_error > 0 else inf
 
 
-@dataclass(frozen=True, eq=False)
-class TensorTexture(SavedAsArrays):
-    """A material's image for any view and light. z is the normal, x the image's right and y its top."""
+@dataclass(frozen=True, eq=False, repr=False)
+class TensorTexture(Shown, SavedAsArrays):
+    """A material's image for any view and light, learned from photos under some of them.
+
+    After Vasilescu and Terzopoulos (2004), "TensorTextures: multilinear image-based rendering". Make one with
+    `fit` or `load`, and draw it with `render`. A direction is (x, y, z) from the surface: z is the normal, x
+    the image's right and y its top. `psnr` says how well the photos are kept, and `storage` at what cost.
+
+    >>> import numpy as np
+    >>> directions = np.array([(0, 0, 1), (0.6, 0, 0.8), (0, 0.6, 0.8), (-0.6, 0, 0.8), (0, -0.6, 0.8)])
+    >>> paint = np.random.default_rng(0).random((8, 8, 3))
+    >>> images = np.array([[paint * light[2] for light in directions] for view in directions])  # matte
+    >>> model = TensorTexture.fit(images, directions, directions, ranks=(1, 1))
+    >>> model.shape, model.basis.shape
+    ((5, 5, 8, 8, 3), (1, 1, 8, 8, 3))
+    >>> np.allclose(model.render(view=(0.2, 0.1, 1), light=(0.6, 0, 0.8)), 0.8 * paint, atol=0.01)
+    True
+    """
 
     KIND = "tensortexture"
 
@@ -59,15 +77,19 @@ class TensorTexture(SavedAsArrays):
             object.__setattr__(self, name, frozen)
 
     @classmethod
+    @entry_point(rank="ranks", n_components="ranks")
     @one_blas_thread()
     def fit(
         cls, images: ArrayLike, views: ArrayLike, lights: ArrayLike, ranks: Sequence[int] | None = None
     ) -> "TensorTexture":
-        """Reduce the view and light modes by alternating least squares; the texel mode stays whole.
+        """Reduce the view and light modes by alternating least squares. `TensorTexture` has an example.
 
-        images: (V, L, h, w, 3), or (V, L, h, w) for grey.
+        images: (V, L, h, w, 3), or (V, L, h, w) for grey: one for each view and light, rectified so that a
+            pixel is the same point of the surface in all. White is 1 in floats, and the top of uint8 or uint16.
         views, lights: (V, 3) and (L, 3) directions from the surface, of any length.
-        ranks: (view, light). A lower view rank blurs parallax; a lower light rank, shadows and highlights.
+        ranks: (view, light); by default up to (14, 10), and more lights if there is one view. A lower view rank
+            blurs parallax; a lower light rank softens shadows and highlights. Size and rendering time grow with
+            their product. `truncated` lowers them without fitting again.
         """
         array, white, energy = checked_images(images)
         views = checked_directions(views, array.shape[0], "view")
@@ -152,7 +174,10 @@ class TensorTexture(SavedAsArrays):
         return (self.light_weights(directions) @ self.light_factor).astype(np.float32)
 
     def render(self, view: ArrayLike, light: ArrayLike) -> Array:
-        """T x_view v x_light l for one (3,) view and light: (h, w, 3) float32 in [0, 1]."""
+        """The image T x_view v x_light l, as (h, w, 3) float32 in [0, 1].
+
+        view, light: (3,) directions. Between those sampled, the image changes smoothly.
+        """
         lit = self.light_vectors(light) @ self.basis.reshape(*self.ranks, -1)
         return np.clip(self.view_vectors(view) @ lit, 0, 1).reshape(self.shape[2:])
 
@@ -170,6 +195,15 @@ class TensorTexture(SavedAsArrays):
         image = self.render(self.views[self.views[:, 2].argmax()], self.lights[self.lights[:, 2].argmax()])
         image.flags.writeable = False
         return image
+
+    def summary(self) -> dict[str, object]:
+        return {"shape": self.shape, "ranks": self.ranks, "psnr": self.psnr}
+
+    def picture(self) -> Array:
+        """The most frontal view and a slanted one, lit from the front, the left, the top and the right."""
+        views = self.views[np.argsort(-self.views[:, 2])[[0, len(self.views) // 2][: len(self.views)]]]
+        lights = [(0, 0, 1), (-1, 0, 0.7), (0, 1, 0.7), (1, 0, 0.7)]
+        return contact_sheet([self.render(view, light) for light in lights] for view in views)
 
     def arrays(self) -> dict[str, Array]:
         return {name: getattr(self, name) for name in _ARRAYS} | {"energy": np.array(self.sample_energy)}

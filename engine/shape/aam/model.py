@@ -12,7 +12,11 @@ from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.formats.containers.savable import SavedAsArrays
 from engine.geometry.procrustes import as_complex, as_pairs
+from engine.image.contact_sheet import contact_sheet
+from engine.keywords import entry_point
 from engine.progress import tracked
+from engine.render.thumbnail import Thumbnail
+from engine.results import Shown
 from engine.shape.aam.features import Window
 from engine.shape.aam.fitting import Descent, Iterate, Level, Method
 from engine.shape.aam.frame import Frame, Warps
@@ -32,9 +36,29 @@ _FEW_LANDMARKS = 12  # so few lie well inside their object, and get a wider marg
 _REACH = 1.0  # how far beyond its start a search can see, in radii
 
 
-@dataclass(frozen=True, eq=False)
-class ActiveAppearanceModel(SavedAsArrays):
-    """Linear models of an object's shape and of its texture on the mean shape."""
+@dataclass(frozen=True, eq=False, repr=False)
+class ActiveAppearanceModel(Shown, SavedAsArrays):
+    """Linear models of an object's shape and of its texture, which find it in an image and draw new ones.
+
+    After Cootes, Edwards and Taylor (1998), "Active appearance models", and Matthews and Baker (2004). Make one
+    with `fit` or `load`. `search` finds the landmarks, `explain` redraws what it found, and `render` draws any
+    mixture of the modes.
+
+    >>> import numpy as np
+    >>> y, x = np.indices((64, 64)) - 32
+    >>> angles = np.linspace(0, 2 * np.pi, 12, endpoint=False)
+    >>> def ellipse(width, height):
+    ...     image = np.clip(8 * (1 - np.hypot(x / width, y / height)) + 0.5, 0, 1)
+    ...     return image, 32 + np.column_stack([width * np.cos(angles), height * np.sin(angles)])
+    >>> images, shapes = zip(*(ellipse(width, 36 - width) for width in (12, 15, 18, 21, 24)))
+    >>> model = ActiveAppearanceModel.fit(images, shapes)
+    >>> image, truth = ellipse(22, 14)
+    >>> found = model.search(image, (16, 14, 52, 48))
+    >>> bool(np.abs(found.history[0] - truth).max() > 5), bool(np.abs(found.points - truth).max() < 1)
+    (True, True)
+    >>> model.render("shape", [2.0]).shape
+    (256, 256, 3)
+    """
 
     KIND = "active appearance model"
 
@@ -43,13 +67,16 @@ class ActiveAppearanceModel(SavedAsArrays):
     colour: ColourModel
 
     @classmethod
+    @entry_point(landmarks="shapes")
     def fit(
         cls, images: Sequence[Array] | Array, shapes: Array | Sequence[Array], mirror: Sequence[int] = ()
     ) -> "ActiveAppearanceModel":
-        """Learn from grey or RGB images of any sizes and their (n, k, 2) landmarks.
+        """Learn the shapes' modes, and those of the images warped to the mean shape. The class has an example.
 
-        `mirror` gives each landmark's partner in a mirrored picture, as `Scheme.mirror` does. The search then
-        also learns from the mirror images.
+        images: up to 2,000 grey or RGB images of any sizes.
+        shapes: (n, k, 2) the (x, y) of the same k landmarks in each, in pixels.
+        mirror: each landmark's partner in a mirrored picture, as in `Scheme.mirror`. The search then also
+            learns from the mirror images.
         """
         if len(images) > MAX_IMAGES:
             raise InputError(f"There are {len(images):,} images. Train on at most {MAX_IMAGES:,} of them.")
@@ -85,18 +112,28 @@ class ActiveAppearanceModel(SavedAsArrays):
         start: Array | Sequence[float],
         method: Method | str = Method.GAUSS_NEWTON,
     ) -> Search:
-        """Fit coarse to fine, from (k, 2) points or from the mean shape in a box (left, top, right, bottom).
+        """Find the landmarks by matching the model's texture to the image, from coarse to fine.
 
-        The start should be within about a seventh of the object's size of its place.
+        image: grey or RGB, of any size, dtype and scale.
+        start: (k, 2) points, or a box (left, top, right, bottom) in which to put the mean shape. It
+            should be within about a seventh of the object's size of its place.
+        method: "gauss-newton" linearises again at each step. "inverse-compositional" does so once, on the
+            model: its steps are cheaper, and it copes less well with an unfamiliar appearance.
+
+        Returns the (k, 2) `points`, with the `history` and `energies` of every step and the `stop_reason`.
         """
         given = as_complex(start_points(self.shape_model, start))
         descents = [Descent(level, Method(method)) for level in self.levels]
-        path = coarse_to_fine(descents, checked_image(image), self.levels[0].warps.nearest(given), STEPS)
+        image = checked_image(image)
+        path = coarse_to_fine(descents, image, self.levels[0].warps.nearest(given), STEPS)
+        history = as_pairs(np.array([given, *(iterate.shape for iterate, _ in path[1:])]))
         return Search(
-            as_pairs(np.array([given, *(iterate.shape for iterate, _ in path[1:])])),
+            history,
             np.array([iterate.energy for iterate, _ in path]),
             np.array([index for _, index in path]),
             Convergence.of(path[-1][0].settled),
+            self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2),
+            Thumbnail.around(image, history),
         )
 
     def explain(self, image: Array, points: Array) -> tuple[Array, Array]:
@@ -107,7 +144,11 @@ class ActiveAppearanceModel(SavedAsArrays):
         return self.colour.explain(image, points)
 
     def render(self, kind: Kind | str, scores: Array | Sequence[float] = ()) -> Array:
-        """(256, 256, 3) uint8 with these scores, in standard deviations, on the first modes of a kind."""
+        """A new instance, as (256, 256, 3) uint8.
+
+        kind: which modes to move: "shape", "texture", or "combined" for those of both together.
+        scores: in standard deviations, on the first modes; 3 is about the plausible limit. The rest are 0.
+        """
         return self.colour.render(kind, scores)
 
     def rendered_points(self, kind: Kind | str, scores: Array | Sequence[float] = ()) -> Array:
@@ -122,6 +163,16 @@ class ActiveAppearanceModel(SavedAsArrays):
     def triangles(self) -> Array:
         """(m, 3) landmarks of the mesh."""
         return self.colour.canvas.triangles
+
+    def summary(self) -> dict[str, object]:
+        modes = {f"{kind}_modes": len(self.spectrum(kind)) for kind in Kind}
+        return {"landmarks": len(self.shape_model.mean), **modes}
+
+    def picture(self) -> Array:
+        """A row for each of the first combined modes, at -2, 0 and 2 standard deviations."""
+        count = len(self.spectrum(Kind.COMBINED))
+        modes = np.eye(max(count, 1), count)[:2]
+        return contact_sheet([self.render(Kind.COMBINED, by * mode) for by in (-2, 0, 2)] for mode in modes)
 
     def arrays(self) -> dict[str, Array]:
         arrays = self.shape_model.arrays() | self.colour.arrays()

@@ -12,7 +12,11 @@ from engine.data.schemes import scheme_for
 from engine.errors import InputError
 from engine.formats.containers.savable import SavedAsArrays
 from engine.geometry.procrustes import as_complex, as_pairs, radius
+from engine.image.contact_sheet import contact_sheet
+from engine.keywords import entry_point
 from engine.progress import tracked
+from engine.render.thumbnail import Thumbnail
+from engine.results import Shown
 from engine.shape.asm.profiles import (
     COMPONENTS,
     FEATURES,
@@ -36,7 +40,7 @@ _LEAST_VARIANCE = 0.3  # of a landmark's place, in squared samples
 _NOISE = 2.0  # neighbouring profiles overlap and err together, so their errors count this many times over
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ProfileSearch(Search):
     """Step i adjusts `history[i]` to the texture, giving `targets[i]`, and fits the shape: `history[i + 1]`."""
 
@@ -44,8 +48,27 @@ class ProfileSearch(Search):
     normals: Array  # (steps, k, 2): step i looked from history[i] - normals[i] to history[i] + normals[i]
 
 
-@dataclass(frozen=True, eq=False)
-class ActiveShapeModel(SavedAsArrays):
+@dataclass(frozen=True, eq=False, repr=False)
+class ActiveShapeModel(Shown, SavedAsArrays):
+    """Finds an object's landmarks: each seeks its own edge, and a model of the shape keeps them plausible.
+
+    After Cootes, Taylor, Cooper and Graham (1995), "Active shape models: their training and application". Make
+    one with `fit` or `load`, and use `search`. `shape_model` has the mean shape and its modes.
+
+    >>> import numpy as np
+    >>> y, x = np.indices((64, 64)) - 32
+    >>> angles = np.linspace(0, 2 * np.pi, 12, endpoint=False)
+    >>> def ellipse(width, height):
+    ...     image = np.clip(8 * (1 - np.hypot(x / width, y / height)) + 0.5, 0, 1)
+    ...     return image, 32 + np.column_stack([width * np.cos(angles), height * np.sin(angles)])
+    >>> images, shapes = zip(*(ellipse(width, 36 - width) for width in (12, 15, 18, 21, 24)))
+    >>> model = ActiveShapeModel.fit(images, shapes, paths=[[*range(12), 0]])
+    >>> image, truth = ellipse(22, 14)
+    >>> found = model.search(image, (16, 14, 52, 48))
+    >>> bool(np.abs(found.history[0] - truth).max() > 5), bool(np.abs(found.points - truth).max() < 1)
+    (True, True)
+    """
+
     KIND = "active shape model"
 
     shape_model: ShapeModel
@@ -53,6 +76,7 @@ class ActiveShapeModel(SavedAsArrays):
     neighbours: Array  # (k, 2) the landmarks whose chord is the outline's direction at each
 
     @classmethod
+    @entry_point(n_components="variance", landmarks="shapes")
     def fit(
         cls,
         images: Sequence[Array] | Array,
@@ -62,11 +86,14 @@ class ActiveShapeModel(SavedAsArrays):
         mirror: Sequence[int] = (),
         variance: float = 0.98,
     ) -> "ActiveShapeModel":
-        """Learn from grey or RGB images of any sizes and their (n, k, 2) landmarks.
+        """Learn the shapes' modes, and what the image looks like round each landmark. The class has an example.
 
-        `paths` list the landmarks along each outline, a closed one repeating its first; by default they come
-        from the scheme that the shapes follow. `mirror` gives each landmark's partner in a mirrored picture,
-        and doubles the examples. The shape model keeps this share of the `variance`.
+        images: n grey or RGB images of any sizes.
+        shapes: (n, k, 2) the (x, y) of the same k landmarks in each, in pixels.
+        paths: the landmarks along each outline, a closed one repeating its first. A landmark searches across
+            its outline. By default they come from the scheme that the shapes follow.
+        mirror: each landmark's partner in a mirrored picture. It doubles the examples of a symmetric object.
+        variance: the share of the shapes' variance to keep. Less gives fewer modes and a stiffer shape.
         """
         marked = checked_examples(images, shapes)
         if paths is None:
@@ -84,9 +111,16 @@ class ActiveShapeModel(SavedAsArrays):
             return cls(shape_model, ProfileModel.fit(profiles), neighbours)
 
     def search(self, image: Array, start: Array | Sequence[float]) -> ProfileSearch:
-        """Find the landmarks from (k, 2) points, or from the mean shape in a box (left, top, right, bottom)."""
+        """Find the landmarks, from coarse to fine. The search is local, so start on the object.
+
+        image: grey or RGB, of any size, dtype and scale.
+        start: (k, 2) points, or a box (left, top, right, bottom) in which to put the mean shape.
+
+        Returns the (k, 2) `points`, with the `history` and `energies` of every step and the `stop_reason`.
+        """
         points = start_points(self.shape_model, start)
-        pyramid = Pyramid.around(checked_image(image), points)
+        image = checked_image(image)
+        pyramid = Pyramid.around(image, points)
         history, levels, energies, targets, normals = [points], [LEVELS - 1], [], [], []
         for level in reversed(range(LEVELS)):
             for _ in range(_STEPS_PER_LEVEL):
@@ -112,9 +146,22 @@ class ActiveShapeModel(SavedAsArrays):
             np.array(energies),
             np.array(levels),
             reason,
+            _links(self.neighbours),
+            Thumbnail.around(image, np.array(history)),
             np.array(targets),
             np.array(normals),
         )
+
+    def summary(self) -> dict[str, object]:
+        return {"landmarks": len(self.neighbours), "modes": len(self.shape_model.modes)}
+
+    def picture(self) -> Array:
+        """The first modes of the shape, each at two standard deviations to either side."""
+        model, links = self.shape_model, _links(self.neighbours)
+        scores = 2 * np.eye(len(model.modes))[:3] if len(model.modes) else [()]
+        pairs = np.array([[model.instance(np.negative(each)), model.instance(each)] for each in scores])
+        ground = Thumbnail.blank(pairs.reshape(-1, 2))
+        return contact_sheet([[ground.drawn(high[links], low[links], high) for low, high in pairs]])
 
     def arrays(self) -> dict[str, Array]:
         return self.shape_model.arrays() | vars(self.profile_model) | {"neighbours": self.neighbours}
@@ -157,6 +204,13 @@ def _adjust_to_texture(points: Array, steps: Array, distances: Array) -> tuple[A
     spread = as_pairs((moves - best[:, None]) * (steps / abs(steps))[:, None])
     covariance = (spread * likelihood[..., None]).swapaxes(1, 2) @ spread + _LEAST_VARIANCE * np.eye(2)
     return points + as_pairs(best * steps), np.linalg.inv(covariance)
+
+
+def _links(neighbours: Array) -> Array:
+    """(m, 2) from the (k, 2) landmarks before and after each. One that is on no outline has no link."""
+    before, after = neighbours.T
+    own = np.arange(len(neighbours))
+    return np.column_stack([own, after])[before[after] == own]
 
 
 def _steps(points: Array, neighbours: Array, level: int) -> Array:

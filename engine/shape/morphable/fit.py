@@ -9,20 +9,25 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.image.contact_sheet import contact_sheet
+from engine.image.framing import window_round
+from engine.keywords import entry_point
 from engine.pixels import is_colour
+from engine.results import Shown
 from engine.shape.morphable.available import best_model
 from engine.shape.morphable.finding import find_landmarks
 from engine.shape.morphable.landmark_fit import fit_landmarks
 from engine.shape.morphable.landmark_term import projected_landmarks
 from engine.shape.morphable.model import Face, FaceModel
+from engine.shape.morphable.rendering import render_over
 from engine.shape.morphable.synthesis import Refinement, refine
 
 if TYPE_CHECKING:
     from trimesh import Trimesh
 
 
-@dataclass(frozen=True, eq=False)
-class FaceFit(Refinement):
+@dataclass(frozen=True, eq=False, repr=False)
+class FaceFit(Shown, Refinement):
     """The expression of `face` and `mesh`, and the `landmarks`, are those of the first photo."""
 
     model: FaceModel
@@ -45,17 +50,56 @@ class FaceFit(Refinement):
 
         return textured_mesh(self.model, self.face, photo_texture(self.model, self.shots, self.photos))
 
+    def summary(self) -> dict[str, object]:
+        return {
+            "model": self.model.name,
+            "photos": len(self.photos),
+            "steps": len(self.history) - 1,
+            "stop_reason": self.stop_reason,
+        }
 
+    def picture(self) -> Array:
+        """The face in the first photo, beside the model drawn in its place."""
+        photo = self.photos[0]
+        left, top, right, bottom = window_round(self.landmarks, photo.shape)
+        both = photo, render_over(photo, self.model, self.shots[0])[0]
+        return contact_sheet([[each[top:bottom, left:right] for each in both]])
+
+
+@entry_point(image="photo", photos="photo", points="landmarks")
 def fit_face(
     photo: Array | Sequence[Array],
     landmarks: Array | Sequence[Array | None] | None = None,
     *,
     model: FaceModel | None = None,
 ) -> FaceFit:
-    """Fit a morphable model to a grey or RGB photo, or to a list of photos of one person.
+    """Make a textured 3D head from a photo, by changing a morphable model until its picture matches.
 
-    landmarks: (68, 2) iBUG points for each photo, NaN where unknown. They are found if not given.
+    Shape, colour, expression, pose and light are fitted to the landmarks and then to the pixels, after Blanz
+    and Vetter (1999), "A morphable model for the synthesis of 3D faces".
+
+    photo: (h, w) or (h, w, 3), uint8, uint16 or floats in [0, 1]. Or a list of photos of one person, which
+        share identity and colour; a second view improves the depth.
+    landmarks: (68, 2) iBUG points for each photo, as (x, y) in pixels, NaN where unknown. They are found if
+        not given. Give them if the face is missed, or to choose among several.
     model: by default ICT-FaceKit if it is installed, and otherwise the built-in head.
+
+    Returns a `FaceFit`. `mesh` is a trimesh in metres, so `fit.mesh.export("head.glb")` saves the head. `face`
+    has the coefficients, `shots` each photo's camera and light, and `landmarks` the fitted head's own. It also
+    has the `history` and `energies` of every step, and the `stop_reason`.
+
+    >>> import numpy as np
+    >>> from engine.render.camera import Camera, direction
+    >>> from engine.shape.morphable.builtin import builtin_model
+    >>> from engine.shape.morphable.pose import HEAD_CENTRE
+    >>> from engine.shape.morphable.scene import Shot
+    >>> model = builtin_model()
+    >>> shot = Shot(model.average, Camera.looking_at(HEAD_CENTRE, 80 * direction(15, 5), 28, (240, 240)))
+    >>> photo, _ = render_over(np.zeros((240, 240, 3)), model, shot, face_only=False)
+    >>> landmarks = projected_landmarks(model, shot)
+    >>> fit = fit_face(photo, landmarks, model=model)  # or just fit_face(photo)
+    >>> bool(np.abs(fit.landmarks - landmarks).mean() < 1)
+    True
     """
     several = isinstance(photo, list | tuple) or np.ndim(photo) == 4
     photos = tuple(_checked(one) for one in (photo if several else [photo]))

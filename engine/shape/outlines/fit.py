@@ -11,6 +11,7 @@ from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.geometry.procrustes import radius
 from engine.geometry.subdivision import LoopSurface
+from engine.keywords import entry_point
 from engine.parallel import parallel_map
 from engine.progress import tracked
 from engine.records.outline_project import Project
@@ -34,16 +35,33 @@ class _Step:
     energy: float
 
 
+@entry_point(n_components="modes", components="modes", rank="modes")
 def fit_outlines(
     project: Project, modes: int = DEFAULT_MODES, *, stiffness: float = 1.0, inextensibility: float = 1.0
 ) -> OutlineModel:
-    """Learn a subdivision surface, its linear modes and a camera an image (Cashman and Fitzgibbon 2013).
+    """Learn a 3D shape and its modes of variation from outlines of different individuals, one image of each.
 
-    modes: more follow the outlines better, and take longer. At most one fewer than the outlines are used.
+    After Cashman and Fitzgibbon (2013), "What shape are dolphins?". Each round finds afresh the curve on a
+    subdivision surface behind every outline, then takes one least-squares step in the shapes and cameras.
+
+    project: a rough closed template of about 100 vertices, and the outlines. Click four or five of its
+        vertices in each, or head and tail may be exchanged. `engine.formats.outline_projects` reads one.
+    modes: 0 to 10. More follow the outlines better, and take longer. At most one fewer than the outlines
+        are used.
     stiffness: scales the thin-plate energy. Lower fits closer, and lets the unseen sides grow lumpy.
-    inextensibility: scales the resistance to stretching the template. 0 leaves the paper's terms alone.
+    inextensibility: scales the resistance to stretching the template. Lower it if the template's proportions
+        are poor; 0 leaves the paper's terms alone.
 
-    Each round finds every contour generator afresh, then takes one joint least-squares step.
+    Returns an `OutlineModel`. `vertices(image)` is that individual's surface, with `project.surface.triangles`;
+    `principal_modes()` gives the mean and the modes, and `overlaps()` each silhouette's intersection over union.
+
+    >>> import numpy as np, trimesh
+    >>> from engine.records.outline_project import Outline, Project
+    >>> ball, turn = trimesh.creation.icosahedron(), np.linspace(0, 2 * np.pi, 60, endpoint=False)
+    >>> ovals = [Outline("egg", np.c_[width * np.cos(turn), 40 * np.sin(turn)]) for width in (45, 60)]
+    >>> model = fit_outlines(Project(ball.vertices, ball.faces, tuple(ovals)), modes=1, inextensibility=0)
+    >>> (model.overlaps() > 0.95).tolist(), bool(model.overlap(1, model.rigid_step) > 0.95)
+    ([True, True], False)
     """
     if not 0 <= modes <= MAX_MODES:
         raise InputError(f"{modes} modes were asked for. Ask for 0 to {MAX_MODES}.")

@@ -6,18 +6,21 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.deformable.contours import mask_of
+from engine.image.contact_sheet import contact_sheet
 from engine.metrics import dice
 from engine.multilinear.pca import by_axis_peak, pca
 from engine.records.outline_project import Project
 from engine.render.camera import Camera
 from engine.render.raster import rasterise
+from engine.render.thumbnail import Thumbnail
+from engine.results import Shown
 
 _SCORING_SIDE = 256
 _FAR = 1000  # image sides from which the rasteriser's pinhole camera is as good as orthographic
 
 
-@dataclass(frozen=True, eq=False)
-class OutlineModel:
+@dataclass(frozen=True, eq=False, repr=False)
+class OutlineModel(Shown):
     """Each array has the step as its first axis, and every method takes one: by default the last.
 
     A point X of an individual is seen at the pixel (scale * rotation @ X)[:2] + shift.
@@ -83,6 +86,22 @@ class OutlineModel:
 
     def overlaps(self, step: int = -1) -> Array:
         return np.array([self.overlap(image, step) for image in range(len(self.project.outlines))])
+
+    def summary(self) -> dict[str, object]:
+        return {
+            "outlines": len(self.project.outlines),
+            "modes": max(int(self.stages[-1]), 0),
+            "controls": len(self.project.template),
+            "energy": self.energies[-1],
+        }
+
+    def picture(self) -> Array:
+        """The first outlines in orange, each with its fitted surface's contour in cyan."""
+        tiles = []
+        for image, outline in enumerate(self.project.outlines[:6]):
+            found, given = (np.vstack([loop, loop[0]]) for loop in (self.contour(image), outline.points))
+            tiles.append(Thumbnail.blank(given).drawn([found], [given]))
+        return contact_sheet(tiles[start : start + 3] for start in range(0, len(tiles), 3))
 
 
 def orthographic(shape: tuple[int, int]) -> Camera:

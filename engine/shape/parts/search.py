@@ -1,6 +1,6 @@
 """One photo's part scores at every scale, and the faces that they hold."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.ndimage import maximum_filter
@@ -11,6 +11,8 @@ from engine.errors import InputError
 from engine.formats.images import resize
 from engine.image.filters import normalised_grey
 from engine.parallel import parallel_map
+from engine.render.thumbnail import Thumbnail
+from engine.results import Shown
 from engine.shape.parts.features import CELL, filter_scores, gradient_histograms, to_cells, to_pixels
 from engine.shape.parts.layout import EYE_DISTANCE
 
@@ -39,14 +41,15 @@ class Level:
         return self.to_photo(cell + np.array(shift))
 
 
-@dataclass(frozen=True, eq=False)
-class Detection:
+@dataclass(frozen=True, eq=False, repr=False)
+class Detection(Shown):
     points: Array  # (parts, 2) in the order of `layout.PARTS`: the eyes and the mouth come first
     part_scores: Array  # (parts,)
     edges: Array  # (springs, 2): parent and child
     rest_points: Array  # (springs, 2): where each spring would have its child
     spring_costs: Array  # (springs,)
     level: Level
+    _thumbnail: Thumbnail | None = None
 
     @property
     def score(self) -> float:
@@ -61,6 +64,18 @@ class Detection:
     def score_maps(self) -> Array:
         """(parts, rows, columns); `level.to_photo` says where a cell lies."""
         return self.level.scores
+
+    def on(self, image: Array) -> "Detection":
+        """With a thumbnail of the photo, for `picture`."""
+        return replace(self, _thumbnail=Thumbnail.around(image, self.points))
+
+    def summary(self) -> dict[str, object]:
+        return {"points": self.points, "score": self.score, "scale": self.scale}
+
+    def picture(self) -> Array:
+        """The parts and their springs, on the photo."""
+        ground = self._thumbnail or Thumbnail.blank(self.points)
+        return ground.drawn(self.points[self.edges], dots=self.points)
 
 
 @dataclass(frozen=True, eq=False)
