@@ -95,6 +95,7 @@ def kernel_mpca(tensor: ArrayLike, ranks: Sequence[int], kernel: Kernel | str = 
     coefficient vectors of new images, `identify` their levels, and `with_kernel` tries another kernel.
 
     >>> import numpy as np
+    >>> from engine import kernel_mpca
     >>> random = np.random.default_rng(0)
     >>> people, lights = random.random((4, 1, 50)), random.random((3, 50))
     >>> model = kernel_mpca(people * lights, (3, 2), "rbf")

@@ -99,6 +99,7 @@ def tucker(
     error's `history` and the `stop_reason`.
 
     >>> import numpy as np
+    >>> from engine import tucker
     >>> x, y, z = np.ogrid[:8, :9, :3]
     >>> tensor = np.sin(x + y + z)  # of rank 2 along each axis
     >>> core, factors = tucker(tensor, (2, 2, None))

@@ -59,6 +59,12 @@ def test_a_bad_rank_names_the_axis(rank):
         tucker(np.ones((4, 5, 6)), (2, rank, 2))
 
 
+@pytest.mark.parametrize(("ranks", "shape"), [(4, (3, 4, 4)), ((2, None, 4), (2, 5, 4)), (None, (3, 5, 6))])
+def test_one_rank_serves_all_axes_and_none_keeps_an_axis_whole(ranks, shape):
+    core, factors = tucker(planted((3, 5, 6), (3, 4, 4)), ranks)
+    assert core.shape == shape == tuple(factor.shape[1] for factor in factors)
+
+
 def test_a_long_axis_needs_little_memory():
     tensor = np.random.default_rng(0).random((3, 3, 200_000))
     tracemalloc.start()

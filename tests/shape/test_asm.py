@@ -44,6 +44,12 @@ def test_unseen_shapes_are_found(model):
         assert search.stop_reason == "converged"
 
 
+def test_the_picture_of_a_search_outlines_the_object(model):
+    red, green, _ = np.moveaxis(model.search(IMAGE, box(TRUTH)).picture().astype(int), -1, 0)
+    outline, leaf = np.argwhere(green > red + 100), np.argwhere((green == red) & (red > 150))
+    np.testing.assert_allclose([outline.min(0), outline.max(0)], [leaf.min(0), leaf.max(0)], atol=10)
+
+
 def test_both_halves_of_each_step_are_kept(model):
     search = model.search(IMAGE, box(TRUTH))
     assert len(search.history) == len(search.energies) == len(search.levels) == len(search.targets) + 1

@@ -85,6 +85,7 @@ class LearnedTemplates(Shown, SavedAsArrays):
     or `load`. `pictures` are the inputs stretched to one frame, `masks` the object in each, and `labels` their
     views. `templates[view]` has the edges, the figure and its `modes`, and can `find` the object in clutter.
 
+    >>> from engine import LearnedTemplates
     >>> from engine.data.bottles import portraits
     >>> pictures, true_masks = portraits(4)
     >>> model = LearnedTemplates.fit(pictures, modes=1)

@@ -44,6 +44,7 @@ class TransformedMixture(Shown):
     the input was.
 
     >>> import numpy as np
+    >>> from engine import TransformedMixture
     >>> random = np.random.default_rng(0)
     >>> patterns, moves = random.random((2, 16, 16)), random.integers(-5, 6, (12, 2))
     >>> images = [np.roll(patterns[index % 2], move, (1, 0)) for index, move in enumerate(moves)]

@@ -30,6 +30,7 @@ class Eigenfaces(Shown, Savable):
     means all the eigenimages.
 
     >>> import numpy as np
+    >>> from engine import Eigenfaces
     >>> random = np.random.default_rng(0)
     >>> images = np.tensordot(random.random((10, 2)), random.random((2, 16, 16)) / 2, 1)  # mixtures of two
     >>> model = Eigenfaces.fit(images, components=2)

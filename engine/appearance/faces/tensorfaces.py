@@ -64,6 +64,7 @@ class TensorFaces(Shown, Savable):
     mixture of the `vectors` of cells. Images returned are float32 in [0, 1].
 
     >>> import numpy as np
+    >>> from engine import TensorFaces
     >>> random = np.random.default_rng(0)
     >>> people, lights = random.random((4, 1, 16, 16)), random.random((3, 16, 16))
     >>> model = TensorFaces.fit(people * lights)

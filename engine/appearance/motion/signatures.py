@@ -41,7 +41,9 @@ class MotionSignatures(Shown):
     `signature` reads someone's manner from one action, `synthesise` has them do another, and `recognise`
     names the person and the action. People and actions are indices into `motions.people` and `motions.actions`.
 
+    >>> from engine import MotionSignatures
     >>> from engine.data.gaits import synthetic_takes
+    >>> from engine.records.motion.motion_set import MotionSet
     >>> takes = synthetic_takes()  # {(person, action): [motion, ...]}
     >>> cells = [(f"Person {number}", action) for number in (1, 2, 3, 4) for action in ("walk", "run")]
     >>> motions = MotionSet.of({cell: takes[cell] for cell in cells})

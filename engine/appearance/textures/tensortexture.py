@@ -51,6 +51,7 @@ class TensorTexture(Shown, SavedAsArrays):
     the image's right and y its top. `psnr` says how well the photos are kept, and `storage` at what cost.
 
     >>> import numpy as np
+    >>> from engine import TensorTexture
     >>> directions = np.array([(0, 0, 1), (0.6, 0, 0.8), (0, 0.6, 0.8), (-0.6, 0, 0.8), (0, -0.6, 0.8)])
     >>> paint = np.random.default_rng(0).random((8, 8, 3))
     >>> images = np.array([[paint * light[2] for light in directions] for view in directions])  # matte

@@ -45,6 +45,7 @@ class ActiveAppearanceModel(Shown, SavedAsArrays):
     mixture of the modes.
 
     >>> import numpy as np
+    >>> from engine import ActiveAppearanceModel
     >>> y, x = np.indices((64, 64)) - 32
     >>> angles = np.linspace(0, 2 * np.pi, 12, endpoint=False)
     >>> def ellipse(width, height):

@@ -56,6 +56,7 @@ class ActiveShapeModel(Shown, SavedAsArrays):
     one with `fit` or `load`, and use `search`. `shape_model` has the mean shape and its modes.
 
     >>> import numpy as np
+    >>> from engine import ActiveShapeModel
     >>> y, x = np.indices((64, 64)) - 32
     >>> angles = np.linspace(0, 2 * np.pi, 12, endpoint=False)
     >>> def ellipse(width, height):

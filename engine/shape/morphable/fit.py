@@ -89,9 +89,12 @@ def fit_face(
     has the `history` and `energies` of every step, and the `stop_reason`.
 
     >>> import numpy as np
+    >>> from engine import fit_face
     >>> from engine.render.camera import Camera, direction
     >>> from engine.shape.morphable.builtin import builtin_model
+    >>> from engine.shape.morphable.landmark_term import projected_landmarks
     >>> from engine.shape.morphable.pose import HEAD_CENTRE
+    >>> from engine.shape.morphable.rendering import render_over
     >>> from engine.shape.morphable.scene import Shot
     >>> model = builtin_model()
     >>> shot = Shot(model.average, Camera.looking_at(HEAD_CENTRE, 80 * direction(15, 5), 28, (240, 240)))

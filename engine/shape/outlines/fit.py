@@ -56,6 +56,7 @@ def fit_outlines(
     `principal_modes()` gives the mean and the modes, and `overlaps()` each silhouette's intersection over union.
 
     >>> import numpy as np, trimesh
+    >>> from engine import fit_outlines
     >>> from engine.records.outline_project import Outline, Project
     >>> ball, turn = trimesh.creation.icosahedron(), np.linspace(0, 2 * np.pi, 60, endpoint=False)
     >>> ovals = [Outline("egg", np.c_[width * np.cos(turn), 40 * np.sin(turn)]) for width in (45, 60)]
