@@ -107,7 +107,7 @@ def em_pass(
 def _expect(
     observed: Observed, templates: list[Template], spectra: Array
 ) -> tuple[Array, Array, dict[Template, _Sums]]:
-    """The E step: p(c, T | x) = p(x, c, T) / p(x), where p(x) sums p(x, c, T) over clusters, angles and shifts."""
+    """The E step: p(c, T | x) = p(x, c, T) / p(x), where p(x) is the sum over every c and T."""
     log_joints, coefficients = zip(*(template.explain(spectra) for template in templates), strict=True)
     joint = Joint(log_joints)
     log_evidence = np.logaddexp.reduce(joint.log_marginals, 1)
@@ -121,7 +121,7 @@ def _expect(
 def _maximise(
     observed: Observed, old: Parameters, totals: dict[Template, _Sums], cooling: float
 ) -> Parameters:
-    """The M step: at each latent pixel, regress what the images show there on (1, y); the residual is its variance."""
+    """The M step: regress what the images show at each latent pixel on (1, y). The residual is its variance."""
     clusters, terms, channels = old.bases.shape[:3]
     moments = np.zeros((clusters, terms, channels + 1, *observed.canvas))
     products = np.zeros((clusters, terms, terms, *observed.canvas))
