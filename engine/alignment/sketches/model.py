@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -17,18 +18,19 @@ from engine.alignment.warps import warp_affine
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
-from engine.formats.containers.files import Source
-from engine.formats.containers.saved import pack, unpack
+from engine.formats.containers.savable import SavedAsArrays
+from engine.image.contact_sheet import contact_sheet
 from engine.image.filters import gaussian
-from engine.multilinear.bases import peak_signs
+from engine.keywords import entry_point
+from engine.multilinear.pca import by_axis_peak, pca
 from engine.parallel import parallel_map
 from engine.progress import tracked
+from engine.results import Shown
 
 MAX_PICTURES = 1000
 MAX_VIEWS = 8
 MODES = 6
 PER_VIEW = 3  # the fewest pictures for each view asked for
-_KIND = "learned templates"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,9 +59,7 @@ class Template:
         metric = fields_on(self.figure.shape).metric(self.figure)
         shapes = self.weights - self.weights.mean(axis=0)
         shapes[:, POSE] -= np.linalg.solve(metric[np.ix_(POSE, POSE)], metric[POSE] @ shapes.T).T
-        variances, mixtures = np.linalg.eigh(shapes @ metric @ shapes.T / len(shapes))
-        modes = (mixtures.T @ shapes)[variances > 1e-4][::-1] / np.sqrt(len(shapes))
-        return np.asarray(modes * peak_signs(modes)[:, None])
+        return pca(shapes / np.sqrt(len(shapes)), floor=1e-4, metric=metric, signs=by_axis_peak).scaled_axes()
 
     @cached_property
     def hierarchy(self) -> Hierarchy:
@@ -77,13 +77,32 @@ class Template:
         return find(picture, self.hierarchy, springs, self.figure.shape)
 
 
-@dataclass(frozen=True, eq=False)
-class LearnedTemplates:
+@dataclass(frozen=True, eq=False, repr=False)
+class LearnedTemplates(Shown, SavedAsArrays):
+    """Deformable templates of an object, and its mask in each picture, learned with no landmarks or labels.
+
+    After Kokkinos and Yuille (2007), "Unsupervised learning of object deformation models". Make one with `fit`
+    or `load`. `pictures` are the inputs stretched to one frame, `masks` the object in each, and `labels` their
+    views. `templates[view]` has the edges, the figure and its `modes`, and can `find` the object in clutter.
+
+    >>> from engine import LearnedTemplates
+    >>> from engine.data.bottles import portraits
+    >>> pictures, true_masks = portraits(4)
+    >>> model = LearnedTemplates.fit(pictures, modes=1)
+    >>> model.labels.tolist(), model.masks.shape == model.pictures.shape[:3]
+    ([0, 0, 0, 0], True)
+    >>> bool(abs(model.masks.mean() - true_masks.mean()) < 0.05)  # the share of a picture that is bottle
+    True
+    """
+
+    KIND = "learned templates"
+
     pictures: Array = field(repr=False)  # (n, h, w, 3) uint8, stretched to one frame
     maps: Array = field(repr=False)  # (n, h / CELL, w / CELL, channels)
     history: History = field(repr=False)
 
     @classmethod
+    @entry_point(n_clusters="views", clusters="views", n_components="modes", images="pictures")
     def fit(
         cls,
         pictures: Sequence[Array] | Array,
@@ -92,9 +111,12 @@ class LearnedTemplates:
         modes: int = MODES,
         boxes: Array | None = None,
     ) -> "LearnedTemplates":
-        """Learn from grey or RGB pictures of any sizes, each mostly filled by one object.
+        """Align the pictures' edges and ridges by EM. `LearnedTemplates` has an example.
 
-        views: templates in the mixture; one for each kind of object, or side from which it is seen.
+        pictures: 3 to 1,000, grey or RGB, of any sizes. Each is mostly filled by one object, upright and facing
+            the same way.
+        views: templates in the mixture, 1 to 8; one for each kind of object, or side from which it is seen.
+            Each needs at least 3 pictures.
         modes: deformation modes of each, beyond shift and stretch. More follow clutter as well as the object.
         boxes: (n, 4) left, top, right and bottom of the objects; by default, the whole pictures.
         """
@@ -134,24 +156,38 @@ class LearnedTemplates:
         padded[:, 1:-1, 1:-1] = masks[:, 1:-1, 1:-1]
         return np.asarray(aligned(padded, self.history.weights[step]) > 0.5)
 
+    def summary(self) -> dict[str, object]:
+        return {
+            "pictures": self.pictures,
+            "views": len(self.templates),
+            "mismatch": self.history.energies[-1],
+        }
+
+    def picture(self) -> Array | None:
+        """A row for each view: its edges, its figure, and the object cut out of its first pictures."""
+        rows = []
+        for template in self.templates:
+            edges, members = (
+                template.strengths[0],
+                zip(template.pictures[:3], template.weights[:3], strict=True),
+            )
+            cut = [np.where(segment(*each, template.figure)[..., None], each[0], 255) for each in members]
+            rows.append([1 - edges / (edges.max() or 1), 1 - template.figure, *cut])
+        return contact_sheet(rows)
+
     def arrays(self) -> dict[str, Array]:
         return {"pictures": self.pictures, "maps": self.maps, **vars(self.history)}
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, Array]) -> "LearnedTemplates":
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
+        if not _is_whole(arrays):
+            raise InputError("The saved templates have missing or mismatched parts. Export them again.")
         history = History(arrays["weights"], arrays["labels"], arrays["energies"])
         return cls(arrays["pictures"], arrays["maps"], history)
 
     def packed(self) -> bytes:
         """A .npz file that `load` reads. It holds the reduced pictures too."""
-        return pack(_KIND, self.arrays(), {})
-
-    @classmethod
-    def load(cls, source: Source | bytes) -> "LearnedTemplates":
-        arrays = unpack(source, _KIND)[0]
-        if not _is_whole(arrays):
-            raise InputError("The saved templates have missing or mismatched parts. Export them again.")
-        return cls.from_arrays(arrays)
+        return self.to_bytes()
 
 
 def _is_whole(arrays: Mapping[str, Array]) -> bool:

@@ -2,42 +2,60 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
-from pathlib import Path
-from typing import Any
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.appearance.faces.image_span import ImageSpan
-from engine.appearance.faces.redrawn import (
-    CLOSE_RMSE,
-    MOST_BYTES,
-    MOST_BYTES_IN_SCRIPTS,
-    Misfit,
-    redrawn_span,
-)
+from engine.appearance.faces.redrawn import CLOSE_RMSE, Misfit, redrawn_span
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.containers.saved import pack, unpack
+from engine.formats.containers.savable import Contents, Details, Savable
+from engine.image.contact_sheet import about_grey, contact_sheet
 from engine.image.stack import ImageStack, checked_images, clipped, picture_axes
+from engine.keywords import entry_point
+from engine.results import Shown
 
-_KIND = "eigenfaces"
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Eigenfaces(Shown, Savable):
+    """Principal components of aligned images: each is the mean plus a weighted sum of eigenimages.
 
-@dataclass(frozen=True, eq=False)
-class Eigenfaces:
-    """Wherever `terms` is asked for, None or more than `count` means all of them."""
+    After Sirovich and Kirby (1987), and Turk and Pentland (1991), "Eigenfaces for recognition". Make one with
+    `fit` or `load`. `project` turns an image into coefficients, `synthesise` turns them back, and `nearest`
+    recognises. Images returned are float32 in [0, 1]. Wherever `terms` is asked for, None or more than `count`
+    means all the eigenimages.
+
+    >>> import numpy as np
+    >>> from engine import Eigenfaces
+    >>> random = np.random.default_rng(0)
+    >>> images = np.tensordot(random.random((10, 2)), random.random((2, 16, 16)) / 2, 1)  # mixtures of two
+    >>> model = Eigenfaces.fit(images, components=2)
+    >>> model.coefficients.shape
+    (10, 2)
+    >>> np.allclose(model.synthesise(model.project(images[7])), images[7], atol=1e-4)
+    True
+    >>> model.nearest(images[[7, 3]]).tolist()
+    [7, 3]
+    """
+
+    KIND = "eigenfaces"
 
     span: ImageSpan
     count: int  # eigenimages kept
 
     @classmethod
-    def fit(cls, images: ArrayLike, components: int | None = None, *, centred: bool = True) -> "Eigenfaces":
-        """images: (n, h, w) or (n, h, w, 3), any dtype.
+    @entry_point(n_components="components", rank="components", center="centred", centered="centred")
+    def fit(cls, images: ArrayLike, components: int | None = None, *, centred: bool = True) -> Self:
+        """Find the eigenimages of a stack of images. `Eigenfaces` has an example.
 
-        components: the most eigenimages to keep; n images have at most n - 1.
+        images: (n, h, w) or (n, h, w, 3), of any dtype. Align them first, as by the eyes: a shift costs many
+            components. A pixel that is NaN takes its mean over the other images.
+        components: the most eigenimages to keep; by default all, which is at most n - 1 if `centred`. Fewer give
+            smoother images and a smaller file. `truncated` changes the number without fitting again.
         centred: whether to subtract the mean image. If not, `mean` is black.
         """
         array = checked_images(images)
@@ -47,11 +65,11 @@ class Eigenfaces:
         whole = cls(span, len(span.singular_values))
         return whole if components is None else whole.truncated(components)
 
-    def truncated(self, components: int) -> "Eigenfaces":
+    def truncated(self, components: int) -> Self:
         """The model with at most this many eigenimages, fewer or more than now."""
         if not isinstance(components, Integral) or components < 1:
             raise InputError(f"Cannot keep {components} components. Give a whole number from 1 up.")
-        return Eigenfaces(self.span, min(int(components), len(self.span.singular_values)))
+        return replace(self, count=min(int(components), len(self.span.singular_values)))
 
     @property
     def has_photos(self) -> bool:
@@ -88,11 +106,11 @@ class Eigenfaces:
         return self.span.stack.blend_many(self.span.weights(np.equal.outer(indices, range(self.count))))
 
     def project(self, image: ArrayLike) -> Array:
-        """c = U^T (d - mean), as (count,)."""
+        """The (count,) coefficients c = U^T (d - mean) of one image of the training images' size."""
         return self.span.locate(self.span.stack.conform_one(image))[0, : self.count]
 
     def synthesise(self, coefficients: ArrayLike) -> Array:
-        """mean + U c. The first few coefficients alone give the running sum."""
+        """The image mean + U c, for up to `count` coefficients. Those not given are zero."""
         leading = np.asarray(coefficients, float)
         if leading.ndim != 1 or len(leading) > self.count or not np.isfinite(leading).all():
             raise InputError(f"Give a list of up to {self.count} finite coefficients.")
@@ -126,47 +144,52 @@ class Eigenfaces:
         return np.sqrt(np.maximum(squares, 0))
 
     def nearest(self, images: ArrayLike, terms: int | None = None) -> Array:
-        """(m,) indices of the nearest training images."""
+        """(m,) the nearest training image to each of m images, or to one, by the first `terms` coefficients."""
         return self.distances(images, terms).argmin(1)
 
-    def to_bytes(self, details: dict[str, Any] | None = None) -> bytes:
-        """The mean, `count` eigenimages and the coefficients, with any JSON `details` of the caller's."""
-        settings = {"centred": self.span.centred, "details": details or {}}
+    def summary(self) -> dict[str, object]:
+        return {
+            "images": len(self.span.stack),
+            "image_shape": self.image_shape,
+            "count": self.count,
+            "rmse": self.rmse(),
+        }
+
+    def picture(self) -> Array:
+        """The average image and the first eigenimages."""
+        tiles = [self.span.stack.mean, *map(about_grey, self.eigenimages(range(min(self.count, 7))))]
+        return contact_sheet([tiles[:4], tiles[4:]] if self.count > 3 else [tiles])
+
+    def _contents(self, details: Details) -> Contents:
+        """The mean, `count` eigenimages and the coefficients."""
+        settings = {"centred": self.span.centred, "details": details}
         if self.has_photos and self.count == len(self.span.singular_values):
             # Nothing is cut, so the photos are this same model, in as little as a quarter of the bytes.
-            return pack(_KIND, {"images": self.span.stack.images}, settings | {"count": self.count})
+            return Contents({"images": self.span.stack.images}, settings | {"count": self.count})
         eigenimages = self.eigenimages(range(self.count))
         arrays = {"mean": self.mean, "eigenimages": eigenimages, "coefficients": self.coefficients}
-        return pack(_KIND, arrays, settings | {"rmse": self.rmse()}, version=2)
+        return Contents(arrays, settings | {"rmse": self.rmse()}, version=2)
 
     @classmethod
-    def from_bytes(cls, data: bytes, most_bytes: int = MOST_BYTES) -> tuple["Eigenfaces", dict[str, Any]]:
-        """The model and the `details`. most_bytes: the memory that its redrawn images may take."""
-        match unpack(data, _KIND):
+    def _restored(cls, arrays: dict[str, Array], details: Details, most_bytes: int) -> tuple[Self, Details]:
+        match arrays, details:
             case {"images": images}, {
                 "count": int(count),
                 "centred": bool(centred),
-                "details": dict(details),
+                "details": dict(given),
             }:
-                return cls.fit(images, count, centred=centred), details
+                return cls.fit(images, count, centred=centred), given
             case {"mean": mean, "eigenimages": eigenimages, "coefficients": coefficients}, {
                 "rmse": float(rmse),
                 "centred": bool(centred),
-                "details": dict(details),
+                "details": dict(given),
             }:
                 with suppress(Misfit):
                     span = redrawn_span(mean, eigenimages, coefficients, centred, rmse, most_bytes)
-                    return cls(span, len(eigenimages)), details
+                    return cls(span, len(eigenimages)), given
         raise InputError(
             "This Eigenfaces file's images and settings do not fit together. Save the model again."
         )
-
-    def save(self, path: str | Path) -> None:
-        Path(path).write_bytes(self.to_bytes())
-
-    @classmethod
-    def load(cls, path: str | Path) -> "Eigenfaces":
-        return cls.from_bytes(Path(path).read_bytes(), MOST_BYTES_IN_SCRIPTS)[0]
 
     def _kept(self, terms: int | None) -> int:
         if terms is not None and terms < 0:

@@ -9,41 +9,43 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from math import prod
-from pathlib import Path
-from typing import Any
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.appearance.faces.eigenfaces import Eigenfaces
 from engine.appearance.faces.image_tensor import ImageTensor
-from engine.appearance.faces.redrawn import (
-    CLOSE_RMSE,
-    MOST_BYTES,
-    MOST_BYTES_IN_SCRIPTS,
-    Misfit,
-    redrawn_tensor,
-)
+from engine.appearance.faces.redrawn import CLOSE_RMSE, Misfit, redrawn_tensor
 from engine.appearance.recognition import DEFAULT_METHOD, Method, Recogniser
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.containers.saved import pack, unpack
+from engine.formats.containers.savable import Contents, Details, Savable
+from engine.image.contact_sheet import about_grey, contact_sheet
 from engine.image.stack import checked_images, clipped, picture_axes, read_only
+from engine.keywords import entry_point
 from engine.multilinear import als
 from engine.multilinear.bases import cosines
 from engine.multilinear.modes import contract, outer, squared_norm
 from engine.multilinear.ranks import checked_ranks, ranks_within
+from engine.results import Shown
 
-_KIND = "tensorfaces"
 _REMEMBERED_RANKS = 256  # only their mode matrices, a few kilobytes each
 
 
-@dataclass(frozen=True, eq=False)
-class Projection:
+@dataclass(frozen=True, eq=False, repr=False)
+class Projection(Shown):
     vectors: tuple[Array, ...]  # one per factor, with the sign and length of the nearest row of U_n
     levels: tuple[int, ...]  # those nearest rows
     gain: float  # the scale that fits best: near 1 for a training image, 0.5 at half the exposure
     image: Array  # gain * synthesise(vectors)
+
+    def summary(self) -> dict[str, object]:
+        return {"levels": self.levels, "gain": self.gain}
+
+    def picture(self) -> Array:
+        """The image as the model explains it."""
+        return self.image
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +54,30 @@ class _Truncation:
     rmse: float
 
 
-@dataclass(frozen=True, eq=False)
-class TensorFaces:
-    """A cell is one level of each factor, such as (person, light). Images returned are float32 in [0, 1]."""
+@dataclass(frozen=True, eq=False, repr=False)
+class TensorFaces(Shown, Savable):
+    """A model of images that keeps their causes apart: who it is, the view, the light, the expression.
+
+    After Vasilescu and Terzopoulos (2002), "Multilinear analysis of image ensembles: TensorFaces". Make one
+    with `fit` or `load`. Each cause is a factor, and a cell is one level of each, such as (person, light).
+    `identify` names the person in a new image, `project` finds all its factors, and `synthesise` draws any
+    mixture of the `vectors` of cells. Images returned are float32 in [0, 1].
+
+    >>> import numpy as np
+    >>> from engine import TensorFaces
+    >>> random = np.random.default_rng(0)
+    >>> people, lights = random.random((4, 1, 16, 16)), random.random((3, 16, 16))
+    >>> model = TensorFaces.fit(people * lights)
+    >>> model.levels
+    (4, 3)
+    >>> model.identify(people[2, 0] * (lights[0] + lights[1]) / 2).tolist()  # under a new light
+    [2]
+    >>> seen = model.project(0.5 * people[3, 0] * lights[1])
+    >>> seen.levels, round(seen.gain, 2)
+    ((3, 1), 0.5)
+    """
+
+    KIND = "tensorfaces"
 
     data: ImageTensor
     ranks: tuple[int, ...]
@@ -62,24 +85,28 @@ class TensorFaces:
     _truncate: Callable[[tuple[int, ...]], _Truncation]  # shared by all truncations of one fit
 
     @classmethod
+    @entry_point(rank="ranks", n_components="ranks", mask="present")
     def fit(
         cls, images: ArrayLike, ranks: Sequence[int] | None = None, *, present: ArrayLike | None = None
-    ) -> "TensorFaces":
-        """images: (people, *other factors, h, w[, 3]), aligned, of any dtype.
+    ) -> Self:
+        """Decompose a grid of images, with an axis for each factor. `TensorFaces` has an example.
 
-        ranks: one per factor, full by default. The pixel mode is never truncated.
-        present: (people, *other factors) bool. Cells marked False, or wholly NaN, are filled in.
+        images: (people, *other factors, h, w) or (people, *other factors, h, w, 3), aligned, of any dtype.
+        ranks: the components kept of each factor; by default all. Lowering the light's rank softens shadows and
+            highlights, and lowering the people's makes them alike. The pixels are never truncated. `truncated`
+            changes the ranks without fitting again, and `suggest_ranks` finds them for a wanted error.
+        present: (people, *other factors) bool. Cells marked False, or wholly NaN, are filled in from the others.
         """
         return cls.of(ImageTensor.of(images, present), ranks)
 
     @classmethod
-    def of(cls, data: ImageTensor, ranks: Sequence[int] | None = None) -> "TensorFaces":
+    def of(cls, data: ImageTensor, ranks: Sequence[int] | None = None) -> Self:
         truncate = lru_cache(_REMEMBERED_RANKS)(lambda ranks: _truncation(data, ranks))
         full = cls(data, data.present.shape, data.present.shape, truncate)
         return full.truncated(full.levels if ranks is None else ranks)
 
     @classmethod
-    def _of_saved(cls, data: ImageTensor, saved: _Truncation) -> "TensorFaces":
+    def _of_saved(cls, data: ImageTensor, saved: _Truncation) -> Self:
         """Its own mode matrices are kept, so that coefficient vectors mean what they did before saving."""
         own = tuple(factor.shape[1] for factor in saved.factors)
         truncate = lru_cache(_REMEMBERED_RANKS)(
@@ -87,7 +114,7 @@ class TensorFaces:
         )
         return cls(data, own, own, truncate)
 
-    def truncated(self, ranks: Sequence[int]) -> "TensorFaces":
+    def truncated(self, ranks: Sequence[int]) -> Self:
         """The best model of the training images at other ranks, lower or higher, by ALS.
 
         Keep the result for repeated recognition: it holds the operators it has prepared.
@@ -176,7 +203,7 @@ class TensorFaces:
         return self.synthesise(self.vectors(cell))
 
     def synthesise(self, vectors: Sequence[ArrayLike]) -> Array:
-        """d = B x_1 p x_2 v ..., for one coefficient vector per factor."""
+        """The image d = B x_1 p x_2 v ..., for one (rank,) vector per factor, such as `vectors` gives."""
         arrays = [np.asarray(vector, float) for vector in vectors]
         if [array.shape for array in arrays] != [(rank,) for rank in self.ranks]:
             raise InputError(f"Give one vector per factor, of lengths {self.ranks}.")
@@ -211,7 +238,7 @@ class TensorFaces:
         return Projection(tuple(vectors), tuple(levels), gain, picture)
 
     def scores(self, images: ArrayLike, method: Method | str = DEFAULT_METHOD) -> Array:
-        """(m, people) for one image or a stack of m; higher is likelier."""
+        """(m, people) for one image or a stack of m; higher is likelier. `identify` lists the methods."""
         if method not in list(Method):
             raise InputError(f"There is no method {method!r}. Choose from {', '.join(Method)}.")
         return self.recogniser.scores(self.locate(images), Method(method))
@@ -221,55 +248,67 @@ class TensorFaces:
         return self.data.span.locate(self.data.span.stack.conform(images))
 
     def identify(self, images: ArrayLike, method: Method | str = DEFAULT_METHOD) -> Array:
-        """(m,) person indices for one image or a stack of m."""
+        """(m,) person indices, for one image or a stack of m, of the training images' size and alignment.
+
+        method: "residual" fits each person in turn and takes the best fit. "projection" finds all the factors
+            at once, by multilinear projection. "per_condition" tries one basis for each view and light.
+        """
         return self.scores(images, method).argmax(1)
 
     @cached_property
     def recogniser(self) -> Recogniser:
         return Recogniser(self.basis, self.factors, self.present)
 
-    def to_bytes(self, details: dict[str, Any] | None = None) -> bytes:
-        """B and the mode matrices at these ranks, with any JSON `details` of the caller's."""
-        settings: dict[str, Any] = {"details": details or {}}
+    def summary(self) -> dict[str, object]:
+        return {
+            "levels": self.levels,
+            "image_shape": self.image_shape,
+            "ranks": self.ranks,
+            "rmse": self.rmse,
+        }
+
+    def picture(self) -> Array:
+        """The first basis images: the people's components down, and the second factor's across."""
+        rows, columns, rest = min(self.ranks[0], 3), min(self.ranks[1], 5), [0] * (len(self.ranks) - 2)
+        return contact_sheet(
+            map(about_grey, self.basis_images([(row, column, *rest) for column in range(columns)]))
+            for row in range(rows)
+        )
+
+    def _contents(self, details: Details) -> Contents:
+        """B and the mode matrices at these ranks."""
+        settings: Details = {"details": details}
         if self.has_photos and self.ranks == self.levels:
             # Nothing is cut, so the photos are this same model, in as little as a quarter of the bytes.
             arrays = {"images": self.data.span.stack.images, "present": self.present}
-            return pack(_KIND, arrays, settings | {"ranks": list(self.ranks)})
+            return Contents(arrays, settings | {"ranks": list(self.ranks)})
         model = self.truncated(tuple(map(min, self.ranks, self.highest_ranks)))
         basis = model.basis_images(list(np.ndindex(model.ranks))).reshape(*model.ranks, *self.image_shape)
         arrays = {f"factor_{mode}": factor for mode, factor in enumerate(model.factors)}
         arrays |= {"basis": basis, "present": self.present}
-        return pack(_KIND, arrays, settings | {"rmse": model.rmse}, version=2)
+        return Contents(arrays, settings | {"rmse": model.rmse}, version=2)
 
     @classmethod
-    def from_bytes(cls, data: bytes, most_bytes: int = MOST_BYTES) -> tuple["TensorFaces", dict[str, Any]]:
-        """The model and the `details`. most_bytes: the memory that its redrawn images may take."""
-        match unpack(data, _KIND):
-            case {"images": images, "present": present}, {"ranks": list(ranks), "details": dict(details)} if (
+    def _restored(cls, arrays: dict[str, Array], details: Details, most_bytes: int) -> tuple[Self, Details]:
+        match arrays, details:
+            case {"images": images, "present": present}, {"ranks": list(ranks), "details": dict(given)} if (
                 present.dtype == bool
                 and present.ndim == len(ranks) >= 2
                 and all(isinstance(rank, int) for rank in ranks)
                 and checked_images(images).shape[: -picture_axes(images)] == (present.sum(),)
             ):
-                return cls.of(ImageTensor.from_present(read_only(images), present), ranks), details
+                return cls.of(ImageTensor.from_present(read_only(images), present), ranks), given
             case {"basis": basis, "present": present, **rest}, {
                 "rmse": float(rmse),
-                "details": dict(details),
+                "details": dict(given),
             }:
                 with suppress(KeyError, Misfit):
                     factors = tuple(read_only(rest[f"factor_{mode}"]) for mode in range(present.ndim))
                     redrawn = redrawn_tensor(basis, factors, present, rmse, most_bytes)
-                    return cls._of_saved(redrawn, _Truncation(factors, rmse)), details
+                    return cls._of_saved(redrawn, _Truncation(factors, rmse)), given
         raise InputError(
             "This TensorFaces file's images and settings do not fit together. Save the model again."
         )
-
-    def save(self, path: str | Path) -> None:
-        Path(path).write_bytes(self.to_bytes())
-
-    @classmethod
-    def load(cls, path: str | Path) -> "TensorFaces":
-        return cls.from_bytes(Path(path).read_bytes(), MOST_BYTES_IN_SCRIPTS)[0]
 
     def _blend(self, cell_weights: Array) -> Array:
         return self.data.span.stack.blend(self.data.image_weights(cell_weights))

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import ceil, inf, log10, prod
-from pathlib import Path
-from typing import Any
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,14 +14,15 @@ from engine.appearance.textures.sampled_directions import SampledDirections
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
-from engine.formats.containers.files import Source
-from engine.formats.containers.saved import pack, pack_into, unpack
+from engine.formats.containers.savable import SavedAsArrays
+from engine.image.contact_sheet import contact_sheet
+from engine.keywords import entry_point
 from engine.multilinear.als import Factors, project
 from engine.multilinear.bases import eigenpairs
 from engine.multilinear.modes import mode_gram
 from engine.progress import tracked
+from engine.results import Shown
 
-KIND = "tensortexture"
 _ARRAYS = ("basis", "view_factor", "light_factor", "views", "lights")
 _VIEW, _LIGHT = 0, 1
 _PIECE = 1 << 19  # numbers converted to float at a time
@@ -42,9 +42,27 @@ def psnr_of(squared_error: float, count: int) -> float:
     return 10 * log10(count / squared_error) if squared_error > 0 else inf
 
 
-@dataclass(frozen=True, eq=False)
-class TensorTexture:
-    """A material's image for any view and light. z is the normal, x the image's right and y its top."""
+@dataclass(frozen=True, eq=False, repr=False)
+class TensorTexture(Shown, SavedAsArrays):
+    """A material's image for any view and light, learned from photos under some of them.
+
+    After Vasilescu and Terzopoulos (2004), "TensorTextures: multilinear image-based rendering". Make one with
+    `fit` or `load`, and draw it with `render`. A direction is (x, y, z) from the surface: z is the normal, x
+    the image's right and y its top. `psnr` says how well the photos are kept, and `storage` at what cost.
+
+    >>> import numpy as np
+    >>> from engine import TensorTexture
+    >>> directions = np.array([(0, 0, 1), (0.6, 0, 0.8), (0, 0.6, 0.8), (-0.6, 0, 0.8), (0, -0.6, 0.8)])
+    >>> paint = np.random.default_rng(0).random((8, 8, 3))
+    >>> images = np.array([[paint * light[2] for light in directions] for view in directions])  # matte
+    >>> model = TensorTexture.fit(images, directions, directions, ranks=(1, 1))
+    >>> model.shape, model.basis.shape
+    ((5, 5, 8, 8, 3), (1, 1, 8, 8, 3))
+    >>> np.allclose(model.render(view=(0.2, 0.1, 1), light=(0.6, 0, 0.8)), 0.8 * paint, atol=0.01)
+    True
+    """
+
+    KIND = "tensortexture"
 
     basis: Array  # T: (view rank, light rank, h, w, 3) float32; white is 1, and no mean is removed
     view_factor: Array  # (V, view rank), orthonormal columns, strongest first
@@ -60,15 +78,19 @@ class TensorTexture:
             object.__setattr__(self, name, frozen)
 
     @classmethod
+    @entry_point(rank="ranks", n_components="ranks")
     @one_blas_thread()
     def fit(
         cls, images: ArrayLike, views: ArrayLike, lights: ArrayLike, ranks: Sequence[int] | None = None
     ) -> "TensorTexture":
-        """Reduce the view and light modes by alternating least squares; the texel mode stays whole.
+        """Reduce the view and light modes by alternating least squares. `TensorTexture` has an example.
 
-        images: (V, L, h, w, 3), or (V, L, h, w) for grey.
+        images: (V, L, h, w, 3), or (V, L, h, w) for grey: one for each view and light, rectified so that a
+            pixel is the same point of the surface in all. White is 1 in floats, and the top of uint8 or uint16.
         views, lights: (V, 3) and (L, 3) directions from the surface, of any length.
-        ranks: (view, light). A lower view rank blurs parallax; a lower light rank, shadows and highlights.
+        ranks: (view, light); by default up to (14, 10), and more lights if there is one view. A lower view rank
+            blurs parallax; a lower light rank softens shadows and highlights. Size and rendering time grow with
+            their product. `truncated` lowers them without fitting again.
         """
         array, white, energy = checked_images(images)
         views = checked_directions(views, array.shape[0], "view")
@@ -153,7 +175,10 @@ class TensorTexture:
         return (self.light_weights(directions) @ self.light_factor).astype(np.float32)
 
     def render(self, view: ArrayLike, light: ArrayLike) -> Array:
-        """T x_view v x_light l for one (3,) view and light: (h, w, 3) float32 in [0, 1]."""
+        """The image T x_view v x_light l, as (h, w, 3) float32 in [0, 1].
+
+        view, light: (3,) directions. Between those sampled, the image changes smoothly.
+        """
         lit = self.light_vectors(light) @ self.basis.reshape(*self.ranks, -1)
         return np.clip(self.view_vectors(view) @ lit, 0, 1).reshape(self.shape[2:])
 
@@ -172,18 +197,20 @@ class TensorTexture:
         image.flags.writeable = False
         return image
 
-    def to_bytes(self, details: Mapping[str, Any] | None = None) -> bytes:
-        """A saved model; `details` is anything JSON holds."""
-        return pack(KIND, self._arrays, details or {})
+    def summary(self) -> dict[str, object]:
+        return {"shape": self.shape, "ranks": self.ranks, "psnr": self.psnr}
 
-    @property
-    def _arrays(self) -> dict[str, Array]:
+    def picture(self) -> Array:
+        """The most frontal view and a slanted one, lit from the front, the left, the top and the right."""
+        views = self.views[np.argsort(-self.views[:, 2])[[0, len(self.views) // 2][: len(self.views)]]]
+        lights = [(0, 0, 1), (-1, 0, 0.7), (0, 1, 0.7), (1, 0, 0.7)]
+        return contact_sheet([self.render(view, light) for light in lights] for view in views)
+
+    def arrays(self) -> dict[str, Array]:
         return {name: getattr(self, name) for name in _ARRAYS} | {"energy": np.array(self.sample_energy)}
 
     @classmethod
-    def from_bytes(cls, data: Source | bytes) -> tuple["TensorTexture", dict[str, Any]]:
-        """The model and the details given to `to_bytes`."""
-        arrays, details = unpack(data, KIND)
+    def from_arrays(cls, arrays: Mapping[str, Array]) -> Self:
         if not _is_whole(arrays):
             raise InputError(
                 "The saved TensorTexture has missing or mismatched parts. Fit and save it again."
@@ -193,14 +220,7 @@ class TensorTexture:
         )
         views = checked_directions(arrays["views"], len(view_factor), "view")
         lights = checked_directions(arrays["lights"], len(light_factor), "light")
-        return cls(basis, view_factor, light_factor, views, lights, float(arrays["energy"])), details
-
-    def save(self, path: str | Path) -> None:
-        pack_into(Path(path), KIND, self._arrays, {})
-
-    @classmethod
-    def load(cls, path: str | Path) -> "TensorTexture":
-        return cls.from_bytes(path)[0]
+        return cls(basis, view_factor, light_factor, views, lights, float(arrays["energy"]))
 
 
 def _decompose(tensor: Array, ranks: tuple[int, int]) -> tuple[Array, Array, Array]:
