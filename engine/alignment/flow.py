@@ -10,6 +10,7 @@ from engine.alignment.flow_fields import enlarge
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.image.filters import gaussian, normalised_grey
+from engine.keywords import entry_point
 from engine.pixels import to_float
 from engine.progress import report
 
@@ -30,11 +31,25 @@ class FlowLevel:
     flow: Array  # (h, w, 2), in this level's pixels
 
 
+@entry_point(reference_image="first", moving_image="second", alpha="smoothness", attachment="smoothness")
 def optical_flow(first: Array, second: Array, *, smoothness: float = SMOOTHNESS) -> Array:
-    """(h, w, 2) float32 of (dx, dy), such that `second(x + dx, y + dy)` shows what `first(x, y)` does.
+    """Find how far each pixel has moved from one image to the next.
 
-    The images are grey or RGB, of one size and on one scale of intensity.
+    first, second: (h, w) grey or (h, w, 3) RGB, of one size and on one scale of intensity. They need at least
+        8 pixels a side, and at most 36 million in all.
     smoothness: from 0.01 to 100. More suits noisy images and gentle motion; less keeps small moving things.
+
+    Returns (h, w, 2) float32 of (dx, dy) in pixels, such that `second(x + dx, y + dy)` shows what `first(x, y)`
+    does. scikit-image's order, (2, h, w) with rows first, is `flow.transpose(2, 0, 1)[::-1]`.
+
+    Lucas and Kanade's (1981) method, from coarse to fine, on patches as in Kroeger, Timofte, Dai and Van Gool,
+    "Fast optical flow using dense inverse search" (2016), and refined with the energy of Brox et al. (2004).
+
+    >>> import numpy as np, engine
+    >>> first = np.random.default_rng(0).random((12, 12)).repeat(4, axis=0).repeat(4, axis=1)
+    >>> second = np.roll(first, (1, 2), axis=(0, 1))  # one pixel down and two to the right
+    >>> print(engine.optical_flow(first, second)[24, 24].round())
+    [2. 1.]
     """
     return flow_levels(first, second, smoothness=smoothness)[-1].flow
 

@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from engine.arrays import Array
-from engine.deformable.contours import as_contour
+from engine.deformable.contours import as_contour, mask_of
 from engine.deformable.potential import ImageEnergy, Potential
 from engine.deformable.snake_model import Curve, Material, as_points
 from engine.deformable.snake_motion import NO_VOLCANO, NONE, advance, energies
 from engine.deformable.snake_nodes import GRIP, measure, respaced, untangled
 from engine.errors import InputError
+from engine.keywords import entry_point
+from engine.render.backdrop import Backdrop
+from engine.results import Shown
 from engine.stopping import Stop
 
 Point = Sequence[float] | Array
@@ -32,14 +35,15 @@ class StopReason(Stop):
     STILL_MOVING = "The snake was still moving at the step limit. More damping would settle it."
 
 
-@dataclass(frozen=True, eq=False)
-class Evolution:
+@dataclass(frozen=True, eq=False, repr=False)
+class Evolution(Shown):
     """A run, recorded every few steps from the start.
 
     history: the points (n, 2) of each record; n changes where the curve was resampled.
     energies: (records, 2), internal and image energy, both measured on the finest level.
     levels: (records,), the level of the potential that the snake felt.
     steps: how many time steps were taken in all.
+    shape: the image's (h, w).
     """
 
     history: tuple[Array, ...]
@@ -48,11 +52,18 @@ class Evolution:
     steps: int
     stop_reason: StopReason
     closed: bool
-    marks: tuple[Array, ...] = field(repr=False)
+    marks: tuple[Array, ...]
+    shape: tuple[int, int]
+    backdrop: Backdrop | None = None
 
     @property
     def points(self) -> Array:
         return self.history[-1]
+
+    @cached_property
+    def mask(self) -> Array:
+        """(h, w) bool, the pixels enclosed. An open curve is closed by a straight line."""
+        return mask_of([self.points], self.shape)
 
     @property
     def curve(self) -> Curve:
@@ -61,6 +72,12 @@ class Evolution:
     def curve_at(self, step: int) -> Curve:
         """The curve of one record, with its pins and corners."""
         return Curve.of_marked(self.history[step], self.marks[step], self.closed)
+
+    def summary(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in ("points", "closed", "steps", "stop_reason")}
+
+    def picture(self) -> Array:
+        return (self.backdrop or Backdrop.of(self.mask)).outlined([self.points], self.closed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +89,16 @@ class SnakeState:
     held: tuple[int, ...] = ()
 
 
+@entry_point(
+    snake="points",
+    alpha="tension",
+    beta="rigidity",
+    gamma="damping",
+    w_edge="edge",
+    w_line="line",
+    sigma="smoothing",
+    boundary_condition="closed",
+)
 def snake(
     image: Array,
     points: Array,
@@ -79,23 +106,66 @@ def snake(
     closed: bool = True,
     pins: Sequence[int] = (),
     corners: Sequence[int] = (),
+    tension: float = Material.tension,
+    rigidity: float = Material.rigidity,
+    mass: float = Material.mass,
+    damping: float = Material.damping,
+    balloon: float = Material.balloon,
+    edge: float = ImageEnergy.edge,
+    line: float = ImageEnergy.line,
+    termination: float = ImageEnergy.termination,
+    smoothing: float = ImageEnergy.smoothing,
+    gradient_vector_flow: bool = ImageEnergy.gradient_vector_flow,
     coarse_to_fine: bool = True,
-    **settings: Any,
 ) -> Evolution:
-    """Fit a snake to a grey or RGB image, from a rough outline: (x, y) `points` (n, 2), or a mask.
+    """Pull a rough outline onto the nearby edges of an image, as an elastic curve.
 
-    `closed`, `pins` and `corners` are as in `Curve`. `settings` are the fields of `Material` (tension,
-    rigidity, mass, damping, balloon) and `ImageEnergy` (line, edge, termination, smoothing,
-    gradient_vector_flow).
+    The curve obeys  mass v_tt + damping v_t - (tension v_s)_s + (rigidity v_ss)_ss = image force + balloon n.
+    The settings mean the same at any number of points, image size and intensity scale. Useful ranges are in
+    brackets; for comparison, a clear edge pulls with about 0.3.
+
+    image: (h, w) grey or (h, w, 3) RGB, of any range, at least 8 pixels a side.
+    points: the start, (n, 2) as (x, y) in pixels; or an (h, w) mask, whose largest object is outlined.
+        scikit-image's points are (row, column), so pass those as `points[:, ::-1]`.
+    closed: whether the last point joins the first.
+    pins: indices of points that stay where they are; (0, -1) holds both ends of an open curve.
+    corners: indices of points at which the curve may bend sharply.
+    tension: shortens the curve like a rubber band. Above about 0.03, faint edges let go (0 to 0.1).
+    rigidity: straightens it like a wire, which smooths over noise and rounds corners (0 to 0.02).
+    mass: makes it coast past weak edges, and overshoot (0 to 5).
+    damping: slows it. Raise this if it never comes to rest (0.1 to 3).
+    balloon: inflates a closed curve, or deflates it if negative. 0.2 grows a small seed (-0.5 to 0.5).
+    edge: the attraction to changes of brightness or colour (0 to 2).
+    line: the attraction to dark lines, or to bright ones if negative (-2 to 2).
+    termination: the attraction to corners and the ends of lines (0 to 2).
+    smoothing: the finest blur, in per cent of the image's side and at least a pixel. More ignores texture,
+        and less keeps small objects (0 to 3).
+    gradient_vector_flow: spread the edges' pull over flat regions, which draws the curve into hollows.
+    coarse_to_fine: begin on a blurred image, to feel edges from afar. Without it, only close ones are felt.
+
+    Returns an `Evolution`, with `points` (m, 2), which are respaced, `mask` (h, w), `stop_reason`, and the
+    `history` and `energies` of the run. A snake stays one curve; `t_snake` and `level_set` split and merge.
+
+    Kass, Witkin and Terzopoulos, "Snakes: active contour models" (1987). The balloon is Cohen's (1991), and
+    gradient vector flow is Xu and Prince's (1998).
+
+    >>> import numpy as np, engine
+    >>> y, x = np.indices((64, 64))
+    >>> disc = np.hypot(x - 32, y - 32) < 15
+    >>> found = engine.snake(disc * 1.0, [(12, 12), (52, 12), (52, 52), (12, 52)])
+    >>> print(found.stop_reason)
+    The snake came to rest.
+    >>> round(np.hypot(*(found.points - 32).T).mean())  # the disc's radius
+    15
     """
-    of_image = {name: settings.pop(name) for name in list(settings) if hasattr(ImageEnergy, name)}
-    material = Material(**settings)
-    potential = Potential(image, ImageEnergy(**of_image))
+    material = Material(tension, rigidity, mass, damping, balloon)
+    potential = Potential(image, ImageEnergy(line, edge, termination, smoothing, gradient_vector_flow))
     start = np.asarray(points)
     if start.shape[1:] != (2,):
         start = as_contour(start, potential.shape)
     curve = Curve(start, closed, tuple(pins), tuple(corners))
-    return evolve(potential, curve, material, coarse_to_fine=coarse_to_fine)
+    run = evolve(potential, curve, material, coarse_to_fine=coarse_to_fine)
+    return replace(run, backdrop=Backdrop.of(image))
 
 
 def evolve(
@@ -155,6 +225,7 @@ def _run(
         stop_reason=reason,
         closed=closed,
         marks=tuple(record[1] for record in records),
+        shape=potential.shape,
     )
 
 

@@ -1,5 +1,6 @@
 """T-snakes that flow through a vessel tree, from clicks or from seeds of their own."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,15 +10,38 @@ from engine.arrays import Array
 from engine.deformable.t_snakes.evolution import TSnakeResult, evolve
 from engine.deformable.vessel_map import VesselMap, vessel_map
 from engine.errors import InputError
+from engine.keywords import entry_point
+from engine.render.backdrop import Backdrop
 
 _REACH = 15  # how far a click may miss, in pixels of the evidence
 _SMALLEST_TREE = 200
 _SEED_EVIDENCE = 1.6
 
 
+@entry_point(black_ridges="bright")
 def segment_vessels(image: Array, *, bright: bool | None = None) -> TSnakeResult:
-    """All the vessels of an (h, w) or (h, w, 3) retina or angiogram. `bright` is as for `vessel_map`."""
-    return grow_vessels(vessel_map(image, bright=bright))
+    """Outline all the vessels in a photograph of a retina or in an angiogram, with no start to draw.
+
+    A ridge filter marks what looks like a vessel, and T-snakes flow along it from the clearest places. To
+    choose one tree by a click, or to reach fainter vessels, use `grow_vessels` in this module.
+
+    image: (h, w) grey or (h, w, 3) RGB, of any range, at least 32 pixels a side. A black or white surround is
+        left out, and the colour channel that shows the vessels best is used.
+    bright: True if the vessels are brighter than their surroundings, and False if darker. By default this is
+        judged from the image.
+
+    Returns a `TSnakeResult`, with `mask` (h, w), `contours`, a list of (n, 2) as (x, y), and `stop_reason`.
+
+    McInerney and Terzopoulos, "T-snakes: topology adaptive snakes" (2000).
+
+    >>> import numpy as np, engine
+    >>> y, x = np.indices((200, 200))
+    >>> vessel = abs(y - 100 - 30 * np.sin(x / 30)) < 1.5
+    >>> found = engine.segment_vessels(np.where(vessel, 0.3, 0.6), bright=False)
+    >>> print(found.mask[vessel].mean() > 0.8, found.mask[:50].any())
+    True False
+    """
+    return replace(grow_vessels(vessel_map(image, bright=bright)), backdrop=Backdrop.of(image))
 
 
 def grow_vessels(

@@ -14,6 +14,7 @@ from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.containers.files import Source, name_of, open_source, read_bytes
 from engine.formats.dicom import HEAD_BYTES, is_dicom, read_dicom_clip
+from engine.keywords import entry_point
 from engine.pixels import to_bytes, to_float
 
 MAX_PIXELS = 80_000_000
@@ -38,10 +39,20 @@ _SIDEWAYS = (5, 6, 7, 8)  # EXIF orientations that exchange width and height
 _ORIENTATION_TAG = 0x0112
 
 
+@entry_point(fname="source")
 def read_image(source: Source) -> Array:
-    """float32 in [0, 1], grey (h, w) or RGB (h, w, 3): upright, in sRGB, with white behind transparency.
+    """Read a picture as a viewer shows it: upright, in sRGB, with white behind transparency.
 
-    Of a DICOM file, the first frame through its window.
+    source: the path of a JPEG, PNG, TIFF, BMP, GIF, WebP, Netpbm or DICOM file of up to 80 million pixels, or a
+        `NamedFile` that holds one in memory. Of several frames the first is read, and a DICOM file is seen
+        through its window.
+
+    Returns float32 in [0, 1], (h, w) if grey and (h, w, 3) if RGB. Raises `InputError` if the file cannot be read.
+
+    >>> import engine
+    >>> from engine.formats.containers.files import NamedFile
+    >>> print(engine.read_image(NamedFile("ramp.pgm", b"P2  3 1  255  0 51 255")).round(3))
+    [[0.  0.2 1. ]]
     """
     return to_float(decode_image(source)[0])
 

@@ -1,7 +1,7 @@
 """Level sets: Chan and Vese's (2001) two regions, and the geodesic contour of Caselles, Kimmel and Sapiro (1997)."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -21,7 +21,10 @@ from engine.deformable.level_sets.sparse_field import (
 )
 from engine.errors import InputError
 from engine.image.filters import gaussian, normalised_grey
+from engine.keywords import entry_point
 from engine.progress import report
+from engine.render.backdrop import Backdrop
+from engine.results import Shown
 from engine.stopping import Stop
 
 MAX_PIXELS = 64_000_000
@@ -60,16 +63,17 @@ class _Snapshot(NamedTuple):
         return contours_of(values.reshape(height + 2, width + 2)[1:-1, 1:-1])
 
 
-@dataclass(frozen=True, eq=False)
-class LevelSetResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class LevelSetResult(Shown):
     """`mask` is (h, w) bool; `contours` are its sub-pixel (n, 2) outlines; `energies` has one value a step."""
 
     mask: Array
     contours: list[Array]
     energies: Array
     stop_reason: StopReason
-    _history: list[_Snapshot] = field(repr=False)
-    _coarseness: int = field(repr=False)
+    _history: list[_Snapshot]
+    _coarseness: int
+    _backdrop: Backdrop
 
     @property
     def steps(self) -> int:
@@ -82,7 +86,18 @@ class LevelSetResult:
             return self.contours
         return [points * self._coarseness for points in self._history[step].contours()]
 
+    def picture(self) -> Array:
+        return self._backdrop.outlined(self.contours)
 
+
+@entry_point(
+    init_level_set="mask",
+    start="mask",
+    mu="smoothness",
+    smoothing="smoothness",
+    sigma="blur",
+    threshold="edge_threshold",
+)
 def level_set(
     image: Array,
     mask: Any,
@@ -94,22 +109,42 @@ def level_set(
     edge_threshold: float = 0.2,
     merge: bool = True,
 ) -> LevelSetResult:
-    """Evolve `mask` (a mask, a contour or a list of contours) on a grey or RGB image until it settles.
+    """Move the outline of a region until it fits an image. It may split, merge and form holes on the way.
 
     Chan-Vese minimises  smoothness * length - balloon * area + sum of (grey - its region's mean)² / variance.
     Geodesic minimises   smoothness * integral of g along the contour - balloon * integral of g inside it,
     where g = 1 / (1 + (|gradient| / threshold)⁴). Lengths are in 256ths of the image's side, or pixels if larger.
 
-    smoothness: higher gives rounder outlines that ignore specks and bridge gaps in edges.
+    image: (h, w) grey or (h, w, 3) RGB, of any range.
+    mask: the start, as an (h, w) mask, an (n, 2) contour of (x, y) in pixels, or a list of contours.
+    model: "chan-vese" for objects that are brighter or darker than the rest, even with soft edges;
+        "geodesic" for an object with a closed edge, among others as bright.
+    smoothness: from 0 to 100. Higher gives rounder outlines that ignore specks and bridge gaps in edges.
     balloon: positive grows, negative shrinks; 1 and -1 suit a geodesic contour. With None, Chan-Vese has no
         balloon, and a geodesic contour grows where the image is more like its inside and shrinks elsewhere.
     blur: the width of the Gaussian applied first; raise it for heavy noise.
-    edge_threshold: for geodesic, the share of the strong edges' gradient at which g is a half.
+    edge_threshold: for geodesic, the share of the strong edges' gradient at which g is a half. Lower it to
+        stop at fainter edges.
     merge: with False, separate parts of the start stay at least a pixel apart.
+
+    Returns a `LevelSetResult`, with `mask` (h, w), `contours`, a list of (n, 2) outlines and holes,
+    `energies`, `stop_reason`, and `contours_at(step)` for each step below `steps`.
+
+    Chan and Vese, "Active contours without edges" (2001). Caselles, Kimmel and Sapiro, "Geodesic active
+    contours" (1997).
+
+    >>> import numpy as np, engine
+    >>> y, x = np.indices((48, 48))
+    >>> ring = abs(np.hypot(x - 24, y - 24) - 14) < 5
+    >>> found = engine.level_set(ring * 1.0, np.hypot(x - 38, y - 24) < 4)
+    >>> len(found.contours)  # a seed has grown right round, and left a hole
+    2
+    >>> print((found.mask == ring).mean() > 0.97)
+    True
     """
     _check(image, model, balloon, smoothness=smoothness, blur=blur, edge_threshold=edge_threshold)
     grey = normalised_grey(image)
-    start = as_mask(mask, grey.shape)
+    start, backdrop = as_mask(mask, grey.shape), Backdrop.of(grey)
     unit, coarseness = max(np.sqrt(grey.size) / 256, 1.0), 1
     while grey.size > _COARSE_PIXELS * coarseness**2 and min(grey.shape) > 16 * coarseness:
         coarseness *= 2
@@ -140,7 +175,7 @@ def level_set(
         advance(band, forces._replace(balloon=0.0), _RELEASE_STEPS)
     values = _field_of(band)
     energies = np.array([snapshot.energy for snapshot in history]) * (coarseness / unit) ** 2
-    return LevelSetResult(values > 0, contours_of(values), energies, reason, history, coarseness)
+    return LevelSetResult(values > 0, contours_of(values), energies, reason, history, coarseness, backdrop)
 
 
 def _check(image: Array, model: str, balloon: float | None, **sizes: float) -> None:

@@ -14,7 +14,10 @@ from engine.deformable.organism.boundary import avoid_fornix, measure_across, se
 from engine.deformable.organism.muscles import flex
 from engine.deformable.organism.senses import StandardHead, brainstem_cue, find_arches, find_head, whiteness
 from engine.errors import InputError
+from engine.keywords import entry_point
 from engine.pixels import to_grey
+from engine.render.backdrop import Backdrop
+from engine.results import Shown
 from engine.stopping import Stop
 
 _ARCHES_EACH_WAY = 3
@@ -31,8 +34,8 @@ _SEARCHES = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
+@dataclass(frozen=True, eq=False, repr=False)
+class Step(Shown):
     """One decision. Points are (x, y) in the image's pixels; arrays are empty before there is a body."""
 
     behaviour: str
@@ -48,8 +51,8 @@ class StopReason(Stop):
     POOR = "The fit is poor: check that this is an upright mid-sagittal T1 slice, or point at the body."
 
 
-@dataclass(frozen=True, eq=False)
-class CorpusCallosum:
+@dataclass(frozen=True, eq=False, repr=False)
+class CorpusCallosum(Shown):
     mask: Array  # (h, w) bool
     contour: Array  # (n, 2)
     axis: Array  # (m, 2), evenly spaced from rostrum to splenium
@@ -57,6 +60,10 @@ class CorpusCallosum:
     area: float  # square pixels
     stop_reason: StopReason
     steps: tuple[Step, ...]
+    _backdrop: Backdrop
+
+    def picture(self) -> Array:
+        return self._backdrop.outlined([self.contour])
 
 
 class _Organism:
@@ -86,10 +93,30 @@ class _Organism:
         return Step(behaviour, decision, axis, contour[:: self.view.facing], felt, self.fitness)
 
 
+@entry_point(seed="near", seed_point="near")
 def find_corpus_callosum(image: Array, *, near: tuple[float, float] | None = None) -> CorpusCallosum:
-    """Outline the corpus callosum in an upright mid-sagittal T1 slice, (h, w) or (h, w, 3).
+    """Find and outline the corpus callosum in a slice of a head, with no start to draw.
 
-    `near` is an (x, y) on it: only arches through that pixel are then tried.
+    A worm-like model finds the head, tries the bright arches in it, and stretches into each part in turn.
+
+    image: an upright mid-sagittal T1 slice, (h, w) or (h, w, 3), of any range and facing either way.
+        `engine.deformable.organism.midline.mid_sagittal` cuts one from a volume.
+    near: an (x, y) in pixels on the corpus callosum, for when the wrong arch is chosen. Only arches through
+        that pixel are then tried.
+
+    Returns a `CorpusCallosum`, with `mask` (h, w), `contour` (n, 2), its `area`, the `axis` (m, 2) and the
+    `thickness` (m,) along it, all in pixels; a `stop_reason` that warns of a poor fit; and the `steps`, each
+    with the decision that was taken.
+
+    Hamarneh, McInerney and Terzopoulos, "Deformable organisms for automatic medical image analysis" (2001).
+
+    >>> import numpy as np, engine
+    >>> y, x = np.indices((160, 200))
+    >>> head = np.hypot((x - 100) / 90, (y - 85) / 72) < 1
+    >>> arch = (abs(np.hypot((x - 100) / 32, (y - 80) / 18) - 1) < 0.17) & (y < 84)
+    >>> found = engine.find_corpus_callosum(0.5 * head + 0.4 * arch)
+    >>> print(found.mask[arch].mean() > 0.7, arch[found.mask].mean() > 0.7)
+    True True
     """
     grey = _checked(image, near)
     view, scalp = find_head(grey)
@@ -124,6 +151,7 @@ def find_corpus_callosum(image: Array, *, near: tuple[float, float] | None = Non
         if organism.fitness > _GOOD_FITNESS and felt.mean() > _GOOD_EDGE_SHARE
         else StopReason.POOR,
         tuple(steps),
+        Backdrop.of(grey),
     )
 
 

@@ -12,14 +12,16 @@ from engine.deformable.plate.multigrid import Multigrid
 from engine.deformable.plate.samples import checked_samples, nearest_nodes
 from engine.deformable.plate.stencils import BORDER, INSIDE
 from engine.errors import InputError
+from engine.keywords import entry_point
 from engine.progress import report
+from engine.results import Shown
 from engine.stopping import Convergence
 
 _MAX_RIGIDITY = 1e4
 
 
-@dataclass(frozen=True, eq=False)
-class PlateResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class PlateResult(Shown):
     surface: Array  # (h, w) float64, in the units of the values
     levels: tuple[Array, ...]  # what full multigrid had on each grid, coarsest first, as (h, w) float32
     residuals: (
@@ -31,7 +33,22 @@ class PlateResult:
     def steps(self) -> int:
         return len(self.residuals) - max(len(self.levels), 1)
 
+    def summary(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in ("surface", "steps", "stop_reason")}
 
+    def picture(self) -> Array:
+        """The heights, from black at the lowest to white at the highest."""
+        return (self.surface - self.surface.min()) / (np.ptp(self.surface) or 1)
+
+
+@entry_point(
+    output_shape="shape",
+    smoothing="rigidity",
+    tol="tolerance",
+    max_num_iter="max_steps",
+    maxiter="max_steps",
+    x0="start",
+)
 def thin_plate(
     points: ArrayLike,
     values: ArrayLike,
@@ -43,16 +60,30 @@ def thin_plate(
     max_steps: int = 500,
     start: ArrayLike | None = None,
 ) -> PlateResult:
-    """Terzopoulos's thin-plate spline under tension (1988), on a grid of `shape` (h, w).
+    """Fill a grid with a smooth surface through scattered heights: a thin-plate spline under tension.
+
+    The surface minimises  rigidity * ((1 - tension) * bending + tension * stretching) + misfit at the points.
 
     points: (n, 2) as (x, y) in pixels of the grid, whole or not. Repeated points are averaged.
     values: (n,) heights in any unit; NaN marks a point to leave out.
+    shape: the grid's (h, w).
     tension: from 0, a plate, which is smooth and may overshoot, to 1, a membrane, which peaks at the points.
         In an (h, w) map, a line of ones is a crease.
     rigidity: 1 passes close to the points; 100 smooths their noise. In an (h, w) map, a line of zeros is a jump.
-    tolerance: the residual, relative to the load, at which to stop.
-    max_steps: of conjugate gradients.
+    tolerance: the residual, relative to the load, at which to stop. A larger one is quicker and less exact.
+    max_steps: the most steps of conjugate gradients to take.
     start: an (h, w) surface to go on from, as after a small edit, in place of full multigrid.
+
+    Returns a `PlateResult`, with `surface` (h, w) in the values' unit, `stop_reason`, the coarser `levels`
+    that led to it and their `residuals`.
+
+    Terzopoulos, "The computation of visible-surface representations" (1988).
+
+    >>> import engine
+    >>> corners = [(0, 0), (16, 0), (0, 16), (16, 16)]
+    >>> slope = engine.thin_plate(corners, [0, 8, 0, 8], (17, 17))
+    >>> print(slope.surface[8, [4, 8, 12]].round(1))
+    [2. 4. 6.]
     """
     points, values = checked_samples(points, values, shape)
     tension, rigidity = (

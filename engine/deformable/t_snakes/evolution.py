@@ -1,6 +1,6 @@
 """Runs a T-snake to rest over an intensity test, and keeps every step."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from math import ceil
@@ -14,6 +14,8 @@ from engine.deformable.t_snakes.acid import NEVER, Grid, History, first_nodes, t
 from engine.deformable.t_snakes.motion import Forces, Scratch, deform, record
 from engine.errors import InputError
 from engine.progress import report
+from engine.render.backdrop import Backdrop
+from engine.results import Shown
 from engine.stopping import Stop
 
 MAX_VERTICES = 20_000_000
@@ -25,8 +27,8 @@ class StopReason(Stop):
     FILLED = "The snake met no boundary and filled the image."
 
 
-@dataclass(frozen=True, eq=False)
-class TSnakeResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class TSnakeResult(Shown):
     """A whole evolution. Points are (x, y) in the image's pixels; step 0 is the start, `steps` the end."""
 
     shape: tuple[int, int]
@@ -37,8 +39,9 @@ class TSnakeResult:
     shrink: bool
     origin: Array  # (2,) the first vertex
     spacing: Array  # (2,) a cell's width and height
-    grid: Grid = field(repr=False)
-    history: History = field(repr=False)
+    grid: Grid
+    history: History
+    backdrop: Backdrop | None = None
 
     @cached_property
     def contours(self) -> list[Array]:
@@ -69,6 +72,12 @@ class TSnakeResult:
         burnt = self.grid.burnt_at.reshape(self.grid.rows, -1)[top : bottom + 1, left : right + 1] <= step
         inside = np.argwhere(burnt != self.shrink)[:, ::-1] + (left, top)
         return np.reshape(lines, (-1, 2, 2)) * self.spacing + self.origin, inside * self.spacing + self.origin
+
+    def summary(self) -> dict[str, object]:
+        return {name: getattr(self, name) for name in ("mask", "contours", "steps", "stop_reason")}
+
+    def picture(self) -> Array:
+        return (self.backdrop or Backdrop.of(self.mask)).outlined(self.contours)
 
 
 def evolve(

@@ -1,5 +1,6 @@
 """Topologically adaptive snakes (McInerney and Terzopoulos, 1995 and 2000) driven by an intensity test."""
 
+from dataclasses import replace
 from math import ceil
 from typing import Any
 
@@ -12,12 +13,24 @@ from engine.deformable.contours import as_mask
 from engine.deformable.t_snakes.evolution import TSnakeResult, evolve
 from engine.errors import InputError
 from engine.image.filters import gaussian, normalised_grey
+from engine.keywords import entry_point
+from engine.render.backdrop import Backdrop
 
 _DEFAULT_CELLS = 256  # along the longer side, at most
 _TOLERANCES = np.geomspace(0.02, 0.6, 16)
 _BACKGROUND_REFITS = 4
 
 
+@entry_point(
+    snake="start",
+    points="start",
+    mask="start",
+    init_level_set="start",
+    alpha="smoothness",
+    beta="smoothness",
+    w_edge="edge_weight",
+    sigma="blur",
+)
 def t_snake(
     image: Array,
     start: Any,
@@ -32,17 +45,34 @@ def t_snake(
 ) -> TSnakeResult:
     """Grow a snake through what resembles its start, or shrink it through the background onto objects.
 
-    image: (h, w) or (h, w, 3), of any range.
-    start: a mask, an (n, 2) contour or a list of contours.
+    A grid redraws the curve after every step, so it splits, merges and flows along branches.
+
+    image: (h, w) grey or (h, w, 3) RGB, of any range.
+    start: an (h, w) mask, an (n, 2) contour of (x, y) in pixels, or a list of contours. To grow, it lies
+        inside the object; to shrink, around the objects.
     shrink: deflate instead. What lies along the start's outline is taken for background.
     cell: the grid's spacing in pixels, which is the finest detail kept. By default 1 up to a 256-pixel
         image, 2 up to 512, and so on.
     smoothness: from 0 to 1, tension and rigidity against inflation. Higher values stop at wider gaps.
     tolerance: how far from the expected intensity the snake still advances, as a share of the image's
-        range. By default `suggest_tolerance`.
-    edge_weight: the pull of the strongest edge, relative to inflation.
+        range. Lower it if the snake leaks. By default it is chosen from the image, by `suggest_tolerance`.
+    edge_weight: the pull of the strongest edge, relative to inflation. At 0 only intensity counts.
     merge: whether growing snakes from separate seeds join where they meet.
-    blur: the Gaussian sigma, in pixels, applied first.
+    blur: the Gaussian sigma, in pixels, applied first. Raise it for a noisy image.
+
+    Returns a `TSnakeResult`, with `mask` (h, w), `contours`, a list of (n, 2) outlines and holes,
+    `stop_reason`, and `contours_at(step)` for each step up to `steps`.
+
+    McInerney and Terzopoulos, "T-snakes: topology adaptive snakes" (2000).
+
+    >>> import numpy as np, engine
+    >>> y, x = np.indices((48, 64))
+    >>> discs = (np.hypot(x - 18, y - 24) < 9) | (np.hypot(x - 46, y - 24) < 9)
+    >>> found = engine.t_snake(discs * 1.0, [(2, 2), (61, 2), (61, 45), (2, 45)], shrink=True)
+    >>> len(found.contours)  # the box has split in two
+    2
+    >>> print(found.mask[24, [18, 32, 46]])
+    [ True False  True]
     """
     if tolerance is not None and not 0 < tolerance <= 1:
         raise InputError(f"The tolerance is {tolerance}. Give a share of the range, above 0 and up to 1.")
@@ -57,7 +87,8 @@ def t_snake(
     # The paper's test is +1 or -1. A steep ramp between the two lets nodes settle within a pixel.
     test = 4 * (1 - deviation / np.float32(tolerance))
     cell = _default_cell(grey) if cell is None else cell
-    return evolve(test, seeds, cell=cell, smoothness=smoothness, shrink=shrink, merge=merge, edges=edges)
+    run = evolve(test, seeds, cell=cell, smoothness=smoothness, shrink=shrink, merge=merge, edges=edges)
+    return replace(run, backdrop=Backdrop.of(grey))
 
 
 def suggest_tolerance(image: Array, start: Any, *, shrink: bool = False, blur: float = 1.0) -> float:

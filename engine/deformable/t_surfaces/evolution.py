@@ -1,6 +1,6 @@
 """Runs a T-surface to rest, and keeps every step."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,11 +8,14 @@ import numpy as np
 from scipy import ndimage
 
 from engine.arrays import Array
+from engine.deformable.contours import contours_of
 from engine.deformable.t_snakes.acid import NEVER
 from engine.deformable.t_surfaces.acid import CORNERS, EDGE_LENGTH, Grid, first_nodes, replay, surface_around
 from engine.deformable.t_surfaces.motion import Forces, Nodes, deform
 from engine.progress import report
 from engine.records.volume import Volume
+from engine.render.backdrop import Backdrop
+from engine.results import Shown
 from engine.shape.mesh_measures import mask_inside
 from engine.stopping import Stop
 
@@ -38,17 +41,17 @@ class History(NamedTuple):
     moving: Array  # (steps + 1,) how many records each step added
 
 
-@dataclass(frozen=True, eq=False)
-class TSurfaceResult:
+@dataclass(frozen=True, eq=False, repr=False)
+class TSurfaceResult(Shown):
     """A whole evolution. Points are voxel index times spacing, in mm; step 0 is the start, `steps` the end."""
 
-    volume: Volume = field(repr=False)
+    volume: Volume
     band: tuple[float, float]
     shrink: bool
     cell: float
     origin: Array  # (3,) the grid's first vertex
-    grid: Grid = field(repr=False)
-    history: History = field(repr=False)
+    grid: Grid
+    history: History
 
     @property
     def steps(self) -> int:
@@ -106,6 +109,19 @@ class TSurfaceResult:
         edges, recorded, moving = self.history
         places, end = np.zeros(8 * len(self.grid.burnt_at), np.uint8), moving[: step + 1].sum()
         return replay(self.grid, edges[:end], recorded[:end], places, step), places
+
+    def summary(self) -> dict[str, object]:
+        names = ("vertices", "triangles", "band", "cell", "steps", "stop_reason")
+        return {name: getattr(self, name) for name in names}
+
+    def picture(self) -> Array:
+        """The outline on the axial slice that has most of the object."""
+        index = int(self.mask.sum(axis=(0, 1)).argmax())
+        plane = self.volume.slice(2, index)
+        outlines = (np.insert(yx[:, ::-1], 2, index, axis=1) for yx in contours_of(self.mask[:, :, index]))
+        return Backdrop.of(plane.picture).outlined(
+            plane.to_pixels(voxels * self.volume.spacing) for voxels in outlines
+        )
 
 
 def evolve(grid: Grid, forces: Forces, places: Array | None) -> History:

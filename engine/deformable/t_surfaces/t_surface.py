@@ -13,6 +13,7 @@ from engine.deformable.t_surfaces.evolution import ADJACENT, TASK, TSurfaceResul
 from engine.deformable.t_surfaces.motion import Forces
 from engine.deformable.t_surfaces.seeds import checked_seeds
 from engine.errors import InputError
+from engine.keywords import entry_point
 from engine.progress import report
 from engine.records.volume import Volume, windowed
 
@@ -20,8 +21,9 @@ MAX_VERTICES = 32_000_000
 _DEFAULT_VERTICES = 2_000_000
 
 
+@entry_point(image="volume", start="seeds", mask="seeds", seed_point="seeds", level="band", step_size="cell")
 def t_surface(
-    volume: Volume,
+    volume: Volume | Array,
     seeds: Any = None,
     *,
     shrink: bool = False,
@@ -29,17 +31,35 @@ def t_surface(
     cell: float | None = None,
     smoothness: float = 0.1,
 ) -> TSurfaceResult:
-    """Inflate a surface through a band of intensities, or shrink it onto whatever lies in that band.
+    """Inflate a surface through a band of intensities in a scan, or shrink it onto whatever lies in that band.
 
+    A grid remakes the mesh after every step, so it branches, merges and opens holes, and never crosses itself.
+
+    volume: a `Volume`, from `engine.formats.volumes.read_volume` or `Volume.of(values, spacing)`; or an
+        (x, y, z) array, whose voxels are taken for 1 mm cubes.
     seeds: (n, 3) points in mm (voxel index times spacing), a boolean mask, or an earlier result to go on from.
     shrink: deflate instead, from the mask or the earlier result, or else from the volume's border.
-    band: the object's lowest and highest intensity on `volume.unit`. By default `suggest_band`.
+    band: the object's lowest and highest intensity, where the volume's range is 0 to 1 (`volume.unit`).
+        Narrow it if the surface leaks. By default it is chosen from the histogram, by `suggest_band`.
     cell: the grid's spacing in mm, which is the finest detail kept. By default the earlier result's, or the
         voxel's shortest side, enlarged if the grid would have over two million vertices.
     smoothness: from 0 to 1, tension against inflation. Higher values stop at wider openings.
+
+    Returns a `TSurfaceResult`, with `vertices` (n, 3) in mm, `triangles` (m, 3), `mask` (x, y, z),
+    `stop_reason`, and `mesh_at(step)` and `volumes`, in cubic mm, for each step up to `steps`.
+
+    McInerney and Terzopoulos, "Topology adaptive deformable surfaces for medical image volume
+    segmentation" (1999).
+
+    >>> import numpy as np, engine
+    >>> ball = np.linalg.norm(np.indices((24, 24, 24)) - 12, axis=0) < 8
+    >>> found = engine.t_surface(ball * 1.0, [(12, 12, 12)], band=(0.5, 1))
+    >>> round(np.linalg.norm(found.vertices - 12, axis=1).mean())  # the ball's radius
+    8
     """
     if not 0 <= smoothness <= 1:
         raise InputError(f"The smoothness is {smoothness}. Give a value from 0 to 1.")
+    volume = volume if isinstance(volume, Volume) else Volume.of(np.asarray(volume))
     earlier = seeds if isinstance(seeds, TSurfaceResult) else None
     spacing = volume.spacing
     extent = spacing * volume.values.shape

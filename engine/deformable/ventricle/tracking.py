@@ -18,7 +18,10 @@ from engine.deformable.ventricle.polar_snake import (
     outline,
 )
 from engine.errors import InputError
+from engine.keywords import entry_point
 from engine.progress import report
+from engine.render.backdrop import Backdrop
+from engine.results import Shown
 from engine.stopping import Stop
 
 _FIRST_PHASE_ROUNDS = 2
@@ -33,8 +36,8 @@ class StopReason(Stop):
     LOST = "In some phases no wall surrounds the outline. Click inside the bright cavity, or correct them."
 
 
-@dataclass(frozen=True, eq=False)
-class VentricleTrack:
+@dataclass(frozen=True, eq=False, repr=False)
+class VentricleTrack(Shown):
     """The cavity in each phase.
 
     masks: (t, h, w) bool.
@@ -46,15 +49,44 @@ class VentricleTrack:
     contours: Array
     energies: Array
     stop_reason: StopReason
+    _backdrop: Backdrop
+
+    @property
+    def mask(self) -> Array:
+        """`masks`, by the name that every contour result has: the shape is that of what was segmented."""
+        return self.masks
+
+    def picture(self) -> Array:
+        """The first phase, with its outline and that of the phase in which the cavity is smallest."""
+        return self._backdrop.outlined(self.contours[[0, self.masks.sum(axis=(1, 2)).argmin()]])
 
 
+@entry_point(image="cine", seed_point="seed")
 def track_ventricle(
     cine: Array, seed: Sequence[float] | Array, *, corrections: Mapping[int, Array] = MappingProxyType({})
 ) -> VentricleTrack:
-    """Outline the bright blood pool, with its papillary muscles, in a short-axis `cine` (t, h, w).
+    """Outline the left ventricle's cavity through a heartbeat, from one point inside it.
 
-    seed: (x, y) inside the cavity in the first phase.
-    corrections: outlines (m, 2) by phase. Each is kept as drawn, and the next phase starts from it.
+    The outline holds the bright blood and the papillary muscles. Each phase starts from the one before. For a
+    stack of slices, use `track_study` in this module.
+
+    cine: (t, h, w) grey short-axis MR images of one slice, of any range, at least 16 pixels a side.
+    seed: (x, y) in pixels, inside the cavity in the first phase.
+    corrections: outlines (m, 2) by phase, for where the tracker goes wrong. Each is kept as drawn, and the
+        next phase starts from it.
+
+    Returns a `VentricleTrack`, with `mask` (t, h, w), also called `masks`, `contours` (t, 64, 2), `energies`
+    and a `stop_reason` that says whether a wall was found in every phase.
+
+    After McInerney and Terzopoulos, "A dynamic finite element surface model for segmentation and tracking in
+    multidimensional medical images" (1995), with the dynamic programming of Amini, Weymouth and Jain (1990).
+
+    >>> import numpy as np, engine
+    >>> y, x = np.indices((64, 64))
+    >>> cine = np.array([np.hypot(x - 32, y - 32) < radius for radius in (14, 12, 10)]) * 1.0
+    >>> track = engine.track_ventricle(cine, (30, 33))
+    >>> print(np.sqrt(track.mask.sum(axis=(1, 2)) / np.pi).astype(int))  # the radius in each phase
+    [14 12 10]
     """
     cine = _checked(cine, "phases, height, width")
     fits = _follow(cine, _start(cine[0], seed), corrections)
@@ -66,6 +98,7 @@ def track_ventricle(
         stop_reason=StopReason.TRACKED
         if min(each.walled for each in fits) >= _LEAST_WALLED
         else StopReason.LOST,
+        _backdrop=Backdrop.of(cine[0]),
     )
 
 

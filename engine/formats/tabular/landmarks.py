@@ -13,15 +13,29 @@ from engine.formats.containers.files import NamedFile, Source, name_of
 from engine.formats.images import IMAGE_SUFFIXES, decode_image
 from engine.formats.tabular.landmark_tables import GUESSED, Specimen, table_specimens, tps_specimens
 from engine.formats.tabular.tables import Row, Table, parse_table, read_text, to_numbers
+from engine.keywords import entry_point
 
 _PTS = re.compile(r"n_points\s*:\s*(\d{1,9})\s*\{([^}]*)", re.IGNORECASE)
 _GUESS = re.compile(rf'source"?: "?{GUESSED}')
 
 
+@entry_point(fname="source", shape="image_shape")
 def read_landmarks(source: Source, image_shape: Sequence[int] | None = None) -> Array:
-    """(n, 2) float64 from a .pts, .tem, .asf, .ljson or .tps file or a table. A point marked missing is NaN.
+    r"""Read the landmarks of one image, whichever program marked them.
 
-    .asf and .tps need the image's (h, w). Without `image_shape`, it is that of the image beside the file.
+    source: the path of a .pts, .tem, .asf, .ljson or .tps file or of a table such as a .csv, or a `NamedFile`
+        that holds one in memory.
+    image_shape: the image's (h, w), which .asf and .tps need. By default, that of the image beside the file.
+
+    Returns (n, 2) float64 as (x, y) in pixels, with (0, 0) the centre of the top-left pixel, whatever the
+    format's own origin and order. A point marked missing is NaN. Raises `InputError` if the file cannot be read,
+    or holds several images' landmarks; `engine.formats.annotated.read_annotated` reads those.
+
+    >>> import engine
+    >>> from engine.formats.containers.files import NamedFile
+    >>> text = b"version: 1\nn_points: 2\n{\n1 1\n31 21\n}"  # .pts counts from 1
+    >>> engine.read_landmarks(NamedFile("face.pts", text)).tolist()
+    [[0.0, 0.0], [30.0, 20.0]]
     """
     specimen, *others = read_specimens(source)
     if others:

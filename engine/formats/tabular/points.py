@@ -8,16 +8,27 @@ from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.containers.files import Source
 from engine.formats.tabular.tables import Row, Table, is_number, read_table, to_numbers
+from engine.keywords import entry_point
 
 _Pattern: TypeAlias = tuple[bool, ...]  # which cells of a row are numbers
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
 _UNIT = re.compile(r"(?<!\s)\s*[(\[].*|[ _](px|pixels?|[mc]?m)$")
 
 
+@entry_point(fname="source")
 def read_points(source: Source) -> Array:
-    """(n, columns) float64: the numeric columns of a table, without its titles, header, names and totals.
+    r"""Read the numeric columns of a table, without its titles, header, names and totals.
 
-    Columns headed x, y and z are put in that order.
+    source: the path of a text table with one point a row, such as a .csv, or a `NamedFile` that holds one in
+        memory. The separator and the decimal mark are found from the text.
+
+    Returns (n, columns) float64. Columns headed x, y and z are put in that order. Raises `InputError`, with the
+    line's number, if a row does not fit the others.
+
+    >>> import engine
+    >>> from engine.formats.containers.files import NamedFile
+    >>> engine.read_points(NamedFile("wells.csv", b"name,y,x\nnorth,2,1\nsouth,4,3")).tolist()
+    [[1.0, 2.0], [3.0, 4.0]]
     """
     numbers, headings = numeric_columns(read_table(source))
     axes = [headings.index(axis) for axis in "xyz" if axis in headings]
