@@ -25,3 +25,5 @@ from .shape.asm.model import ActiveShapeModel as ActiveShapeModel
 from .shape.morphable.fit import fit_face as fit_face
 from .shape.outlines.fit import fit_outlines as fit_outlines
 from .shape.parts.model import PartModel as PartModel
+
+__version__: str
