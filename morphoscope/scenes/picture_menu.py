@@ -29,11 +29,11 @@ class PictureMenu(SourceMenu[Subject]):
     ) -> None:
         """The settings that begin with `prefix` belong to the picture."""
         super().__init__(settings, sources, own_label, own, key=key, owns=(f"{prefix}*",))
-        self.prefix = prefix
+        self.owned = settings.under(prefix)
 
     def mask_menu(self, name: str, label: str, opens: Action | None = None) -> SourceMenu[Array]:
         own = Own(MASK, self.fitting_mask, opens=opens, dropped=False)
-        return SourceMenu(self.settings, {}, label, own, key=self.prefix + name, owns=(), within=self)
+        return SourceMenu(self.settings, {}, label, own, key=self.owned.key(name), owns=(), within=self)
 
     def fitting_mask(self, item: Item[Array]) -> Array:
         (height, width), (rows, columns) = self._picture().shape, item.value.shape

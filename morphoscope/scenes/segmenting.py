@@ -18,7 +18,7 @@ from engine.progress import tracked
 from engine.records.clip import Clip
 from engine.render.overlay import draw_lines
 from morphoscope.stage.once import Once
-from morphoscope.stage.panels import Colour, Lines
+from morphoscope.stage.panels import Colour, Lines, Table
 from morphoscope.stage.stage import Stage
 from morphoscope.widgets.charts import strokes
 from morphoscope.workspace.sources import Source
@@ -104,6 +104,14 @@ def measures(outlines: Outlines, subject: Subject, reference: Array | None) -> l
     return [figure(outlines.area(subject)), figure(outlines.length(subject)), *overlap]
 
 
+def measures_table(outlines: Outlines, subject: Subject, reference: Array | None) -> Table:
+    return Table(
+        key="measures",
+        header=measure_names(subject, reference),
+        rows=[measures(outlines, subject, reference)],
+    )
+
+
 def offer_outlines(
     stage: Stage, name: str, outlines: Outlines, subject: Subject, frames: Sequence[int] | None = None
 ) -> None:
@@ -145,6 +153,15 @@ def offer_movie(
 
     stage.export("The evolution (GIF)", f"{name}.gif", lambda: film(encode_gif), holds_work=False)
     stage.export("The evolution (MP4)", f"{name}.mp4", lambda: film(encode_mp4), holds_work=False)
+
+
+def offer_evolution(
+    stage: Stage, name: str, subject: Subject, shown: Outlines, at: Callable[[int], Outlines], last: int
+) -> None:
+    """All the exports of outlines that evolve on one picture."""
+    offer_outlines(stage, name, shown, subject)
+    offer_mask(stage, name, shown, subject)
+    offer_movie(stage, name, lambda step: (subject.frames[0], at(step)), last)
 
 
 def _movie_frame(image: Array, outlines: Outlines) -> Array:

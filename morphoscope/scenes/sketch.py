@@ -1,7 +1,6 @@
 """The path under the visitor's pointer, and what it means once let go: a click or a line."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from engine.arrays import Array
 from engine.deformable.contours import perimeter, resample
@@ -10,11 +9,6 @@ from morphoscope.stage.request import Gesture
 
 _CLICK = 12  # screen pixels of travel that still count as a click
 _MOST_POINTS = 5000
-
-
-def ellipse(centre: ArrayLike, across: float, down: float | None = None, count: int = 32) -> Array:
-    angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
-    return np.add(centre, np.column_stack([across * np.cos(angles), (down or across) * np.sin(angles)]))
 
 
 def within(gesture: Gesture, shape: tuple[int, ...]) -> Array:

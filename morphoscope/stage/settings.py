@@ -165,3 +165,15 @@ class Prefixed:
 
     def forget(self, *names: str) -> None:
         self.whole.forget(*map(self.key, names))
+
+    def text(self, name: str) -> str | None:
+        return self.whole.all().get(self.key(name))
+
+    def take(self, name: str) -> str | None:
+        return self.whole.take(self.key(name))
+
+    def integer(self, name: str, default: int, low: int, high: int) -> int:
+        return self.whole.integer(self.key(name), default, low, high)
+
+    def numbers(self, name: str, default: Iterable[float]) -> tuple[float, ...]:
+        return self.whole.numbers(self.key(name), default)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from engine.arrays import Array
 from morphoscope.stage.panels import Chart, Colour, Dots, Label, Lines, Mark, Tick
@@ -21,6 +22,11 @@ def strokes(paths: Sequence[Array]) -> Array:
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> Array:
     return np.array([(left, top), (right, top), (right, bottom), (left, bottom), (left, top)], float)
+
+
+def numbered(values: ArrayLike, first: int = 0) -> Array:
+    """The (n, 2) curve of values against their step."""
+    return np.column_stack([first + np.arange(np.size(values)), np.asarray(values)])
 
 
 def round_ticks(low: float, high: float, most: int = 5, *, whole: bool = False) -> list[Tick]:

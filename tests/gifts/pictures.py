@@ -4,8 +4,8 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 from scipy import ndimage
 
+from engine.deformable.starts import ellipse
 from engine.pixels import to_bytes
-from morphoscope.scenes.sketch import ellipse
 from tests.gifts import Gift
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from morphoscope.scenes.sketch import ellipse
+from engine.deformable.starts import ellipse
 from tests.gifts import Gift
 from tests.gifts.pictures import disc, signed_png
 

@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import engine
+from engine.deformable.starts import ellipse
 from engine.formats.clips import read_clip
 from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.movies import encode_mp4
-from morphoscope.scenes.sketch import ellipse
 from morphoscope.scenes.snakes import SnakesScene
 from morphoscope.scenes.topology import TopologyScene
 from morphoscope.stage.request import Gesture
@@ -57,8 +57,8 @@ def assert_script_gives_the_screen(driver):
 
     result, panels = driver.run_script()["result"], driver.panels
     if "prior" in panels:
-        assert_drawn(panels["prior"].marks[0], result["prior"][0])
-        assert_drawn(panels["image"].marks[0], result["posterior"][0])
+        for key, (band, *_) in (("prior", result["prior"]), ("image", result["posterior"])):
+            assert_drawn(panels[key].marks[0], [band.inner, band.outer])
     elif "frame" in panels:
         assert_drawn(
             panels["frame"].marks[0], [result.curves[driver.controls["track.frame"]["value"]].points]
@@ -202,6 +202,22 @@ def test_a_start_mask_is_used_and_stays_out_of_the_link(tmp_path, monkeypatch):
     driver.assert_shows_the_same_as(driver.shared())
     assert float(driver.panels["measures"].rows[0][-1]) > 0.97
     assert "uploaded mask" in Driver(TopologyScene, driver.frame.link).messages[0]
+
+
+def test_vessels_grow_from_along_a_mask(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    vessel = np.pad(np.ones((4, 100), bool), ((38, 38), (10, 10)))
+    driver = upload_and_save(Driver(TopologyScene, "data=own"), "data", ("your-picture.png", png(vessel)[1]))
+    upload_and_save(driver.change("flow.mode", "vessels"), "flow.start-mask", png(vessel, "your-mask.png"))
+    assert driver.panels["image"].caption.startswith("1 contour")
+    assert_script_gives_the_screen(driver)
+
+
+def test_a_collapsed_snake_leaves_the_screen_and_the_script():
+    driver = Driver(SnakesScene, "data=u-shape&snake.gvf=0&snake.balloon=-0.5").press("Clear")
+    finish(driver.drag("image", *ellipse((25, 25), 12)), "snake.step")
+    assert "collapsed" in driver.panels["image"].caption and driver.run_script()["result"] == []
+    assert_script_gives_the_screen(driver.change("snake.step", 0))
 
 
 def test_a_released_link_that_starts_from_a_mask_waits_for_it_and_keeps_its_clicks():

@@ -4,11 +4,11 @@ import io
 import numpy as np
 import pytest
 
+from engine.deformable.starts import ellipse
 from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
 from morphoscope.kinds.sections import HEAD_SCAN
 from morphoscope.scenes.organisms import OrganismsScene
-from morphoscope.scenes.sketch import ellipse
 from tests.formats.test_dicom import scan as dicom
 from tests.gifts.sections import scan
 from tests.scenes import Driver
@@ -40,6 +40,8 @@ def test_a_batch_gives_one_table_with_corrections_failures_and_no_names(tmp_path
     result = driver.run_script()["result"]
     np.testing.assert_array_equal(result, driver.panels["organism"].marks[0].points[: len(result)])
     driver.press("Clear corrections").change("scan", 3).drag("organism", *ellipse((100, 90), 20), pixel=0.3)
+    result = driver.run_script()["result"]
+    np.testing.assert_array_equal(result, driver.panels["organism"].marks[0].points[: len(result)])
     driver.assert_shows_the_same_as(driver.shared())
     table = driver.export("corpus-callosum.csv")
     rows = list(csv.DictReader(io.StringIO(table.decode("utf-8-sig"))))

@@ -1,5 +1,7 @@
 """The snakes scene: a picture to outline, its uncertainty, or a video to track through."""
 
+from collections.abc import Callable
+
 from engine.formats.containers.files import NamedFile
 from engine.records.clip import Clip
 from morphoscope.kinds.pictures import CLIP, MASK
@@ -10,11 +12,10 @@ from morphoscope.scenes.snakes.examples import PICTURES, VIDEOS
 from morphoscope.scenes.snakes.hand import Hand
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.slots import Slot, single
-from morphoscope.stage.stage import Chooser, Stage
+from morphoscope.stage.stage import Chooser, Stage, Tab
 from morphoscope.workspace.intake import Own
 from morphoscope.workspace.items import Item
 
-_TABS = {"snakes": "Snakes", "tracking": "Tracking", "uncertainty": "Uncertainty"}
 _START = "start"
 
 
@@ -33,15 +34,19 @@ class SnakesScene:
             menu: menu.mask_menu("reference", "Reference, for Dice")
             for menu in (self._pictures, self._videos)
         }
+        self._tabs: dict[str, Tab[tuple[PictureMenu, Callable[..., None]]]] = {
+            "snakes": Tab("Snakes", (self._pictures, self._still.draw_evolution)),
+            "tracking": Tab("Tracking", (self._videos, self._video.draw)),
+            "uncertainty": Tab("Uncertainty", (self._pictures, self._still.draw_uncertainty)),
+        }
         self._subject: Subject | None = None
 
     def slots(self) -> dict[str, Slot]:
         return {_START: Slot(single(self._start_from))}
 
     def draw(self, stage: Stage) -> None:
-        tab = stage.tabs(_TABS)
-        menu, label = (self._videos, "Video") if tab == "tracking" else (self._pictures, "Picture")
-        subject = menu.choose(stage, label)
+        menu, draw_tab = stage.tab(self._tabs)
+        subject = menu.choose(stage, "Video" if menu is self._videos else "Picture")
         if subject is not self._subject:
             self._hand.let_go()
         self._subject = subject
@@ -49,12 +54,9 @@ class SnakesScene:
             return
         with stage.placed(MASKS):
             stage.buttons("To start from", {"Open…": Chooser(_START, tip=MASK.help)})
-            given = None if tab == "uncertainty" else self._references[menu].attached(stage)
-        reference = subject.truth if given is None else given
-        if tab == "tracking":
-            self._video.draw(stage, subject, reference)
-        else:
-            self._still.draw(stage, subject, reference, sampling=tab == "uncertainty")
+            is_scored = not self._settings.holds("tab", "uncertainty")
+            given = self._references[menu].attached(stage) if is_scored else None
+        draw_tab(stage, subject, subject.truth if given is None else given)
         for note in subject.clip.notes:
             stage.note(note)
 

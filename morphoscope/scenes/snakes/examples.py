@@ -8,8 +8,10 @@ from engine.arrays import Array
 from engine.data.pictures import u_shape_mask
 from engine.deformable.potential import ImageEnergy
 from engine.deformable.snake_model import Material
+from engine.deformable.starts import closed_curve, ellipse
 from morphoscope.scenes.segmenting import built_in
-from morphoscope.scenes.sketch import ellipse
+from morphoscope.scenes.snakes.snake import Snake
+from morphoscope.stage.strokes import Stroke
 
 PICTURES = {
     "coins": built_in("coins", "Coins"),
@@ -27,6 +29,9 @@ class Opening:
     material: Material = field(default_factory=Material)
     energy: ImageEnergy = field(default_factory=ImageEnergy)
     coarse_to_fine: bool = True
+
+    def strokes(self, shape: tuple[int, int]) -> list[Stroke]:
+        return [Snake(closed_curve(loop, shape)).stroke for loop in self.outlines]
 
 
 def _rough(x: float, y: float, across: float, down: float | None = None) -> Array:

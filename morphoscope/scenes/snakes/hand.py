@@ -10,9 +10,10 @@ from engine.deformable.contours import resample, signed_area
 from engine.deformable.potential import Potential
 from engine.deformable.snake_model import Curve, Material
 from engine.deformable.snakes import SnakeState, step
+from engine.deformable.starts import NODES, closed_curve, ellipse
 from engine.errors import InputError
-from morphoscope.scenes.sketch import Sketch, ellipse, within
-from morphoscope.scenes.snakes.snake import NODES, Snake, closed_curve, snake_marks
+from morphoscope.scenes.sketch import Sketch, within
+from morphoscope.scenes.snakes.snake import Snake, snake_marks
 from morphoscope.stage.panels import Dots, Handler, Lines, Mark
 from morphoscope.stage.request import Gesture
 from morphoscope.stage.stage import Stage

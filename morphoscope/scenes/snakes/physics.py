@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 
 from engine.deformable.potential import ImageEnergy
 from engine.deformable.snake_model import Material
@@ -11,27 +12,15 @@ _SOFTEST = -5.0  # the rigidity slider is logarithmic
 
 
 def choose_physics(
-    stage: Stage, prefix: str, material: Material, energy: ImageEnergy, on_change: Callable[[], None] | None
+    stage: Stage, material: Material, energy: ImageEnergy, on_change: Callable[[], None] | None
 ) -> tuple[Material, ImageEnergy]:
-    """`material` and `energy` are the defaults; `prefix` begins each setting's name."""
-
-    def slider(key: str, label: str, default: float, low: float, high: float, step: float) -> float:
-        return stage.slider(prefix + key, label, default, low, high, step, on_change=on_change)
-
+    """`material` and `energy` are the defaults."""
+    slider = partial(stage.slider, on_change=on_change)
     tension = slider("tension", "Tension", material.tension, 0, 0.1, 0.001)
-    stiffness = stage.slider(
-        f"{prefix}log-rigidity",
-        "Rigidity",
-        round(math.log10(material.rigidity), 2),
-        _SOFTEST,
-        -1.7,
-        text=lambda value: f"{10**value:.2g}" if value > _SOFTEST else "0",
-        on_change=on_change,
-    )
+    usual = round(math.log10(material.rigidity), 2)
+    power = slider("log-rigidity", "Rigidity", usual, _SOFTEST, -1.7, text=lambda at: f"{_rigidity(at):.2g}")
     balloon = slider("balloon", "Balloon", material.balloon, -0.5, 0.5, 0.01)
-    flow = stage.toggle(
-        f"{prefix}gvf", "Gradient vector flow", energy.gradient_vector_flow, on_change=on_change
-    )
+    flow = stage.toggle("gvf", "Gradient vector flow", energy.gradient_vector_flow, on_change=on_change)
     with stage.placed("What attracts it"):
         edge = slider("edge", "Edges", energy.edge, 0, 2, 0.05)
         line = slider("line", "Lines: bright to dark", energy.line, -2, 2, 0.05)
@@ -40,7 +29,9 @@ def choose_physics(
     with stage.placed("Mass and damping"):
         mass = slider("mass", "Mass", material.mass, 0, 5, 0.05)
         damping = slider("damping", "Damping", material.damping, 0.1, 3, 0.05)
-    rigidity = 10**stiffness if stiffness > _SOFTEST else 0.0
-    return Material(tension, rigidity, mass, damping, balloon), ImageEnergy(
-        line, edge, termination, smoothing, flow
-    )
+    chosen = Material(tension, _rigidity(power), mass, damping, balloon)
+    return chosen, ImageEnergy(line, edge, termination, smoothing, flow)
+
+
+def _rigidity(power: float) -> float:
+    return 10**power if power > _SOFTEST else 0.0

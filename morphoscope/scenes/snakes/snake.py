@@ -6,15 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
-from engine.deformable.contours import as_contour, resample
 from engine.deformable.snake_model import Curve
-from engine.deformable.snakes import Evolution
 from morphoscope.scenes.segmenting import Outlines
-from morphoscope.stage.panels import Dots, Mark
+from morphoscope.stage.panels import Chart, Dots, Mark
 from morphoscope.stage.strokes import Stroke
+from morphoscope.widgets.charts import curve_chart, numbered
 
 MOST_SNAKES = 24
-NODES = 100  # of a new snake
 _MOST_NODES = 2000
 
 
@@ -60,13 +58,13 @@ def snake_marks(curves: Sequence[Curve]) -> list[Mark]:
     ]
 
 
-def closed_curve(points: Array, shape: tuple[int, int]) -> Curve:
-    return Curve(resample(as_contour(points, shape), NODES))
-
-
-def summed_energies(runs: Sequence[Evolution]) -> Array:
-    """(records, 2) over snakes that come to rest at different times."""
-    longest = max(len(run.energies) for run in runs)
-    return np.sum(
-        [np.pad(run.energies, ((0, longest - len(run.energies)), (0, 0)), "edge") for run in runs], 0
+def energy_chart(energies: Array, across: str, at: int, first: int = 0) -> Chart:
+    """Of (n, 2) internal and image energies, whose rows count from `first`."""
+    internal, image = (numbered(column, first) for column in energies.T)
+    return curve_chart(
+        {"internal": ("method", internal), "image": ("third", image)},
+        across,
+        at=at,
+        key="energy",
+        title="Energy",
     )

@@ -1,27 +1,27 @@
 """Contours drawn at random from the snake's prior, and from its posterior given the image."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache, partial
 
 import numpy as np
 
 from engine.deformable.potential import Potential
-from engine.deformable.sampling import TEMPERATURE, sample_posterior, sample_prior, uncertainty_band
-from engine.deformable.snake_model import Material
-from engine.deformable.snakes import Evolution, StopReason
+from engine.deformable.sampling import TEMPERATURE
+from engine.deformable.snake_groups import Band, SnakeGroup
 from engine.image.framing import window_round
 from morphoscope.scenes.segmenting import Outlines, Subject, units
-from morphoscope.scenes.snakes.scripts import Setup
-from morphoscope.stage.panels import Lines, Mark, Picture
+from morphoscope.scenes.snakes.setup import Setup
+from morphoscope.stage.panels import Handler, Lines, Mark, Picture
 from morphoscope.stage.stage import Stage
 from morphoscope.widgets.charts import strokes
 
 _SAMPLES, _SHOWN = 40, 5
+_TITLES = {"prior": "Prior: tension and rigidity alone", "image": "Posterior: with the image"}
 
 
 class Uncertainty:
     def __init__(self) -> None:
-        self._sampled = lru_cache(2)(_sampled)
+        self._bands = lru_cache(2)(SnakeGroup.bands)
 
     def choose(self, stage: Stage) -> None:
         self._heat = stage.slider(
@@ -32,61 +32,42 @@ class Uncertainty:
     def show(
         self,
         stage: Stage,
-        picture: Callable[..., Picture],
-        snakes: Sequence[Mark],
         setup: Setup,
+        group: SnakeGroup,
         potential: Potential,
-        runs: Sequence[Evolution],
+        snakes: Sequence[Mark],
+        handler: Handler,
     ) -> None:
-        subject, temperature = setup.subject, TEMPERATURE * 10**self._heat
+        """`snakes` stand in for the bands while the hand holds them."""
+        subject = setup.subject
+        sampling = {"count": _SAMPLES, "seed": self._seed, "temperature": TEMPERATURE * 10**self._heat}
         # A band is only a few pixels wide, so the view closes in.
-        window = window_round(np.concatenate([run.points for run in runs]), subject.shape) if runs else None
-        runs = (
-            () if stage.animating else tuple(run for run in runs if run.stop_reason != StopReason.COLLAPSED)
-        )
+        ends = group.contours_at(group.steps)
+        window = window_round(np.concatenate(ends), subject.shape) if ends else None
+        picture = partial(Picture, image=subject.frames[0], on_gesture=handler, window=window)
         panels = []
-        for key, title in (
-            ("prior", "Prior: tension and rigidity alone"),
-            ("image", "Posterior: with the image"),
-        ):
+        for key, title in _TITLES.items():
             given = potential if key == "image" else None
-            marks, caption = self._sampled(subject, given, runs, setup.material, temperature, self._seed)
-            panels.append(
-                picture(
-                    key=key,
-                    title=title,
-                    marks=[*marks, *(() if runs else snakes)],
-                    caption=caption,
-                    window=window,
-                )
-            )
+            bands = [] if stage.animating else self._bands(group, given, **sampling)
+            marks = [*_marks(bands), *(() if bands else snakes)]
+            panels.append(picture(key=key, title=title, marks=marks, caption=_caption(bands, subject)))
         stage.show(*panels)
-        stage.script = partial(setup.samples, _SAMPLES, self._seed, temperature)
+        stage.script = partial(setup.bands_script, **sampling)
         stage.lead("heat", "seed")
         stage.hint = "raise the temperature. The band widens first where the edge is weak."
 
 
-def _sampled(
-    subject: Subject,
-    potential: Potential | None,
-    runs: Sequence[Evolution],
-    material: Material,
-    temperature: float,
-    seed: int,
-) -> tuple[list[Mark], str]:
-    bands, drawn, widths = [], [], []
-    for curve in (run.curve for run in runs):
-        settings = (curve, material, _SAMPLES, seed, temperature)
-        samples = sample_posterior(potential, *settings) if potential else sample_prior(*settings)
-        inner, outer = uncertainty_band(curve, samples)
-        sides = Outlines([inner, outer], curve.closed).paths
-        bands.append(Lines(np.concatenate([sides[0], sides[1][::-1]]), "cool", 0, fill=0.45))
-        drawn += Outlines(list(samples[:: _SAMPLES // _SHOWN]), curve.closed).paths
-        widths.append(np.hypot(*((outer - inner) * (subject.clip.spacing or 1)).T))
-    width = f"{np.concatenate(widths).mean():.2g}" if widths else ""
-    caption = (
-        f"The 95% band is {width} {units(subject)} wide on average"
-        if widths
-        else "Draw a snake, or let go of it"
-    )
-    return [*bands, Lines(strokes(drawn), "bright", 1)], caption
+def _marks(bands: Sequence[Band]) -> list[Mark]:
+    fills, drawn = [], []
+    for band in bands:
+        inner, outer = Outlines([band.inner, band.outer], band.closed).paths
+        fills.append(Lines(np.concatenate([inner, outer[::-1]]), "cool", 0, fill=0.45))
+        drawn += Outlines(list(band.samples[:: _SAMPLES // _SHOWN]), band.closed).paths
+    return [*fills, Lines(strokes(drawn), "bright", 1)]
+
+
+def _caption(bands: Sequence[Band], subject: Subject) -> str:
+    if not bands:
+        return "Draw a snake, or let go of it"
+    widths = np.concatenate([band.widths(subject.clip.spacing or (1, 1)) for band in bands])
+    return f"The 95% band is {widths.mean():.2g} {units(subject)} wide on average"

@@ -6,16 +6,15 @@ from functools import lru_cache, partial
 import numpy as np
 
 from engine.arrays import Array
-from engine.deformable.potential import ImageEnergy, Potential
-from engine.deformable.snake_model import Material
-from engine.deformable.snakes import evolve
-from engine.deformable.tracking import Track, track
+from engine.deformable.potential import Potential
+from engine.deformable.snake_model import Curve
+from engine.deformable.starts import closed_curve
+from engine.deformable.tracking import Track
 from engine.formats.rasters.mask_stacks import encode_mask_stack
 from engine.records.clip import MAX_FRAMES
 from morphoscope.scenes.segmenting import (
     Subject,
-    measure_names,
-    measures,
+    measures_table,
     offer_mask,
     offer_movie,
     offer_outlines,
@@ -24,92 +23,86 @@ from morphoscope.scenes.segmenting import (
 from morphoscope.scenes.snakes.examples import OPENINGS, Opening
 from morphoscope.scenes.snakes.hand import TOOLS, Hand, SnakesAtHand
 from morphoscope.scenes.snakes.physics import choose_physics
-from morphoscope.scenes.snakes.scripts import Setup
-from morphoscope.scenes.snakes.snake import Snake, closed_curve, is_snake, outlines_of
+from morphoscope.scenes.snakes.setup import Setup
+from morphoscope.scenes.snakes.snake import Snake, energy_chart, is_snake, outlines_of
 from morphoscope.stage.drawing import Drawing
-from morphoscope.stage.panels import Chart, Colour, Dots, Picture, Table
+from morphoscope.stage.panels import Chart, Dots, Picture
 from morphoscope.stage.request import Gesture
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
 from morphoscope.stage.strokes import Stroke
-from morphoscope.widgets.charts import curve_chart
+from morphoscope.widgets.charts import curve_chart, numbered
 
 PREFIX = "track."
-_FRAME = f"{PREFIX}frame"
 _MOST_CORRECTIONS = 60
 
 
 class Video:
     def __init__(self, settings: Settings, hand: Hand) -> None:
-        self._settings, self._hand = settings, hand
-        self._drawing = Drawing(settings, f"{PREFIX}curves", _MOST_CORRECTIONS, at=(_FRAME,))
+        self._settings, self._hand = settings.under(PREFIX), hand
+        key = self._settings.key
+        self._drawing = Drawing(settings, key("curves"), _MOST_CORRECTIONS, at=(key("frame"),))
         self._track = lru_cache(2)(_track)
         self._potential = lru_cache(2)(
             lambda subject, frame, energy: Potential(subject.frames[frame], energy)
         )
 
     def start_from(self, mask: Array) -> None:
-        frame = self._settings.integer(_FRAME, 0, 0, MAX_FRAMES)
+        frame = self._settings.integer("frame", 0, 0, MAX_FRAMES)
         self._drawing.replace([Snake(closed_curve(mask, mask.shape[:2]), frame=frame).stroke])
 
     def draw(self, stage: Stage, subject: Subject, reference: Array | None) -> None:
-        opening, last = OPENINGS.get(subject.name, Opening()), len(subject.frames) - 1
-        tool = stage.choice(
-            f"{PREFIX}tool", "", {name: TOOLS[name] for name in ("pull", "volcano")}, buttons=True
-        )
-        stage.buttons("", {"Clear": partial(self._drawing.replace, [])})
-        material, energy = choose_physics(stage, PREFIX, opening.material, opening.energy, None)
-        default = [Snake(closed_curve(loop, subject.shape)).stroke for loop in opening.outlines]
-        keys = self._drawing.strokes(default, lambda stroke: is_snake(stroke) and stroke.tags[0] <= last)
-        tracked, areas = self._track(subject, keys, energy, material) if keys else (None, np.empty(0))
-        rate = min(subject.clip.frame_rate or 12, 30)
-        frame = stage.player(_FRAME, "Video", 0, last, rate, text=lambda at: f"Frame {at + 1} of {last + 1}")
-
-        def correct(snakes: list[Snake]) -> None:
-            corrected = Snake(snakes[-1].curve, snakes[-1].placed, frame).stroke
-            self._drawing.replace([*(key for key in keys if key.tags[0] != frame), corrected])
-
-        snakes = [Snake(tracked.curves[frame], placed=True)] if tracked else []
-        potential = partial(self._potential, subject, frame, energy)
-        curves, marks, handler = self._hand.draw(
-            stage, SnakesAtHand(snakes, subject.shape, potential, material, correct, corrects=True), tool
-        )
-        caption = _status(tracked, keys, frame)
-        stage.show(
-            Picture(
-                key="frame",
-                title="The tracked snake",
-                image=subject.frames[frame],
-                marks=marks,
-                caption=caption,
-                on_gesture=handler,
+        count, rate = len(subject.frames), min(subject.clip.frame_rate or 12, 30)
+        with stage.under(PREFIX):
+            tool = stage.choice("tool", "", {name: TOOLS[name] for name in ("pull", "volcano")}, buttons=True)
+            setup = self._choose_setup(stage, subject)
+            tracked, areas = self._track(setup) if setup.starts else (None, np.empty(0))
+            frame = stage.player(
+                "frame", "Video", 0, count - 1, rate, text=lambda at: f"Frame {at + 1} of {count}"
             )
-        )
+            stage.lead("frame")
         stage.hint = (
             "press play. Pause on any frame and pull the snake into place: the frames after it follow."
         )
-        stage.lead(_FRAME)
+        curves = self._show_frame(stage, setup, tracked, frame, tool)
         if tracked:
-            stage.script = Setup(subject, keys, material, energy).tracking
-            stage.show(self._area_chart(subject, areas, keys, frame), aside=True)
-            energies: dict[str, tuple[Colour, Array]] = {
-                "internal": ("method", _by_frame(tracked.energies[:, 0])),
-                "image": ("third", _by_frame(tracked.energies[:, 1])),
-            }
-            stage.show(curve_chart(energies, "frame", at=frame + 1, key="energy", title="Energy"), aside=True)
-            row = measures(outlines_of(curves), subject, reference)
-            stage.show(
-                Table(key="measures", header=measure_names(subject, reference), rows=[row]),
-                share=0,
-                aside=True,
-            )
+            stage.show(self._area_chart(subject, areas, setup.starts, frame), aside=True)
+            stage.show(energy_chart(tracked.energies, "frame", frame + 1, first=1), aside=True)
+            stage.show(measures_table(outlines_of(curves), subject, reference), share=0, aside=True)
+            stage.script = setup.tracking_script
             _offer_exports(stage, subject, tracked, frame, rate)
+
+    def _choose_setup(self, stage: Stage, subject: Subject) -> Setup:
+        opening, count = OPENINGS.get(subject.name, Opening()), len(subject.frames)
+        stage.buttons("", {"Clear": partial(self._drawing.replace, [])})
+        material, energy = choose_physics(stage, opening.material, opening.energy, None)
+        keys = self._drawing.strokes(
+            opening.strokes(subject.shape), lambda key: is_snake(key) and key.tags[0] < count
+        )
+        return Setup(subject, keys, material, energy)
+
+    def _show_frame(
+        self, stage: Stage, setup: Setup, tracked: Track | None, frame: int, tool: str
+    ) -> list[Curve]:
+        """Gives the curve as it is under the hand, if there is one."""
+
+        def correct(snakes: list[Snake]) -> None:
+            corrected = Snake(snakes[-1].curve, snakes[-1].placed, frame).stroke
+            self._drawing.replace([*(key for key in setup.starts if key.tags[0] != frame), corrected])
+
+        snakes = [Snake(tracked.curves[frame], placed=True)] if tracked else []
+        potential = partial(self._potential, setup.subject, frame, setup.energy)
+        under = SnakesAtHand(snakes, setup.subject.shape, potential, setup.material, correct, corrects=True)
+        curves, marks, handler = self._hand.draw(stage, under, tool)
+        picture = partial(Picture, key="frame", title="The tracked snake", image=setup.subject.frames[frame])
+        stage.show(picture(marks=marks, caption=_status(setup.starts, frame), on_gesture=handler))
+        return curves
 
     def _area_chart(self, subject: Subject, areas: Array, keys: Sequence[Stroke], frame: int) -> Chart:
         def scrub(gesture: Gesture) -> None:
-            self._settings[_FRAME] = min(max(round(gesture.x) - 1, 0), len(areas) - 1)
+            self._settings["frame"] = min(max(round(gesture.x) - 1, 0), len(areas) - 1)
 
-        curve, title = _by_frame(areas), f"Area, {units(subject)}², dotted where outlined"
+        curve, title = numbered(areas, 1), f"Area, {units(subject)}², dotted where outlined"
         given = Dots(curve[[key.tags[0] for key in keys]], "baseline", 7)
         return curve_chart(
             {"area": ("method", curve)},
@@ -122,26 +115,14 @@ class Video:
         )
 
 
-def _by_frame(values: Array) -> Array:
-    return np.column_stack([np.arange(len(values)) + 1, values])
+def _track(setup: Setup) -> tuple[Track, Array]:
+    """The track and its areas."""
+    tracked = setup.tracked()
+    return tracked, np.array([outlines_of([curve]).area(setup.subject) for curve in tracked.curves])
 
 
-def _track(
-    subject: Subject, keys: Sequence[Stroke], energy: ImageEnergy, material: Material
-) -> tuple[Track, Array]:
-    """The track and its areas. A rough outline first finds its object; a correction stays as it is."""
-    keyframes = {
-        snake.frame: snake.curve
-        if snake.placed
-        else evolve(Potential(subject.frames[snake.frame], energy), snake.curve, material).curve
-        for snake in map(Snake.of, keys)
-    }
-    tracked = track(subject.frames, keyframes, energy, material)
-    return tracked, np.array([outlines_of([curve]).area(subject) for curve in tracked.curves])
-
-
-def _status(tracked: Track | None, keys: Sequence[Stroke], frame: int) -> str:
-    if tracked is None:
+def _status(keys: Sequence[Stroke], frame: int) -> str:
+    if not keys:
         return "Draw a rough loop round the object, on any frame."
     return (
         "Outlined on this frame"

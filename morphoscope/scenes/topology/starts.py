@@ -3,27 +3,28 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from typing import Any
 
 import numpy as np
 
 from engine.arrays import Array
-from engine.deformable.contours import contours_of, mask_of
+from engine.deformable.contours import mask_of
+from engine.deformable.starts import start_outlines
 from engine.errors import InputError
 from morphoscope.scenes.picture_menu import MASKS, PictureMenu
 from morphoscope.scenes.segmenting import Outlines, Subject
-from morphoscope.scenes.sketch import Sketch, ellipse
+from morphoscope.scenes.sketch import Sketch
 from morphoscope.stage.drawing import Drawing
-from morphoscope.stage.panels import Dots, Mark
+from morphoscope.stage.panels import Dots, Mark, Picture
 from morphoscope.stage.playback import Playback
 from morphoscope.stage.request import Gesture
 from morphoscope.stage.stage import Stage
 from morphoscope.stage.strokes import Stroke
-from morphoscope.widgets.charts import rectangle
 from morphoscope.workspace.items import Item
 
 GROW, SHRINK, VESSELS = "grow", "shrink", "vessels"
-MASK_STRIDE = 40  # points of a mask's outline from one seed of a vessel to the next
 _MOST = 200
+_AWAITS_MASK = "mask"  # is 1 in released links that start from a mask
 
 
 @dataclass(frozen=True)
@@ -49,17 +50,12 @@ class Start:
         return [stroke.points for stroke in self.strokes if len(stroke.points) > 2]
 
     @property
-    def click_radius(self) -> float:
-        return max(2.0, 0.012 * max(self.subject.shape))
+    def shrinks(self) -> bool:
+        return self.mode == SHRINK
 
     @cached_property
     def outlines(self) -> list[Array]:
-        """A click is a small circle. With nothing drawn, shrinking begins at the picture's border."""
-        height, width = self.subject.shape
-        drawn = self.loops + ([] if self.given is None else contours_of(self.given))
-        if self.mode == SHRINK:
-            return drawn or [rectangle(1.5, 1.5, width - 2.5, height - 2.5)[:-1]]
-        return [*drawn, *(ellipse(click, self.click_radius) for click in self.clicks)]
+        return start_outlines(self.subject.shape, self.loops, self.clicks, self.given, shrink=self.shrinks)
 
     @cached_property
     def mask(self) -> Array:
@@ -68,27 +64,20 @@ class Start:
 
 class Starts:
     def __init__(self, pictures: PictureMenu) -> None:
-        self._settings, self.prefix, self.step_key = (
-            pictures.settings,
-            pictures.prefix,
-            f"{pictures.prefix}step",
-        )
-        self._drawing = Drawing(self._settings, f"{self.prefix}start", _MOST, resets=(self.step_key,))
+        self.settings, key = pictures.owned, pictures.owned.key
+        self._drawing = Drawing(pictures.settings, key("start"), _MOST, resets=(key("step"),))
         self._mask = pictures.mask_menu("start-mask", "Mask to start from", self._use_mask)
-        self._awaited_key = f"{self.prefix}mask"  # is 1 in released links that start from a mask
         self._sketch = Sketch()
         self._start = lru_cache(1)(_start)
 
     def to_end(self) -> None:
-        self._settings.forget(self.step_key)
+        self.settings.forget("step")
 
     def choose(self, stage: Stage, subject: Subject, modes: Mapping[str, str], opening: Opening) -> Start:
-        mode = stage.choice(
-            f"{self.prefix}mode", "", modes, opening.mode, buttons=True, on_change=self.to_end
-        )
+        mode = stage.choice("mode", "", modes, opening.mode, buttons=True, on_change=self.to_end)
         default = [*(Stroke(np.array([click])) for click in opening.clicks), *map(Stroke, opening.loops)]
         strokes = self._drawing.strokes(default, lambda stroke: True)
-        is_masked = self._mask.is_own or self._settings.holds(self._awaited_key, "1")
+        is_masked = self._mask.is_own or self.settings.holds(_AWAITS_MASK, "1")
         clearing = "Find them all" if mode == VESSELS and not is_masked else "Clear"
         stage.buttons("", {clearing: partial(self._replace, [])})
         with stage.placed("side" if is_masked else MASKS):
@@ -100,30 +89,31 @@ class Starts:
             )
         return self._start(subject, mode, strokes, *self._mask.held())
 
-    def marks(self, start: Start) -> list[Mark]:
+    def picture(self, stage: Stage, start: Start, *marks: Mark, **panel: Any) -> Picture:
+        """With the start drawn over `marks`; a click or a loop on it adds to the start."""
         loops = [] if start.mode == VESSELS else [Outlines(start.outlines).lines("pale", 1.2, dashed=True)]
         clicks = Dots(start.clicks if start.mode == VESSELS else np.empty((0, 2)), "pale", 9)
-        return [*loops, clicks, *self._sketch.marks]
-
-    def handler(self, stage: Stage, start: Start) -> partial[None]:
-        return partial(self._follow, stage.playback, start)
+        image, follow = start.subject.frames[0], partial(self._follow, stage.playback, start)
+        return Picture(
+            image=image, marks=[*marks, *loops, clicks, *self._sketch.marks], on_gesture=follow, **panel
+        )
 
     def _follow(self, playback: Playback, start: Start, gesture: Gesture) -> None:
         path = self._sketch.follow(gesture, start.subject.shape)
         if path is None:
             return
-        if start.mode == SHRINK and len(path) == 1:
+        if start.shrinks and len(path) == 1:
             raise InputError("To shrink, draw a loop round the objects. To grow from a click, choose Grow.")
         self._replace([*start.strokes, Stroke(path[:1] if start.mode == VESSELS else path)])
-        self._settings[self.step_key] = 0
+        self.settings["step"] = 0
         playback.start()
 
     def _use_mask(self) -> None:
-        if self._settings.take(self._awaited_key) != "1":
+        if self.settings.take(_AWAITS_MASK) != "1":
             self._replace([])
 
     def _do_without_mask(self) -> None:
-        self._settings.forget(self._awaited_key, self.step_key)
+        self.settings.forget(_AWAITS_MASK, "step")
         self._mask.switch_to("")
 
     def _replace(self, strokes: Sequence[Stroke]) -> None:
