@@ -138,8 +138,8 @@ def test_undo_brings_back_seeds_with_their_band_and_ends_settled():
 def test_visitors_to_one_scene_hold_one_volume_and_one_run():
     sender = seeded()
     first, second = sender.shared(), sender.shared()
-    (item,), run = first.workspace.items.values(), weakref.ref(first.scene._flowing._run._last[1])
-    assert [*second.workspace.items.values()] == [item] and second.scene._flowing._run._last[1] is run()
+    (item,), run = first.workspace.items.values(), weakref.ref(first.scene._t_surfaces._run._last[1])
+    assert [*second.workspace.items.values()] == [item] and second.scene._t_surfaces._run._last[1] is run()
     assert second.image("axial") is first.image("axial")
     assert weight([first.scene, second.scene]) < 1.2 * weight([first.scene])
     for driver in (first, second):

@@ -19,20 +19,18 @@ from morphoscope.scenes.deformable_surfaces.slices import UPRIGHT, Slices, Surfa
 from morphoscope.scripts import keywords, literal, script
 from morphoscope.stage.drawing import Drawing
 from morphoscope.stage.once import Once
-from morphoscope.stage.panels import Dots
+from morphoscope.stage.panels import Dots, Handler
 from morphoscope.stage.request import Gesture
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Action, Stage
 from morphoscope.stage.strokes import Stroke
-from morphoscope.widgets.charts import curve_chart
+from morphoscope.widgets.charts import curve_chart, numbered
 from morphoscope.widgets.refined import Refined
 from morphoscope.widgets.solid import Grip, Solid
 from morphoscope.workspace.intake import Own, from_value
 from morphoscope.workspace.scopes import Scope, Subject
 from morphoscope.workspace.sources import Source, SourceMenu
 
-_PREFIX = "dynamic."
-_STEP, _KIND, _PULLS = (_PREFIX + name for name in ("step", "kind", "pulls"))
 _LABELS = {
     "balloon": "A balloon in a noisy organ",
     "sheet": "A sheet on scattered heights",
@@ -48,6 +46,10 @@ _ENDINGS = {"at rest": "The surface came to rest.", "step limit": "Still moving 
 class _Case:
     data: Volume | Array
     example: Example | None = None
+
+    @property
+    def volume(self) -> Volume | None:
+        return self.data if isinstance(self.data, Volume) else None
 
     @cached_property
     def target(self) -> Target:
@@ -98,8 +100,9 @@ class _Pull:
 
 class Dynamic:
     def __init__(self, settings: Settings, volume_opens: Action) -> None:
-        self._settings, self._slices = settings, Slices(settings, _PREFIX)
-        self._pulls = Drawing(settings, _PULLS, _MOST_PULLS, resets=(_STEP,))
+        self._settings = settings.under("dynamic.")
+        self._slices, key = Slices(self._settings), self._settings.key
+        self._pulls = Drawing(settings, key("pulls"), _MOST_PULLS, resets=(key("step"),))
         self.menu = SourceMenu(
             settings,
             _SOURCES,
@@ -107,63 +110,45 @@ class Dynamic:
             Own(VOLUME, from_value(_own_case), partial(volume_code, "data"), volume_opens),
             Own(POINT_CLOUD, from_value(_own_case), partial(point_cloud_code, "data"), self._show_tab),
             key="target",
-            owns=(f"{_PREFIX}*",),
+            owns=(key("*"),),
         )
-        Scope(settings.desk, _KIND, self._surface_chosen, (_PULLS, _STEP))
+        Scope(settings.desk, key("kind"), self._surface_chosen, (key("pulls"), key("step")))
         self._start = lru_cache(1)(grids.start_surface)
         self._fit = Refined(_fit, _moved_on)
-        self._view = lru_cache(1)(partial(_view, settings))
+        self._view = lru_cache(1)(partial(_view, settings, key("camera")))
         self._pull: _Pull | None = None
 
     def _show_tab(self) -> None:
-        self._settings["tab"] = "dynamic"
+        self._settings.whole["tab"] = "dynamic"
 
     def _surface_chosen(self) -> Subject:
         """A pull names a vertex, so each kind of surface has its own."""
-        return self.menu.subject() + Subject(detail=self._settings.texts(_KIND).get(_KIND, "balloon"))
+        return self.menu.subject() + Subject(detail=self._settings.text("kind") or "balloon")
 
-    def _let_go(self) -> None:
-        self._pulls.replace([])
-        self._settings.forget(_STEP)
+    def _hold(self, pulls: Sequence[Stroke]) -> None:
+        self._pulls.replace(pulls)
+        self._settings.forget("step")
 
     def _slider(self, stage: Stage, key: str, label: str, default: float, low: float, high: float) -> float:
-        to_end = partial(self._settings.forget, _STEP)
-        return stage.slider(
-            _PREFIX + key,
-            label,
-            default,
-            low,
-            high,
-            (high - low) / 200,
-            text=partial(np.format_float_positional, precision=3, fractional=False, trim="-"),
-            on_change=to_end,
-        )
+        to_end = partial(self._settings.forget, "step")
+        text = partial(np.format_float_positional, precision=3, fractional=False, trim="-")
+        return stage.slider(key, label, default, low, high, (high - low) / 200, text=text, on_change=to_end)
 
     def _choose_start(self, stage: Stage, case: _Case) -> dict[str, Any]:
         """The arguments of `start_surface`. An example has its own; any other is placed in shares of the data's box."""
         if case.example:
             return {"kind": case.example.kind, "centre": case.example.centre, "size": case.example.size}
         kinds: dict[str, str] = {kind: kind.capitalize() for kind in grids.KINDS}
-        kind = stage.choice(_KIND, "", kinds, "balloon", buttons=True)
+        kind = stage.choice("kind", "", kinds, "balloon", buttons=True)
         with stage.placed("The start"):
-            size = self._slider(stage, "size", "Size", 0.3 if isinstance(case.data, Volume) else 1, 0.03, 1.5)
+            size = self._slider(stage, "size", "Size", 0.3 if case.volume else 1, 0.03, 1.5)
             centre = [self._slider(stage, axis, f"Centre, {axis}", 0.5, 0, 1) for axis in "xyz"]
-            axis = "xyz".index(
-                stage.choice(
-                    f"{_PREFIX}axis",
-                    "Axis of a sheet or tube",
-                    {axis: axis for axis in "xyz"},
-                    "z",
-                    buttons=True,
-                )
+            axis = stage.choice(
+                "axis", "Axis of a sheet or tube", {axis: axis for axis in "xyz"}, "z", buttons=True
             )
         corner, sides = case.box
-        return {
-            "kind": kind,
-            "centre": tuple(corner + sides * centre),
-            "size": tuple(sides * size),
-            "axis": axis,
-        }
+        place = {"centre": tuple(corner + sides * centre), "size": tuple(sides * size)}
+        return {"kind": kind, **place, "axis": "xyz".index(axis)}
 
     def _choose_material(self, stage: Stage, case: _Case) -> Material:
         usual, slider = case.example.material if case.example else Material(), partial(self._slider, stage)
@@ -176,75 +161,92 @@ class Dynamic:
         return Material(tension, rigidity, mass, damping, pressure)
 
     def draw(self, stage: Stage) -> None:
-        case = self.menu.choose(stage, "Volume or points")
-        if case is None:
-            return
-        tool = stage.choice(f"{_PREFIX}tool", "", {"look": "Look around", "pull": "Pull"}, buttons=True)
+        if case := self.menu.choose(stage, "Volume or points"):
+            with stage.under(self._settings.prefix):
+                self._draw_case(stage, case)
+
+    def _draw_case(self, stage: Stage, case: _Case) -> None:
+        tool = stage.choice("tool", "", {"look": "Look around", "pull": "Pull"}, buttons=True)
         placing, material = self._choose_start(stage, case), self._choose_material(stage, case)
         start = self._start(**placing)
         pulls = self._pulls.strokes(
             [], lambda stroke: len(stroke.tags) == 4 and 0 <= stroke.tags[0] < len(start.vertices)
         )
-        stage.buttons("", {"Let go of all": self._let_go if pulls else None})
+        stage.buttons("", {"Let go of all": partial(self._hold, []) if pulls else None})
+        fit, springs = self._fit(stage, case, start, material, pulls), [*map(case.pull, pulls)]
+        last = len(fit.history) - 1
+        at = stage.run("step", "Evolution", last, max(15, last / 4))
+        if self._fit.is_draft:  # the exact run will have another length
+            self._settings.forget("step")
+        stage.lead("step", "tool")
+        stage.script = partial(_script, self.menu.code, placing, material, springs, at)
+        stage.hint = "press play, or choose Pull and drag the surface: it stays held where you leave it."
+
+        vertices, title = fit.history[at], _ENDINGS[fit.stop_reason] if at == last else "On its way"
         if self._pull and self._pull.start is not start:
             self._pull = None
-        fit, view = self._fit(stage, case, start, material, pulls), self._view(case)
-        last = len(fit.history) - 1
-        at = stage.player(
-            _STEP, "Evolution", last, last, max(15, last / 4), text=f"Step {{}} of {last}".format
-        )
-        if self._fit.is_draft:  # the exact run will have another length
-            self._settings.forget(_STEP)
-        stage.lead(_STEP, f"{_PREFIX}tool")
-        stage.script = partial(_script, self.menu.code, placing, material, [*map(case.pull, pulls)], at)
-        vertices, springs = fit.history[at], [*map(case.pull, pulls)]
-        if pull := self._pull:
-            springs.append((pull.grip.vertex, pull.anchor))
-            for _ in range(_STEPS_A_FRAME):
-                pull.surface = step(case.target, pull.surface, material, springs)
-            vertices, stage.animating = pull.surface.vertices, True
+        if self._pull:
+            springs = [*springs, (self._pull.grip.vertex, self._pull.anchor)]
+            self._pull.surface = _stepped(case, self._pull.surface, material, springs)
+            vertices, stage.animating = self._pull.surface.vertices, True
         surface = Surface(vertices, fit.triangles, closed=not start.grid.rim.any())
+        drag = partial(self._drag, stage, case, start, surface, pulls) if tool == "pull" else None
+        self._show_surface(
+            stage,
+            case,
+            surface,
+            springs,
+            "Under your hand" if self._pull or self._fit.is_draft else title,
+            drag,
+        )
+        chart = curve_chart(
+            {"energy": ("method", numbered(fit.energies))}, "step", at=at, key="energy", title="Energy"
+        )
+        if case.volume:
+            self._slices.show(stage, case.volume, surface, start.vertices.mean(0), chart)
+        else:
+            stage.show(chart, aside=True)
+        surface.offer(stage, case.volume)
 
-        def drag(gesture: Gesture) -> None:
-            if gesture.phase == "down":
-                grip = view.grip(surface.mesh.vertices, gesture)
-                self._pull = (
-                    _Pull(start, grip, vertices[grip.vertex], start.placed(vertices)) if grip else None
-                )
-                stage.playback.stop()
-            if self._pull is None:
-                view.turn(gesture)
-                return
-            self._pull.anchor = self._pull.grip.anchor(gesture) @ UPRIGHT
-            if gesture.phase == "up":
-                stroke, self._pull = case.stroke(self._pull.grip.vertex, self._pull.anchor), None
-                self._pulls.replace([*pulls, stroke])
-                self._settings.forget(_STEP)
-
-        volume = case.data if isinstance(case.data, Volume) else None
+    def _show_surface(
+        self, stage: Stage, case: _Case, surface: Surface, springs: Springs, title: str, drag: Handler | None
+    ) -> None:
         marks = [Dots(np.reshape([anchor for _, anchor in springs], (-1, 3)) @ UPRIGHT.T, "bright", 12)]
         if not isinstance(case.data, Volume):
             marks.append(Dots(case.data[:: -(-len(case.data) // _SHOWN_POINTS)] @ UPRIGHT.T, "cool", 2.5))
-        title = _ENDINGS[fit.stop_reason] if at == last else "On its way"
-        handler = drag if tool == "pull" else None
+        view, caption = self._view(case), surface.describe(case.volume is not None)
         stage.show(
-            view.panel(
-                stage,
-                [surface.mesh],
-                marks=marks,
-                on_gesture=handler,
-                title="Under your hand" if pull or self._fit.is_draft else title,
-                caption=surface.describe(volume is not None),
-            )
+            view.panel(stage, [surface.mesh], marks=marks, on_gesture=drag, title=title, caption=caption)
         )
-        energies = np.column_stack([np.arange(last + 1), fit.energies])
-        chart = curve_chart({"energy": ("method", energies)}, "step", at=at, key="energy", title="Energy")
-        if volume:
-            self._slices.show(stage, volume, surface, start.vertices.mean(0), chart)
-        else:
-            stage.show(chart, aside=True)
-        surface.offer(stage, volume)
-        stage.hint = "press play, or choose Pull and drag the surface: it stays held where you leave it."
+
+    def _drag(
+        self,
+        stage: Stage,
+        case: _Case,
+        start: grids.Surface,
+        shown: Surface,
+        pulls: Sequence[Stroke],
+        gesture: Gesture,
+    ) -> None:
+        view, vertices = self._view(case), shown.vertices
+        if gesture.phase == "down":
+            grip = view.grip(shown.mesh.vertices, gesture)
+            self._pull = _Pull(start, grip, vertices[grip.vertex], start.placed(vertices)) if grip else None
+            stage.playback.stop()
+        if self._pull is None:
+            view.turn(gesture)
+            return
+        self._pull.anchor = self._pull.grip.anchor(gesture) @ UPRIGHT
+        if gesture.phase == "up":
+            stroke, self._pull = case.stroke(self._pull.grip.vertex, self._pull.anchor), None
+            self._hold([*pulls, stroke])
+
+
+def _stepped(case: _Case, surface: grids.Surface, material: Material, springs: Springs) -> grids.Surface:
+    """One frame later."""
+    for _ in range(_STEPS_A_FRAME):
+        surface = step(case.target, surface, material, springs)
+    return surface
 
 
 def _fit(case: _Case, start: grids.Surface, material: Material, pulls: Sequence[Stroke]) -> SurfaceFit:
@@ -257,9 +259,7 @@ def _moved_on(
     """While a slider moves, the surface answers from where it lies."""
     if not np.array_equal(last.history[0], start.vertices.astype(np.float32)):
         return None
-    surface = last.surface
-    for _ in range(_STEPS_A_FRAME):
-        surface = step(case.target, surface, material, [*map(case.pull, pulls)])
+    surface = _stepped(case, last.surface, material, [*map(case.pull, pulls)])
     history = np.concatenate([last.history[:-1], surface.vertices[None]], dtype=np.float32)
     return replace(last, surface=surface, history=history)
 
@@ -280,7 +280,7 @@ def _script(data: str, placing: dict[str, Any], material: Material, springs: Spr
     return script(data, fitting)
 
 
-def _view(settings: Settings, case: _Case) -> Solid:
+def _view(settings: Settings, key: str, case: _Case) -> Solid:
     corner, sides = case.box
-    radius = float(sides.max()) * (0.45 if isinstance(case.data, Volume) else 0.65)
-    return Solid(settings, f"{_PREFIX}camera", UPRIGHT @ (corner + sides / 2), radius, (30, 28))
+    radius = float(sides.max()) * (0.45 if case.volume else 0.65)
+    return Solid(settings, key, UPRIGHT @ (corner + sides / 2), radius, (30, 28))

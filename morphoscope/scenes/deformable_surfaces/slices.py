@@ -14,14 +14,15 @@ from engine.render.mesh import Mesh
 from engine.shape.mesh_measures import area, enclosed_volume, mask_inside, section
 from morphoscope.scenes.segmenting import figure
 from morphoscope.stage.in_common import in_common
-from morphoscope.stage.panels import Chart, Dots, Lines, Mark, Picture
+from morphoscope.stage.panels import Chart, Dots, Lines, Picture
 from morphoscope.stage.request import Gesture
-from morphoscope.stage.settings import Settings
+from morphoscope.stage.settings import Prefixed
 from morphoscope.stage.stage import Stage
 
 # From a volume's right, front and top to a world whose y is up, seen from the front.
 UPRIGHT = np.array([[-1, 0, 0], [0, 0, 1], [0, 1, 0]], np.float32)
-_NAMES = ("Sagittal", "Coronal", "Axial")
+_KEYS = ("sagittal", "coronal", "axial")
+_NO_DOTS = np.empty((0, 3))
 _COLOUR = np.array([0.75, 0.42, 0.33])
 
 
@@ -55,8 +56,8 @@ class Surface:
 
 
 class Slices:
-    def __init__(self, settings: Settings, key: str) -> None:
-        self._settings, self.keys = settings, [f"{key}{name.lower()}" for name in _NAMES]
+    def __init__(self, settings: Prefixed) -> None:
+        self._settings, self.keys = settings, [*map(settings.key, _KEYS)]
         self._slice = in_common(Volume.slice, 6)
         self._outline = lru_cache(3)(_outline)
 
@@ -68,19 +69,19 @@ class Slices:
         start: Array,
         chart: Chart | None,
         *,
-        dots: Array | None = None,
+        dots: Array = _NO_DOTS,
         on_click: Callable[[Array], object] | None = None,
     ) -> None:
         """`start` is the point, in mm, that the slices open on. A click moves them, unless `on_click` takes it."""
-        keys, last = self.keys, np.subtract(volume.values.shape, 1)
+        last = [side - 1 for side in volume.values.shape]
         with stage.placed("The slices"):
             indices = [
-                stage.count(key, name, round(at), 0, int(most))
-                for key, name, at, most in zip(keys, _NAMES, start / volume.spacing, last, strict=True)
+                stage.count(key, key.capitalize(), round(at), 0, most)
+                for key, at, most in zip(_KEYS, start / volume.spacing, last, strict=True)
             ]
 
         def move_to(voxel: Array) -> None:
-            for key, index in zip(keys, np.clip(np.rint(voxel), 0, last), strict=True):
+            for key, index in zip(_KEYS, np.clip(np.rint(voxel), 0, last), strict=True):
                 self._settings[key] = index
 
         def point(cut: Slice, gesture: Gesture) -> None:
@@ -90,36 +91,23 @@ class Slices:
                 on_click(place)
 
         def scroll(axis: int, factor: float) -> None:
-            now = [
-                self._settings.integer(key, at, 0, int(most))
-                for key, at, most in zip(keys, indices, last, strict=True)
-            ]
+            now = [self._settings.integer(_KEYS[each], indices[each], 0, last[each]) for each in range(3)]
             move_to(now + np.sign(factor - 1) * np.eye(3)[axis])
 
-        pictures = []
-        for axis in (2, 1, 0):
-            cut = self._slice(volume, axis, indices[axis])
-            near = (
-                np.empty((0, 3))
-                if dots is None
-                else dots[np.abs(dots[:, axis] - cut.position) < 3 * volume.spacing[axis]]
+        def picture(axis: int) -> Picture:
+            key, cut = _KEYS[axis], self._slice(volume, axis, indices[axis])
+            near = dots[np.abs(dots[:, axis] - cut.position) < 3 * volume.spacing[axis]]
+            return Picture(
+                key=key,
+                title=f"{key.capitalize()} {indices[axis]}",
+                image=cut.picture,
+                marks=[Lines(self._outline(surface, cut), "warm", 1.2), Dots(cut.to_pixels(near), "cool", 8)],
+                on_gesture=partial(point, cut),
+                on_zoom=partial(scroll, axis),
             )
-            marks: list[Mark] = [
-                Lines(self._outline(surface, cut), "warm", 1.2),
-                Dots(cut.to_pixels(near), "cool", 8),
-            ]
-            pictures.append(
-                Picture(
-                    key=_NAMES[axis].lower(),
-                    title=f"{_NAMES[axis]} {indices[axis]}",
-                    image=cut.picture,
-                    marks=marks,
-                    on_gesture=partial(point, cut),
-                    on_zoom=partial(scroll, axis),
-                )
-            )
-        stage.show(*pictures[:2], aside=True)
-        stage.show(pictures[2], *filter(None, [chart]), aside=True)
+
+        stage.show(picture(2), picture(1), aside=True)
+        stage.show(picture(0), *filter(None, [chart]), aside=True)
         for note in volume.notes:
             stage.note(note)
 

@@ -20,10 +20,10 @@ from morphoscope.kinds.solids import POINT_CLOUD
 from morphoscope.scenes.deformable_surfaces.reading import point_cloud_code
 from morphoscope.scripts import script
 from morphoscope.stage.in_common import in_common
-from morphoscope.stage.panels import Colour, Dots, Table
+from morphoscope.stage.panels import Chart, Dots, Table
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
-from morphoscope.widgets.charts import curve_chart
+from morphoscope.widgets.charts import curve_chart, numbered
 from morphoscope.widgets.solid import Solid
 from morphoscope.workspace.intake import Own, from_value
 from morphoscope.workspace.sources import Source, SourceMenu
@@ -48,21 +48,16 @@ _FULL_COLOUR = 0.12  # the displacement that has it
 
 class Superquadrics:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self._settings = settings.under("quadric.")
+        key = self._settings.key
         own = Own(POINT_CLOUD, from_value(_own_cloud), partial(point_cloud_code, "points"), self._show_tab)
-        self._clouds = SourceMenu(
-            settings,
-            _CLOUDS,
-            "Your own points",
-            own,
-            key="quadric.data",
-            owns=("quadric.step", "quadric.camera"),
-        )
-        self._solid = Solid(settings, "quadric.camera")
+        owned = (key("step"), key("camera"))
+        self._clouds = SourceMenu(settings, _CLOUDS, "Your own points", own, key=key("data"), owns=owned)
+        self._solid = Solid(settings, key("camera"))
         self._global, self._skinned = in_common(_global_fit), in_common(GlobalFit.with_skin, 8)
 
     def _show_tab(self) -> None:
-        self._settings["tab"] = "superquadrics"
+        self._settings.whole["tab"] = "superquadrics"
 
     def draw(self, stage: Stage) -> None:
         cloud = self._clouds.choose(stage, "Points")
@@ -71,52 +66,47 @@ class Superquadrics:
         stage.hint = (
             "Press play: an ellipsoid turns, squares, tapers and bends, and then its skin takes the detail."
         )
-        stiffness = None
-        if stage.toggle("quadric.local", "Local displacements", True, on_change=self._to_end):
-            stiffness = 10 ** stage.slider(
-                "quadric.stiffness",
-                "Stiffness of the skin",
-                -2.5,
-                -3.5,
-                0.5,
-                0.25,
-                text=lambda power: f"{10**power:.2g}",
-                on_change=self._to_end,
-            )
-        shown = stage.toggle("quadric.points", "Show the points", True)
-        fit = self._skinned(self._global(cloud), stiffness)
-        last = len(fit.shapes) - 1
-        step = stage.player("quadric.step", "Evolution", last, last, 6, text=f"Step {{}} of {last}".format)
-        stage.lead("quadric.step", "quadric.stiffness")
-        stage.script = partial(_script, self._clouds.code, stiffness, step)
-        vertices, points = fit.vertices(step), cloud.points[:: -(-len(cloud.points) // _SHOWN_POINTS)]
-        # The view is of unit size about zero, since single precision cannot hold a small object far away.
-        middle = (points.min(0) + points.max(0)) / 2
-        radius = 1.1 * np.linalg.norm(points - middle, axis=1).max()
-        mesh = Mesh((vertices - middle) / radius, fit.triangles, _colours(fit.displacements[step]))
-        caption = f"{fit.distances[step]:.2g} from the points (root mean square)."
-        stage.show(
-            self._solid.panel(
-                stage,
-                [mesh],
-                marks=[Dots((points - middle) / radius, "pale", 3)] if shown else [],
-                title="Global shape"
-                if step <= fit.global_steps
-                else "Displaced outwards (red) and inwards (blue)",
-                caption=f"{caption} {fit.stop_reason}" if step == last else caption,
-            )
-        )
+        with stage.under(self._settings.prefix):
+            stiffness = self._choose_stiffness(stage)
+            with_points = stage.toggle("points", "Show the points", True)
+            fit = self._skinned(self._global(cloud), stiffness)
+            step = stage.run("step", "Evolution", len(fit.shapes) - 1, 6)
+            stage.lead("step", "stiffness")
+        self._show_surface(stage, cloud, fit, step, with_points)
         tables = _parameters(fit.shapes[step], fit.shape, cloud.planted)
         for table in tables[:1] if stage.presenting else tables:
             stage.show(table, share=0, aside=True)
-        chart = curve_chart(_energies(fit), "step", at=step, key="quadric.energy", title="Energy (log₁₀)")
-        stage.show(chart, aside=True)
+        stage.show(_energy_chart(fit, step), aside=True)
+        stage.script = partial(_script, self._clouds.code, stiffness, step)
         for format in MESH_FORMATS:
-            make = partial(encode_mesh, vertices, fit.triangles, format)
+            make = partial(_encoded, fit, step, format)
             stage.export(f"The surface ({format.upper()})", f"superquadric.{format}", make)
 
-    def _to_end(self) -> None:
-        self._settings.forget("quadric.step")
+    def _choose_stiffness(self, stage: Stage) -> float | None:
+        """None for the global shape alone."""
+        to_end = partial(self._settings.forget, "step")
+        if not stage.toggle("local", "Local displacements", True, on_change=to_end):
+            return None
+        slider = partial(stage.slider, text=lambda power: f"{10**power:.2g}", on_change=to_end)
+        return 10 ** slider("stiffness", "Stiffness of the skin", -2.5, -3.5, 0.5, 0.25)
+
+    def _show_surface(
+        self, stage: Stage, cloud: Cloud, fit: SuperquadricFit, step: int, with_points: bool
+    ) -> None:
+        points = cloud.points[:: -(-len(cloud.points) // _SHOWN_POINTS)]
+        # The view is of unit size about zero, since single precision cannot hold a small object far away.
+        middle = (points.min(0) + points.max(0)) / 2
+        radius = 1.1 * np.linalg.norm(points - middle, axis=1).max()
+        mesh = Mesh((fit.vertices(step) - middle) / radius, fit.triangles, _colours(fit.displacements[step]))
+        marks = [Dots((points - middle) / radius, "pale", 3)] if with_points else []
+        title = "Global shape" if step <= fit.global_steps else "Displaced outwards (red) and inwards (blue)"
+        ending = f" {fit.stop_reason}" * (step == len(fit.shapes) - 1)
+        caption = f"{fit.distances[step]:.2g} from the points (root mean square).{ending}"
+        stage.show(self._solid.panel(stage, [mesh], marks=marks, title=title, caption=caption))
+
+
+def _encoded(fit: SuperquadricFit, step: int, format: str) -> bytes:
+    return encode_mesh(fit.vertices(step), fit.triangles, format)
 
 
 def _own_cloud(points: Array) -> Cloud:
@@ -144,9 +134,11 @@ def _colours(displacements: Array) -> Array:
     return np.asarray(_PLAIN + np.abs(share) * (np.where(share > 0, _RAISED, _SUNK) - _PLAIN))
 
 
-def _energies(fit: SuperquadricFit) -> dict[str, tuple[Colour, Array]]:
-    curve = np.column_stack([np.arange(len(fit.energies)), np.log10(fit.energies.sum(1) + 1e-16)])
-    return {"energy": ("method", curve)}
+def _energy_chart(fit: SuperquadricFit, step: int) -> Chart:
+    curve = numbered(np.log10(fit.energies.sum(1) + 1e-16))
+    return curve_chart(
+        {"energy": ("method", curve)}, "step", at=step, key="quadric.energy", title="Energy (log₁₀)"
+    )
 
 
 def _parameters(shape: Superquadric, final: Superquadric, planted: Superquadric | None) -> list[Table]:

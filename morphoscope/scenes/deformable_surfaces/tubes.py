@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,16 +19,17 @@ from engine.pixels import to_bytes
 from engine.render.mesh import Mesh
 from engine.render.shading import to_display
 from morphoscope.kinds.solids import MOST_VIEWS, VIEW_PIXELS, VIEWS
+from morphoscope.scenes.segmenting import Outlines
 from morphoscope.scenes.sketch import Sketch
 from morphoscope.scripts import keywords, literal, script
 from morphoscope.stage.drawing import Drawing
 from morphoscope.stage.once import Once
-from morphoscope.stage.panels import Lines, Mark, Message, Picture
+from morphoscope.stage.panels import Chart, Lines, Mark, Message, Picture
 from morphoscope.stage.request import Gesture
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
 from morphoscope.stage.strokes import Stroke
-from morphoscope.widgets.charts import curve_chart, strokes
+from morphoscope.widgets.charts import curve_chart, numbered
 from morphoscope.widgets.solid import Solid
 from morphoscope.workspace.intake import Own
 from morphoscope.workspace.items import Item
@@ -60,69 +62,72 @@ def _real_pear(index: int, path: Path) -> Source[StillLife]:
 
 class Tubes:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._sketch = settings, Sketch()
+        self._settings, self._sketch = settings.under("tube."), Sketch()
+        key = self._settings.key
         measured = {
             f"eth80-{path.stem.split('-')[0]}": _real_pear(index, path)
             for index, path in enumerate(eth80_pears())
         }
         own = Own(VIEWS, lru_cache(2)(_own_life), _own_code, self._show_tab, most=MOST_VIEWS)
-        self._photos = SourceMenu(
-            settings,
-            _EXAMPLES | measured,
-            "Your own photos",
-            own,
-            key="tube.data",
-            owns=("tube.azimuth*", "tube.camera"),
-        )
+        sources, owned = _EXAMPLES | measured, (key("azimuth*"), key("camera"))
+        self._photos = SourceMenu(settings, sources, "Your own photos", own, key=key("data"), owns=owned)
         # These two start afresh when photos are added, so that the new ones are used.
-        Scope(settings.desk, "tube.set", self._photos.subject, ("tube.views", "tube.step"))
-        Scope(settings.desk, "tube.first", self._first_photos, ("tube.spine",))
-        self._drawing = Drawing(settings, "tube.spine", 1, resets=("tube.step",))
-        self._solid = Solid(settings, "tube.camera", angles=(35, 15))
+        Scope(settings.desk, key("set"), self._photos.subject, (key("views"), key("step")))
+        Scope(settings.desk, key("first"), self._first_photos, (key("spine"),))
+        self._drawing = Drawing(settings, key("spine"), 1, resets=(key("step"),))
+        self._solid = Solid(settings, key("camera"), angles=(35, 15))
         self._fit, self._frame = lru_cache(8)(_fit), lru_cache(2)(_frame)
         self._pictures = lru_cache(1)(lambda life: [to_bytes(view.image) for view in life.views])
 
     def _show_tab(self) -> None:
-        self._settings["tab"] = "photos"
+        self._settings.whole["tab"] = "photos"
 
     def _first_photos(self) -> Subject:
         """Those that the spine is drawn on."""
         return Subject(self._photos.ids[:1]) if self._photos.ids else self._photos.subject()
 
     def draw(self, stage: Stage) -> None:
-        life = self._photos.choose(stage, "Photos")
-        if life is None:
-            return
+        if life := self._photos.choose(stage, "Photos"):
+            with stage.under(self._settings.prefix):
+                self._draw_tube(stage, life)
+
+    def _draw_tube(self, stage: Stage, life: StillLife) -> None:
         stage.hint = (
             "Draw a line along the middle of the object in the first photo, and a tube inflates from it."
         )
         ready = [] if life.spine is None else [Stroke(life.spine)]
         spines = self._drawing.strokes(ready, lambda stroke: perimeter(stroke.points, closed=False) >= 2)
-        azimuths, forces = self._azimuths(stage, life), self._forces(stage)
-        photos = self._pictures(life)
-        first = partial(
-            Picture, key="tube.photo", image=photos[0], on_gesture=partial(self._follow, stage, life)
-        )
+        azimuths, forces = self._choose_azimuths(stage, life), self._choose_forces(stage)
         if not spines:
             advice = "Draw a line along the middle of the object, and stop a little short of its ends."
-            stage.show(first(marks=self._sketch.marks), Message(key="tube.advice", paragraphs=[advice]))
+            stage.show(self._first_photo(stage, life, []), Message(key="tube.advice", paragraphs=[advice]))
             return
         fit = self._fit(life, spines[0], azimuths, **forces)
-        last = len(fit.tubes) - 1
-        step = stage.player("tube.step", "Inflation", last, last, 18, text=f"Step {{}} of {last}".format)
-        stage.lead("tube.step", "tube.views" if len(photos) > 1 else "tube.expansion")
+        step = stage.run("step", "Inflation", len(fit.tubes) - 1, 18)
+        stage.lead("step", "views" if len(life.views) > 1 else "expansion")
+        mesh = self._show_fit(stage, life, fit, step, azimuths)
         stage.script = partial(_script, self._photos.code, spines[0], azimuths, step, forces)
-        mesh, shown, silhouettes, marks = self._frame(fit, step)
+        for format in MESH_FORMATS:
+            stage.export(f"The tube ({format.upper()})", f"tube.{format}", partial(_encoded, mesh, format))
+
+    def _first_photo(self, stage: Stage, life: StillLife, marks: list[Mark], **panel: Any) -> Picture:
+        image, follow = self._pictures(life)[0], partial(self._follow, stage, life)
+        return Picture(
+            key="tube.photo", image=image, marks=self._sketch.marks or marks, on_gesture=follow, **panel
+        )
+
+    def _show_fit(
+        self, stage: Stage, life: StillLife, fit: TubeFit, step: int, azimuths: tuple[float, ...]
+    ) -> Mesh:
+        """Gives the tube in the photos' pixels."""
+        photos, (mesh, shown, silhouettes, marks) = self._pictures(life), self._frame(fit, step)
         scores = [f"Dice {dice(*pair):.3f}" for pair in zip(silhouettes, life.masks, strict=False)]
         scores += [""] * len(photos)
-        main = (
-            first(marks=self._sketch.marks or marks[0], title="The spine and the outline", caption=scores[0]),
-            self._solid.panel(
-                stage,
-                [shown],
-                title="The tube, in the photo's colours",
-                caption=fit.stop_reason * (step == last),
-            ),
+        ending = fit.stop_reason * (step == len(fit.tubes) - 1)
+        stage.show(
+            self._first_photo(stage, life, marks[0], title="The spine and the outline", caption=scores[0]),
+            self._solid.panel(stage, [shown], title="The tube, in the photo's colours", caption=ending),
+            share=2.1,
         )
         further = [
             Picture(
@@ -134,60 +139,42 @@ class Tubes:
             )
             for at in range(1, len(azimuths))
         ]
-        curve = np.column_stack([np.arange(last + 1), fit.energies])
-        chart = curve_chart(
-            {"energy": ("method", curve)},
-            "step",
-            at=step,
-            key="tube.energy",
-            title="Image energy along the outline",
-            share=2,
-        )
-        stage.show(*main, share=2.1)
         if stage.presenting:
             for row in filter(None, (further[::2], further[1::2])):
                 stage.show(*row, aside=True)
         else:
-            stage.show(*further, chart)
-        for format in MESH_FORMATS:
-            stage.export(f"The tube ({format.upper()})", f"tube.{format}", partial(_encoded, mesh, format))
+            stage.show(*further, _energy_chart(fit, step))
+        return mesh
 
-    def _azimuths(self, stage: Stage, life: StillLife) -> tuple[float, ...]:
+    def _choose_azimuths(self, stage: Stage, life: StillLife) -> tuple[float, ...]:
         count = len(life.views)
         if count > 1:
-            count = stage.count("tube.views", "Photos used", count, 1, count, on_change=self._to_end)
-        further = [
-            stage.slider(
-                f"tube.azimuth{at + 1}",
-                f"Photo {at + 1}, from the right by",
-                life.azimuths[at],
-                -180,
-                180,
-                1,
-                text="{:g}°".format,
-                on_change=self._to_end,
-            )
+            count = stage.count("views", "Photos used", count, 1, count, on_change=self._to_end)
+        slider = partial(
+            stage.slider, low=-180, high=180, step=1, text="{:g}°".format, on_change=self._to_end
+        )
+        return 0, *(
+            slider(f"azimuth{at + 1}", f"Photo {at + 1}, from the right by", life.azimuths[at])
             for at in range(1, count)
-        ]
-        return 0, *further
+        )
 
-    def _forces(self, stage: Stage) -> dict[str, float]:
+    def _choose_forces(self, stage: Stage) -> dict[str, float]:
         slider = partial(stage.slider, on_change=self._to_end)
-        forces = {"expansion": slider("tube.expansion", "Expansion", 0.3, 0, 0.6)}
+        forces = {"expansion": slider("expansion", "Expansion", 0.3, 0, 0.6)}
         with stage.placed("The tube's material"):
-            forces["stiffness"] = slider("tube.stiffness", "Stiffness", 2, 0.5, 50, 0.5)
-            forces["symmetry"] = slider("tube.symmetry", "Symmetry", 0.5, 0.05, 5, 0.05)
+            forces["stiffness"] = slider("stiffness", "Stiffness", 2, 0.5, 50, 0.5)
+            forces["symmetry"] = slider("symmetry", "Symmetry", 0.5, 0.05, 5, 0.05)
         return forces
 
     def _follow(self, stage: Stage, life: StillLife, gesture: Gesture) -> None:
         path = self._sketch.follow(gesture, life.views[0].image.shape)
         if path is not None and perimeter(path, closed=False) >= 4:
             self._drawing.replace([Stroke(path)])
-            self._settings["tube.step"] = 0
+            self._settings["step"] = 0
             stage.playback.start()
 
     def _to_end(self) -> None:
-        self._settings.forget("tube.step")
+        self._settings.forget("step")
 
 
 def _own_life(*batches: Item[list[Array]]) -> StillLife:
@@ -238,16 +225,19 @@ def _frame(fit: TubeFit, step: int) -> tuple[Mesh, Mesh, list[Array], list[list[
     silhouettes = fit.silhouettes(step)
     marks: list[list[Mark]] = [
         [
-            *(
-                [Lines(strokes([np.vstack([each, each[:1]]) for each in contours_of(mask)]), "bright")]
-                if mask.any()
-                else []
-            ),
+            *([Outlines(contours_of(mask)).lines(width=2.0)] if mask.any() else []),
             Lines(view.project(fit.spines[step]), "cool", 3),
         ]
         for view, mask in zip(fit.views, silhouettes, strict=True)
     ]
     return mesh, shown, silhouettes, marks
+
+
+def _energy_chart(fit: TubeFit, step: int) -> Chart:
+    curve, title = numbered(fit.energies), "Image energy along the outline"
+    return curve_chart(
+        {"energy": ("method", curve)}, "step", at=step, key="tube.energy", title=title, share=2
+    )
 
 
 def _encoded(mesh: Mesh, format: str) -> bytes:

@@ -1,6 +1,6 @@
 """The elastic bodies scene: a simulation that can be played, scrubbed, changed on the way, and grabbed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -23,6 +23,7 @@ from engine.deformable.elastic.world import World
 from engine.formats.mesh_files import encode_mesh
 from engine.formats.movies import encode_mp4
 from engine.progress import tracked
+from engine.render.mesh import Mesh
 from engine.render.shading import to_display
 from morphoscope.scenes.elastic_bodies.log import decode_log, encode_log, opening_log, run_script
 from morphoscope.scenes.elastic_bodies.worlds import Worlds
@@ -59,28 +60,16 @@ class ElasticBodiesScene:
         self._grip: Grip | None = None
 
     def draw(self, stage: Stage) -> None:
-        def start_afresh() -> None:
-            stage.playback.stop()
-            self._settings.forget("log", "step", "camera")
-
         if not (chosen := self._worlds.choose(stage)):
             return
         timeline = self._timeline(chosen.run)
         world = timeline.world
         tool = stage.choice("tool", "", {"grab": "Grab", "look": "Look around"}, buttons=True)
-        at = stage.player(
-            "step",
-            "Time",
-            world.opening_step,
-            _LAST_STEP,
-            _RATE,
-            text=lambda step: f"{step / _RATE:.2f} s",
-            most=2,
-        )
+        at = stage.player("step", "Time", world.opening_step, _LAST_STEP, _RATE, text=_seconds, most=2)
         log = self._log(world)
         self._choose_conditions(stage, world, conditions_at(world.conditions, log, at), at)
         by_strain = stage.toggle("strain", f"Colour by strain, up to {world.strain_scale:.0%}")
-        stage.buttons("", {"Start again": start_afresh})
+        stage.buttons("", {"Start again": partial(self._start_again, stage)})
 
         moments, view = timeline.run(log, at), self._view(world)
         positions = moments[at].positions.astype(float)
@@ -92,20 +81,12 @@ class ElasticBodiesScene:
         stage.show(_energy_chart(moments), aside=True)
         stage.lead("step", "wind" if self._settings.holds("scene", "flag") else "stretch")
         stage.script = partial(run_script, chosen.code, log, at)
-
-        def film() -> bytes:
-            shown = moments[::2]
-            frames = (
-                view.picture([world.mesh(moment.positions.astype(float), by_strain), *world.props])
-                for moment in shown
-            )
-            return encode_mp4(tracked("Filming", frames, len(shown)), _RATE / 2)
-
-        for format in ("glb", "obj", "ply"):
-            make = partial(encode_mesh, body.vertices, body.triangles, format, to_display(body.colours))
-            stage.export(f"The mesh ({format.upper()})", f"elastic-body.{format}", make)
-        stage.export("The run so far (MP4)", "elastic-body.mp4", film, holds_work=False)
+        _offer_exports(stage, body, partial(_film, view, world, moments, by_strain))
         stage.hint = "grab it and pull, or press play and change the wind. Drag the background to turn."
+
+    def _start_again(self, stage: Stage) -> None:
+        stage.playback.stop()
+        self._settings.forget("log", "step", "camera")
 
     def _log(self, world: World) -> Sequence[Deed]:
         def fits(deed: Deed) -> bool:
@@ -141,21 +122,12 @@ class ElasticBodiesScene:
         for name in (name for name in _LABELS if name in APPLIES[world.body.kind]):
             value = self._settings[name] = float(getattr(now, name))
             with stage.placed("side" if name in ("wind", *_STIFFNESSES) else "Gravity, damping and contact"):
+                label, on_change = _LABELS[name], partial(changed, name)
                 if name == "self_collision":
-                    stage.toggle(name, _LABELS[name], bool(value), on_change=partial(changed, name))
+                    stage.toggle(name, label, bool(value), on_change=on_change)
                 else:
                     text = (lambda power: f"× {10**power:.3g}") if name in _STIFFNESSES else "{:g}".format
-                    low, high = RANGES[name]
-                    stage.slider(
-                        name,
-                        _LABELS[name],
-                        value,
-                        low,
-                        high,
-                        0.05,
-                        text=text,
-                        on_change=partial(changed, name),
-                    )
+                    stage.slider(name, label, value, *RANGES[name], 0.05, text=text, on_change=on_change)
 
     def _grab(
         self, stage: Stage, world: World, view: Solid, positions: Array, at: int, gesture: Gesture
@@ -168,16 +140,26 @@ class ElasticBodiesScene:
             self._grip = None
             self._record(stage, world, Deed(at, RELEASE))
         else:
-            self._record(
-                stage,
-                world,
-                Deed(
-                    at,
-                    GRAB,
-                    self._grip.vertex,
-                    *np.rint(self._grip.anchor(gesture) / UNIT).astype(int).tolist(),
-                ),
-            )
+            anchor = np.rint(self._grip.anchor(gesture) / UNIT).astype(int).tolist()
+            self._record(stage, world, Deed(at, GRAB, self._grip.vertex, *anchor))
+
+
+def _seconds(step: int) -> str:
+    return f"{step / _RATE:.2f} s"
+
+
+def _film(view: Solid, world: World, moments: Sequence[Moment], by_strain: bool) -> bytes:
+    shown = moments[::2]
+    bodies = (world.mesh(moment.positions.astype(float), by_strain) for moment in shown)
+    frames = (view.picture([body, *world.props]) for body in bodies)
+    return encode_mp4(tracked("Filming", frames, len(shown)), _RATE / 2)
+
+
+def _offer_exports(stage: Stage, body: Mesh, film: Callable[[], bytes]) -> None:
+    for format in ("glb", "obj", "ply"):
+        make = partial(encode_mesh, body.vertices, body.triangles, format, to_display(body.colours))
+        stage.export(f"The mesh ({format.upper()})", f"elastic-body.{format}", make)
+    stage.export("The run so far (MP4)", "elastic-body.mp4", film, holds_work=False)
 
 
 def _energy_chart(moments: Sequence[Moment]) -> Chart:

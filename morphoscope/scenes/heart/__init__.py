@@ -1,6 +1,7 @@
 """The heart page: one click tracks the left ventricle, and a surface beats through its outlines."""
 
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,7 +34,7 @@ from morphoscope.stage.request import Gesture
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
 from morphoscope.stage.strokes import Stroke, encode_strokes
-from morphoscope.widgets.charts import curve_chart
+from morphoscope.widgets.charts import curve_chart, numbered
 from morphoscope.widgets.solid import Solid
 from morphoscope.workspace.intake import Own, from_value
 from morphoscope.workspace.sources import SourceMenu
@@ -42,6 +43,16 @@ _MOST_STROKES = 100
 _LEAST_AREA = 6  # square pixels, of a drawn outline
 _FULL_COLOUR_MM = 10
 _SCALE = np.array([[60, 105, 200], [120, 195, 215], [245, 225, 140], [240, 140, 65], [205, 45, 50]]) / 255
+
+
+class _Place(NamedTuple):
+    """The slice and phase on screen, with the hand work on their study."""
+
+    case: Case
+    clicks: list[Stroke]
+    outlines: tuple[Stroke, ...]
+    slice: int
+    phase: int
 
 
 class HeartScene:
@@ -73,67 +84,65 @@ class HeartScene:
         close_up = stage.toggle("close", "Close-up", True)
         stage.buttons("", {"Clear corrections": partial(self._drawing.replace, clicks) if outlines else None})
         if isinstance(beat, Beat):
-            with stage.placed("Slices that count"):
-                low, high = (
-                    stage.count("from", "From", 1, 1, slices),
-                    stage.count("to", "To", slices, 1, slices),
-                )
-            beat = self._trimmed(study, beat, low - 1, high)
-            stage.script = lambda: beat_script(
-                self._menu.code, clicks[0], outlines, range(low - 1, high), slices
-            )
+            counted = _choose_counted(stage, slices)
+            beat = self._trimmed(study, beat, counted.start, counted.stop)
+            stage.script = partial(beat_script, self._menu.code, clicks[0], outlines, counted, slices)
         for note in (*study.notes, "For research and teaching, not for diagnosis."):
             stage.note(note)
         phase = self._phase(stage, phases, 0 if isinstance(beat, str) else beat.ventricle.end_systole)
-
         stage.lead("phase", "slice")
 
-        def follow(gesture: Gesture) -> None:
-            stage.playback.stop()
-            path = self._sketch.follow(gesture, study.frames.shape[2:])
-            if path is not None and len(path) == 1:
-                click = click_on(index, *path[0])
-                if isinstance(refusal := self._beat(case, click, ()), str):  # a drawn outline would excuse it
-                    raise InputError(refusal)
-                self._drawing.replace([click, *outlines])
-            elif path is not None:
-                if abs(signed_area(path)) < _LEAST_AREA:
-                    raise InputError("That line encloses nothing. Draw all the way round the cavity.")
-                kept = [stroke for stroke in outlines if stroke.tags != (index, phase)]
-                start = clicks or [click_on(index, *path.mean(0))]
-                self._drawing.replace([*start, *kept, Stroke(path, (index, phase))])
-
-        def leaf(factor: float) -> None:
-            now = self._settings.integer("slice", index + 1, 1, slices)
-            self._settings["slice"] = min(max(now + int(np.sign(factor - 1)), 1), slices)
-
-        marks: list[Mark] = [Dots(click.points, "cool", 7) for click in clicks if click.tags == (index,)]
-        window, white = (beat.window, beat.white) if close_up and isinstance(beat, Beat) else (None, 1.0)
-        picture = partial(
-            Picture,
-            key="slice",
-            image=self._picture(study, index, phase, white),
-            window=window,
-            title=f"Slice {index + 1}",
-            on_gesture=follow,
-            on_zoom=leaf,
-        )
+        place = _Place(case, clicks, outlines, index, phase)
+        picture = self._slice(stage, place, beat if isinstance(beat, Beat) else None, close_up)
         if isinstance(beat, str):
-            stage.show(picture(marks=marks + self._sketch.marks), Message(key="advice", paragraphs=[beat]))
+            stage.show(picture, Message(key="advice", paragraphs=[beat]))
             return
-        contour, caption = beat.contours[index, phase], "No cavity is counted here"
-        if np.isfinite(contour).all():
-            by_hand = any(stroke.tags == (index, phase) for stroke in outlines)
+        stage.show(picture, self._surface(stage, study, beat, index, phase), share=2.5)
+        stage.show(*_measures(beat.ventricle.volumes, case.true_volumes, phase))
+        _offer_exports(stage, study, beat, phase)
+
+    def _slice(self, stage: Stage, place: _Place, beat: Beat | None, close_up: bool) -> Picture:
+        study, at = place.case.study, (place.slice, place.phase)
+        marks: list[Mark] = [Dots(click.points, "cool", 7) for click in place.clicks if click.tags == at[:1]]
+        caption = "No cavity is counted here" if beat else ""
+        if beat and np.isfinite(contour := beat.contours[at]).all():
+            by_hand = any(stroke.tags == at for stroke in place.outlines)
             marks.append(Lines(_closed(contour), "warm" if by_hand else "bright", 2.5))
             area = abs(signed_area(contour)) * np.prod(study.spacing) / 100
             caption = f"{area:.1f} cm², {'drawn by hand' if by_hand else 'tracked'}"
-        stage.show(
-            picture(marks=marks + self._sketch.marks, caption=caption),
-            self._surface(stage, study, beat, index, phase),
-            share=2.5,
+        window, white = (beat.window, beat.white) if close_up and beat else (None, 1.0)
+        return Picture(
+            key="slice",
+            title=f"Slice {place.slice + 1}",
+            caption=caption,
+            image=self._picture(study, *at, white),
+            window=window,
+            marks=marks + self._sketch.marks,
+            on_gesture=partial(self._follow, stage, place),
+            on_zoom=partial(self._scroll, place.slice, len(study.frames)),
         )
-        stage.show(*_measures(beat.ventricle.volumes, case.true_volumes, phase))
-        _offer(stage, study, beat, phase)
+
+    def _follow(self, stage: Stage, place: _Place, gesture: Gesture) -> None:
+        stage.playback.stop()
+        path, at = self._sketch.follow(gesture, place.case.study.frames.shape[2:]), (place.slice, place.phase)
+        if path is None:
+            return
+        click = click_on(place.slice, *path.mean(0))
+        if len(path) == 1:
+            if isinstance(
+                refusal := self._beat(place.case, click, ()), str
+            ):  # a drawn outline would excuse it
+                raise InputError(refusal)
+            self._drawing.replace([click, *place.outlines])
+            return
+        if abs(signed_area(path)) < _LEAST_AREA:
+            raise InputError("That line encloses nothing. Draw all the way round the cavity.")
+        kept = [stroke for stroke in place.outlines if stroke.tags != at]
+        self._drawing.replace([*(place.clicks or [click]), *kept, Stroke(path, at)])
+
+    def _scroll(self, index: int, slices: int, factor: float) -> None:
+        now = self._settings.integer("slice", index + 1, 1, slices)
+        self._settings["slice"] = min(max(now + int(np.sign(factor - 1)), 1), slices)
 
     def _beat(self, case: Case, click: Stroke, outlines: tuple[Stroke, ...]) -> Beat | str:
         """Cached on the link's text, so that a click which was tried out is not tracked again."""
@@ -165,6 +174,13 @@ class HeartScene:
         return self._solid.panel(stage, [mesh], marks=marks, title="The left ventricle", caption=caption)
 
 
+def _choose_counted(stage: Stage, slices: int) -> range:
+    with stage.placed("Slices that count"):
+        return range(
+            stage.count("from", "From", 1, 1, slices) - 1, stage.count("to", "To", slices, 1, slices)
+        )
+
+
 def _fits(study: CardiacStudy, stroke: Stroke) -> bool:
     slices, phases, height, width = study.frames.shape
     return (
@@ -191,8 +207,7 @@ def _measures(volumes: Array, truth: Array | None, phase: int) -> tuple[Chart, T
     named: dict[str, tuple[Colour, Array]] = {"Tracked": ("method", volumes)}
     if truth is not None:
         named["True"] = ("muted", truth)
-    numbers = np.arange(1, len(volumes) + 1)
-    curves = {name: (colour, np.column_stack([numbers, each])) for name, (colour, each) in named.items()}
+    curves = {name: (colour, numbered(each, 1)) for name, (colour, each) in named.items()}
     rows = [
         (name, f"{each.max():.0f} ml", f"{each.min():.0f} ml", f"{ejection_fraction(each):.1%}")
         for name, (_, each) in named.items()
@@ -205,7 +220,7 @@ def _measures(volumes: Array, truth: Array | None, phase: int) -> tuple[Chart, T
     )
 
 
-def _offer(stage: Stage, study: CardiacStudy, beat: Beat, phase: int) -> None:
+def _offer_exports(stage: Stage, study: CardiacStudy, beat: Beat, phase: int) -> None:
     ventricle = beat.ventricle
 
     def mesh(format: str) -> bytes:

@@ -118,9 +118,8 @@ def trimmed(study: CardiacStudy, beat: Beat, start: int, stop: int) -> Beat | st
 
 def beat_script(loading: str, click: Stroke, outlines: Sequence[Stroke], counted: range, slices: int) -> str:
     drawn = "".join(f"\n    {stroke.tags}: {literal(stroke.points)}," for stroke in outlines)
-    arguments = f"{click.tags[0]}, {literal(tuple(click.points[0]))}" + ", corrections=corrections" * bool(
-        outlines
-    )
+    arguments = f"{click.tags[0]}, {literal(tuple(click.points[0]))}"
+    arguments += ", corrections=corrections" if outlines else ""
     left_out = [index for index in range(slices) if index not in counted]
     return script(
         loading,

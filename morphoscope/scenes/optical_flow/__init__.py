@@ -13,9 +13,11 @@ from morphoscope.scenes.optical_flow.window import draw_window
 from morphoscope.stage.once import Once
 from morphoscope.stage.panels import Picture
 from morphoscope.stage.settings import Settings
-from morphoscope.stage.stage import Stage
+from morphoscope.stage.stage import Stage, Tab
 from morphoscope.workspace.intake import Own
 from morphoscope.workspace.sources import Source, SourceMenu
+
+_TABS = {"dense": Tab("Dense flow", draw_dense), "window": Tab("One window", draw_window)}
 
 
 def _code(name: str, arguments: str = "") -> str:
@@ -67,7 +69,7 @@ class FlowScene:
         self._own_frames = OwnFrames(self.menu)
 
     def draw(self, stage: Stage) -> None:
-        tab = stage.tabs({"dense": "Dense flow", "window": "One window"})
+        draw_tab = stage.tab(_TABS)
         # A link to a pair that is not here keeps its place in the menu, so that no other is shown for it.
         linked = {
             name: Source(name.capitalize(), _refuse)
@@ -86,7 +88,7 @@ class FlowScene:
             caption = "Flow needs two pictures, and this is one. Add the second, or open a video."
             stage.show(Picture(key="alone", title="One picture", image=chosen.frames[0], caption=caption))
             return
-        (draw_dense if tab == "dense" else draw_window)(stage, study, study.code(code))
+        draw_tab(stage, study, study.code(code))
 
 
 def _refuse() -> Study | Clip:

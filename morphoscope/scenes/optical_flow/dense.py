@@ -1,10 +1,11 @@
 """The tab that plays dense flow level by level, beside Lucas-Kanade at a single scale."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from engine.alignment.flow import SMOOTHNESS, optical_flow
+from engine.alignment.flow import SMOOTHNESS, FlowLevel, optical_flow
 from engine.alignment.flow_colours import colour_wheel, flow_colours
 from engine.alignment.flow_fields import endpoint_error, lengths, pull_back
 from engine.arrays import Array
@@ -14,9 +15,9 @@ from engine.pixels import to_bytes
 from morphoscope.scenes.optical_flow.marks import arrows
 from morphoscope.scenes.optical_flow.study import Study
 from morphoscope.scripts import script
-from morphoscope.stage.panels import Lines, Mark, Panel, Picture
+from morphoscope.stage.panels import Chart, Lines, Mark, Picture
 from morphoscope.stage.stage import Stage
-from morphoscope.widgets.charts import curve_chart
+from morphoscope.widgets.charts import curve_chart, numbered
 from morphoscope.widgets.heat import heat
 
 _WHEEL = to_bytes(colour_wheel(200))
@@ -27,7 +28,7 @@ _BASELINE = -1  # in place of a level
 
 
 @dataclass(frozen=True)
-class _Shown:
+class _Rendering:
     image: Array
     marks: tuple[Mark, ...] = ()
 
@@ -40,84 +41,69 @@ def draw_dense(stage: Stage, study: Study, images_code: str) -> None:
     smoothness = stage.slider("smoothness", "Smoothness", SMOOTHNESS, 0.1, 8, 0.1)
     levels = study.levels(smoothness)
     last = len(levels) - 1
-    index = stage.player(
-        "level",
-        "Level",
-        last,
-        last,
-        1.5,
-        text=lambda step: _size(levels[step].scale, levels[step].first.shape),
-    )
+    index = stage.player("level", "Level", last, last, 1.5, text=lambda at: _size(levels[at]))
+    stage.lead("level", "view")
     stage.hint = (
         "press play. Large motions are small on a coarse level, and each finer level only corrects the last."
     )
     errors = [*study.recall(_errors, smoothness), study.recall(_baseline_error)]
-    measure = "Mean error {:.2f} px" if known else "Mean mismatch {:.1f}%"
-    scale = f"; brightest is {_WORST_ERROR:g} px" if known else f"; brightest is {_WORST_MISMATCH:.0%}"
-    caption = measure + {"error": scale, "arrows": "; arrows not at true length"}.get(view, "")
 
     def picture(key: str, title: str, level: int) -> Picture:
-        shown = study.recall(_shown, SMOOTHNESS if level == _BASELINE else smoothness, level, view)
-        return Picture(
-            key=key, title=title, caption=caption.format(errors[level]), image=shown.image, marks=shown.marks
-        )
+        shown = study.recall(_rendered, SMOOTHNESS if level == _BASELINE else smoothness, level, view)
+        caption = _caption(errors[level], view, known)
+        return Picture(key=key, title=title, caption=caption, image=shown.image, marks=shown.marks)
 
-    stage.show(
-        picture("flow", "Coarse to fine", index),
-        picture("baseline", "Lucas–Kanade at one scale", _BASELINE),
-        share=1.6,
-    )
-    seen = study.recall(_at_level, which == "second", levels[index].first.shape)
-    panels: list[Panel] = [
-        Picture(key="image", title=f"The {which} image", caption="As this level sees it", image=seen)
-    ]
-    if known:
-        panels.append(
-            Picture(
-                key="truth",
-                title="True flow",
-                caption="Black is unknown" if study.recall(_has_gaps) else "Known at every pixel",
-                image=study.recall(_truth),
-            )
-        )
-    panels.append(
-        Picture(
-            key="wheel", title="Direction", caption=f"Rim: {study.fastest:.1f} px", image=_WHEEL, share=0.6
-        )
-    )
-    steps = np.arange(1, len(levels) + 1)
-    chart = curve_chart(
-        {
-            "coarse to fine": ("method", np.column_stack([steps, errors[:-1]])),
-            "one scale": ("baseline", np.column_stack([steps, np.full(len(steps), errors[_BASELINE])])),
-        },
+    baseline = picture("baseline", "Lucas–Kanade at one scale", _BASELINE)
+    stage.show(picture("flow", "Coarse to fine", index), baseline, share=1.6)
+    stage.show(*_references(study, which, levels[index]), _error_chart(errors, index, known))
+    stage.script = partial(_script, images_code, smoothness, index)
+    full_size = partial(optical_flow, study.original.first, study.original.second, smoothness=smoothness)
+    stage.export("Flow (.flo)", "flow.flo", lambda: encode_flo(full_size()))
+
+
+def _caption(error: float, view: str, known: bool) -> str:
+    measure = f"Mean error {error:.2f} px" if known else f"Mean mismatch {error:.1f}%"
+    scale = f"; brightest is {_WORST_ERROR:g} px" if known else f"; brightest is {_WORST_MISMATCH:.0%}"
+    return measure + {"error": scale, "arrows": "; arrows not at true length"}.get(view, "")
+
+
+def _references(study: Study, which: str, level: FlowLevel) -> list[Picture]:
+    """What the flow is read against: an image, the truth where it is known, and the colour wheel."""
+    seen = study.recall(_at_level, which == "second", level.first.shape)
+    pictures = [Picture(key="image", title=f"The {which} image", caption="As this level sees it", image=seen)]
+    if study.pair.truth is not None:
+        caption = "Black is unknown" if study.recall(_has_gaps) else "Known at every pixel"
+        pictures.append(Picture(key="truth", title="True flow", caption=caption, image=study.recall(_truth)))
+    rim = f"Rim: {study.fastest:.1f} px"
+    return [*pictures, Picture(key="wheel", title="Direction", caption=rim, image=_WHEEL, share=0.6)]
+
+
+def _error_chart(errors: list[float], index: int, known: bool) -> Chart:
+    by_level, baseline = numbered(errors[:-1], 1), numbered([errors[_BASELINE]] * (len(errors) - 1), 1)
+    return curve_chart(
+        {"coarse to fine": ("method", by_level), "one scale": ("baseline", baseline)},
         "level",
         at=index + 1,
         key="errors",
         title="Error by level, px" if known else "Mismatch by level, %",
         share=1.3,
     )
-    stage.show(*panels, chart)
-    stage.lead("level", "view")
-    stage.script = lambda: script(
-        images_code,
-        f"""
+
+
+def _script(images_code: str, smoothness: float, index: int) -> str:
+    solving = f"""
         from engine.alignment.flow import flow_levels
         from engine.alignment.flow_fields import enlarge, lengths
         level = flow_levels(first, second, smoothness={smoothness})[{index}]  # engine.optical_flow gives the finest
         result = enlarge(level.flow, first.shape, level.scale)  # (h, w, 2) of (dx, dy)
         print(f"Mean motion {{lengths(result).mean():.2f}} px")
-        """,
-    )
-    stage.export(
-        "Flow (.flo)",
-        "flow.flo",
-        lambda: encode_flo(optical_flow(study.original.first, study.original.second, smoothness=smoothness)),
-    )
+        """
+    return script(images_code, solving)
 
 
-def _size(scale: int, shape: tuple[int, ...]) -> str:
-    return f"{'Full size' if scale == 1 else f'1/{scale} size'}, {shape[1]} × {shape[0]}"
+def _size(level: FlowLevel) -> str:
+    height, width = level.first.shape
+    return f"{'Full size' if level.scale == 1 else f'1/{level.scale} size'}, {width} × {height}"
 
 
 def _mismatch(study: Study, flow: Array) -> Array:
@@ -137,18 +123,17 @@ def _error(study: Study, flow: Array) -> float:
     return 100 * float(_mismatch(study, flow).mean()) if truth is None else endpoint_error(flow, truth)
 
 
-def _shown(study: Study, smoothness: float, level: int, view: str) -> _Shown:
+def _rendered(study: Study, smoothness: float, level: int, view: str) -> _Rendering:
     flow, truth = study.baseline if level == _BASELINE else study.flow(smoothness, level), study.pair.truth
     if view == "colour":
-        return _Shown(to_bytes(flow_colours(flow, study.fastest)))
+        return _Rendering(to_bytes(flow_colours(flow, study.fastest)))
     if view == "error":
-        return _Shown(
-            heat(
-                _mismatch(study, flow) / _WORST_MISMATCH
-                if truth is None
-                else lengths(flow - truth) / _WORST_ERROR
-            )
+        shares = (
+            _mismatch(study, flow) / _WORST_MISMATCH
+            if truth is None
+            else lengths(flow - truth) / _WORST_ERROR
         )
+        return _Rendering(heat(shares))
     spacing = max(max(flow.shape) // _ARROWS_ACROSS, 1)
     rows, columns = (
         grid.ravel()
@@ -156,7 +141,7 @@ def _shown(study: Study, smoothness: float, level: int, view: str) -> _Shown:
     )
     gain = _ARROW_LENGTH * spacing / study.fastest
     field = arrows(np.column_stack([columns, rows]), gain * flow[rows, columns], spacing / 4)
-    return _Shown(study.pictures[0] // 2, (Lines(field, "bright", 1.3),))
+    return _Rendering(study.pictures[0] // 2, (Lines(field, "bright", 1.3),))
 
 
 def _at_level(study: Study, second: bool, shape: tuple[int, ...]) -> Array:

@@ -20,7 +20,6 @@ from morphoscope.scenes.optical_flow.marks import arrows
 from morphoscope.scenes.optical_flow.study import Study
 from morphoscope.scripts import literal, script
 from morphoscope.stage.panels import Dots, Lines, Mark, Picture, Table
-from morphoscope.stage.request import Gesture
 from morphoscope.stage.stage import Stage
 from morphoscope.widgets.charts import rectangle, strokes
 
@@ -34,26 +33,40 @@ _ZOOM = 16  # pixels of the map of shifts to one pixel of shift
 _NOISE = 0.04
 _LINES = 24
 _SLATE = np.array([0.36, 0.42, 0.56], np.float32)
+_CROSS = strokes([np.array([[-0.6, -0.6], [0.6, 0.6]]), np.array([[-0.6, 0.6], [0.6, -0.6]])])
 _CATCH = 4  # pixels that one window usually recovers
 _HEAD_START_LEVEL = 2  # halvings
 
 
 def draw_window(stage: Stage, study: Study, images_code: str) -> None:
-    settings, (height, width) = stage.settings, study.first.shape
+    centre, radius, helped = _choose_window(stage, study)
+    pixel = int(centre[1]), int(centre[0])
+    start = study.recall(_head_start)[pixel] if helped else None
+    track = track_window(study.first, study.second, centre, radius, start)
+    last = len(track.shifts) - 1
+    step = stage.run("step", "Fit", last, 3)
+    stage.note(_WORDS[track.structure] + f" Stopped: {track.stop_reason}." * (step == last))
+    stage.note(
+        "On the map, each white line holds the shifts that satisfy one pixel. The dots are the steps, the ellipse is "
+        "the uncertainty, and a cross marks the truth where it is known."
+    )
+    stage.hint = "drag the window onto a flat patch, an edge and a corner, and watch the ellipse."
+    stage.lead("step", "Go to:Flat")
+    truths = study.pair.truth
+    truth = None if truths is None or np.isnan(truths[pixel]).any() else truths[pixel]
+    image = _first_image(stage, study, centre, radius, track.shifts[step], truth)
+    stage.show(image, _shift_map(study, centre, track, step, truth), share=2.3)
+    if not stage.presenting:
+        stage.show(*_patches(track, step), _equations(track, step))
+    stage.script = partial(_script, images_code, centre, radius, start, step)
 
-    def move_to(place: Array) -> None:
-        settings["window"] = np.clip(np.rint(place), 0, (width - 1, height - 1))
-        restart()
 
-    def restart() -> None:
-        stage.playback.stop()
-        settings.forget("step")
-
-    def drag(gesture: Gesture) -> None:
-        move_to(np.array([gesture.x, gesture.y]))
+def _choose_window(stage: Stage, study: Study) -> tuple[Array, int, bool]:
+    """Its centre and radius, and whether a coarser level gives it a head start."""
+    restart, (height, width) = partial(_restart, stage), study.first.shape
 
     def visit(kind: Structure) -> None:
-        move_to(_places(study, radius, helped)[kind])
+        _move_to(stage, study, _places(study, radius, helped)[kind])
 
     kinds: tuple[Structure, ...] = ("flat", "edge", "corner")
     stage.buttons("Go to", {kind.capitalize(): partial(visit, kind) for kind in kinds})
@@ -63,70 +76,64 @@ def draw_window(stage: Stage, study: Study, images_code: str) -> None:
     helped = stage.toggle(
         "helped", "Start from a coarser level", study.first_window is None, on_change=restart
     )
-    opening = study.first_window or study.recall(_opening)
-    centre = np.minimum(settings.numbers("window", opening, 0, max(width, height)), (width - 1, height - 1))
-    pixel = int(centre[1]), int(centre[0])
-    start = study.recall(_head_start)[pixel] if helped else None
-    track = track_window(study.first, study.second, centre, radius, start)
-    last = len(track.shifts) - 1
-    step = stage.player("step", "Fit", last, last, 3, text=f"Step {{}} of {last}".format)
-    stage.note(_WORDS[track.structure] + f" Stopped: {track.stop_reason}." * (step == last))
-    stage.note(
-        "On the map, each white line holds the shifts that satisfy one pixel. The dots are the steps, the ellipse is "
-        "the uncertainty, and a cross marks the truth where it is known."
+    centre = stage.settings.numbers(
+        "window", study.first_window or study.recall(_opening), 0, max(width, height)
     )
-    stage.hint = "drag the window onto a flat patch, an edge and a corner, and watch the ellipse."
-    stage.lead("step", "Go to:Flat")
-    stage.script = lambda: script(
-        images_code,
-        f"""
+    return np.minimum(centre, (width - 1, height - 1)), radius, helped
+
+
+def _restart(stage: Stage) -> None:
+    stage.playback.stop()
+    stage.settings.forget("step")
+
+
+def _move_to(stage: Stage, study: Study, place: Array) -> None:
+    stage.settings["window"] = np.clip(np.rint(place), 0, np.subtract(study.first.shape[::-1], 1))
+    _restart(stage)
+
+
+def _first_image(
+    stage: Stage, study: Study, centre: Array, radius: int, shift: Array, truth: Array | None
+) -> Picture:
+    box, arrow = (
+        rectangle(*(centre - radius - 0.5), *(centre + radius + 0.5)),
+        arrows(centre[None], shift[None], 4),
+    )
+    return Picture(
+        key="image",
+        title="The first image",
+        caption=f"Found {_in_brackets(shift)} px"
+        + ("" if truth is None else f"; true {_in_brackets(truth)}"),
+        image=study.pictures[0],
+        marks=[
+            Lines(box + shift, "bright", 1.5, dashed=True),
+            Lines(box, "bright", 2.5),
+            Lines(arrow, "bright"),
+        ],
+        on_gesture=lambda gesture: _move_to(stage, study, np.array([gesture.x, gesture.y])),
+        share=1.4,
+    )
+
+
+def _patches(track: WindowTrack, step: int) -> list[Picture]:
+    change = track.views[step] - track.template
+    size = f"{np.sqrt(np.mean(change**2)):.1%} RMS"
+    return [
+        Picture(key="template", title="Window", caption="Image 1", image=_enlarged(track.template)),
+        Picture(key="moved", title="Moved", caption="Image 2", image=_enlarged(track.views[step])),
+        Picture(key="difference", title="Change", caption=size, image=_enlarged(0.5 + change)),
+    ]
+
+
+def _script(images_code: str, centre: Array, radius: int, start: Array | None, step: int) -> str:
+    tracking = f"""
         from engine.alignment.lucas_kanade import track_window
-        start = {literal(start)}  # {"a coarser level's flow there" if helped else "from no motion"}
+        start = {literal(start)}  # {"from no motion" if start is None else "a coarser level's flow there"}
         track = track_window(first, second, {literal(centre)}, radius={radius}, start=start)
         result = track.shifts[{step}]  # (dx, dy) after this step
         print(f"Found {{result.round(2)}} px in a window of the kind: {{track.structure}}")
-        """,
-    )
-    shift = track.shifts[step]
-    truth = (
-        None
-        if study.pair.truth is None or np.isnan(study.pair.truth[pixel]).any()
-        else study.pair.truth[pixel]
-    )
-    box = rectangle(*(centre - radius - 0.5), *(centre + radius + 0.5))
-    marks = [
-        Lines(box + shift, "bright", 1.5, dashed=True),
-        Lines(box, "bright", 2.5),
-        Lines(arrows(centre[None], shift[None], 4), "bright"),
-    ]
-    caption = f"Found {_pair(shift)} px" + ("" if truth is None else f"; true {_pair(truth)}")
-    stage.show(
-        Picture(
-            key="image",
-            title="The first image",
-            caption=caption,
-            image=study.pictures[0],
-            marks=marks,
-            on_gesture=drag,
-            share=1.4,
-        ),
-        _shift_map(study, centre, track, step, truth),
-        share=2.3,
-    )
-    if stage.presenting:
-        return
-    difference = track.views[step] - track.template
-    stage.show(
-        Picture(key="template", title="Window", caption="Image 1", image=_blocks(track.template)),
-        Picture(key="moved", title="Moved", caption="Image 2", image=_blocks(track.views[step])),
-        Picture(
-            key="difference",
-            title="Change",
-            caption=f"{np.sqrt(np.mean(difference**2)):.1%} RMS",
-            image=_blocks(0.5 + difference),
-        ),
-        _equations(track, step),
-    )
+        """
+    return script(images_code, tracking)
 
 
 def _shift_map(study: Study, centre: Array, track: WindowTrack, step: int, truth: Array | None) -> Picture:
@@ -146,16 +153,7 @@ def _shift_map(study: Study, centre: Array, track: WindowTrack, step: int, truth
         Dots(placed(track.shifts[: step + 1]), "bright", 7),
     ]
     if truth is not None and np.abs(truth - origin).max() < REACH:
-        marks.append(
-            Lines(
-                placed(
-                    truth
-                    + strokes([np.array([[-0.6, -0.6], [0.6, 0.6]]), np.array([[-0.6, 0.6], [0.6, -0.6]])])
-                ),
-                "warm",
-                2.5,
-            )
-        )
+        marks.append(Lines(placed(truth + _CROSS), "warm", 2.5))
     return Picture(
         key="shifts",
         title="Every shift: dark fits best",
@@ -198,11 +196,11 @@ def _equations(track: WindowTrack, step: int) -> Table:
     )
 
 
-def _pair(shift: Array) -> str:
+def _in_brackets(shift: Array) -> str:
     return f"({shift[0]:z.2f}, {shift[1]:z.2f})"
 
 
-def _blocks(patch: Array) -> Array:
+def _enlarged(patch: Array) -> Array:
     factor = 200 // len(patch)
     return patch.repeat(factor, axis=0).repeat(factor, axis=1)
 

@@ -1,6 +1,6 @@
 """The corpus callosum organism, behaviour by behaviour, beside a plain snake."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 
@@ -35,7 +35,7 @@ from morphoscope.stage.request import Gesture
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
 from morphoscope.stage.strokes import Stroke
-from morphoscope.widgets.charts import curve_chart
+from morphoscope.widgets.charts import curve_chart, numbered
 from morphoscope.workspace.intake import Own
 from morphoscope.workspace.sources import SourceMenu
 
@@ -82,49 +82,22 @@ class OrganismsScene:
         if subjects is None:
             return
         stage.credit += " For research and teaching, not for diagnosis."
-        index, to_end = 0, partial(self._settings.forget, "step")
-        if len(subjects) > 1:
-            index = stage.count(
-                "scan",
-                "Scan",
-                0,
-                0,
-                len(subjects) - 1,
-                text=lambda at: f"{at + 1}: {subjects[at].name}",
-                on_change=to_end,
-            )
-        subject, image = subjects[index], subjects[index].frames[0]
-        if items := self._menu.held():
-            self._menu.intake.offer_removal(stage, items[index])
+        stage.hint = "press play to see what it senses and decides. If it errs, click the right place, or draw the outline."
+        index = self._choose_scan(stage, subjects)
         strokes = self._corrections.strokes(
             [], lambda stroke: len(stroke.tags) == 1 and len(stroke.points) != 2
         )
         others = [stroke for stroke in strokes if stroke.tags != (index,)]
         clear = partial(self._correct, others) if len(others) < len(strokes) else None
         stage.buttons("", {"Clear corrections": clear})
-        stage.export(
-            "Areas and thicknesses of all (CSV)",
-            "corpus-callosum.csv",
-            partial(self._table, subjects, strokes),
-        )
-        stage.hint = "press play to see what it senses and decides. If it errs, click the right place, or draw the outline."
-
+        table = partial(self._table, subjects, strokes)
+        stage.export("Areas and thicknesses of all (CSV)", "corpus-callosum.csv", table)
         case, drawn = self._corrected(subjects, index, strokes)
-
-        def correct(gesture: Gesture) -> None:
-            if (path := self._sketch.follow(gesture, image.shape)) is None:
-                return
-            if len(path) == 1 and drawn:
-                raise InputError(
-                    "Your outline stays. To have the organism look again, press Clear corrections."
-                )
-            if len(path) > 1 and abs(signed_area(path)) < _LEAST_AREA:
-                raise InputError("That line encloses nothing. Draw all the way round, or click.")
-            self._correct([*others, Stroke(path, (index,))])
-
-        picture = partial(Picture, key="organism", image=image, on_gesture=correct)
         stage.script = partial(_script, case, drawn)
         stage.lead("step", "scan")
+
+        image, follow = case.subject.frames[0], partial(self._follow, case.subject, index, others, drawn)
+        picture = partial(Picture, key="organism", image=image, on_gesture=follow)
         try:
             found = case.found
         except InputError as error:  # the picture stays, for a click or an outline
@@ -133,29 +106,37 @@ class OrganismsScene:
                 picture(title="Not found: click it, or draw its outline", marks=marks, caption=str(error))
             )
             return
-        last = len(found.steps) - 1
-        at = stage.player("step", "Behaviours", last, last, 2.5, text=f"Step {{}} of {last}".format)
-        step, result = found.steps[at], drawn or Outlines([found.contour])
-        outline = result if at == last else Outlines([step.outline])
-        marks = [
-            outline.lines(width=2),
-            Lines(step.axis, "cool", 1.2),
-            Dots(step.sensors, "warm", 3.5),
-            *self._sketch.marks,
-        ]
+        last, result = len(found.steps) - 1, drawn or Outlines([found.contour])
+        self._show_step(stage, picture, case, drawn, stage.run("step", "Behaviours", last, 2.5))
+        offer_outlines(stage, "corpus-callosum-outline", result, case.subject)
+        offer_mask(stage, "corpus-callosum", result, case.subject)
+        offer_movie(stage, "organism", lambda at: (image, Outlines([found.steps[at].outline])), last, 3)
+
+    def _choose_scan(self, stage: Stage, subjects: Sequence[Subject]) -> int:
+        index, to_end = 0, partial(self._settings.forget, "step")
+        if len(subjects) > 1:
+            names = [f"{number}: {subject.name}" for number, subject in enumerate(subjects, 1)]
+            index = stage.count(
+                "scan", "Scan", 0, 0, len(names) - 1, text=names.__getitem__, on_change=to_end
+            )
+        if items := self._menu.held():
+            self._menu.intake.offer_removal(stage, items[index])
+        return index
+
+    def _show_step(
+        self, stage: Stage, picture: Callable[..., Picture], case: _Case, drawn: Outlines | None, at: int
+    ) -> None:
+        found, image = case.found, case.subject.frames[0]
+        step, is_last = found.steps[at], at == len(found.steps) - 1
+        outline = (drawn or Outlines([found.contour])) if is_last else Outlines([step.outline])
+        marks = [outline.lines(width=2), Lines(step.axis, "cool", 1.2), Dots(step.sensors, "warm", 3.5)]
         window = window_round(found.contour, image.shape, 0.8)
         close = stage.toggle("close", "Close-up", True) and len(step.outline) > 0
-        title = "Your outline" if drawn and at == last else step.behaviour[:1].upper() + step.behaviour[1:]
-        decision = step.decision + f" {found.stop_reason}" * (at == last)
-        organism = picture(title=title, marks=marks, window=window if close else None)
-
-        plain = Picture(
-            key="snake",
-            title="A plain snake",
-            image=image,
-            marks=[case.by_snake.lines(width=1.5)],
-            window=window,
-        )
+        title = "Your outline" if drawn and is_last else step.behaviour[:1].upper() + step.behaviour[1:]
+        decision = step.decision + f" {found.stop_reason}" * is_last
+        organism = picture(title=title, marks=[*marks, *self._sketch.marks], window=window if close else None)
+        by_snake = case.by_snake.lines(width=1.5)
+        plain = Picture(key="snake", title="A plain snake", image=image, marks=[by_snake], window=window)
         if stage.presenting:
             stage.show(organism, plain, share=6)
             stage.show(Message(key="decision", paragraphs=[decision]))
@@ -163,9 +144,17 @@ class OrganismsScene:
             stage.show(organism)
             stage.note(decision)
             _show_measures(stage, case, at, plain, drawn)
-        offer_outlines(stage, "corpus-callosum-outline", result, subject)
-        offer_mask(stage, "corpus-callosum", result, subject)
-        offer_movie(stage, "organism", lambda at: (image, Outlines([found.steps[at].outline])), last, 3)
+
+    def _follow(
+        self, subject: Subject, index: int, others: Sequence[Stroke], drawn: Outlines | None, gesture: Gesture
+    ) -> None:
+        if (path := self._sketch.follow(gesture, subject.shape)) is None:
+            return
+        if len(path) == 1 and drawn:
+            raise InputError("Your outline stays. To have the organism look again, press Clear corrections.")
+        if len(path) > 1 and abs(signed_area(path)) < _LEAST_AREA:
+            raise InputError("That line encloses nothing. Draw all the way round, or click.")
+        self._correct([*others, Stroke(path, (index,))])
 
     def _show_scan(self, index: int) -> None:
         self._settings["scan"] = index
@@ -192,23 +181,13 @@ class OrganismsScene:
             if drawn:
                 return [index + 1, "by hand", units(subject), figure(drawn.area(subject))]
             try:
-                return [
-                    index + 1,
-                    "organism",
-                    units(subject),
-                    figure(Outlines([case.found.contour]).area(subject)),
-                    *case.profile.round(2),
-                ]
+                area = Outlines([case.found.contour]).area(subject)
+                return [index + 1, "organism", units(subject), figure(area), *case.profile.round(2)]
             except InputError:
                 return [index + 1, "not found"]
 
-        header = [
-            "scan",
-            "outlined by",
-            "unit",
-            "area",
-            *(f"thickness at {share:.0%}" for share in np.linspace(0, 1, _PROFILE_POINTS)),
-        ]
+        places = (f"thickness at {share:.0%}" for share in np.linspace(0, 1, _PROFILE_POINTS))
+        header = ["scan", "outlined by", "unit", "area", *places]
         rows = tracked("Measuring", map(row, range(len(subjects))), len(subjects))
         return encode_csv(header, [[*cells, *[""] * (len(header) - len(cells))] for cells in rows])
 
@@ -218,31 +197,17 @@ _shared_case = lru_cache(32)(_Case)  # of built-in scans only
 
 def _show_measures(stage: Stage, case: _Case, at: int, plain: Picture, drawn: Outlines | None) -> None:
     subject, found = case.subject, case.found
-    scores = np.array([(number, each.score) for number, each in enumerate(found.steps)])
-    stage.show(
-        plain,
-        curve_chart({"score": ("method", scores)}, "step", at=at, key="score", title="Its own score"),
-        share=1.3,
-        aside=True,
-    )
+    scores = numbered([step.score for step in found.steps])
+    chart = curve_chart({"score": ("method", scores)}, "step", at=at, key="score", title="Its own score")
+    stage.show(plain, chart, share=1.3, aside=True)
     profile = np.column_stack([np.linspace(0, 100, _PROFILE_POINTS), case.profile])
     title = f"Thickness, {units(subject)}, from rostrum to splenium"
-    stage.show(
-        curve_chart({"thickness": ("method", profile)}, "percent", key="thickness", title=title),
-        aside=True,
-    )
-    rows = [
-        [name, *measures(each, subject, subject.truth)]
-        for name, each in (
-            ("Yours" if drawn else "Organism", drawn or Outlines([found.contour])),
-            ("Snake", case.by_snake),
-        )
-    ]
-    stage.show(
-        Table(key="measures", header=["", *measure_names(subject, subject.truth)], rows=rows),
-        share=0,
-        aside=True,
-    )
+    chart = curve_chart({"thickness": ("method", profile)}, "percent", key="thickness", title=title)
+    stage.show(chart, aside=True)
+    outlines = {"Yours" if drawn else "Organism": drawn or Outlines([found.contour]), "Snake": case.by_snake}
+    rows = [[name, *measures(each, subject, subject.truth)] for name, each in outlines.items()]
+    header = ["", *measure_names(subject, subject.truth)]
+    stage.show(Table(key="measures", header=header, rows=rows), share=0, aside=True)
 
 
 def _script(case: _Case, drawn: Outlines | None) -> str:

@@ -32,9 +32,9 @@ from morphoscope.stage.drawing import Drawing
 from morphoscope.stage.panels import Chart, Colour, Lines, Mark, Message, Panel, Picture
 from morphoscope.stage.request import Gesture
 from morphoscope.stage.settings import Settings
-from morphoscope.stage.stage import Stage
+from morphoscope.stage.stage import Stage, Tab
 from morphoscope.stage.strokes import Stroke
-from morphoscope.widgets.charts import curve_chart
+from morphoscope.widgets.charts import curve_chart, numbered
 from morphoscope.widgets.solid import SIDE, Solid
 from morphoscope.workspace.intake import Own, from_value
 from morphoscope.workspace.sources import SourceMenu
@@ -53,19 +53,23 @@ class SectionsScene:
         self._recent: dict[tuple[object, ...], Trace] = {}
         self._body = lru_cache(1)(Body.of)
         self._cast = lru_cache(1)(self._ray_traced)
+        self._tabs = {
+            "trace": Tab("Trace", self._draw_trace),
+            "register": Tab("Register", self._draw_registration),
+        }
 
     def draw(self, stage: Stage) -> None:
-        tab = stage.tabs({"trace": "Trace", "register": "Register"})
+        draw_tab = stage.tab(self._tabs)
         stack = self._menu.choose(stage, "Sections")
         if stack is None:
             return
-        if tab == "register":
-            draw_registration(stage, stack, self._menu.code)
-        registered = stage.toggle("registered", "Trace on the registered stack", stack.misplaced)
-        if tab == "trace":
-            self._draw_trace(stage, stack, registered)
+        draw_tab(stage, stack)
         for note in stack.notes:
             stage.note(note)
+
+    def _draw_registration(self, stage: Stage, stack: Stack) -> None:
+        draw_registration(stage, stack, self._menu.code)
+        _choose_registered(stage, stack)
 
     def _trace(self, stack: Stack, registered: bool, drawn: Sequence[Stroke]) -> Trace:
         """Goes on from the longest run of these strokes that was traced lately."""
@@ -82,20 +86,10 @@ class SectionsScene:
         self._recent = dict([*self._recent.items(), ((*keys,), trace)][-3:])
         return trace
 
-    def _draw_trace(self, stage: Stage, stack: Stack, registered: bool) -> None:
-        count, height, width = stack.sections.shape
+    def _draw_trace(self, stage: Stage, stack: Stack) -> None:
+        count, registered = len(stack.sections), _choose_registered(stage, stack)
         stage.hint = "click in a cell or draw round it, and a snake carries it through the stack."
-
-        def fits(stroke: Stroke) -> bool:
-            inside = bool(((stroke.points >= 0) & (stroke.points <= (width - 1, height - 1))).all())
-            return (
-                inside
-                and len(stroke.tags) == 2
-                and 0 <= stroke.tags[0] < count
-                and 0 <= stroke.tags[1] <= END
-            )
-
-        drawn = self._drawing.strokes(stack.opening, fits)
+        drawn = self._drawing.strokes(stack.opening, partial(_fits, stack))
         trace = self._trace(stack, registered, drawn)
         index = stage.player(
             "section", "Section", count // 2, count - 1, 4, text=lambda at: f"{at + 1} of {count}"
@@ -110,22 +104,17 @@ class SectionsScene:
 
         def sketch(gesture: Gesture) -> None:
             stage.playback.stop()
-            if (path := self._sketch.follow(gesture, (height, width))) is not None:
+            if (path := self._sketch.follow(gesture, stack.sections.shape[1:])) is not None:
                 add(path, BRANCH if tool == "branch" else OUTLINE, () if tool == "new" else drawn)
 
         end = partial(add, np.zeros((1, 2)), END) if trace.areas[index] else None
         stage.buttons("", {"End the cell here": end})
         outline = Outlines(contours_of(trace.cell.masks[index])).lines().points
         marks: list[Mark] = [Lines(outline, "warm", 2.5, fill=0.18)] if len(outline) else []
-        caption = f"{trace.areas[index]:,} px², " + (
-            "set by hand" if index in trace.cell.given else "carried here"
-        )
-        if trace.overlaps:
-            caption += f". Dice {trace.overlaps[index]:.2f}, mean {np.mean(trace.overlaps):.2f}"
         section = Picture(
             key="section",
             title=f"Section {index + 1}",
-            caption=caption if trace.areas[index] else "The cell is not in this section.",
+            caption=_section_caption(trace, index),
             image=trace.cell.tracer.sections[index],
             marks=[*marks, *self._sketch.marks],
             on_gesture=sketch,
@@ -169,15 +158,35 @@ class SectionsScene:
         return to_bytes(to_display(body.caster.render(self._solid.camera(SIDE), COLOUR, _GROUND)))
 
 
+def _choose_registered(stage: Stage, stack: Stack) -> bool:
+    return stage.toggle("registered", "Trace on the registered stack", stack.misplaced)
+
+
+def _fits(stack: Stack, stroke: Stroke) -> bool:
+    count, height, width = stack.sections.shape
+    inside = bool(((stroke.points >= 0) & (stroke.points <= (width - 1, height - 1))).all())
+    return inside and len(stroke.tags) == 2 and 0 <= stroke.tags[0] < count and 0 <= stroke.tags[1] <= END
+
+
+def _section_caption(trace: Trace, index: int) -> str:
+    if not trace.areas[index]:
+        return "The cell is not in this section."
+    score = (
+        f". Dice {trace.overlaps[index]:.2f}, mean {np.mean(trace.overlaps):.2f}" if trace.overlaps else ""
+    )
+    return (
+        f"{trace.areas[index]:,} px², {'set by hand' if index in trace.cell.given else 'carried here'}{score}"
+    )
+
+
 def _key(stroke: Stroke) -> tuple[object, ...]:
     return stroke.tags, stroke.points.astype(float).tobytes()
 
 
 def _area_chart(trace: Trace, index: int) -> Chart:
-    numbers = np.arange(1, len(trace.areas) + 1)
-    areas: dict[str, tuple[Colour, Array]] = {"Traced": ("method", np.column_stack([numbers, trace.areas]))}
+    areas: dict[str, tuple[Colour, Array]] = {"Traced": ("method", numbered(trace.areas, 1))}
     if trace.overlaps and trace.stack.truth is not None:
-        areas["True"] = ("muted", np.column_stack([numbers, [*map(np.count_nonzero, trace.stack.truth)]]))
+        areas["True"] = ("muted", numbered([*map(np.count_nonzero, trace.stack.truth)], 1))
     return curve_chart(areas, "section", at=index + 1, key="areas", title="Area by section, px²")
 
 
@@ -193,15 +202,9 @@ def _offer_exports(stage: Stage, trace: Trace, body: Body, thickness: float) -> 
             columns["dice"] = np.round(trace.overlaps, 4).tolist()
         return encode_csv([*columns], zip(*columns.values(), strict=True))
 
-    stage.export(
-        "Masks (TIFF stack)",
-        "masks.tif",
-        lambda: encode_mask_stack(map(trace.stack.at_file_size, trace.as_given)),
-    )
+    masks = partial(map, trace.stack.at_file_size)
+    stage.export("Masks (TIFF stack)", "masks.tif", lambda: encode_mask_stack(masks(trace.as_given)))
     stage.export("Measurements (CSV)", "measurements.csv", measurements)
     for kind in MESH_FORMATS:
-        stage.export(
-            f"Mesh ({kind.upper()})",
-            f"cell.{kind}",
-            partial(encode_mesh, body.vertices, body.triangles, kind),
-        )
+        make = partial(encode_mesh, body.vertices, body.triangles, kind)
+        stage.export(f"Mesh ({kind.upper()})", f"cell.{kind}", make)

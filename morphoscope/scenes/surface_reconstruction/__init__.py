@@ -8,12 +8,12 @@ from engine.arrays import Array
 from engine.deformable.plate.spline import PlateResult
 from morphoscope.scenes.surface_reconstruction import views
 from morphoscope.scenes.surface_reconstruction.editing import POINT, TOOLS, Editor, height_range
-from morphoscope.scenes.surface_reconstruction.grounds import Grounds
+from morphoscope.scenes.surface_reconstruction.grounds import Grounds, Surveys
 from morphoscope.scenes.surface_reconstruction.solving import Problem, Solution, Solver
 from morphoscope.stage.panels import Dots, Handler, Mark, Panel, Picture
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
-from morphoscope.widgets.charts import curve_chart
+from morphoscope.widgets.charts import curve_chart, numbered
 from morphoscope.widgets.solid import Solid
 
 _HINTS = {
@@ -38,7 +38,26 @@ class SurfaceScene:
         if surveys is None:
             return
         tool = stage.choice("tool", "On the map", TOOLS, buttons=True)
-        stage.hint, given, strokes = _HINTS[tool], surveys.chosen, self._editor.strokes(surveys)
+        stage.hint, problem = _HINTS[tool], self._choose_problem(stage, surveys)
+        stage.moving |= self._editor.holds_a_point  # an exact solve would stall the drag at each pause
+        solution = self._solver.solve(stage, problem)
+        if solution.surface is not solution.result.surface:  # a draft has no coarse grids to show
+            self._settings.forget("step")
+        result, last = solution.result, len(solution.result.levels)
+        step = stage.player("step", "Relaxation", last, last, 1.2, text=partial(_step_name, result))
+        stage.lead("plate", "step")
+        surface, spacing = (
+            (result.levels[step], 2 ** (last - 1 - step)) if step < last else (solution.surface, 1)
+        )
+        edit = partial(self._editor.handle, tool, surveys, solution.surface)
+        self._show_surface(stage, problem, solution, surface, spacing, edit)
+        if not stage.presenting:
+            stage.show(*self._error_panels(stage, problem, surface), _residual_chart(result, step))
+        stage.script = partial(problem.script, surveys.code, step if step < last else None)
+        views.offer_exports(stage, solution.survey, surface)
+
+    def _choose_problem(self, stage: Stage, surveys: Surveys) -> Problem:
+        given, strokes = surveys.chosen, self._editor.strokes(surveys)
         # The right end is the plate; the cube spreads out the last stretch, where a little tension does much.
         stiffness = stage.slider(
             "plate", "Membrane to plate", 0.7 if given.truth is not None else 1, 0, 1, text=_tension
@@ -50,47 +69,21 @@ class SurfaceScene:
                 "rigidity", "Rigidity", 0, -2, 3, 0.1, text=lambda power: f"{10**power:.3g}"
             )
             least = stage.count("least", "Smallest jump", 6, 1, 30, text="{}% of the range".format)
-        problem = Problem(given, strokes, (1 - stiffness) ** 3, rigidity, least / 100 if detects else None)
-        stage.moving |= self._editor.holds_a_point  # an exact solve would stall the drag at each pause
-        solution = self._solver.solve(stage, problem)
-        if solution.surface is not solution.result.surface:  # a draft has no coarse grids to show
-            self._settings.forget("step")
-        result, last = solution.result, len(solution.result.levels)
-        step = stage.player("step", "Relaxation", last, last, 1.2, text=partial(_step_name, result))
-        surface = result.levels[step] if step < last else solution.surface
-        stage.lead("plate", "step")
-        stage.script = partial(problem.script, surveys.code, step if step < last else None)
-        spacing = 2 ** max(last - 1 - step, 0)
-        self._show_surface(
-            stage,
-            problem,
-            solution,
-            surface,
-            spacing,
-            partial(self._editor.handle, tool, surveys, solution.surface),
-        )
-        views.offer_exports(stage, solution.survey, surface)
-        if stage.presenting:
-            return
-        errors: list[Panel] = []
-        if given.truth is not None:
-            spread, (unbroken, current) = height_range(given)[1], self._solver.unbroken(stage, problem)
-            errors = [
-                _error_panel("error", "Error", surface - given.truth, spread),
-                _error_panel(
-                    "smooth", "If unbroken" + ", as it was" * (not current), unbroken - given.truth, spread
-                ),
-            ]
-        stage.show(*errors, _residual_chart(result, step))
+        return Problem(given, strokes, (1 - stiffness) ** 3, rigidity, least / 100 if detects else None)
+
+    def _error_panels(self, stage: Stage, problem: Problem, surface: Array) -> list[Picture]:
+        if (truth := problem.given.truth) is None:
+            return []
+        spread, (unbroken, is_current) = height_range(problem.given)[1], self._solver.unbroken(stage, problem)
+        return [
+            _error_panel("error", "Error", surface - truth, spread),
+            _error_panel(
+                "smooth", "If unbroken" + ", as it was" * (not is_current), unbroken - truth, spread
+            ),
+        ]
 
     def _show_surface(
-        self,
-        stage: Stage,
-        problem: Problem,
-        solution: Solution,
-        surface: Array,
-        spacing: int,
-        handler: Handler,
+        self, stage: Stage, problem: Problem, solution: Solution, surface: Array, spacing: int, edit: Handler
     ) -> None:
         survey, (low, spread) = solution.survey, height_range(problem.given)
         count, shares = len(survey.values), (surface - low) / spread
@@ -109,7 +102,7 @@ class SurfaceScene:
                 caption=f"{count:,} points; jumps are red and creases orange",
                 image=views.height_map(shares, solution.breaks),
                 marks=marks,
-                on_gesture=handler,
+                on_gesture=edit,
             ),
             self._solid.panel(
                 stage,
@@ -138,7 +131,7 @@ def _error_panel(key: str, title: str, error: Array, spread: float) -> Picture:
 
 def _residual_chart(result: PlateResult, step: int) -> Panel:
     count = len(result.levels)
-    curve = np.column_stack([np.arange(len(result.residuals)) + 1, np.log10(result.residuals + 1e-16)])
+    curve = numbered(np.log10(result.residuals + 1e-16), 1)
     return curve_chart(
         {"residual": ("method", curve)},
         "step",

@@ -1,0 +1,274 @@
+"""T-surfaces: through the brain, along vessels, and round an object with holes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.volumes import CREDITS, holed_object, mni_brain, nifti_examples, vessel_phantom
+from engine.deformable.surfaces.t_surface_examples import EXAMPLES
+from engine.deformable.t_surfaces.band import suggest_band
+from engine.deformable.t_surfaces.evolution import TSurfaceResult
+from engine.deformable.t_surfaces.t_surface import t_surface
+from engine.records.volume import Volume
+from engine.shape.mesh_measures import genus, pieces
+from engine.wording import counted
+from morphoscope.kinds.solids import VOLUME
+from morphoscope.scenes.deformable_surfaces.reading import volume_code
+from morphoscope.scenes.deformable_surfaces.slices import UPRIGHT, Slices, Surface
+from morphoscope.scripts import keywords, literal, script
+from morphoscope.stage.drawing import Drawing
+from morphoscope.stage.in_common import in_common
+from morphoscope.stage.once import Once
+from morphoscope.stage.panels import Message
+from morphoscope.stage.settings import Settings
+from morphoscope.stage.stage import Action, Stage
+from morphoscope.stage.strokes import Stroke, encode_strokes
+from morphoscope.widgets.charts import curve_chart, numbered
+from morphoscope.widgets.refined import Refined
+from morphoscope.widgets.solid import Solid
+from morphoscope.workspace.intake import Own, from_value
+from morphoscope.workspace.sources import Source, SourceMenu
+
+_MODES = {"grow": "Inflate", "shrink": "Shrink-wrap"}
+_MOST_SEEDS = 100
+_CELLS_ACROSS = 110  # of the opening grid, for the visitor's own volume
+_DRAFT_CELL = 1.6  # times the chosen one
+
+Seeds = tuple[tuple[float, ...], ...]  # in mm; by value, so that equal views share a run
+
+
+@dataclass(frozen=True, eq=False)
+class _Case:
+    volume: Volume
+    seeds: Array  # (n, 3) mm
+    shrink: bool = False
+    band: tuple[float, float] | None = None
+    cell: float | None = None
+    smoothness: float = 0.2
+    outer: float | None = None  # where the brain's wider band begins
+
+    @cached_property
+    def opening(self) -> TSurfaceResult:
+        """Visitors share an example's run."""
+        seeds = None if self.shrink else self.seeds
+        return t_surface(
+            self.volume, seeds, shrink=self.shrink, band=self.band, cell=self.cell, smoothness=self.smoothness
+        )
+
+
+def _source(name: str, label: str, load: Callable[[], Volume], code: str = "") -> Source[_Case]:
+    example = EXAMPLES[name]
+    outer = example.wider_band[0] if example.wider_band else None
+    case = partial(_Case, seeds=np.reshape(example.seeds, (-1, 3)), shrink=example.shrink, band=example.band)
+    return Source(
+        label,
+        Once(lambda: case(load(), cell=example.cell, smoothness=example.smoothness, outer=outer)),
+        CREDITS[name],
+        code=code or f"from engine.data.volumes import {name}\nvolume = {name}()",
+    )
+
+
+_SOURCES = {
+    "brain": _source("mni_brain", "The MNI brain", mni_brain),
+    "vessels": _source("vessel_phantom", "A tree of vessels", vessel_phantom),
+    "rings": _source("holed_object", "An object with holes", holed_object),
+    "vessel-ct": _source(
+        "vessel_ct",
+        "Vessels in CT",
+        lambda: nifti_examples()["vessel_ct"](),
+        'from engine.data.volumes import nifti_examples\nvolume = nifti_examples()["vessel_ct"]()',
+    ),
+}
+
+
+def _sources() -> dict[str, Source[_Case]]:
+    return {
+        name: source
+        for name, source in _SOURCES.items()
+        if name != "vessel-ct" or "vessel_ct" in nifti_examples()
+    }
+
+
+def _own_case(volume: Volume) -> _Case:
+    return _Case(volume, np.empty((0, 3)))
+
+
+@dataclass(frozen=True)
+class _Setup:
+    """All that decides a run."""
+
+    case: _Case
+    seeds: Seeds
+    shrink: bool
+    band: tuple[float, float]
+    cell: float
+    smoothness: float
+
+
+class TSurfaces:
+    def __init__(self, settings: Settings, opens: Action) -> None:
+        self._settings = settings.under("flow.")
+        self._slices, key = Slices(self._settings), self._settings.key
+        own = Own(VOLUME, from_value(_own_case), partial(volume_code, "volume"), opens)
+        self.menu = SourceMenu(settings, _sources(), "Your own volume", own, owns=(key("*"),))
+        self._seeds = Drawing(
+            settings, key("seeds"), _MOST_SEEDS, resets=(key("step"),), at=self._slices.keys
+        )
+        # A first seed or another mode finds the band anew, so Undo has to bring the old one back too.
+        for name in ("low", "high", "mode"):
+            settings.desk.by_hand(key(name), resets=(key("step"),))
+        self._band, self._run = in_common(_band), Refined(in_common(_run), _draft)
+        self._continued, self._surface = in_common(_continued), in_common(_surface)
+        self._topology = in_common(_topology)
+        self._view = lru_cache(1)(partial(_view, settings, key("camera")))
+        self._to_end = partial(self._settings.forget, "step")
+        self._find_band_again = partial(self._settings.forget, "step", "low", "high")
+
+    def draw(self, stage: Stage) -> None:
+        if case := self.menu.choose(stage, "Volume"):
+            with stage.under(self._settings.prefix):
+                self._draw_case(stage, case)
+
+    def _draw_case(self, stage: Stage, case: _Case) -> None:
+        seeds, shrink, on_click = self._choose_seeds(stage, case)
+        middle = (
+            case.seeds[0] if len(case.seeds) and not case.outer else case.volume.extent * (0.42, 0.5, 0.5)
+        )
+        dots = np.reshape(() if shrink else seeds, (-1, 3))
+        show_slices = partial(self._slices.show, stage, case.volume, dots=dots, on_click=on_click)
+        if not seeds and not shrink:
+            stage.show(
+                Message(key="seed", paragraphs=["Scroll a slice to what you want, and click inside it."])
+            )
+            show_slices(None, middle, None)
+            return
+        setup, runs = self._evolve(stage, case, seeds, shrink)
+        last = sum(run.steps for run in runs)
+        at = stage.run("step", "Evolution", last, max(10, last / 7))
+        if self._run.is_draft:  # the exact run will have another length
+            self._to_end()
+        begun, step = (runs[:1], at) if at <= runs[0].steps else (runs, at - runs[0].steps)
+        surface = self._show_surface(stage, begun[-1], step, is_finished=at == last)
+        volumes = numbered(np.concatenate([runs[0].volumes, *(run.volumes[1:] for run in runs[1:])]) / 1000)
+        chart = curve_chart({"volume": ("method", volumes)}, "step", at=at, key="volume", title="Volume, ml")
+        show_slices(surface, middle, chart)
+        stage.lead("step", "low")
+        stage.script = partial(_script, self.menu.code, setup, begun, step)
+        stage.hint = "press play, turn the surface, and scroll the slices to see where it has stopped."
+
+    def _choose_seeds(self, stage: Stage, case: _Case) -> tuple[Seeds, bool, Callable[[Array], None] | None]:
+        """The seeds, whether to shrink-wrap instead, and what a click on a slice does besides moving them."""
+        usual = "shrink" if case.shrink else "grow"
+        mode = stage.choice("mode", "", _MODES, usual, buttons=True, on_change=self._find_band_again)
+        strokes = self._seeds.strokes([*map(_stroke, case.seeds)], lambda stroke: len(stroke.points) == 2)
+        seeds = tuple(tuple(stroke.points.ravel()[:3].tolist()) for stroke in strokes)
+        if mode == "shrink":
+            return seeds, True, None
+        seeding = stage.toggle("seeding", "A click on a slice adds a seed", not len(case.seeds))
+        stage.buttons("", {"Clear seeds": partial(self._seeds.replace, []) if seeds else None})
+
+        def add_seed(point: Array) -> None:
+            self._seeds.replace([*strokes, _stroke(point)])
+            if not seeds:
+                self._find_band_again()
+            self._settings["step"] = 0
+            stage.playback.start()
+
+        return seeds, False, add_seed if seeding or not seeds else None
+
+    def _evolve(
+        self, stage: Stage, case: _Case, seeds: Seeds, shrink: bool
+    ) -> tuple[_Setup, list[TSurfaceResult]]:
+        """The run that the controls ask for, and any that goes on from it."""
+        slider, side = partial(stage.slider, on_change=self._to_end), float(case.volume.extent.max())
+        is_opening = self._settings.holds("seeds", encode_strokes([*map(_stroke, case.seeds)]))
+        usual_band = case.band if shrink == case.shrink and (shrink or is_opening) else None
+        low, high = usual_band or self._band(case, seeds, shrink)
+        low = slider("low", "Darkest inside", round(max(low, 0), 3), 0, 1, 0.005)
+        high = slider("high", "Brightest inside", round(min(high, 1), 3), 0, 1, 0.005)
+        finest = round(side / 300, 2)
+        usual_cell = case.cell or max(side / _CELLS_ACROSS, float(case.volume.spacing.min()))
+        with stage.placed("Grid and smoothness"):
+            cell = slider("cell", "Cell, mm", round(usual_cell, 2), finest, 10 * finest)
+            smoothness = slider("smoothness", "Smoothness", case.smoothness, 0, 1)
+        setup = _Setup(case, seeds, shrink, (min(low, high - 0.005), high), cell, smoothness)
+        runs = [self._run(stage, setup)]
+        if (
+            case.outer
+            and not shrink
+            and stage.toggle("outer", "Go on to the outer cortex", on_change=self._to_end)
+        ):
+            runs.append(self._continued(runs[0], min(case.outer, low), smoothness))
+        return setup, runs
+
+    def _show_surface(self, stage: Stage, run: TSurfaceResult, step: int, *, is_finished: bool) -> Surface:
+        surface = self._surface(run, step)
+        if not len(surface.triangles):
+            stage.show(Message(key="vanished", paragraphs=[run.stop_reason]))
+            return surface
+        rests = not (stage.moving or stage.animating)
+        caption = f"{surface.describe()}. {self._topology(surface)}" if rests else "Measured once it rests"
+        title = run.stop_reason if is_finished else f"{run.moving[step]:,} nodes are moving"
+        stage.show(self._view(run.volume).panel(stage, [surface.mesh], title=title, caption=caption))
+        surface.offer(stage, run.volume)
+        return surface
+
+
+def _stroke(point: Array) -> Stroke:
+    return Stroke(np.array([point[:2], (point[2], 0)]))
+
+
+def _points(seeds: Seeds, shrink: bool) -> Array | None:
+    return None if shrink else np.reshape(seeds, (-1, 3))
+
+
+def _band(case: _Case, seeds: Seeds, shrink: bool) -> tuple[float, float]:
+    return suggest_band(case.volume, _points(seeds, shrink), shrink)
+
+
+def _run(setup: _Setup) -> TSurfaceResult:
+    case, points = setup.case, _points(setup.seeds, setup.shrink)
+    chosen = {name: getattr(setup, name) for name in ("shrink", "band", "cell", "smoothness")}
+    as_it_opens = all(value == getattr(case, name) for name, value in chosen.items())
+    if as_it_opens and (points is None or np.array_equal(points, case.seeds)):
+        return case.opening
+    return t_surface(case.volume, points, **chosen)
+
+
+def _draft(_last: TSurfaceResult, setup: _Setup) -> TSurfaceResult:
+    coarsest = max(setup.cell, float(setup.case.volume.extent.min()) / 20)
+    return _run(replace(setup, cell=min(_DRAFT_CELL * setup.cell, coarsest)))
+
+
+def _script(volume: str, setup: _Setup, runs: list[TSurfaceResult], step: int) -> str:
+    settings = [
+        keywords(shrink=run.shrink, band=run.band, cell=run.cell, smoothness=setup.smoothness) for run in runs
+    ]
+    lines = [
+        f"seeds = {literal(_points(setup.seeds, setup.shrink))}  # in millimetres from the first voxel",
+        f"run = engine.t_surface(volume, seeds, {settings[0]})",
+        *(f"run = engine.t_surface(volume, run, {wider})  # on from the first" for wider in settings[1:]),
+        f"result = run.mesh_at({step})  # vertices and triangles",
+        "from engine.shape.mesh_measures import enclosed_volume",
+        'print(f"Volume {enclosed_volume(*result) / 1000:.4g} ml")',
+    ]
+    return script(volume, "\n".join(lines))
+
+
+def _continued(inner: TSurfaceResult, low: float, smoothness: float) -> TSurfaceResult:
+    return t_surface(inner.volume, inner, band=(low, inner.band[1]), cell=inner.cell, smoothness=smoothness)
+
+
+def _surface(run: TSurfaceResult, step: int) -> Surface:
+    return Surface(*run.mesh_at(step))
+
+
+def _topology(surface: Surface) -> str:
+    return f"{counted(pieces(surface.triangles), 'piece')}, genus {genus(surface.triangles)}."
+
+
+def _view(settings: Settings, key: str, volume: Volume) -> Solid:
+    return Solid(settings, key, UPRIGHT @ volume.extent / 2, 0.44 * float(volume.extent.max()), (50, 25))
