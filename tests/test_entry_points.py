@@ -56,7 +56,7 @@ def test_a_backdrop_is_small_and_outlines_land_on_their_object():
     image[200:600, 1200:1800] = 1
     backdrop = Backdrop.of(image)
     picture = backdrop.outlined([np.array([(1200, 200), (1800, 200), (1800, 600), (1200, 600)])])
-    assert backdrop.pixels.nbytes == 256 * 512
+    assert backdrop.pixels.shape == (256, 512)
     assert picture[100, 375].tolist() == [255, 255, 255]
     drawn = orange_pixels(picture)
     assert [*drawn.min(axis=0), *drawn.max(axis=0)] == [300, 50, 450, 150]

@@ -9,7 +9,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.geometry.procrustes import checked_shapes
-from engine.render.thumbnail import Thumbnail
+from engine.render.backdrop import Backdrop
 from engine.results import Shown
 from engine.shape.shape_model import ShapeModel, checked_points
 from engine.stopping import Convergence
@@ -24,7 +24,7 @@ class Search(Shown):
     levels: Array  # (steps + 1,) the resolution worked at; 0 is the finest
     stop_reason: Convergence
     _links: Array  # (m, 2) the landmarks that `picture` joins
-    _thumbnail: Thumbnail
+    _backdrop: Backdrop
 
     @property
     def points(self) -> Array:
@@ -41,7 +41,7 @@ class Search(Shown):
 
     def picture(self) -> Array:
         """The start in orange and the end in cyan, on the image."""
-        return self._thumbnail.drawn(self.points[self._links], self.history[0][self._links], self.points)
+        return self._backdrop.drawn(self.points[self._links], self.history[0][self._links], self.points)
 
 
 def checked_image(image: Any) -> Array:

@@ -124,4 +124,4 @@ def test_a_model_s_arrays_come_in_types_that_kernels_take():
 
 def test_half_a_surrogate_pair_does_not_reach_a_link():
     header = json.dumps({"version": 1, "page": "snakes", "link": "v=1&a=\ud800", "uploads": []})
-    assert read_scene(NamedFile("a", zipped([("scene.json", header)]))).link == "v=1&a=?"
+    assert read_scene(NamedFile("a", zipped([("scene.json", header)]))).link == "v=1&a=%3F"

@@ -15,7 +15,7 @@ from engine.geometry.procrustes import as_complex, as_pairs
 from engine.image.contact_sheet import contact_sheet
 from engine.keywords import entry_point
 from engine.progress import tracked
-from engine.render.thumbnail import Thumbnail
+from engine.render.backdrop import Backdrop
 from engine.results import Shown
 from engine.shape.aam.features import Window
 from engine.shape.aam.fitting import Descent, Iterate, Level, Method
@@ -134,7 +134,7 @@ class ActiveAppearanceModel(Shown, SavedAsArrays):
             np.array([index for _, index in path]),
             Convergence.of(path[-1][0].settled),
             self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2),
-            Thumbnail.around(image, history),
+            Backdrop.around(image, history),
         )
 
     def explain(self, image: Array, points: Array) -> tuple[Array, Array]:

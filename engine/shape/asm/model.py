@@ -15,7 +15,7 @@ from engine.geometry.procrustes import as_complex, as_pairs, radius
 from engine.image.contact_sheet import contact_sheet
 from engine.keywords import entry_point
 from engine.progress import tracked
-from engine.render.thumbnail import Thumbnail
+from engine.render.backdrop import Backdrop
 from engine.results import Shown
 from engine.shape.asm.profiles import (
     COMPONENTS,
@@ -148,7 +148,7 @@ class ActiveShapeModel(Shown, SavedAsArrays):
             np.array(levels),
             reason,
             _links(self.neighbours),
-            Thumbnail.around(image, np.array(history)),
+            Backdrop.around(image, np.array(history)),
             np.array(targets),
             np.array(normals),
         )
@@ -161,7 +161,7 @@ class ActiveShapeModel(Shown, SavedAsArrays):
         model, links = self.shape_model, _links(self.neighbours)
         scores = 2 * np.eye(len(model.modes))[:3] if len(model.modes) else [()]
         pairs = np.array([[model.instance(np.negative(each)), model.instance(each)] for each in scores])
-        ground = Thumbnail.blank(pairs.reshape(-1, 2))
+        ground = Backdrop.blank(pairs.reshape(-1, 2))
         return contact_sheet([[ground.drawn(high[links], low[links], high) for low, high in pairs]])
 
     def arrays(self) -> dict[str, Array]:

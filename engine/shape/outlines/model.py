@@ -10,9 +10,9 @@ from engine.image.contact_sheet import contact_sheet
 from engine.metrics import dice
 from engine.multilinear.pca import by_axis_peak, pca
 from engine.records.outline_project import Project
+from engine.render.backdrop import Backdrop
 from engine.render.camera import Camera
 from engine.render.raster import rasterise
-from engine.render.thumbnail import Thumbnail
 from engine.results import Shown
 
 _SCORING_SIDE = 256
@@ -100,7 +100,7 @@ class OutlineModel(Shown):
         tiles = []
         for image, outline in enumerate(self.project.outlines[:6]):
             found, given = (np.vstack([loop, loop[0]]) for loop in (self.contour(image), outline.points))
-            tiles.append(Thumbnail.blank(given).drawn([found], [given]))
+            tiles.append(Backdrop.blank(given).drawn([found], [given]))
         return contact_sheet(tiles[start : start + 3] for start in range(0, len(tiles), 3))
 
 

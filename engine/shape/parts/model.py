@@ -13,7 +13,7 @@ from engine.errors import InputError
 from engine.formats.containers.savable import Contents, Details, SavedAsArrays
 from engine.keywords import entry_point
 from engine.records.annotated import Scheme
-from engine.render.thumbnail import Thumbnail
+from engine.render.backdrop import Backdrop
 from engine.results import Shown
 from engine.shape.parts.features import CHANNELS, WINDOW
 from engine.shape.parts.layout import PARTS, part_positions
@@ -108,7 +108,7 @@ class PartModel(Shown, SavedAsArrays):
         spreads = 1 / np.sqrt(2 * self.springs.stiffness)
         turn = np.linspace(0, 2 * np.pi, 33)
         rings = places[self.springs.edges[:, 1], None] + spreads[:, None] * np.c_[np.cos(turn), np.sin(turn)]
-        ground = Thumbnail.blank(np.vstack([places, *rings]))
+        ground = Backdrop.blank(np.vstack([places, *rings]))
         return ground.drawn(places[self.springs.edges], rings, places)
 
     def arrays(self) -> dict[str, Array]:

@@ -11,7 +11,7 @@ from engine.errors import InputError
 from engine.formats.images import resize
 from engine.image.filters import normalised_grey
 from engine.parallel import parallel_map
-from engine.render.thumbnail import Thumbnail
+from engine.render.backdrop import Backdrop
 from engine.results import Shown
 from engine.shape.parts.features import CELL, filter_scores, gradient_histograms, to_cells, to_pixels
 from engine.shape.parts.layout import EYE_DISTANCE
@@ -49,7 +49,7 @@ class Detection(Shown):
     rest_points: Array  # (springs, 2): where each spring would have its child
     spring_costs: Array  # (springs,)
     level: Level
-    _thumbnail: Thumbnail | None = None
+    _backdrop: Backdrop | None = None
 
     @property
     def score(self) -> float:
@@ -66,15 +66,15 @@ class Detection(Shown):
         return self.level.scores
 
     def on(self, image: Array) -> "Detection":
-        """With a thumbnail of the photo, for `picture`."""
-        return replace(self, _thumbnail=Thumbnail.around(image, self.points))
+        """With a small copy of the photo, for `picture`."""
+        return replace(self, _backdrop=Backdrop.around(image, self.points))
 
     def summary(self) -> dict[str, object]:
         return {"points": self.points, "score": self.score, "scale": self.scale}
 
     def picture(self) -> Array:
         """The parts and their springs, on the photo."""
-        ground = self._thumbnail or Thumbnail.blank(self.points)
+        ground = self._backdrop or Backdrop.blank(self.points)
         return ground.drawn(self.points[self.edges], dots=self.points)
 
 
