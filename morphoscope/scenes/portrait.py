@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
+from textwrap import dedent
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from engine.alignment.eyes import align_by_eyes, find_eyes
 from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
 from engine.data.synthetic_faces import stranger
+from engine.formats.rasters.small_copies import reduced
 from engine.records.photo_set import PhotoSet
 from morphoscope.kinds.photos import PHOTO
 from morphoscope.scenes.single_photo import (
@@ -17,7 +19,6 @@ from morphoscope.scenes.single_photo import (
     ASTRONAUT_CREDIT,
     REACH,
     choose_photo,
-    reduced,
     reduced_code,
 )
 from morphoscope.scripts import literal
@@ -139,7 +140,7 @@ class Portrait:
             Picture(
                 key="photo", title="Photo", image=photo.image, marks=marks, caption=caption, on_gesture=drag
             ),
-            f"{code}\nfrom engine.alignment.eyes import align_by_eyes\n"
+            f"{dedent(code)}\nfrom engine.alignment.eyes import align_by_eyes\n"
             f"eyes, target = {literal(eyes)}, {literal(_eyes_of(photos))}\n"
             "aligned = align_by_eyes(photo, eyes, target, photos.image_shape[:2])",
         )

@@ -11,14 +11,14 @@ from engine.formats.mesh_files import encode_mesh
 from engine.formats.ordered_meshes import read_ordered_mesh
 from engine.formats.tabular.points import read_points
 from morphoscope.scenes.unsupervised import UnsupervisedScene
-from morphoscope.scenes.unsupervised.outlines import Outlines
+from morphoscope.scenes.unsupervised.outlines import OutlinesTab
 from tests.gifts import unlabelled
 from tests.scenes import Driver
 from tests.ui.own_files import saved, zipped
 
 
 def test_the_controls_and_the_link():
-    driver = Driver(Outlines).sweep(skip=("forms.data",))
+    driver = Driver(OutlinesTab).sweep(skip=("forms.data",))
     before = driver.panels["forms.camera"].traces[0]["x"]
     driver.change("forms.mode1", 2)
     assert np.abs(driver.panels["forms.camera"].traces[0]["x"] - before).max() > 0.005
@@ -26,7 +26,7 @@ def test_the_controls_and_the_link():
 
 
 def test_exported_cameras_put_exported_meshes_on_the_clicks():
-    archive = ZipFile(BytesIO(Driver(Outlines).export("model.zip")))
+    archive = ZipFile(BytesIO(Driver(OutlinesTab).export("model.zip")))
     scale, x, y, *rotation, _ = read_points(NamedFile("cameras.csv", archive.read("cameras.csv")))[2]
     mesh = read_ordered_mesh(NamedFile("mesh.ply", archive.read("individual-003.ply")))
     outline = plesiosaurs().project.outlines[2]

@@ -1,18 +1,17 @@
 """The kernels scene: a photo set, and one tab of it at a time."""
 
-from collections.abc import Callable
 from functools import partial
 
-from morphoscope.scenes.kernels.embeddings import Embeddings
+from morphoscope.scenes.kernels.embeddings import KernelsTab
 from morphoscope.scenes.kernels.four_models import draw_four_models
-from morphoscope.scenes.kernels.manifolds import Surfaces
-from morphoscope.scenes.photo_sets import PhotoSets
+from morphoscope.scenes.kernels.manifolds import ManifoldsTab
+from morphoscope.scenes.photo_sets import DrawTab, PhotoSets
 from morphoscope.scenes.portrait import Portrait
 from morphoscope.scenes.tensorfaces import SOURCES
 from morphoscope.scenes.tensorfaces.faces import MODELLING, Faces
 from morphoscope.scripts import script
 from morphoscope.stage.settings import Settings
-from morphoscope.stage.stage import Stage
+from morphoscope.stage.stage import Stage, Tab
 
 
 class KernelsScene:
@@ -21,19 +20,19 @@ class KernelsScene:
         self._sets = PhotoSets(settings, SOURCES, MODELLING)
         self._menu = self._sets.menu
         portrait = Portrait(settings, "stranger", self._show_photo)
-        self._tabs: dict[str, tuple[str, Callable[[Stage, Faces], list[str]]]] = {
-            "kernels": ("Kernels", Embeddings(settings, portrait).draw),
-            "table": ("Four models", draw_four_models),
-            "manifolds": ("Manifolds", Surfaces(settings).draw),
+        self._tabs: dict[str, Tab[DrawTab[Faces]]] = {
+            "kernels": Tab("Kernels", KernelsTab(settings, portrait).draw),
+            "table": Tab("Four models", draw_four_models),
+            "manifolds": Tab("Manifolds", ManifoldsTab(settings).draw),
         }
 
     def draw(self, stage: Stage) -> None:
-        tab, faces = self._sets.choose(stage, {name: label for name, (label, _) in self._tabs.items()})
-        if faces is None:
+        if not (chosen := self._sets.choose(stage, self._tabs)):
             return
-        code = self._tabs[tab][1](stage, faces)
+        draw, faces = chosen
+        code = draw(stage, faces)
         stage.script = partial(script, self._menu.code, faces.code, *code) if code else None
-        if tab == "manifolds" and self._settings.holds("data", "lights"):
+        if self._settings.holds("tab", "manifolds") and self._settings.holds("data", "lights"):
             stage.buttons("", {"Add a third factor": lambda: self._menu.switch_to("four-factor")})
 
     def _show_photo(self) -> None:

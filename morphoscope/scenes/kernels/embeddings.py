@@ -43,13 +43,13 @@ def _width(step: int) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class _New:
+class _Probe:
     image: Array
     placed: Sequence[Placed]  # one per factor
     person: int | None  # where known
 
 
-class _Trained:
+class _KernelModel:
     """A model's kernel view, and what is worth keeping between frames."""
 
     def __init__(self, faces: Faces, model: TensorFaces) -> None:
@@ -62,7 +62,7 @@ class _Trained:
     def names(self, mode: int) -> list[str]:
         return [self.faces.levels(mode)[level] for level in self.levels[mode]]
 
-    def likest(self, mode: int, kernel: Kernel, new: _New) -> int:
+    def likest(self, mode: int, kernel: Kernel, new: _Probe) -> int:
         return int(self.view(mode, kernel).identify(new.placed[mode])[0])
 
     def _plane(self, mode: int, kernel: Kernel) -> SteadyPlane:
@@ -83,7 +83,7 @@ class _Trained:
         ]
 
 
-class _Tested(_Trained):
+class _TestedModel(_KernelModel):
     def __init__(self, faces: Faces, axis: int, left_out: range) -> None:
         self.split = split = faces.split(axis, left_out)
         super().__init__(faces, split.model)
@@ -95,14 +95,14 @@ class _Tested(_Trained):
         )
 
 
-def _whole(faces: Faces) -> _Trained:
-    return _Trained(faces, faces.model)
+def _whole(faces: Faces) -> _KernelModel:
+    return _KernelModel(faces, faces.model)
 
 
-class Embeddings:
+class KernelsTab:
     def __init__(self, settings: Settings, portrait: Portrait) -> None:
         self._settings, self._portrait = settings, portrait
-        self._placed: tuple[_Trained, Array, Sequence[Placed]] | None = None
+        self._placed: tuple[_KernelModel, Array, Sequence[Placed]] | None = None
 
     def draw(self, stage: Stage, faces: Faces) -> list[str]:
         mode = faces.choose_axis(stage, "factor", "Factor", 0)
@@ -115,7 +115,7 @@ class Embeddings:
             trained, image = faces.kept(_whole), aligned.image
             if not self._placed or self._placed[0] is not trained or self._placed[1] is not image:
                 self._placed = (trained, image, trained.kernel_faces.place(image))
-            new = _New(image, self._placed[2], None)
+            new = _Probe(image, self._placed[2], None)
             _show_plane(stage, trained, mode, kernel, step, new)
             stage.show(aligned.picture, share=1.3, aside=True)
             stage.show(
@@ -145,13 +145,13 @@ class Embeddings:
 
     def _draw_left_out(self, stage: Stage, faces: Faces, mode: int, kernel: Kernel, step: int) -> list[str]:
         axis, left_out = choose_left_out(stage, faces)
-        tested = faces.kept(_Tested, axis, left_out)
+        tested = faces.kept(_TestedModel, axis, left_out)
         split, last = tested.split, len(tested.split.cells) - 1
         number = stage.count(
             "number", "Left-out photo", 1, 0, last, text=lambda at: f"{at + 1} of {last + 1}"
         )
         cell = tuple(split.cells[number].tolist())
-        new = _New(faces.photos.images[cell], [each.one(number) for each in tested.placed], cell[0])
+        new = _Probe(faces.photos.images[cell], [each.one(number) for each in tested.placed], cell[0])
         _show_plane(stage, tested, mode, kernel, step, new)
         probe = Picture(key="probe", title="Who is this?", image=new.image, caption=faces.levels(0)[cell[0]])
         stage.show(probe, _answer(tested, kernel, new), aside=True)
@@ -175,7 +175,7 @@ def _code(model: str, image: str, mode: int, kernel: Kernel) -> str:
     """
 
 
-def _accuracy_chart(tested: _Tested, kernel: Kernel, count: int) -> Chart:
+def _accuracy_chart(tested: _TestedModel, kernel: Kernel, count: int) -> Chart:
     bars: dict[str, tuple[Colour, float]] = {}
     for name, label in KERNELS.items():
         chosen = name == kernel.name
@@ -184,7 +184,7 @@ def _accuracy_chart(tested: _Tested, kernel: Kernel, count: int) -> Chart:
     return percent_chart(bars, key="accuracy", title=f"Correct of {count} left out")
 
 
-def _answer(trained: _Trained, kernel: Kernel, new: _New) -> Picture:
+def _answer(trained: _KernelModel, kernel: Kernel, new: _Probe) -> Picture:
     faces, person = trained.faces, trained.likest(0, kernel, new)
     verdict = "" if new.person is None else "✓ " if person == new.person else "✗ "
     return Picture(
@@ -195,7 +195,9 @@ def _answer(trained: _Trained, kernel: Kernel, new: _New) -> Picture:
     )
 
 
-def _show_plane(stage: Stage, trained: _Trained, mode: int, kernel: Kernel, step: int, new: _New) -> None:
+def _show_plane(
+    stage: Stage, trained: _KernelModel, mode: int, kernel: Kernel, step: int, new: _Probe
+) -> None:
     faces, view, names = trained.faces, trained.view(mode, kernel), trained.names(mode)
     points = trained.plane(mode, replace(kernel, width=1.0)).at(step, _BLEND * (kernel.name in WIDTH_KERNELS))
     person = trained.likest(0, kernel, new) if new.person is None else new.person

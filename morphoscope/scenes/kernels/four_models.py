@@ -36,20 +36,7 @@ class _Corner:
 
 def draw_four_models(stage: Stage, faces: Faces) -> list[str]:
     axis, left_out = choose_left_out(stage, faces)
-    count = int(
-        stage.choice(
-            "components",
-            "Components of PCA and ICA",
-            {str(n): str(n) for n in _COMPONENTS},
-            "20",
-            buttons=True,
-        )
-    )
-    independent = stage.choice(
-        "independent", "What ICA makes independent", _INDEPENDENT, "images", buttons=True
-    )
-    labels = {method.value: method.label for method in Method}
-    method = Method(stage.choice("method", "Multilinear recognition", labels, Method.PROJECTION.value))
+    count, independent, method = _choose_models(stage)
     choices = {"pca": (count,), "mpca": (method,), "ica": (count, independent), "mica": (method,)}
     corners = {
         key: faces.kept(_corner, axis, left_out, (key, *chosen), most=32) for key, chosen in choices.items()
@@ -75,7 +62,22 @@ def draw_four_models(stage: Stage, faces: Faces) -> list[str]:
     )
     stage.hint = "lower the components or choose Yale B, and see which of the four models holds up."
     stage.lead("components", "independent")
-    compared = f"""
+    return [split_code(axis, left_out), _code(count, independent, method)]
+
+
+def _choose_models(stage: Stage) -> tuple[int, str, Method]:
+    counts = {str(count): str(count) for count in _COMPONENTS}
+    count = stage.choice("components", "Components of PCA and ICA", counts, "20", buttons=True)
+    independent = stage.choice(
+        "independent", "What ICA makes independent", _INDEPENDENT, "images", buttons=True
+    )
+    labels = {method.value: method.label for method in Method}
+    method = stage.choice("method", "Multilinear recognition", labels, Method.PROJECTION.value)
+    return int(count), independent, Method(method)
+
+
+def _code(count: int, independent: str, method: Method) -> str:
+    return f"""
         from engine.appearance import four_models as models
         from engine.appearance.recognition import Method
         tested = {{
@@ -87,7 +89,6 @@ def draw_four_models(stage: Stage, faces: Faces) -> list[str]:
         result = {{name: split.accuracy(each.people) for name, each in tested.items()}}
         print(result)
     """
-    return [split_code(axis, left_out), compared]
 
 
 def _corner(faces: Faces, axis: int, left_out: range, choice: tuple[Any, ...]) -> _Corner:

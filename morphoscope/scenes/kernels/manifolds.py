@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageDraw
 
+from engine.appearance.level_grids import level_grid
 from engine.appearance.manifolds import STEPS, Manifold, Manifolds, manifolds
 from engine.arrays import Array
 from engine.errors import InputError
@@ -23,7 +24,7 @@ _UPRIGHT = [0, 2, 1]  # the plane of the first two axes lies level
 
 
 @dataclass(frozen=True, eq=False)
-class _Fitted:
+class _Surfaces:
     manifolds: Manifolds
     levels: list[list[int]]  # of each factor
     tiles: list[Image.Image]
@@ -31,24 +32,12 @@ class _Fitted:
     sheets: list[Mesh]
 
 
-class Surfaces:
+class ManifoldsTab:
     def __init__(self, settings: Settings) -> None:
         self._solid = Solid(settings, angles=(25, 40))
 
     def draw(self, stage: Stage, faces: Faces) -> list[str]:
-        usable = [axis for axis in faces.axes if len(faces.levels(axis)) > 1]
-        if len(usable) < 2:
-            raise InputError("A surface needs two factors with two or more levels each. Add more photos.")
-        single = set(faces.axes) - set(usable)
-        along = faces.choose_axis(
-            stage, "along", "Along the surface", faces.axis_of("view") or faces.main_axis, single
-        )
-        across = faces.choose_axis(stage, "across", "Across it", faces.main_axis, {along, *single})
-        third = next((axis for axis in usable if axis not in (along, across)), None)
-        sheets = 1
-        if third is not None:
-            most = min(_SHEETS, len(faces.levels(third)))
-            sheets = stage.count("sheets", f"Sheets, one for each {faces.name(third).lower()}", 2, 1, most)
+        third, across, along, sheets = _choose_factors(stage, faces)
         rank = stage.count("rank", "Rank of each factor", 3, 1, _COLUMNS)
         fitted = faces.kept(_fitted, third, across, along, sheets, rank, most=16)
         found = fitted.manifolds
@@ -75,16 +64,16 @@ class Surfaces:
         )
         stage.lead("rank")
         compared = f"""
+            from engine.appearance.level_grids import level_grid
             from engine.appearance.manifolds import manifolds
-            # Some levels of each factor, as sheets of rows and columns of photos.
-            grid = np.moveaxis(model.data.coordinates[np.ix_(*{fitted.levels})], {across, along}, (-3, -2))
-            result = manifolds(grid.reshape(-1, *grid.shape[-3:]), rank={rank})
+            cells = level_grid({fitted.levels}, {across=}, {along=})  # some levels of each factor
+            result = manifolds(model.data.coordinates[cells], {rank=})
             print(f"The plane misses by {{result.linear.error:.0%}}, the surface by {{result.multilinear.error:.0%}}")
         """
         return [compared]
 
     def _picture(
-        self, stage: Stage, key: str, title: str, fitted: _Fitted, manifold: Manifold, meshes: list[Mesh]
+        self, stage: Stage, key: str, title: str, fitted: _Surfaces, manifold: Manifold, meshes: list[Mesh]
     ) -> Picture:
         solid = self._solid
         camera = solid.camera()
@@ -108,6 +97,24 @@ class Surfaces:
         )
 
 
+def _choose_factors(stage: Stage, faces: Faces) -> tuple[int | None, int, int, int]:
+    """The factors of the sheets, across them and along them; and how many sheets there are."""
+    usable = [axis for axis in faces.axes if len(faces.levels(axis)) > 1]
+    if len(usable) < 2:
+        raise InputError("A surface needs two factors with two or more levels each. Add more photos.")
+    single = set(faces.axes) - set(usable)
+    along = faces.choose_axis(
+        stage, "along", "Along the surface", faces.axis_of("view") or faces.main_axis, single
+    )
+    across = faces.choose_axis(stage, "across", "Across it", faces.main_axis, {along, *single})
+    third = next((axis for axis in usable if axis not in (along, across)), None)
+    sheets = 1
+    if third is not None:
+        most = min(_SHEETS, len(faces.levels(third)))
+        sheets = stage.count("sheets", f"Sheets, one for each {faces.name(third).lower()}", 2, 1, most)
+    return third, across, along, sheets
+
+
 def _sweep(faces: Faces, axis: int, most: int) -> list[int]:
     """Levels in an order worth interpolating: from left to right, where they have directions."""
     angles = faces.photos.factors[axis].angles
@@ -124,18 +131,17 @@ def _sweep(faces: Faces, axis: int, most: int) -> list[int]:
     return chosen
 
 
-def _fitted(faces: Faces, third: int | None, across: int, along: int, sheets: int, rank: int) -> _Fitted:
+def _fitted(faces: Faces, third: int | None, across: int, along: int, sheets: int, rank: int) -> _Surfaces:
     counts = {across: _ROWS, along: _COLUMNS} | ({} if third is None else {third: sheets})
     levels = [
         _sweep(faces, axis, counts[axis]) if axis in counts else [faces.usual_level(axis)]
         for axis in faces.axes
     ]
-    cells = np.moveaxis(np.stack(np.meshgrid(*levels, indexing="ij"), -1), (across, along), (-3, -2))
-    cells = cells.reshape(-1, *cells.shape[-3:])
-    found = manifolds(faces.model.data.coordinates[tuple(np.moveaxis(cells, -1, 0))], rank)
+    grid = level_grid(levels, across, along)
+    found, cells = manifolds(faces.model.data.coordinates[grid], rank), np.stack(grid, -1)
     side = SIDE // (11 if sheets == 1 else 18)
     tiles = [thumbnail(faces.model.image(cell), side) for cell in cells.reshape(-1, len(levels)).tolist()]
-    return _Fitted(
+    return _Surfaces(
         found, levels, tiles, _meshes(found.linear.sheets, _ORANGE), _meshes(found.multilinear.sheets, _COOL)
     )
 

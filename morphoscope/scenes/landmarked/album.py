@@ -13,17 +13,17 @@ from engine.bare.landmarked import Landmarked
 from engine.data.schemes import scheme_for
 from engine.errors import InputError
 from engine.wording import counted
-from morphoscope.scenes.landmarked.library import Example, Library, examples_of
 from morphoscope.scenes.landmarked.marking import ACCEPTED, accepted_in
+from morphoscope.scenes.landmarked.models import MarkedPicture, TrainedModels, examples_of
 from morphoscope.workspace.items import Item
 
 Batch = tuple[Item[Landmarked], tuple[tuple[str, str], ...]]  # an upload, and the landmarks accepted for it
 
 
-def pictures_in(value: Landmarked) -> list[Example]:
+def pictures_in(value: Landmarked) -> list[MarkedPicture]:
     """Work and links count in this order: first those with no landmarks."""
     annotated, others = value
-    return [*(Example(*picture) for picture in others), *(examples_of(annotated) if annotated else ())]
+    return [*(MarkedPicture(*picture) for picture in others), *(examples_of(annotated) if annotated else ())]
 
 
 def homes_in(items: Sequence[Item[Landmarked]]) -> list[tuple[Item[Landmarked], int]]:
@@ -43,7 +43,7 @@ class Album:
         self.homes = homes_in(items)
         self.notes = [note for annotated in read for note in annotated.notes]
         self.count = next(iter(counts), 0)  # of landmarks; 0 until a picture has some
-        self.pictures: list[Example] = []
+        self.pictures: list[MarkedPicture] = []
         work, names, unlike = {item: dict(texts) for item, texts in batches}, set[str](), 0
         for item, index in self.homes:
             picture = item.derived(pictures_in)[index]
@@ -64,10 +64,12 @@ class Album:
         self.labelled = [picture for picture in self.pictures if picture.points is not None]
 
     @cached_property
-    def library(self) -> Library | None:
+    def trained(self) -> TrainedModels | None:
         if not self.labelled:
             return None
-        return Library(scheme_for(np.array([picture.points for picture in self.labelled])), self.labelled)
+        return TrainedModels(
+            scheme_for(np.array([picture.points for picture in self.labelled])), self.labelled
+        )
 
 
 _sharing = Lock()

@@ -9,11 +9,11 @@ from engine.errors import InputError
 from engine.image.framing import window_round
 from engine.records.annotated import Scheme, rescaled
 from morphoscope.scenes.landmarked.album import Album
-from morphoscope.scenes.landmarked.collection import Collection
 from morphoscope.scenes.landmarked.exports import known, offer_landmarks
 from morphoscope.scenes.landmarked.grip import Grip, on_image
-from morphoscope.scenes.landmarked.library import Example, Library, library_sources, shape_marks
 from morphoscope.scenes.landmarked.marking import Draft, Marking
+from morphoscope.scenes.landmarked.menus import LandmarkMenus
+from morphoscope.scenes.landmarked.models import MarkedPicture, TrainedModels, model_sources, shape_marks
 from morphoscope.scenes.landmarked.starts import Starts
 from morphoscope.scenes.sketch import within
 from morphoscope.scripts import literal, script
@@ -28,26 +28,26 @@ _BY_HAND, _TRAINED = "none", "trained"
 _FACES = {"heads": "68 on a face", "imm_faces": "IMM's 58 on a face"}
 
 
-class Annotating:
-    def __init__(self, settings: Settings, collection: Collection, starts: Starts) -> None:
-        self._settings, self._collection, self._starts = settings, collection, starts
+class AnnotatingTab:
+    def __init__(self, settings: Settings, menus: LandmarkMenus, starts: Starts) -> None:
+        self._settings, self._menus, self._starts = settings, menus, starts
         self._search = lru_cache(8)(_search)
         self._grip = Grip()
-        self._in_hand: tuple[Example, Draft] | None = None  # becomes work when the hand lets go
+        self._in_hand: tuple[MarkedPicture, Draft] | None = None  # becomes work when the hand lets go
 
     def draw(self, stage: Stage) -> None:
         if not (album := self._choose_album(stage)):
             return
         names = ["✓ " * (each.points is not None) + each.name for each in album.pictures]
         index = stage.level("labelling", "Picture", names)
-        picture, marking = album.pictures[index], self._collection.marking(album, index)
+        picture, marking = album.pictures[index], self._menus.marking(album, index)
         is_done = picture.points is not None
         helper = None if is_done else self._choose_helper(stage, album)
         draft, defining = self._draft(album, index, helper), not album.count and helper is None
         follows = helper is not None and stage.toggle("follow", "The model moves the rest", True)
         close = is_done and stage.toggle("close", "Look closely", True)
         self._draw_progress(stage, album, index, None if is_done else draft)
-        scheme = album.library.scheme if album.library else helper.scheme if helper else Scheme("")
+        scheme = album.trained.scheme if album.trained else helper.scheme if helper else Scheme("")
         stage.show(
             Picture(
                 key="labelling",
@@ -74,14 +74,14 @@ class Annotating:
             else "drag any landmark to where it belongs."
         )
         if labelled := album.labelled:
-            scoring = album.library if len(labelled) > 1 else None
+            scoring = album.trained if len(labelled) > 1 else None
             offer_landmarks(stage, scoring, labelled, lambda: list(map(known, labelled)))
 
     def _choose_album(self, stage: Stage) -> Album | None:
-        menu = self._collection.pictures
+        menu = self._menus.pictures
         if menu.is_own or menu.sets():
-            chosen = self._collection.choose_pictures(stage, "Pictures", {})
-            return self._collection.album(*menu.held()) if chosen else None
+            chosen = self._menus.choose_pictures(stage, "Pictures", {})
+            return self._menus.album(*menu.held()) if chosen else None
         # The menu stays as it is, so that the other tabs still show their examples.
         menu.attached(stage)
         paragraphs = [
@@ -91,10 +91,10 @@ class Annotating:
         stage.show(Message(key="own", title="Your own pictures", paragraphs=paragraphs))
         return None
 
-    def _choose_helper(self, stage: Stage, album: Album) -> Library | None:
+    def _choose_helper(self, stage: Stage, album: Album) -> TrainedModels | None:
         """The model that guesses. One that the visitor loaded, or trained on other pictures, comes first."""
-        models, faces = self._collection.models, library_sources("heads")
-        given = self._collection.other_library()
+        models, faces = self._menus.models, model_sources("heads")
+        given = self._menus.other_models()
         if not album.count:
             options = {_BY_HAND: "Click my own landmarks"}
             options |= {name: label for name, label in _FACES.items() if faces[name].is_ready}
@@ -109,16 +109,16 @@ class Annotating:
         if given and album.count in (0, len(given.shape_model.mean)):
             models.read()
             return given
-        return album.library if len(album.labelled) > 1 else None
+        return album.trained if len(album.labelled) > 1 else None
 
-    def _draft(self, album: Album, index: int, helper: Library | None) -> Draft:
+    def _draft(self, album: Album, index: int, helper: TrainedModels | None) -> Draft:
         picture = album.pictures[index]
         if self._in_hand and self._in_hand[0] is picture:
             return self._in_hand[1]
         if picture.points is not None:
             return Draft(picture.points)
         count = album.count or (len(helper.shape_model.mean) if helper else 0)
-        if (kept := self._collection.marking(album, index).draft) and count in (0, len(kept.points)):
+        if (kept := self._menus.marking(album, index).draft) and count in (0, len(kept.points)):
             return kept
         if helper:
             start = self._starts.on(helper, picture, index)
@@ -128,29 +128,29 @@ class Annotating:
         return Draft(np.empty((0, 2)))
 
     def _draw_progress(self, stage: Stage, album: Album, index: int, draft: Draft | None) -> None:
-        marking = self._collection.marking(album, index)
+        marking = self._menus.marking(album, index)
         actions = {
             "Accept": partial(self._accept, album, index, draft)
             if draft and len(draft.points) >= 3
             else None,
             "Start again": marking.discard_draft if draft and marking.draft else None,
         }
-        training = {"Train on them": self._collection.train} if len(album.labelled) > 1 else {}
+        training = {"Train on them": self._menus.train} if len(album.labelled) > 1 else {}
         stage.buttons("", actions | training)
         stage.note(f"{len(album.labelled)} of {len(album.pictures)} pictures have landmarks.")
         upload = album.homes[index][0]
-        self._collection.pictures.intake.offer_removal(stage, upload)
+        self._menus.pictures.intake.offer_removal(stage, upload)
         if 1 < (size := sum(item is upload for item, _ in album.homes)) < len(album.homes):
             stage.note(f"That removes all {size} pictures of the upload that this one came in.")
         for note in album.notes:
             stage.note(note)
 
     def _accept(self, album: Album, index: int, draft: Draft) -> None:
-        self._collection.marking(album, index).accept(draft.points)
+        self._menus.marking(album, index).accept(draft.points)
         waiting = [at for at, each in enumerate(album.pictures) if each.points is None and at != index]
         self._settings["labelling"] = min(waiting, key=lambda at: at < index, default=index)
 
-    def _place(self, picture: Example, marking: Marking, draft: Draft, gesture: Gesture) -> None:
+    def _place(self, picture: MarkedPicture, marking: Marking, draft: Draft, gesture: Gesture) -> None:
         """On the first picture, a click adds a landmark."""
         points = draft.points.copy()
         moved = self._grip.follow(gesture, points, _CROWDED)
@@ -166,7 +166,12 @@ class Annotating:
         marking.keep(Draft(points))
 
     def _correct(
-        self, picture: Example, marking: Marking, draft: Draft, helper: Library | None, gesture: Gesture
+        self,
+        picture: MarkedPicture,
+        marking: Marking,
+        draft: Draft,
+        helper: TrainedModels | None,
+        gesture: Gesture,
     ) -> None:
         self._in_hand, moved = None, self._grip.follow(gesture, draft.points)
         if moved is None or self._grip.index is None:
@@ -184,7 +189,7 @@ class Annotating:
             marking.accept(points)
 
 
-def _search(helper: Library, picture: Example, start: tuple[float, ...]) -> Array:
+def _search(helper: TrainedModels, picture: MarkedPicture, start: tuple[float, ...]) -> Array:
     model = helper.loaded or helper.asm()
     return model.search(picture.image, np.reshape(start, (-1, 2))).points
 

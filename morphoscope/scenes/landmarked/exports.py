@@ -8,13 +8,13 @@ from engine.formats.landmark_files import LANDMARK_FORMATS, encode_landmark_batc
 from engine.formats.tabular.landmark_tables import GUESSED
 from engine.formats.tabular.tables import encode_csv
 from engine.records.annotated import rescaled
-from morphoscope.scenes.landmarked.library import Example, Library
+from morphoscope.scenes.landmarked.models import MarkedPicture, TrainedModels
 from morphoscope.stage.stage import Stage
 
 Outline = tuple[Array, str]  # a picture's landmarks, and their source
 
 
-def known(picture: Example) -> Outline:
+def known(picture: MarkedPicture) -> Outline:
     assert picture.points is not None
     return picture.points, "accepted" if picture.by_hand else "measured"
 
@@ -25,8 +25,8 @@ def guessed(points: Array) -> Outline:
 
 def offer_landmarks(
     stage: Stage,
-    library: Library | None,
-    pictures: Sequence[Example],
+    trained: TrainedModels | None,
+    pictures: Sequence[MarkedPicture],
     outlines: Callable[[], Sequence[Outline]],
 ) -> None:
     """In the pixels of the files as they were given."""
@@ -40,8 +40,8 @@ def offer_landmarks(
         ]
         return encode_landmark_batch(names, full, sizes, format, sources).data
 
-    def scores(library: Library) -> bytes:
-        model, rows = library.shape_model, zip(names, outlines(), strict=True)
+    def scores(trained: TrainedModels) -> bytes:
+        model, rows = trained.shape_model, zip(names, outlines(), strict=True)
         return encode_csv(
             ["picture", *(f"mode {mode + 1}" for mode in range(len(model.modes))), "source"],
             [(name, *model.scores(points).round(4), source) for name, (points, source) in rows],
@@ -50,7 +50,7 @@ def offer_landmarks(
     for format in LANDMARK_FORMATS:
         name = f"landmarks.{format}" if format in ("csv", "tps") else f"landmarks-{format}.zip"
         stage.export(f"Landmarks of all {len(pictures)} (.{format})", name, partial(landmarks, format))
-    if library:
+    if trained:
         stage.export(
-            "Their shape scores (CSV)", "shape-scores.csv", partial(scores, library), holds_work=False
+            "Their shape scores (CSV)", "shape-scores.csv", partial(scores, trained), holds_work=False
         )

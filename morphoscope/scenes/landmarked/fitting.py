@@ -14,10 +14,10 @@ from engine.progress import tracked
 from engine.shape.search import Search
 from engine.shape.starts import displaced
 from morphoscope.scenes.landmarked.album import Album
-from morphoscope.scenes.landmarked.collection import LEFT_OUT, Collection
 from morphoscope.scenes.landmarked.exports import Outline, guessed, known, offer_landmarks
-from morphoscope.scenes.landmarked.library import Example, Library
 from morphoscope.scenes.landmarked.marking import Draft
+from morphoscope.scenes.landmarked.menus import LEFT_OUT, LandmarkMenus
+from morphoscope.scenes.landmarked.models import MarkedPicture, TrainedModels
 from morphoscope.scenes.landmarked.starts import Pose, Starts
 from morphoscope.scripts import keywords
 from morphoscope.stage.panels import Chart, Colour, Handler, Window
@@ -37,8 +37,8 @@ _IMAGE_CODE = {
 
 
 @dataclass(frozen=True, eq=False)
-class Attempt:
-    picture: Example
+class SearchStart:
+    picture: MarkedPicture
     start: Array
     origin: str  # where the start came from
     window: Window | None
@@ -46,8 +46,8 @@ class Attempt:
 
 
 @cache
-def _astronaut() -> Sequence[Example]:
-    return [Example("astronaut", astronaut_close_up(), (320, 320))]
+def _astronaut() -> Sequence[MarkedPicture]:
+    return [MarkedPicture("astronaut", astronaut_close_up(), (320, 320))]
 
 
 def error_of(points: Array, truth: Array) -> float:
@@ -55,21 +55,21 @@ def error_of(points: Array, truth: Array) -> float:
     return float(np.hypot(*(points - truth).T).mean() / np.ptp(truth, axis=0).mean())
 
 
-class Fitting:
-    def __init__(self, settings: Settings, collection: Collection, starts: Starts) -> None:
-        self._settings, self._collection, self._starts = settings, collection, starts
+class SearchPictures:
+    def __init__(self, settings: Settings, menus: LandmarkMenus, starts: Starts) -> None:
+        self._settings, self._menus, self._starts = settings, menus, starts
         self._attempt = lru_cache(1)(_attempt)
-        self._pictures: Sequence[Example] = ()
+        self._pictures: Sequence[MarkedPicture] = ()
 
-    def choose(self, stage: Stage, library: Library) -> tuple[Attempt, Handler] | None:
-        menu, trained_on = self._collection.pictures, stage.credit
-        sources: dict[str, Source[Sequence[Example]]] = {}
-        if library.left_out:
-            sources[LEFT_OUT] = Source("Left out of training", lambda: library.left_out, trained_on)
-        if library.scheme.is_face:
+    def choose(self, stage: Stage, trained: TrainedModels) -> tuple[SearchStart, Handler] | None:
+        menu, trained_on = self._menus.pictures, stage.credit
+        sources: dict[str, Source[Sequence[MarkedPicture]]] = {}
+        if trained.left_out:
+            sources[LEFT_OUT] = Source("Left out of training", lambda: trained.left_out, trained_on)
+        if trained.scheme.is_face:
             credit = f"{trained_on} The astronaut's photo: NASA, public domain."
             sources["astronaut"] = Source("Eileen Collins (NASA)", _astronaut, credit)
-        pictures = self._collection.choose_pictures(stage, "Search in", sources)
+        pictures = self._menus.choose_pictures(stage, "Search in", sources)
         if not pictures:
             return None
         if trained_on not in stage.credit:
@@ -79,16 +79,16 @@ class Fitting:
             "picture", "Picture", 0, 0, len(names) - 1, text=names.__getitem__, on_change=stage.playback.stop
         )
         pose = self._starts.draw(stage)
-        attempt = self._attempt(library, pictures[index], _IMAGE_CODE[menu.name].format(index), pose)
+        attempt = self._attempt(trained, pictures[index], _IMAGE_CODE[menu.name].format(index), pose)
         stage.lead("step", "picture")
         return attempt, partial(self._starts.drag, stage, radius(attempt.start) / pose.size)
 
     def offer_results(
-        self, stage: Stage, library: Library, search: Searcher, shown: Example, found: Array
+        self, stage: Stage, trained: TrainedModels, search: Searcher, shown: MarkedPicture, found: Array
     ) -> None:
         """Of every chosen picture: the visitor's landmarks or corrections, or else the fit from its own start."""
-        pictures, items = self._pictures, self._collection.pictures.held()
-        album = self._collection.album(*items) if items else None
+        pictures, items = self._pictures, self._menus.pictures.held()
+        album = self._menus.album(*items) if items else None
         if album and shown.points is None and album.count in (0, len(found)):
             self._offer_accepting(stage, album, pictures.index(shown), found)
 
@@ -96,20 +96,20 @@ class Fitting:
             picture = pictures[index]
             if album and picture.points is not None and picture.points.shape == found.shape:
                 return known(picture)
-            draft = self._collection.marking(album, index).draft if album else None
+            draft = self._menus.marking(album, index).draft if album else None
             if draft and draft.placed and draft.points.shape == found.shape:
                 return guessed(draft.points)
             if picture is shown:
                 return guessed(found)
-            return guessed(search(picture.image, self._starts.on(library, picture, index)).points)
+            return guessed(search(picture.image, self._starts.on(trained, picture, index)).points)
 
         def outlines() -> list[Outline]:
             return [*tracked("Fitting", map(outline, range(len(pictures))), len(pictures))]
 
-        offer_landmarks(stage, library, pictures, outlines)
+        offer_landmarks(stage, trained, pictures, outlines)
 
     def _offer_accepting(self, stage: Stage, album: Album, index: int, found: Array) -> None:
-        marking = self._collection.marking(album, index)
+        marking = self._menus.marking(album, index)
 
         def correct() -> None:
             draft = marking.draft
@@ -122,19 +122,19 @@ class Fitting:
         stage.buttons("", {"Accept this fit": partial(marking.accept, found), "Correct it": correct})
 
 
-def _attempt(library: Library, picture: Example, image_code: str, pose: Pose) -> Attempt:
-    found, origin = library.start(picture)
+def _attempt(trained: TrainedModels, picture: MarkedPicture, image_code: str, pose: Pose) -> SearchStart:
+    found, origin = trained.start(picture)
     code = (
         f"from engine.shape.starts import displaced\n{image_code}\n"
         f"start = displaced(starter.guess(image), image, {keywords(**pose._asdict())})"
     )
-    on_face = library.scheme.is_face and picture.face is not None and abs(complex(*pose.offset)) < 1
+    on_face = trained.scheme.is_face and picture.face is not None and abs(complex(*pose.offset)) < 1
     window = window_round(found, picture.image.shape) if on_face else None
-    return Attempt(picture, displaced(found, picture.image, *pose), origin, window, code)
+    return SearchStart(picture, displaced(found, picture.image, *pose), origin, window, code)
 
 
 def progress_charts(
-    stage: Stage, picture: Example, searches: dict[str, tuple[Colour, Search]], at: float, energy: str
+    stage: Stage, picture: MarkedPicture, searches: dict[str, tuple[Colour, Search]], at: float, energy: str
 ) -> list[Chart]:
     """The energy of each search and, where the landmarks are known, its error; for a hall, only the last."""
 

@@ -10,12 +10,12 @@ from engine.data.schemes import scheme_for
 from engine.errors import InputError
 from engine.formats.containers.files import NamedFile
 from engine.records.annotated import Scheme
-from morphoscope.scenes.landmarked.library import Library, ModelClass
+from morphoscope.scenes.landmarked.models import ModelClass, TrainedModels
 
 
-def loaded_library(file: NamedFile, model_class: ModelClass) -> Library:
+def loaded_models(file: NamedFile, model_class: ModelClass) -> TrainedModels:
     model, details = model_class.from_bytes(file.data)
-    return Library(_saved_scheme(details, model.shape_model.mean), (), loaded=model)
+    return TrainedModels(_saved_scheme(details, model.shape_model.mean), (), loaded=model)
 
 
 def scheme_details(scheme: Scheme) -> dict[str, Any]:

@@ -8,8 +8,8 @@ import numpy as np
 from engine.arrays import Array
 from engine.shape.starts import displaced
 from morphoscope.scenes.landmarked.album import homes_in
-from morphoscope.scenes.landmarked.collection import LEFT_OUT, Collection
-from morphoscope.scenes.landmarked.library import Example, Library
+from morphoscope.scenes.landmarked.menus import LEFT_OUT, LandmarkMenus
+from morphoscope.scenes.landmarked.models import MarkedPicture, TrainedModels
 from morphoscope.stage.request import Gesture
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
@@ -26,8 +26,8 @@ class Pose(NamedTuple):
 
 
 class Starts:
-    def __init__(self, settings: Settings, collection: Collection) -> None:
-        self._settings, self._models, self._pictures = settings, collection.models, collection.pictures
+    def __init__(self, settings: Settings, menus: LandmarkMenus) -> None:
+        self._settings, self._models, self._pictures = settings, menus.models, menus.pictures
         desk = settings.desk
         self._scope = Scope(desk, "start", self._on_screen, _KEYS)
         Scope(desk, "search", lambda: self._models.subject() + self._on_screen(), ("step",))
@@ -60,13 +60,13 @@ class Starts:
         self._last, self._settings["step"] = point, 0
         stage.playback.start() if gesture.phase == "up" else stage.playback.stop()
 
-    def on(self, library: Library, picture: Example, index: int) -> Array:
+    def on(self, trained: TrainedModels, picture: MarkedPicture, index: int) -> Array:
         """The start on any picture of the chosen ones, as the visitor left it."""
         kept = Settings()
         for key, text in self._scope.shelved(self._scope.owner_for(self._subject(index))).items():
             kept[key] = text
         pose = Pose(self._offset(kept), kept.number("size", 1, *_SIZES), kept.number("turn", 0, *_TURNS))
-        return displaced(library.start(picture)[0], picture.image, *pose)
+        return displaced(trained.start(picture)[0], picture.image, *pose)
 
     def _offset(self, settings: Settings) -> tuple[float, ...]:
         aside = (0.12, 0.08) if self._pictures.name == LEFT_OUT else (0, 0)

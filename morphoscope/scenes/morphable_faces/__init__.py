@@ -1,18 +1,20 @@
 """The morphable faces scene: a model to fit, to edit with, to explore, or to recognise by."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 from engine.shape.morphable.available import MODELS, Offer, best_name
 from engine.shape.morphable.model import FaceModel
 from morphoscope.kinds.morphable import FACE_MODEL
-from morphoscope.scenes.morphable_faces.exploring import Exploring
-from morphoscope.scenes.morphable_faces.fitted import load_model
-from morphoscope.scenes.morphable_faces.fitting import Fitting
-from morphoscope.scenes.morphable_faces.photos import STEP, Photos
-from morphoscope.scenes.morphable_faces.recognising import Recognising
+from morphoscope.scenes.morphable_faces.editing import EditTab
+from morphoscope.scenes.morphable_faces.exploring import ExploreTab
+from morphoscope.scenes.morphable_faces.fitted import FaceFit, load_model
+from morphoscope.scenes.morphable_faces.fitting import FitTab
+from morphoscope.scenes.morphable_faces.photos import STEP, PhotoMenu
+from morphoscope.scenes.morphable_faces.recognising import RecogniseTab
 from morphoscope.stage.once import Once
 from morphoscope.stage.settings import Settings
-from morphoscope.stage.stage import Stage
+from morphoscope.stage.stage import Stage, Tab
 from morphoscope.workspace.intake import Own
 from morphoscope.workspace.scopes import Scope
 from morphoscope.workspace.sources import Source, SourceMenu, is_ready
@@ -41,25 +43,26 @@ class MorphableFacesScene:
             Own(FACE_MODEL, lambda item: item.value[0], _OWN_CODE),
             owns=("explore.expression*", "explore.mode*"),
         )
-        photos = Photos(settings)
+        photos = PhotoMenu(settings)
         of_both = ("fit.expression*", "fit.light", STEP)
         Scope(settings.desk, "fit", lambda: self._menu.subject() + photos.menu.subject(), of_both)
-        fitting = Fitting(settings, photos)
-        self._tabs = {
-            "fit": ("Fit", fitting.draw_fit),
-            "edit": ("Turn and relight", fitting.draw_edit),
-            "explore": ("Explore", Exploring(settings).draw),
-            "recognise": ("Recognise", Recognising(settings, photos).draw),
+        fit = lru_cache(3)(FaceFit)
+        self._tabs: dict[str, Tab[Callable[[Stage, FaceModel, str], None]]] = {
+            "fit": Tab("Fit", FitTab(settings, photos, fit).draw),
+            "edit": Tab("Turn and relight", EditTab(settings, photos, fit).draw),
+            "explore": Tab("Explore", ExploreTab(settings).draw),
+            "recognise": Tab("Recognise", RecogniseTab(settings, photos).draw),
         }
 
     def draw(self, stage: Stage) -> None:
-        tab = stage.tabs({name: label for name, (label, _) in self._tabs.items()})
+        draw = stage.tab(self._tabs)
         # Where the photo is what matters, one of our models needs no attention.
         source = self._menu.sources.get(self._menu.name)
-        with stage.placed("Face model" if tab != "explore" and source and source.is_ready else "side"):
+        is_folded = source and source.is_ready and not stage.settings.holds("tab", "explore")
+        with stage.placed("Face model" if is_folded else "side"):
             model = self._menu.choose(stage, "Face model")
         if model:
-            self._tabs[tab][1](stage, model, self._menu.code)
+            draw(stage, model, self._menu.code)
             for item in self._menu.held():
                 stage.export("Your model", "face-model.npz", partial(_to_bytes, model), holds_work=False)
                 for note in item.value[1]:

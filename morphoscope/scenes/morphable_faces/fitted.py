@@ -28,6 +28,7 @@ from engine.stopping import Convergence
 from morphoscope.workspace.sources import is_ready
 
 _PARTS = {"face": Face, "camera": Camera, "lighting": Lighting}
+FIT_CODE = "fit = engine.fit_face(photos, landmarks, model=model)"
 _model_names: dict[FaceModel, str] = {}
 
 
@@ -86,7 +87,7 @@ def photo_imports(code: str) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Sitting:
+class OutlinedPhotos:
     """The photos that share one identity."""
 
     sitters: Sequence[Sitter]
@@ -100,14 +101,14 @@ class Sitting:
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class FaceFit:
     model: FaceModel
-    sitting: Sitting
+    outlined: OutlinedPhotos
 
     @cached_property
     def refinement(self) -> Refinement:
         def fit() -> dict[str, Array]:
-            return _to_arrays(fit_face(self.sitting.images, self.sitting.landmarks, model=self.model))
+            return _to_arrays(fit_face(self.outlined.images, self.outlined.landmarks, model=self.model))
 
         return _from_arrays(self._kept("fit", fit))
 
@@ -116,7 +117,7 @@ class Fitted:
         """(steps, photos) medians."""
 
         def measure() -> dict[str, Array]:
-            history, images = self.refinement.history, self.sitting.images
+            history, images = self.refinement.history, self.outlined.images
             medians = [
                 [compared(image, self.model, shot)[2] for image, shot in zip(images, shots, strict=True)]
                 for shots in tracked("Comparing each step with the photo", history, len(history))
@@ -127,11 +128,11 @@ class Fitted:
 
     @cached_property
     def texture(self) -> FaceTexture:
-        return photo_texture(self.model, self.refinement.shots, self.sitting.images)
+        return photo_texture(self.model, self.refinement.shots, self.outlined.images)
 
     def _kept(self, what: str, build: Callable[[], dict[str, Array]]) -> dict[str, Array]:
-        if self.sitting.key and self.model in _model_names:
-            return _kept(f"{what}-{_model_names[self.model]}-{self.sitting.key}", build)
+        if self.outlined.key and self.model in _model_names:
+            return _kept(f"{what}-{_model_names[self.model]}-{self.outlined.key}", build)
         return build()
 
 

@@ -11,6 +11,7 @@ from engine.render.mesh import Mesh
 from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.scene import Shot
 from engine.shape.morphable.texture import FaceTexture
+from morphoscope.scenes.morphable_faces.fitted import FaceFit
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
 from morphoscope.widgets.solid import Solid
@@ -26,7 +27,7 @@ def head_mesh(model: FaceModel, face: Face) -> Mesh:
     return Mesh(model.vertices(face), model.triangles, model.colours(face), 0.05)
 
 
-def choose_expression(stage: Stage, model: FaceModel, prefix: str, start: Array) -> Array:
+def choose_expression(stage: Stage, model: FaceModel, start: Array) -> Array:
     """Sliders that add to `start`. One for each pair of left and right; a smile and the jaw come first."""
     low, high = model.expression_range
     groups: dict[str, list[int]] = {}
@@ -42,7 +43,7 @@ def choose_expression(stage: Stage, model: FaceModel, prefix: str, start: Array)
         with stage.placed("side" if order < _EXPRESSIONS_IN_SIGHT else "More expressions"):
             least = low - high if start[groups[name]].any() else low
             change = stage.slider(
-                f"{prefix}{groups[name][0]}", name.capitalize(), 0, least, high, text="{:+.2f}".format
+                f"expression{groups[name][0]}", name.capitalize(), 0, least, high, text="{:+.2f}".format
             )
         weights[groups[name]] += change
     return np.clip(weights, low, high)
@@ -71,3 +72,9 @@ def offer_head(
     stage.export(
         "Coefficients (JSON)", "face.json", lambda: _export().encode_coefficients(model, face, shots)
     )
+
+
+def offer_fit(stage: Stage, fitted: FaceFit, shot: Shot) -> None:
+    pairs = zip(fitted.outlined.sitters, fitted.refinement.shots, strict=True)
+    shots = [sitter.in_photo(each) for sitter, each in pairs]
+    offer_head(stage, fitted.model, shot.face, lambda: fitted.texture, shots)

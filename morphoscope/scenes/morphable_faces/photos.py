@@ -10,8 +10,8 @@ from engine.shape.morphable.sitter import Sitter
 from morphoscope.kinds.photos import PHOTO, PHOTO_PIXELS
 from morphoscope.scenes.morphable_faces.fitted import (
     ASTRONAUT,
+    OutlinedPhotos,
     Photo,
-    Sitting,
     photo_imports,
     synthetic_photo,
 )
@@ -49,7 +49,7 @@ _SOURCES: dict[str, Source[Sequence[Photo]]] = {
 Near = tuple[float, ...] | None
 
 
-class Photos:
+class PhotoMenu:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         own = Own(PHOTO, self.own, opens=self._show, most=MOST_PHOTOS, camera=True)
@@ -60,7 +60,7 @@ class Photos:
         settings.desk.by_hand("fit.face*", resets=(STEP,), by_member=Numbered("fit.face"))
         self._photo = lru_cache(2 * MOST_PHOTOS)(_own_photo)
         self._sitter = lru_cache(2 * MOST_PHOTOS)(Photo.sitter)
-        self._sitting = lru_cache(1)(self._seat)
+        self._outlined = lru_cache(1)(self._outline)
         self._sketch = Sketch()
         self._strokes: Sequence[Stroke] = ()
         self._index = 0
@@ -84,8 +84,8 @@ class Photos:
     def _others(self) -> list[Stroke]:
         return [stroke for stroke in self._strokes if stroke.tags != (self._index,)]
 
-    def choose(self, stage: Stage) -> tuple[Sitting, int] | None:
-        """The sitting and which of its photos is on screen; None while the visitor has to point at a face."""
+    def choose(self, stage: Stage) -> tuple[OutlinedPhotos, int] | None:
+        """The photos to fit, and which of them is on screen; None while the visitor has to point at a face."""
         model_credit = stage.credit
         photos = self.menu.choose(stage, "Photo")
         if not photos:
@@ -114,15 +114,15 @@ class Photos:
             self.menu.intake.offer_removal(stage, items[shown])
             ask = partial(self._settings.__setitem__, f"fit.face{shown}", _ASKING)
             stage.buttons("", {"Point at another face": ask})
-        return self._sitting(photos, indices, tuple(places), self._strokes), indices.index(shown)
+        return self._outlined(photos, indices, tuple(places), self._strokes), indices.index(shown)
 
-    def _seat(
+    def _outline(
         self,
         photos: Sequence[Photo],
         indices: Sequence[int],
         places: Sequence[Near],
         strokes: Sequence[Stroke],
-    ) -> Sitting:
+    ) -> OutlinedPhotos:
         chosen = [(photos[index], near) for index, near in zip(indices, places, strict=True)]
         sitters: list[Sitter] = [self._sitter(*pair) for pair in chosen]
         landmarks, corrections = [sitter.landmarks for sitter in sitters], ""
@@ -140,7 +140,9 @@ class Photos:
             f"photos, landmarks = [each.image for each in sitters], [each.landmarks for each in sitters]\n{corrections}"
         )
         as_built_in = not corrections and all(photo.key and not near for photo, near in chosen)
-        return Sitting(sitters, landmarks, "+".join(photo.key for photo, _ in chosen) * as_built_in, code)
+        return OutlinedPhotos(
+            sitters, landmarks, "+".join(photo.key for photo, _ in chosen) * as_built_in, code
+        )
 
     def _ask(self, stage: Stage, photo: Photo, key: str) -> None:
         reaches = [(face.mean(0), 1.1 * np.hypot(*(face[1] - face[0]))) for face in photo.faces]

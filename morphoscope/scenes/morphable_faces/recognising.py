@@ -13,14 +13,14 @@ from engine.shape.morphable.model import FaceModel
 from engine.shape.morphable.recognition import likeness
 from morphoscope.kinds.photos import PHOTO
 from morphoscope.scenes.morphable_faces.fitted import (
-    Fitted,
+    FaceFit,
+    OutlinedPhotos,
     Photo,
-    Sitting,
     imm_photo,
     photo_imports,
     synthetic_photo,
 )
-from morphoscope.scenes.morphable_faces.photos import MOST_PHOTOS, Photos
+from morphoscope.scenes.morphable_faces.photos import MOST_PHOTOS, PhotoMenu
 from morphoscope.scenes.portrait import SYNTHETIC_HEADS
 from morphoscope.scripts import script
 from morphoscope.stage.panels import Picture
@@ -56,8 +56,8 @@ _SOURCES = {
 }
 
 
-class Recognising:
-    def __init__(self, settings: Settings, photos: Photos) -> None:
+class RecogniseTab:
+    def __init__(self, settings: Settings, photos: PhotoMenu) -> None:
         self._photos = photos
         own = Own(PHOTO, self._own, opens=self._share, most=MOST_PHOTOS, camera=True)
         self._menu: SourceMenu[_Lineup] = SourceMenu(
@@ -92,18 +92,29 @@ class Recognising:
                 "One photo is compared with four synthetic people. Add photos to compare it with those."
             )
         photos = [probe, *known]
+        self._show_likeness(stage, model, photos, is_scored=not items)
+        stage.lead("probe")
+        stage.script = lambda: _script(model_code, photos)
+        stage.note(
+            "Each photo is fitted alone. Likeness is the cosine between identity and colour coefficients."
+        )
+        stage.hint = "choose another photo. Pose and light have their own parameters, so they drop out of the comparison."
+
+    def _show_likeness(self, stage: Stage, model: FaceModel, photos: list[Photo], is_scored: bool) -> None:
+        """The first photo is compared with the others. Only our own have names that tell who is who."""
+        probe, *known = photos
         sought, *others = tracked(
             "Fitting each photo", (self._fitted(model, photo) for photo in photos), len(photos)
         )
         face, *faces = (each.refinement.shots[0].face for each in (sought, *others))
         scores = np.array([likeness(face, other) for other in faces])
         best = known[int(scores.argmax())]
-        verdict = "" if items else ": correct" if best.name == probe.name else ": wrong"
+        verdict = "" if not is_scored else ": correct" if best.name == probe.name else ": wrong"
         stage.show(
             Picture(
                 key="probe",
                 title="Who is this?",
-                image=sought.sitting.sitters[0].image,
+                image=sought.outlined.sitters[0].image,
                 caption=f"{best.name}{verdict}",
             )
         )
@@ -112,25 +123,19 @@ class Recognising:
                 Picture(
                     key=f"known-{index}",
                     title="★ " * (photo is best) + photo.name,
-                    image=other.sitting.sitters[0].image,
+                    image=other.outlined.sitters[0].image,
                     caption=f"Likeness {score:+.2f}",
                 )
                 for index, (photo, other, score) in enumerate(zip(known, others, scores, strict=True))
             )
         )
-        stage.lead("probe")
-        stage.script = lambda: _script(model_code, photos)
-        stage.note(
-            "Each photo is fitted alone. Likeness is the cosine between identity and colour coefficients."
-        )
-        stage.hint = "choose another photo. Pose and light have their own parameters, so they drop out of the comparison."
 
 
-def _fitted(model: FaceModel, photo: Photo) -> Fitted:
+def _fitted(model: FaceModel, photo: Photo) -> FaceFit:
     if not photo.key and not photo.faces:
         raise InputError(f"No face was found in {photo.name}. Remove it, or use a clearer photo.")
     sitter = photo.sitter()
-    fitted = Fitted(model, Sitting([sitter], [sitter.landmarks], photo.key))
+    fitted = FaceFit(model, OutlinedPhotos([sitter], [sitter.landmarks], photo.key))
     _ = fitted.refinement  # now, under the caller's progress bar
     return fitted
 

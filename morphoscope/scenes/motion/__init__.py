@@ -7,26 +7,27 @@ from engine.records.motion.motion_set import MotionSet
 from morphoscope.kinds.motions import MOTIONS
 from morphoscope.scenes.motion.blend import draw_blend
 from morphoscope.scenes.motion.figures import Figures
+from morphoscope.scenes.motion.models import MotionModels
 from morphoscope.scenes.motion.recognition import draw_recognition
-from morphoscope.scenes.motion.study import Study
 from morphoscope.scenes.motion.synthesis import draw_synthesis
 from morphoscope.scripts import script
 from morphoscope.stage.once import Once
 from morphoscope.stage.settings import Settings
-from morphoscope.stage.stage import Stage
+from morphoscope.stage.stage import Stage, Tab
+from morphoscope.widgets.notes import reader_notes
 from morphoscope.workspace.intake import Own, from_value
 from morphoscope.workspace.sources import Source, SourceMenu
 
 _SOURCES = {
     "gaits": Source(
         "Ten synthetic people",
-        Once(lambda: Study(synthetic_gaits())),
+        Once(lambda: MotionModels(synthetic_gaits())),
         "Synthetic: joint curves of our own, bent by each person's traits, with habits and noise in every take.",
         code="from engine.data.gaits import synthetic_gaits\nmotions = synthetic_gaits()",
     ),
     "bandai": Source(
         "Seven acted styles",
-        Once(lambda: Study(bandai_motions())),
+        Once(lambda: MotionModels(bandai_motions())),
         download="bandai",
         code="from engine.data.gaits import bandai_motions\nmotions = bandai_motions()",
     ),
@@ -35,30 +36,28 @@ _OWN_CODE = (
     'from engine.formats.motion_folder import read_motions\nmotions = read_motions("your-motions.zip")'
 )
 _TABS = {
-    "synthesise": ("Synthesise", draw_synthesis),
-    "recognise": ("Recognise", draw_recognition),
-    "blend": ("Blend", draw_blend),
+    "synthesise": Tab("Synthesise", draw_synthesis),
+    "recognise": Tab("Recognise", draw_recognition),
+    "blend": Tab("Blend", draw_blend),
 }
 
 
 class MotionScene:
     def __init__(self, settings: Settings) -> None:
-        own = Own(MOTIONS, from_value(_own_study), _OWN_CODE)
+        own = Own(MOTIONS, from_value(_own_models), _OWN_CODE)
         self._menu = SourceMenu(settings, _SOURCES, "Your own BVH files", own)
         self._figures = Figures(settings)
 
     def draw(self, stage: Stage) -> None:
-        tab = stage.tabs({name: label for name, (label, _) in _TABS.items()})
-        if study := self._menu.choose(stage, "Motions"):
-            code = _TABS[tab][1](stage, study, self._figures)
+        draw = stage.tab(_TABS)
+        if models := self._menu.choose(stage, "Motions"):
+            code = draw(stage, models, self._figures)
             stage.script = partial(script, self._menu.code, *code)
-            if study.motions.factor == "style":
+            if models.motions.factor == "style":
                 stage.note("This set's factor is an acted style, not a person.")
             if self._menu.is_own:
-                with stage.placed("What was read"):
-                    for note in study.motions.notes:
-                        stage.note(note)
+                reader_notes(stage, models.motions.notes)
 
 
-def _own_study(motions: MotionSet) -> Study:
-    return Study(motions, own=True)
+def _own_models(motions: MotionSet) -> MotionModels:
+    return MotionModels(motions, own=True)

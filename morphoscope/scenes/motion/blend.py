@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Array
 from morphoscope.scenes.motion.figures import METHOD, Figures, offer_bvh
-from morphoscope.scenes.motion.study import Study, title
+from morphoscope.scenes.motion.models import MotionModels, title
 from morphoscope.scripts import literal
 from morphoscope.stage.panels import Chart, Dots, Label, Lines, Mark
 from morphoscope.stage.request import Gesture
@@ -14,8 +14,8 @@ from morphoscope.stage.stage import Stage
 from morphoscope.widgets.mosaic import shortened
 
 
-def draw_blend(stage: Stage, study: Study, figures: Figures) -> list[str]:
-    motions, model = study.motions, study.model()
+def draw_blend(stage: Stage, models: MotionModels, figures: Figures) -> list[str]:
+    motions, model = models.motions, models.whole()
     people, people_pad = _pad(
         stage, "people", f"Mix of {'people' if motions.factor == 'person' else 'styles'}", motions.people
     )

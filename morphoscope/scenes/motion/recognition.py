@@ -1,12 +1,16 @@
 """Who is this, and what are they doing?"""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from engine.appearance.motion.experiments import shares_right
 from engine.appearance.motion.signatures import Recognition
 from engine.errors import InputError
+from engine.records.motion.cycles import Cycle
+from engine.records.motion.motion_set import Cell, MotionSet
 from morphoscope.scenes.motion.figures import METHOD, PLAIN, Figures
-from morphoscope.scenes.motion.study import Study, title
+from morphoscope.scenes.motion.models import MotionModels, title
 from morphoscope.stage.panels import Chart, Lines, Table
 from morphoscope.stage.stage import Stage
 from morphoscope.widgets.charts import rectangle
@@ -15,53 +19,23 @@ from morphoscope.widgets.mosaic import shortened
 _RANKED = 10
 
 
-def draw_recognition(stage: Stage, study: Study, figures: Figures) -> list[str]:
-    motions, seconds = study.motions, study.motions.take(1)
+def draw_recognition(stage: Stage, models: MotionModels, figures: Figures) -> list[str]:
+    motions, seconds = models.motions, models.motions.take(1)
     tests = {"take": "A second take"} if seconds else {}
     test = stage.choice("test", "The model is shown", tests | {"action": "An action it never saw them do"})
     results, probes = (
-        (study.second_takes(), seconds) if test == "take" else (study.unseen_actions(), study.cycles)
+        (models.second_takes(), seconds) if test == "take" else (models.unseen_actions(), models.cycles)
     )
     if not results:
         raise InputError("Too few people share an action for one to be hidden. Add more takes.")
-    person = study.choose_person(stage, title(motions.factor), sorted({who for who, _ in results}))
-    action = study.choose_action(
+    person = models.choose_person(stage, title(motions.factor), sorted({who for who, _ in results}))
+    action = models.choose_action(
         stage, "seen", "Action", sorted(what for who, what in results if who == person), "walk"
     )
-    found, model = results[person, action], study.model()
-    probe = model.aligned(probes[person, action], found.action)
-    match = model.synthesise(model.signatures[found.person], found.action, probe.skeleton)
-    phase = figures.play(stage, probe)
-
-    def named(who: int, what: int) -> str:
-        return f"{title(motions.people[who])}, {motions.actions[what]}"
-
-    verdict = " · ".join(
-        f"{'Right' if right else 'Wrong'} {kind}"
-        for kind, right in ((motions.factor, found.person == person), ("action", found.action == action))
-    )
-    stage.show(
-        figures.picture(
-            "probe", "The unknown motion", f"Really {named(person, action)}", probe, phase, PLAIN
-        ),
-        figures.picture(
-            "match", f"Recognised: {named(found.person, found.action)}", verdict, match, phase, METHOD
-        ),
-    )
-    rows = [
-        (title(kind), f"{share:.0%}", f"{1 / len(names):.0%}")
-        for kind, share, names in zip(
-            (motions.factor, "action"), shares_right(results), (motions.people, motions.actions), strict=True
-        )
-    ]
+    found = results[person, action]
+    _show_match(stage, models, figures, probes[person, action], (person, action), found)
     stage.show(_likeness_chart(found, motions.people, person), aside=True)
-    stage.show(
-        Table(
-            key="scores", title=f"Over all {len(results)} motions", header=("", "Right", "Chance"), rows=rows
-        ),
-        share=0,
-        aside=True,
-    )
+    stage.show(_score_table(motions, results), share=0, aside=True)
     stage.hint = "show it an action that it never saw them do: only the signature can give them away."
     stage.lead("time", "person")
     experiment = "recognise_second_takes" if test == "take" else "recognise_unseen_actions"
@@ -73,6 +47,36 @@ def draw_recognition(stage: Stage, study: Study, figures: Figures) -> list[str]:
         print("Right over all: {{:.0%}} of people, {{:.0%}} of actions".format(*shares_right(answers)))
     """
     return [recognised]
+
+
+def _show_match(
+    stage: Stage, models: MotionModels, figures: Figures, cycle: Cycle, truth: Cell, found: Recognition
+) -> None:
+    motions, model, answer = models.motions, models.whole(), (found.person, found.action)
+    probe = model.aligned(cycle, found.action)
+    match = model.synthesise(model.signatures[found.person], found.action, probe.skeleton)
+    phase = figures.play(stage, probe)
+    really, named = (
+        f"{title(motions.people[who])}, {motions.actions[what]}" for who, what in (truth, answer)
+    )
+    verdict = " · ".join(
+        f"{'Right' if right else 'Wrong'} {kind}"
+        for kind, right in zip((motions.factor, "action"), np.equal(truth, answer), strict=True)
+    )
+    stage.show(
+        figures.picture("probe", "The unknown motion", f"Really {really}", probe, phase, PLAIN),
+        figures.picture("match", f"Recognised: {named}", verdict, match, phase, METHOD),
+    )
+
+
+def _score_table(motions: MotionSet, results: Mapping[Cell, Recognition]) -> Table:
+    kinds = {motions.factor: motions.people, "action": motions.actions}
+    rows = [
+        (title(kind), f"{share:.0%}", f"{1 / len(kinds[kind]):.0%}")
+        for kind, share in zip(kinds, shares_right(results), strict=True)
+    ]
+    header = ("", "Right", "Chance")
+    return Table(key="scores", title=f"Over all {len(results)} motions", header=header, rows=rows)
 
 
 def _likeness_chart(found: Recognition, people: tuple[str, ...], truth: int) -> Chart:

@@ -1,71 +1,35 @@
 """Someone left out of the model is seen doing one action, and given the others."""
 
+from functools import partial
+
 import numpy as np
 
 from engine.appearance.motion.experiments import Trial
 from engine.appearance.motion.signatures import RIDGE
 from engine.records.motion.cycles import SAMPLES
 from morphoscope.scenes.motion.figures import BASELINE, METHOD, PLAIN, Figures, offer_bvh
-from morphoscope.scenes.motion.study import Study, title
-from morphoscope.stage.panels import Chart, Table
+from morphoscope.scenes.motion.models import MotionModels, title
+from morphoscope.stage.panels import Chart, Picture, Table
 from morphoscope.stage.stage import Stage
 from morphoscope.widgets.charts import curve_chart
 
 _SIZE = (340, 290)
 
 
-def draw_synthesis(stage: Stage, study: Study, figures: Figures) -> list[str]:
-    motions = study.motions
-    person = study.choose_person(stage, f"The {motions.factor} left out", range(len(motions.people)))
-    known = study.choose_action(stage, "seen", "Action seen", study.actions_of(person), "walk")
+def draw_synthesis(stage: Stage, models: MotionModels, figures: Figures) -> list[str]:
+    motions = models.motions
+    person = models.choose_person(stage, f"The {motions.factor} left out", range(len(motions.people)))
+    known = models.choose_action(stage, "seen", "Action seen", models.actions_of(person), "walk")
     others = [action for action in range(len(motions.actions)) if action != known]
-    target = study.choose_action(stage, "made", "Action synthesised", others, "run")
+    target = models.choose_action(stage, "made", "Action synthesised", others, "run")
     with stage.placed("The signature"):
         ridge = stage.slider("ridge", "Pull towards the average", RIDGE, 0, 3, 0.05)
-    trial = study.trial(person, known, target, ridge)
+    trial = models.trial(person, known, target, ridge)
     phase = figures.play(stage, trial.truth or trial.synthesis)
-
-    name, seen, made = title(motions.people[person]), motions.actions[known], motions.actions[target]
-    captions = (
-        [f"{error:.1f}° from the truth" for error in trial.degrees] if trial.truth else ["No true take", ""]
-    )
-    pictures = [
-        figures.picture(
-            "seen",
-            f"Seen: {seen}",
-            f"All we know of {name}",
-            trial.seen,
-            phase,
-            PLAIN,
-            _SIZE,
-        ),
-        figures.picture(
-            "synthesis", f"Synthesised: {made}", captions[0], trial.synthesis, phase, METHOD, _SIZE
-        ),
-        figures.picture("mean", "The others' mean", captions[1], trial.mean, phase, BASELINE, _SIZE),
-    ]
-    if trial.truth:
-        pictures.insert(
-            2,
-            figures.picture(
-                "truth", f"True: {made}", "Hidden from the model", trial.truth, phase, PLAIN, _SIZE
-            ),
-        )
-    stage.show(*pictures, share=2.1)
+    names = title(motions.people[person]), motions.actions[known], motions.actions[target]
+    stage.show(*_pictures(figures, trial, phase, *names), share=2.1)
     if trial.truth and not stage.presenting:
-        scored = {
-            action: study.trial(person, known, action, ridge)
-            for action in study.actions_of(person)
-            if action != known
-        }
-        rows = [
-            (title(motions.actions[action]), *(f"{error:.1f}°" for error in each.degrees))
-            for action, each in scored.items()
-        ]
-        stage.show(
-            _error_chart(trial, phase),
-            Table(key="errors", header=(f"From the {seen}", "Synthesis", "Mean"), rows=rows),
-        )
+        stage.show(_error_chart(trial, phase), _error_table(models, person, known, ridge))
     saving = offer_bvh(stage, "The synthesised motion", "synthesis", trial.synthesis)
     stage.hint = (
         "press play, and drag a figure to turn them all. The synthesis should move like the truth beside it."
@@ -73,14 +37,35 @@ def draw_synthesis(stage: Stage, study: Study, figures: Figures) -> list[str]:
     stage.lead("time", "made")
     synthesised = f"""
         from dataclasses import replace
-        from engine.appearance.motion.experiments import without_person
+        from engine.appearance.motion.experiments import synthesis_trial, without_person
         person, seen, made = {person}, {known}, {target}  # places in motions.people and motions.actions
         model = replace(without_person(motions, person), ridge={ridge:g})
         cycles = motions.take(0)
-        signature = model.signature(cycles[person, seen], seen)
-        result = model.synthesise(signature, made, cycles[person, {"made" if trial.truth else "seen"}].skeleton)
+        trial = synthesis_trial(model, cycles[person, seen], seen, made, truth=cycles.get((person, made)))
+        result = trial.synthesis
     """
     return [synthesised, saving]
+
+
+def _pictures(figures: Figures, trial: Trial, phase: float, name: str, seen: str, made: str) -> list[Picture]:
+    picture = partial(figures.picture, phase=phase, colour=PLAIN, size=_SIZE)
+    captions, truth = ["No true take", ""], []
+    if trial.truth:
+        captions = [f"{error:.1f}° from the truth" for error in trial.degrees]
+        truth = [picture("truth", f"True: {made}", "Hidden from the model", trial.truth)]
+    return [
+        picture("seen", f"Seen: {seen}", f"All we know of {name}", trial.seen),
+        picture("synthesis", f"Synthesised: {made}", captions[0], trial.synthesis, colour=METHOD),
+        *truth,
+        picture("mean", "The others' mean", captions[1], trial.mean, colour=BASELINE),
+    ]
+
+
+def _error_table(models: MotionModels, person: int, known: int, ridge: float) -> Table:
+    names, others = models.motions.actions, [each for each in models.actions_of(person) if each != known]
+    errors = {action: models.trial(person, known, action, ridge).degrees for action in others}
+    rows = [(title(names[action]), *map("{:.1f}°".format, errors[action])) for action in others]
+    return Table(key="errors", header=(f"From the {names[known]}", "Synthesis", "Mean"), rows=rows)
 
 
 def _error_chart(trial: Trial, phase: float) -> Chart:

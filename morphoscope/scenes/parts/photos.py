@@ -7,6 +7,7 @@ from engine.arrays import Array
 from engine.data.astronaut import astronaut_close_up
 from engine.data.kept_sets import landmarked_set
 from engine.formats.containers.files import NamedFile
+from engine.formats.rasters.small_copies import reduced
 from engine.records.annotated import AnnotatedSet
 from engine.shape.parts.layout import part_positions
 from engine.shape.parts.model import PartModel
@@ -14,7 +15,7 @@ from engine.shape.parts.search import Detection, ScorePyramid
 from engine.shape.parts.trained import left_out, trained_model
 from morphoscope.kinds.faces import PART_MODEL
 from morphoscope.kinds.photos import PHOTO
-from morphoscope.scenes.single_photo import ASTRONAUT, ASTRONAUT_CREDIT, choose_photo, reduced, reduced_code
+from morphoscope.scenes.single_photo import ASTRONAUT, ASTRONAUT_CREDIT, choose_photo, reduced_code
 from morphoscope.stage.once import Once
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
@@ -27,13 +28,13 @@ _LEFT_OUT = "left-out"
 
 
 @dataclass(frozen=True)
-class Trained:
+class OfferedModel:
     model: PartModel
     test_set: str
 
 
-def _source(name: str, label: str, credit: str = "") -> Source[Trained]:
-    load = Once(lambda: Trained(trained_model(name), "heads" if name == "synthetic" else name))
+def _source(name: str, label: str, credit: str = "") -> Source[OfferedModel]:
+    load = Once(lambda: OfferedModel(trained_model(name), "heads" if name == "synthetic" else name))
     code = f'from engine.shape.parts.trained import trained_model\nmodel = trained_model("{name}")'
     return Source(label, load, credit, None if credit else name, code)
 
@@ -47,8 +48,8 @@ MODELS = {
 }
 
 
-def _own_model(file: NamedFile) -> Trained:
-    return Trained(PartModel.load(file), "heads")
+def _own_model(file: NamedFile) -> OfferedModel:
+    return OfferedModel(PartModel.load(file), "heads")
 
 
 OWN_MODEL = Own(PART_MODEL, from_value(_own_model), 'model = engine.PartModel.load("your-model.npz")')
@@ -62,7 +63,7 @@ class Photo:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class ScoredPhoto:
     photo: Photo
     model: PartModel
 
@@ -122,11 +123,11 @@ _PHOTOS: dict[str, Source[Photo | None]] = {
 
 
 class PhotoMenu:
-    def __init__(self, settings: Settings, models: SourceMenu[Trained]) -> None:
+    def __init__(self, settings: Settings, models: SourceMenu[OfferedModel]) -> None:
         self._settings, self._models = settings, models
         own: Own[Photo | None] = Own(PHOTO, from_value(_own_photo), most=1)
         self._menu = SourceMenu(settings, _PHOTOS, "Your own photo", own, key="photo", owns=())
-        self._search = lru_cache(1)(Search)
+        self._search = lru_cache(1)(ScoredPhoto)
 
     def subject(self) -> Subject:
         """The photo on screen, to which the hand work belongs."""
@@ -135,7 +136,7 @@ class PhotoMenu:
         number = self._settings.texts("number").get("number", "1")
         return Subject(detail=f"{_LEFT_OUT}/{self._models.name}/{number}")
 
-    def choose(self, stage: Stage, trained: Trained) -> Search | None:
+    def choose(self, stage: Stage, trained: OfferedModel) -> ScoredPhoto | None:
         photo = choose_photo(stage, self._menu)
         if self._menu.name == _LEFT_OUT:
             count = len(_test_set(trained.test_set)[1])

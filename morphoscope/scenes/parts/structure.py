@@ -12,9 +12,9 @@ from engine.shape.parts.features import WINDOW
 from engine.shape.parts.layout import EYE_DISTANCE, PARTS, worst_error
 from engine.shape.parts.search import Detection, Level, holding
 from morphoscope.scenes.parts.glyphs import coil, filter_picture, score_picture
-from morphoscope.scenes.parts.photos import Search
+from morphoscope.scenes.parts.photos import ScoredPhoto
 from morphoscope.scenes.single_photo import REACH
-from morphoscope.scripts import script
+from morphoscope.scripts import literal, script
 from morphoscope.stage.panels import Colour, Dots, Lines, Mark, Picture, Window
 from morphoscope.stage.request import Gesture
 from morphoscope.stage.settings import Settings
@@ -39,35 +39,48 @@ class StructureTab:
         )
         self._pictures = lru_cache(1)(_part_pictures)
 
-    def draw(self, stage: Stage, search: Search, model_code: str) -> None:
+    def draw(self, stage: Stage, search: ScoredPhoto, model_code: str) -> None:
         stage.hint = "drag a part and the rest follow. Slacken the springs until the face falls apart."
         power = stage.slider(
             "stiffness", "Spring stiffness", 0, -4, 2, 0.1, text=lambda power: f"{10**power:.2g} × learned"
         )
         name = stage.choice("part", "Part", _NAMES)
-        part = held_part = list(_NAMES).index(name)
-        found = self._best(search, 10**power)
-        held = self._settings.numbers(_HELD, (0, 0)) if self._settings.texts(_HELD) else None
-        if held:
-            held_part = list(_NAMES).index(self._settings.option(_HELD_PART, name, _NAMES))
-            found = holding(found.level, search.model.springs.stiffened(10**power), held_part, np.array(held))
+        part, free, held = list(_NAMES).index(name), self._best(search, 10**power), self._held(name)
+        found = holding(free.level, search.model.springs.stiffened(10**power), *held) if held else free
         stage.buttons("", {"Let go": partial(self._settings.forget, _HELD, _HELD_PART) if held else None})
-
-        weights, scores = self._pictures(search, found.level, part)
-        here = found.level.from_photo(found.points[part])
-        window = Lines(rectangle(*here - WINDOW / 2, *here + WINDOW / 2), "bright", 1.5)
         terms = f"parts {found.part_scores.sum():.1f}, less {found.spring_costs.sum():.1f} for the springs"
         stage.show(
             Picture(
                 key="springs",
-                title="With springs" + (f", the {PARTS[held_part]} held" if held else ""),
+                title="With springs" + (f", the {PARTS[held[0]]} held" if held else ""),
                 image=search.photo.image,
                 marks=_structure_marks(found, part),
                 caption=f"{search.doubt}Score {found.score:.1f}: {terms}.",
-                window=_close_up(search, self._best(search, 10**power)),
+                window=_close_up(search, free),
                 on_gesture=partial(self._drag, search, found),
             )
         )
+        self._show_aside(stage, search, found, part)
+        if (truth := search.photo.truth) is not None:
+            stage.note(
+                f"Worst miss of eyes and mouth, in eye distances: {worst_error(found.points, truth):.2f} "
+                f"with springs, {worst_error(search.independent, truth):.2f} without."
+            )
+        stage.lead("stiffness", "part")
+        stage.script = partial(script, model_code, search.photo.code, *_code(power, held))
+        stage.export("Part positions (CSV)", "parts.csv", lambda: _table(found, search.independent))
+
+    def _held(self, chosen: str) -> tuple[int, Array] | None:
+        """The part that the visitor holds, and where."""
+        if not self._settings.texts(_HELD):
+            return None
+        place = np.array(self._settings.numbers(_HELD, (0, 0)))
+        return list(_NAMES).index(self._settings.option(_HELD_PART, chosen, _NAMES)), place
+
+    def _show_aside(self, stage: Stage, search: ScoredPhoto, found: Detection, part: int) -> None:
+        weights, scores = self._pictures(search, found.level, part)
+        here = found.level.from_photo(found.points[part])
+        window = Lines(rectangle(*here - WINDOW / 2, *here + WINDOW / 2), "bright", 1.5)
         stage.show(
             Picture(
                 key="independent",
@@ -84,32 +97,8 @@ class StructureTab:
             Picture(key="scores", title="Part's score", image=scores, marks=[window]),
             aside=True,
         )
-        if (truth := search.photo.truth) is not None:
-            stage.note(
-                f"Worst miss of eyes and mouth, in eye distances: {worst_error(found.points, truth):.2f} "
-                f"with springs, {worst_error(search.independent, truth):.2f} without."
-            )
-        stage.lead("stiffness", "part")
-        hold = f"""
-        from engine.shape.parts.search import holding
-        found = holding(found.level, springs, {held_part}, np.array({held}))  # the {PARTS[held_part]} is held there
-        """
-        stage.script = lambda: script(
-            model_code,
-            search.photo.code,
-            f"""
-            springs = model.springs.stiffened(10**{power})
-            found = model.scores(image).best(springs)  # exact, over all places and scales
-            """,
-            hold if held else "",
-            """
-            result = found.points  # the eyes and the mouth come first
-            print(f"Score {found.score:.1f}")
-            """,
-        )
-        stage.export("Part positions (CSV)", "parts.csv", lambda: _table(found, search.independent))
 
-    def _drag(self, search: Search, found: Detection, gesture: Gesture) -> None:
+    def _drag(self, search: ScoredPhoto, found: Detection, gesture: Gesture) -> None:
         point = np.array([gesture.x, gesture.y])
         if gesture.phase == "down":
             distances = np.hypot(*(found.points - point).T)
@@ -122,12 +111,31 @@ class StructureTab:
             self._settings[_HELD] = np.clip(point, 0, np.subtract(search.photo.image.shape[1::-1], 1))
 
 
-def _close_up(search: Search, found: Detection) -> Window:
+def _code(power: float, held: tuple[int, Array] | None) -> list[str]:
+    searched = f"""
+        springs = model.springs.stiffened(10**{power})
+        found = model.scores(image).best(springs)  # exact, over all places and scales
+    """
+    moved = (
+        held
+        and f"""
+        from engine.shape.parts.search import holding
+        found = holding(found.level, springs, {held[0]}, {literal(held[1])})  # the {PARTS[held[0]]} is held there
+    """
+    )
+    printed = """
+        result = found.points  # the eyes and the mouth come first
+        print(f"Score {found.score:.1f}")
+    """
+    return [searched, moved or "", printed]
+
+
+def _close_up(search: ScoredPhoto, found: Detection) -> Window:
     """The face with room to drag its parts, and any that slack springs have let stray."""
     return window_round(np.vstack([search.best.points, found.points]), search.photo.image.shape, 1.2)
 
 
-def _part_pictures(search: Search, level: Level, part: int) -> tuple[Array, Array]:
+def _part_pictures(search: ScoredPhoto, level: Level, part: int) -> tuple[Array, Array]:
     return filter_picture(search.model.filters[part]), score_picture(level.scores[part])
 
 
@@ -144,7 +152,7 @@ def _structure_marks(found: Detection, part: int) -> list[Mark]:
     return marks + _part_marks(found.points, part, "cool")
 
 
-def _strays(search: Search) -> str:
+def _strays(search: ScoredPhoto) -> str:
     strays = np.hypot(*(search.independent - search.best.points).T) > search.best.scale / 2
     return f"{strays.sum()} of {len(PARTS)} parts stray."
 

@@ -14,7 +14,7 @@ from morphoscope.kinds.faces import PHOTO_SET, PHOTO_TENSOR
 from morphoscope.scenes.photo_sets.labels import LABELS, LabelsTab
 from morphoscope.scripts import script
 from morphoscope.stage.settings import Settings
-from morphoscope.stage.stage import Stage
+from morphoscope.stage.stage import Stage, Tab
 from morphoscope.workspace.intake import Own, from_value
 from morphoscope.workspace.items import Item, Kind
 from morphoscope.workspace.sources import Source, SourceMenu
@@ -29,7 +29,7 @@ _VERSIONS = 3  # of a set under correction, which stay in memory for Undo and fo
 _REDRAWN = "This model was saved without its photos. The faces here are its own drawings of them."
 
 
-class Fitted(Protocol):
+class ModelledSet(Protocol):
     @property
     def photos(self) -> PhotoSet: ...
 
@@ -37,7 +37,8 @@ class Fitted(Protocol):
     def has_photos(self) -> bool: ...
 
 
-Data = TypeVar("Data", bound=Fitted)
+Data = TypeVar("Data", bound=ModelledSet)
+DrawTab = Callable[[Stage, Data], list[str]]  # gives the blocks of its script, if it has a result
 
 
 @dataclass(frozen=True)
@@ -75,20 +76,27 @@ class PhotoSets(Generic[Data]):
             keeps=("tab", "probe"),
         )
 
-    def choose(self, stage: Stage, tabs: Mapping[str, str]) -> tuple[str, Data | None]:
-        """The tab and its data, which is None if there is nothing more to draw."""
+    def choose(
+        self, stage: Stage, tabs: Mapping[str, Tab[DrawTab[Data]]]
+    ) -> tuple[DrawTab[Data], Data] | None:
+        """What draws the chosen tab, and its data; None if there is nothing more to draw."""
+        offered: dict[str, Tab[Any]] = dict(tabs)
         is_on_labels = self._settings.holds("tab", LABELS)
         if any(item.kind is self._modelling.saved for item in self.menu.held()):
             self._settings.forget(*["tab"] * is_on_labels)
         elif self.menu.is_own or is_on_labels:  # it stays over Remove and Put back
-            tabs = {**tabs, LABELS: "Labels"}
-        tab = stage.tabs(tabs)
+            offered[LABELS] = Tab("Labels", None)
+        draw = stage.tab(offered)
+        data = self._choose_data(stage, is_on_labels=draw is None)
+        return None if data is None else (draw, data)
+
+    def _choose_data(self, stage: Stage, is_on_labels: bool) -> Data | None:
         data = self.menu.choose(stage, "Photos")
         if isinstance(data, Item):
-            return tab, self._own(stage, data, tab)
-        if data is not None and tab == LABELS:
+            return self._own(stage, data, is_on_labels)
+        if data is not None and is_on_labels:
             self._labels.draw_example(stage, data.photos)
-            return tab, None
+            return None
         if data is not None and self.menu.is_own:
             if data.has_photos:
                 _offer_photos(stage, data.photos)
@@ -96,19 +104,19 @@ class PhotoSets(Generic[Data]):
                 stage.note(_REDRAWN)
                 file = self.menu.held()[0].value
                 stage.export("The saved model, as opened", "your-model.npz", lambda: file.data)
-        return tab, data
+        return data
 
     def _prepared(self, item: Item[Photos]) -> Item[Photos]:
         """Arranged as it arrives, so that its pixels count when the workspace asks whether there is room."""
         self._arranged(item)
         return item
 
-    def _own(self, stage: Stage, item: Item[Photos], tab: str) -> Data | None:
+    def _own(self, stage: Stage, item: Item[Photos], is_on_labels: bool) -> Data | None:
         photos, problem = self._arranged(item)
         if photos:
             _offer_photos(stage, photos)
             stage.script = partial(script, _OWN_CODE, "result = photos")
-        if photos and not problem and tab != LABELS:
+        if photos and not problem and not is_on_labels:
             try:
                 return item.derived(_fitted, self._modelling.fit, photos, most=_VERSIONS)
             except InputError as error:

@@ -1,7 +1,7 @@
 """D'Arcy Thompson's grids: a thin-plate warp carries one form into another."""
 
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,12 @@ from engine.errors import InputError
 from engine.formats.images import reduced_shape, resize
 from engine.records.annotated import rescaled
 from morphoscope.kinds.landmarks import LANDMARKED
-from morphoscope.scenes.landmarked.collection import Collection
 from morphoscope.scenes.landmarked.grip import Grip, on_image
-from morphoscope.scenes.landmarked.library import Example
-from morphoscope.scripts import literal, script
+from morphoscope.scenes.landmarked.menus import LandmarkMenus
+from morphoscope.scenes.landmarked.models import MarkedPicture
+from morphoscope.scripts import literal, saving_picture, script
 from morphoscope.stage.once import Once
-from morphoscope.stage.panels import Dots, Lines, Picture
+from morphoscope.stage.panels import Dots, Handler, Lines, Picture
 from morphoscope.stage.request import Gesture
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
@@ -46,11 +46,11 @@ def _source(title: str) -> Source[FormPair]:
 _SOURCES = {title.lower(): _source(title) for title in ("Fish", "Skull")}
 
 
-class Grids:
-    def __init__(self, settings: Settings, collection: Collection) -> None:
-        self._settings, self._collection = settings, collection
+class GridsTab:
+    def __init__(self, settings: Settings, menus: LandmarkMenus) -> None:
+        self._settings, self._menus = settings, menus
         self._own, self._grip = lru_cache(1)(_own_pair), Grip()
-        own = Own(LANDMARKED, self._first_two, opens=lambda: collection.spread(self._menu, train=True))
+        own = Own(LANDMARKED, self._first_two, opens=lambda: menus.spread(self._menu, train=True))
         self._menu: SourceMenu[FormPair] = SourceMenu(
             settings, _SOURCES, "Your first two pictures", own, key="form", owns=("share",)
         )
@@ -58,9 +58,6 @@ class Grids:
         settings.desk.by_hand(_KEY, resets=("share",))
 
     def draw(self, stage: Stage) -> None:
-        def reset() -> None:
-            self._settings.forget(_KEY, "share")
-
         pair = self._menu.choose(stage, "Form")
         if pair is None:
             return
@@ -70,60 +67,33 @@ class Grids:
             self._settings.forget(_KEY)
         share = stage.player("share", "From one to the other", 100, 100, 50, text="{}%".format) / 100
         points = pair.landmarks + share * (target - pair.landmarks)
-        stage.buttons("", {"Reset": reset, "No warp": lambda: self._place(pair.landmarks)})
-
-        def drag(gesture: Gesture) -> None:
-            point, held = self._grip.follow(gesture, points), self._grip.index
-            if held is not None:
-                stage.playback.stop()
-            if point is None or held is None:
-                return
-            moved = points.copy()
-            moved[held] = on_image(point, pair.picture.shape)
-            if np.hypot(*(np.delete(moved, held, 0) - moved[held]).T).min() > 1:
-                self._place(moved)
-
-        warp, grid = ThinPlateWarp.between(pair.landmarks, points), _grid(pair.picture.shape)
-        bent = warp(grid.reshape(-1, 2)).reshape(grid.shape)
-        stage.show(
-            Picture(
-                key="form",
-                title="A form on a square grid",
-                image=pair.picture,
-                marks=_marks(grid, pair.landmarks),
-            ),
-            Picture(
-                key="warped",
-                title="The same picture, warped",
-                image=warp_image(pair.picture, pair.landmarks, points, pair.picture.shape[:2]),
-                marks=_marks(bent, points),
-                caption=f"Bending energy {warp.bending_energy:.3f}",
-                on_gesture=drag,
-            ),
-        )
+        reset = partial(self._settings.forget, _KEY, "share")
+        stage.buttons("", {"Reset": reset, "No warp": partial(self._place, pair.landmarks)})
+        _show(stage, pair, points, partial(self._drag, stage, points, pair.picture.shape))
         stage.lead("share", "form")
-        stage.script = lambda: script(
-            _own_code(pair) if self._menu.is_own else self._menu.code,
-            f"""
-            from PIL import Image
-            from engine.alignment.thin_plate import ThinPlateWarp, warp_image
-            from engine.pixels import to_bytes
-            target = {literal(target)}
-            points = landmarks + {share} * (target - landmarks)
-            result = warp_image(picture, landmarks, points, picture.shape[:2])
-            print(f"Bending energy {{ThinPlateWarp.between(landmarks, points).bending_energy:.3f}}")
-            Image.fromarray(to_bytes(result)).save("warped.png")
-            """,
+        stage.script = lambda: _script(
+            _own_code(pair) if self._menu.is_own else self._menu.code, target, share
         )
         stage.hint = (
             "drag a landmark on the right. The grid bends as little as it can, like a thin steel plate."
         )
 
+    def _drag(self, stage: Stage, points: Array, shape: tuple[int, ...], gesture: Gesture) -> None:
+        point, held = self._grip.follow(gesture, points), self._grip.index
+        if held is not None:
+            stage.playback.stop()
+        if point is None or held is None:
+            return
+        moved = points.copy()
+        moved[held] = on_image(point, shape)
+        if np.hypot(*(np.delete(moved, held, 0) - moved[held]).T).min() > 1:
+            self._place(moved)
+
     def _place(self, points: Array) -> None:
         self._settings[_KEY], self._settings["share"] = points.ravel().round(1), 100
 
     def _first_two(self, *items: Item[Any]) -> FormPair:
-        labelled = self._collection.album(*items).labelled[:2]
+        labelled = self._menus.album(*items).labelled[:2]
         if not labelled:
             raise InputError("This needs a picture with landmarks, or two. Place some under Your landmarks.")
         return self._own(labelled[0], labelled[-1])
@@ -132,10 +102,42 @@ class Grids:
         """The warp is made of two pictures' landmarks, so it is shared only with both."""
         with suppress(InputError):
             if items := self._menu.held():
-                album = self._collection.album(*items)
+                album = self._menus.album(*items)
                 homes = [album.homes[album.pictures.index(each)] for each in album.labelled[:2]]
                 return Subject(tuple(item.id for item, _ in homes), "/".join(str(at) for _, at in homes))
         return self._menu.subject()
+
+
+def _show(stage: Stage, pair: FormPair, points: Array, drag: Handler) -> None:
+    warp, grid = ThinPlateWarp.between(pair.landmarks, points), _grid(pair.picture.shape)
+    bent = warp(grid.reshape(-1, 2)).reshape(grid.shape)
+    stage.show(
+        Picture(
+            key="form",
+            title="A form on a square grid",
+            image=pair.picture,
+            marks=_marks(grid, pair.landmarks),
+        ),
+        Picture(
+            key="warped",
+            title="The same picture, warped",
+            image=warp_image(pair.picture, pair.landmarks, points, pair.picture.shape[:2]),
+            marks=_marks(bent, points),
+            caption=f"Bending energy {warp.bending_energy:.3f}",
+            on_gesture=drag,
+        ),
+    )
+
+
+def _script(loading: str, target: Array, share: float) -> str:
+    warped = f"""
+        from engine.alignment.thin_plate import ThinPlateWarp, warp_image
+        target = {literal(target)}
+        points = landmarks + {share} * (target - landmarks)
+        result = warp_image(picture, landmarks, points, picture.shape[:2])
+        print(f"Bending energy {{ThinPlateWarp.between(landmarks, points).bending_energy:.3f}}")
+    """
+    return script(loading, warped, saving_picture("warped.png"))
 
 
 def _own_code(pair: FormPair) -> str:
@@ -164,7 +166,7 @@ def _marks(grid: Array, points: Array) -> list[Lines | Dots]:
     ]
 
 
-def _own_pair(first: Example, second: Example) -> FormPair:
+def _own_pair(first: MarkedPicture, second: MarkedPicture) -> FormPair:
     assert first.points is not None and second.points is not None
     shape = reduced_shape(first.image.shape, 512 * 512)
     points = rescaled(first.points, first.image.shape[:2], shape)

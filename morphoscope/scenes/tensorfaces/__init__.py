@@ -1,21 +1,20 @@
 """The TensorFaces scene: a data set, and one tab of it at a time."""
 
-from collections.abc import Callable
 from functools import partial
 
 from engine.data.real_faces import yaleb_set
 from engine.data.synthetic_faces import four_factor_set, lights_set
-from morphoscope.scenes.photo_sets import PhotoSets, loading_code
+from morphoscope.scenes.photo_sets import DrawTab, PhotoSets, loading_code
 from morphoscope.scenes.portrait import SYNTHETIC_HEADS, Portrait
-from morphoscope.scenes.tensorfaces.browse import Browser, draw_coefficients
+from morphoscope.scenes.tensorfaces.browse import GridTabs, draw_coefficients
 from morphoscope.scenes.tensorfaces.compress import draw_compression
 from morphoscope.scenes.tensorfaces.faces import MODELLING, Faces
 from morphoscope.scenes.tensorfaces.recognise import draw_experiments, draw_recognition
-from morphoscope.scenes.tensorfaces.synthesise import Relighting, draw_synthesis
+from morphoscope.scenes.tensorfaces.synthesise import RelightTab, draw_synthesis
 from morphoscope.scripts import script
 from morphoscope.stage.once import Once
 from morphoscope.stage.settings import Settings
-from morphoscope.stage.stage import Stage
+from morphoscope.stage.stage import Stage, Tab
 from morphoscope.workspace.sources import Source
 
 
@@ -61,27 +60,27 @@ class TensorFacesScene:
         self._sets = PhotoSets(settings, SOURCES, MODELLING, photos_tab="data", model_tab="compress")
         self._menu = self._sets.menu
         portrait = Portrait(settings, "astronaut", self._show_photo)
-        browser = Browser()
-        self._tabs: dict[str, tuple[str, Callable[[Stage, Faces], list[str]]]] = {
-            "compress": ("Compress", draw_compression),
-            "data": ("Data", browser.draw_data),
-            "basis": ("Basis", browser.draw_basis),
-            "coefficients": ("Coefficients", draw_coefficients),
-            "synthesise": ("Synthesise", draw_synthesis),
-            "relight": ("Relight", Relighting(portrait).draw),
-            "recognise": ("Recognise", partial(draw_recognition, portrait)),
-            "experiments": ("Experiments", draw_experiments),
+        grids = GridTabs()
+        self._tabs: dict[str, Tab[DrawTab[Faces]]] = {
+            "compress": Tab("Compress", draw_compression),
+            "data": Tab("Data", grids.draw_data),
+            "basis": Tab("Basis", grids.draw_basis),
+            "coefficients": Tab("Coefficients", draw_coefficients),
+            "synthesise": Tab("Synthesise", draw_synthesis),
+            "relight": Tab("Relight", RelightTab(portrait).draw),
+            "recognise": Tab("Recognise", partial(draw_recognition, portrait)),
+            "experiments": Tab("Experiments", draw_experiments),
         }
 
     def draw(self, stage: Stage) -> None:
-        tab, faces = self._sets.choose(stage, {name: label for name, (label, _) in self._tabs.items()})
-        if faces is None:
+        if not (chosen := self._sets.choose(stage, self._tabs)):
             return
-        code = self._tabs[tab][1](stage, faces)
+        draw, faces = chosen
+        code = draw(stage, faces)
         stage.script = partial(script, self._menu.code, faces.code, *code) if code else None
-        if tab == "synthesise" and self._settings.holds("data", "lights"):
+        if self._settings.holds("tab", "synthesise") and self._settings.holds("data", "lights"):
             stage.buttons("", {"Add views and expressions": partial(self._menu.switch_to, "four-factor")})
-        if tab == "experiments":
+        if self._settings.holds("tab", "experiments"):
             unseen = {"Unseen views": "view", "Unseen light": "light"}
             actions = {label: partial(self._run_talk_experiment, name) for label, name in unseen.items()}
             stage.buttons("The talk's experiments, on 28 heads", actions)

@@ -18,7 +18,7 @@ _BASIS_WINDOW = (4, 8)
 _CAMERA = (1.45, -1.45, 0.8, 0, 0, -0.15, 0, 0, 1)
 
 
-class Browser:
+class GridTabs:
     """Keeps its last mosaics, so that moving the selection costs nothing."""
 
     def __init__(self) -> None:

@@ -12,12 +12,12 @@ from engine.appearance.experiments import Split, split_model
 from engine.appearance.faces.cached_span import cache_name, cached_span
 from engine.appearance.faces.eigenfaces import Eigenfaces
 from engine.appearance.faces.image_tensor import ImageTensor, check_layout
+from engine.appearance.faces.saved_sets import load_tensorfaces
 from engine.appearance.faces.tensorfaces import TensorFaces
 from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
 from engine.errors import InputError
 from engine.formats.containers.files import NamedFile
-from engine.formats.set_details import described_labels, described_set
 from engine.records.photo_set import PhotoSet
 from morphoscope.kinds.faces import TENSORFACES_MODEL
 from morphoscope.scenes.photo_sets import Modelling
@@ -27,11 +27,9 @@ Result = TypeVar("Result")
 
 _FIT_CODE = "model = engine.TensorFaces.fit(photos.images, present=photos.present)"
 _LOAD_CODE = """
-    from engine.formats.containers.saved import unpack
-    from engine.formats.set_details import described_labels
-    model = engine.TensorFaces.load("your-model.npz")
-    details = unpack("your-model.npz", "tensorfaces")[1]["details"]
-    photos = described_labels(model.data.span.stack.images, model.present, details)  # the file holds no photos
+    from pathlib import Path
+    from engine.appearance.faces.saved_sets import load_tensorfaces
+    model, photos = load_tensorfaces(Path("your-model.npz").read_bytes())  # only the photos' labels
 """
 _USUAL = {"person": "People", "view": "View", "light": "Illumination", "expression": "Expression"}
 _SIDE_LIGHT = (50, 10)
@@ -56,9 +54,7 @@ class Faces:
 
     @classmethod
     def from_saved(cls, file: NamedFile) -> "Faces":
-        model, details = TensorFaces.from_bytes(file.data)
-        described = described_set if model.has_photos else described_labels
-        photos = described(model.data.span.stack.images, model.present, details)
+        model, photos = load_tensorfaces(file.data)
         return cls(photos, model.truncated(model.highest_ranks), saved_ranks=model.ranks)
 
     @property

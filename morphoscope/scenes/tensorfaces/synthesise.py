@@ -4,7 +4,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.appearance.directions import direction_weights, unit_vectors
+from engine.appearance.directions import unit_vectors
+from engine.appearance.faces.new_vectors import between_levels, mixed, towards
 from engine.appearance.relight import Relighter
 from engine.arrays import Array
 from morphoscope.scenes.portrait import Aligned, Portrait
@@ -28,9 +29,7 @@ def draw_synthesis(stage: Stage, faces: Faces) -> list[str]:
     second = stage.level("person.b", "Person B", people, default=1)
     share = stage.slider("blend", "Blend", 0.5, 0, 1, text="{:.0%} of B".format)
     ends = [model.synthesise([model.factors[0][person], *others]) for person in (first, second)]
-    blend = model.synthesise(
-        [(1 - share) * model.factors[0][first] + share * model.factors[0][second], *others]
-    )
+    blend = model.synthesise([mixed(model.factors[0], first, second, share), *others])
     handler = _direction_mover(stage, faces)
     stage.show(
         Picture(key="person-a", title=f"A: {people[first]}", image=ends[0], on_gesture=handler),
@@ -42,14 +41,15 @@ def draw_synthesis(stage: Stage, faces: Faces) -> list[str]:
     )
     stage.lead("blend", "person.b")
     blended = f"""
+        from engine.appearance.faces.new_vectors import mixed
         # A coefficient vector for each factor, between the rows of its mode matrix.
         vectors = [None] * {len(faces.axes)}
-        vectors[0] = {1 - share:g} * model.factors[0][{first}] + {share:g} * model.factors[0][{second}]
+        vectors[0] = mixed(model.factors[0], {first}, {second}, share={share:g})
     """
     return [blended, *codes.values(), "result = model.synthesise(vectors)", saving_picture("blend.png")]
 
 
-class Relighting:
+class RelightTab:
     def __init__(self, portrait: Portrait) -> None:
         self._portrait = portrait
         self._fit = lru_cache(1)(_relighter)
@@ -103,15 +103,9 @@ def _on_disc(faces: Faces, axis: int) -> bool:
 
 
 def _vector(stage: Stage, faces: Faces, axis: int) -> tuple[Array, str]:
-    """A factor's coefficient vector, and Python that puts it in `vectors`."""
-    weights, code = _weights(stage, faces, axis)
-    return weights @ faces.model.factors[axis], f"{code}\nvectors[{axis}] = weights @ model.factors[{axis}]"
-
-
-def _weights(stage: Stage, faces: Faces, axis: int) -> tuple[Array, str]:
-    """A control that passes smoothly through a factor's levels; gives the weight of each, and Python for them."""
+    """A control that passes smoothly through a factor's levels; gives its vector, and Python for it."""
     key, label, levels = f"{faces.key(axis)}.at", faces.name(axis), faces.levels(axis)
-    angles = faces.photos.factors[axis].angles
+    factor, angles = faces.model.factors[axis], faces.photos.factors[axis].angles
     if angles is not None:
         if _on_disc(faces, axis):
             start = _START_LIGHT if faces.key(axis) == "light" else (0, 0)
@@ -120,18 +114,23 @@ def _weights(stage: Stage, faces: Faces, axis: int) -> tuple[Array, str]:
         else:
             low, high = angles[:, 0].min(), angles[:, 0].max()
             at = (stage.slider(key, label, 0, low, high, 0.5, text="{:+.0f}°".format), angles[0, 1])
-        return direction_weights(angles, at), (
-            "from engine.appearance.directions import direction_weights\n"
-            f"weights = direction_weights(photos.factors[{axis}].angles, {literal(at)})  # azimuth, elevation"
-        )
+        code = f"""
+            from engine.appearance.faces.new_vectors import towards
+            direction = {literal(at)}  # azimuth, elevation
+            vectors[{axis}] = towards(model.factors[{axis}], photos.factors[{axis}].angles, direction)
+        """
+        return towards(factor, angles, at), code
 
     def between(position: float) -> str:
         below, part = int(position), position % 1
         return levels[round(position)] if min(part, 1 - part) < 0.01 else f"{part:.0%} to {levels[below + 1]}"
 
     position = stage.slider(key, label, 0, 0, len(levels) - 1, text=between)
-    weights = np.maximum(1 - np.abs(np.arange(len(levels)) - position), 0)
-    return weights, f"weights = {literal(weights.round(6))}"
+    code = f"""
+        from engine.appearance.faces.new_vectors import between_levels
+        vectors[{axis}] = between_levels(model.factors[{axis}], {position:g})
+    """
+    return between_levels(factor, position), code
 
 
 def _direction_mover(stage: Stage, faces: Faces) -> Handler:

@@ -8,19 +8,20 @@ from engine.bare.materials import Material as Measured
 from engine.data import materials
 from morphoscope.kinds.materials import HEIGHT_MAP, MATERIAL
 from morphoscope.scenes.tensortextures.material import FIT_CODE, Material
-from morphoscope.scenes.tensortextures.shapes import Shapes
-from morphoscope.scenes.tensortextures.swatch import Basis, draw_swatch
-from morphoscope.scenes.tensortextures.tracing import Map, Tracing, height_map
+from morphoscope.scenes.tensortextures.shapes import ShapesTab
+from morphoscope.scenes.tensortextures.swatch import BasisTab, draw_swatch
+from morphoscope.scenes.tensortextures.tracing import MapImage, Tracing, height_map
 from morphoscope.scripts import script
 from morphoscope.stage.once import Once
 from morphoscope.stage.settings import Settings
-from morphoscope.stage.stage import Stage
+from morphoscope.stage.stage import Stage, Tab
+from morphoscope.widgets.notes import reader_notes
 from morphoscope.workspace.intake import Own, from_value
 from morphoscope.workspace.items import Item
 from morphoscope.workspace.sources import Source, SourceMenu
 
 _CREDIT = "Synthetic: a height field of our own, ray-traced with shadows, highlights and a bounce of light."
-_SOURCES: dict[str, Source[Material | Map]] = {
+_SOURCES: dict[str, Source[Material | MapImage]] = {
     name: Source(
         label,
         Once(partial(Material.built_in, name)),
@@ -34,7 +35,7 @@ _SOURCES: dict[str, Source[Material | Map]] = {
 class TensorTexturesScene:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._menu: SourceMenu[Material | Map] = SourceMenu(
+        self._menu: SourceMenu[Material | MapImage] = SourceMenu(
             settings,
             _SOURCES,
             "Your own material",
@@ -42,28 +43,28 @@ class TensorTexturesScene:
             Own(HEIGHT_MAP, from_value(height_map)),
             owns=("rank.*", "basis.*", "relief.*"),
         )
-        self._tracing, self._shapes = Tracing(self._menu), Shapes(settings)
-        self._tabs: dict[str, tuple[str, Callable[[Stage, Material], list[str]]]] = {
-            "shapes": ("On a shape", self._shapes.draw),
-            "swatch": ("Ranks", draw_swatch),
-            "basis": ("Basis", Basis().draw),
+        self._tracing, self._shapes = Tracing(self._menu), ShapesTab(settings)
+        self._tabs: dict[str, Tab[Callable[[Stage, Material], list[str]]]] = {
+            "shapes": Tab("On a shape", self._shapes.draw),
+            "swatch": Tab("Ranks", draw_swatch),
+            "basis": Tab("Basis", BasisTab().draw),
         }
 
     def draw(self, stage: Stage) -> None:
-        tab = stage.tabs({name: label for name, (label, _) in self._tabs.items()})
+        draw = stage.tab(self._tabs)
         chosen = self._menu.choose(stage, "Material")
         if chosen is None:
             return
         material, loading = (
-            self._tracing.material(stage, chosen) if isinstance(chosen, Map) else (chosen, self._menu.code)
+            self._tracing.material(stage, chosen)
+            if isinstance(chosen, MapImage)
+            else (chosen, self._menu.code)
         )
-        if code := self._tabs[tab][1](stage, material):
+        if code := draw(stage, material):
             stage.script = partial(script, loading, *code)
         stage.export("The model at these ranks", "tensortexture.npz", partial(self._saved, material))
         if self._menu.is_own and material.samples:
-            with stage.placed("What was read"):
-                for note in material.samples.notes:
-                    stage.note(note)
+            reader_notes(stage, material.samples.notes)
 
     def _place_capture(self) -> None:
         if not self._menu.held()[0].derived(_measured).has_views:

@@ -1,9 +1,11 @@
 """One flat swatch: what each rank removes, against the truth and the baselines; and the basis."""
 
 from functools import lru_cache
+from math import prod
 
 import numpy as np
 
+from engine.appearance.texture_pca import TexturePca
 from engine.appearance.textures.tensortexture import TensorTexture
 from engine.arrays import Array
 from engine.data.materials.relief import GAMMA
@@ -44,30 +46,8 @@ def draw_swatch(stage: Stage, material: Material) -> list[str]:
     for key, (name, image) in contenders.items():
         caption = f"PSNR {min(psnr(truth, image), 99):.1f} · SSIM {ssim(truth, image):.3f}"
         pictures.append(Picture(key=key, title=name, image=image, caption=caption, on_gesture=move))
-    rows = [
-        (contenders["tensortexture"][0], megabytes(model.storage), f"{min(model.psnr, 99):.1f}"),
-        (
-            contenders["pca"][0],
-            megabytes(terms * (flat.size + len(wide.views) * len(wide.lights))),
-            f"{min(pca.psnr(terms), 99):.1f}",
-        ),
-    ]
-    gap = pca.psnr(terms) - model.psnr
-    verdict = (
-        "They tie."
-        if not abs(gap) >= 0.05
-        else f"{'PCA' if gap > 0 else 'The TensorTexture'} has the higher PSNR."
-    )
-    table = Table(
-        key="figures",
-        title="Over all the samples",
-        header=("", "Storage", "PSNR, dB"),
-        rows=rows,
-        caption=f"{verdict} PCA was fitted to {pca.source}.",
-        share=1.5,
-    )
     stage.show(*pictures, share=1.8)
-    stage.show(*material.spectra(stage, ranks), table)
+    stage.show(*material.spectra(stage, ranks), _table(model, pca, terms))
     stage.hint = (
         "lower the view rank, and parallax blurs. Lower the illumination rank, and shadows and glints fade."
     )
@@ -78,6 +58,29 @@ def draw_swatch(stage: Stage, material: Material) -> list[str]:
         result = reduced.render(view={literal(view.round(6))}, light={literal(light.round(6))})
     """
     return [rendered, saving_picture("swatch.png")]
+
+
+def _table(model: TensorTexture, pca: TexturePca, terms: int) -> Table:
+    pca_storage = terms * (prod(model.shape[2:]) + len(model.views) * len(model.lights))
+    rows = [
+        (
+            "TensorTexture, {} × {}".format(*model.ranks),
+            megabytes(model.storage),
+            f"{min(model.psnr, 99):.1f}",
+        ),
+        (f"PCA, {terms}", megabytes(pca_storage), f"{min(pca.psnr(terms), 99):.1f}"),
+    ]
+    gap = pca.psnr(terms) - model.psnr
+    winner = "PCA" if gap > 0 else "The TensorTexture"
+    verdict = f"{winner} has the higher PSNR." if abs(gap) >= 0.05 else "They tie."
+    return Table(
+        key="figures",
+        title="Over all the samples",
+        header=("", "Storage", "PSNR, dB"),
+        rows=rows,
+        caption=f"{verdict} PCA was fitted to {pca.source}.",
+        share=1.5,
+    )
 
 
 def _truth(material: Material, view: Array, light: Array) -> tuple[Array, str, Array, Array]:
@@ -97,7 +100,7 @@ def _truth(material: Material, view: Array, light: Array) -> tuple[Array, str, A
     return material.model.render(view, light), "The model, uncut", view, light
 
 
-class Basis:
+class BasisTab:
     def __init__(self) -> None:
         self._mosaic = lru_cache(2)(_mosaic)
 

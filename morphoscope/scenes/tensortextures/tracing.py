@@ -16,7 +16,7 @@ from morphoscope.workspace.sources import SourceMenu
 
 
 @dataclass(frozen=True, eq=False)
-class Map:
+class MapImage:
     """A picture that can be a cache's key."""
 
     pixels: Array
@@ -25,17 +25,17 @@ class Map:
 @dataclass(frozen=True)
 class _Traced:
     material: Material
-    maps: tuple[Map, Map | None]
+    maps: tuple[MapImage, MapImage | None]
 
 
-def height_map(pixels: Array) -> Map:
+def height_map(pixels: Array) -> MapImage:
     relief_from(to_float(pixels))  # so that one which cannot be used is refused at once
-    return Map(pixels)
+    return MapImage(pixels)
 
 
-def _colour_map(pixels: Array) -> Map:
+def _colour_map(pixels: Array) -> MapImage:
     relief_from(to_float(pixels), to_float(pixels))
-    return Map(pixels)
+    return MapImage(pixels)
 
 
 class Tracing:
@@ -46,7 +46,7 @@ class Tracing:
         )
         self._traced = Refined(in_common(_trace), _until_the_hand_rests)
 
-    def material(self, stage: Stage, heights: Map) -> tuple[Material, str]:
+    def material(self, stage: Stage, heights: MapImage) -> tuple[Material, str]:
         """With Python that makes it."""
         colours = self._colours.attached(stage)
         depth = stage.slider(
@@ -63,14 +63,14 @@ class Tracing:
         return self._traced(stage, heights, colours, depth, shine).material, code
 
 
-def _trace(heights: Map, colours: Map | None, depth: float, shine: float) -> _Traced:
+def _trace(heights: MapImage, colours: MapImage | None, depth: float, shine: float) -> _Traced:
     albedo = to_float(colours.pixels) if colours else None
     relief = relief_from(to_float(heights.pixels), albedo, depth=depth, shine=shine)
     return _Traced(Material.traced(relief), (heights, colours))
 
 
 def _until_the_hand_rests(
-    last: _Traced, heights: Map, colours: Map | None, *_sliders: float
+    last: _Traced, heights: MapImage, colours: MapImage | None, *_sliders: float
 ) -> _Traced | None:
     """Tracing takes seconds, so the last material stands in while a slider moves."""
     return last if last.maps == (heights, colours) else None

@@ -1,31 +1,21 @@
 """The scene of learning without labels: hidden shifts, templates from edges, and 3D models from outlines."""
 
-from morphoscope.scenes.unsupervised.outlines import Outlines
-from morphoscope.scenes.unsupervised.shifts import Shifts
-from morphoscope.scenes.unsupervised.templates import Templates
+from morphoscope.scenes.unsupervised.outlines import OutlinesTab
+from morphoscope.scenes.unsupervised.shifts import ShiftsTab
+from morphoscope.scenes.unsupervised.templates import TemplateTabs
 from morphoscope.stage.settings import Settings
-from morphoscope.stage.stage import Stage
-
-_TABS = {
-    "shifts": "Hidden shifts",
-    "templates": "Templates from edges",
-    "finding": "Find in clutter",
-    "outlines": "3D from outlines",
-}
+from morphoscope.stage.stage import Stage, Tab
 
 
 class UnsupervisedScene:
     def __init__(self, settings: Settings) -> None:
-        self._shifts, self._templates = Shifts(settings), Templates(settings)
-        self._outlines = Outlines(settings)
+        shifts, templates = ShiftsTab(settings), TemplateTabs(settings)
+        self._tabs = {
+            "shifts": Tab("Hidden shifts", shifts.draw),
+            "templates": Tab("Templates from edges", templates.draw_learning),
+            "finding": Tab("Find in clutter", templates.draw_finding),
+            "outlines": Tab("3D from outlines", OutlinesTab(settings).draw),
+        }
 
     def draw(self, stage: Stage) -> None:
-        match stage.tabs(_TABS):
-            case "shifts":
-                self._shifts.draw(stage)
-            case "templates":
-                self._templates.draw_learning(stage)
-            case "finding":
-                self._templates.draw_finding(stage)
-            case "outlines":
-                self._outlines.draw(stage)
+        stage.tab(self._tabs)(stage)

@@ -40,7 +40,7 @@ class Clicking:
             "click a point of the template, then where it is in the picture. Four or five a picture will do."
         )
         pairs, count = self.pairs(project), len(project.template)
-        vertex = stage.count(_VERTEX, "Template point", 0, 0, count - 1)
+        vertex = stage.count("vertex", "Template point", 0, 0, count - 1)  # under the tab's prefix
         mesh = solid_mesh(project, project.template, upright(project), RIGID)
         points = mesh.vertices[:count]
         facing = ((self._solid.camera().position - points) * mesh.normals[:count]).sum(1) > -0.5

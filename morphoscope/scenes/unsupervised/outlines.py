@@ -47,7 +47,7 @@ project = read_outline_project("your-outlines.zip")  # the template, with the pr
 
 
 @dataclass(frozen=True, eq=False)
-class Learned:
+class ScoredModel:
     model: OutlineModel
     herd: Herd | None = None  # the truth, if it is known
     fitting: str = ""  # the arguments that gave it, as Python
@@ -64,14 +64,14 @@ class Learned:
         return text
 
 
-def _installed(name: str) -> Learned:
-    return Learned(forms_model(name))
+def _installed(name: str) -> ScoredModel:
+    return ScoredModel(forms_model(name))
 
 
-_SOURCES: dict[str, Source[Learned | Project]] = {
+_SOURCES: dict[str, Source[ScoredModel | Project]] = {
     "plesiosaurs": Source(
         "Plesiosaurs",
-        Once(lambda: Learned(plesiosaur_model(), plesiosaurs(), f", modes={PLESIOSAUR_MODES}")),
+        Once(lambda: ScoredModel(plesiosaur_model(), plesiosaurs(), f", modes={PLESIOSAUR_MODES}")),
         "Synthetic: outlines of varied animals made by Morphoscope. Their true surfaces serve for the score only.",
         code="from engine.data.synthetic_plesiosaurs import plesiosaurs\nproject = plesiosaurs().project",
     ),
@@ -87,10 +87,10 @@ _SOURCES: dict[str, Source[Learned | Project]] = {
 }
 
 
-class Outlines:
+class OutlinesTab:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._clicking = settings, Clicking(settings)
-        own: Own[Learned | Project] = Own(OUTLINES, lambda item: item.value, _OWN_CODE, self._show_tab)
+        self._settings, self._clicking = settings.under("forms."), Clicking(settings)
+        own: Own[ScoredModel | Project] = Own(OUTLINES, lambda item: item.value, _OWN_CODE, self._show_tab)
         self._menu = SourceMenu(
             settings, _SOURCES, "Your own outlines", own, key="forms.data", owns=("forms.*",)
         )
@@ -105,18 +105,19 @@ class Outlines:
         self._modes = lru_cache(64)(OutlineModel.principal_modes)
 
     def _show_tab(self) -> None:
-        self._settings["tab"] = "outlines"
+        self._settings.whole["tab"] = "outlines"
 
     def draw(self, stage: Stage) -> None:
         data = self._menu.choose(stage, "Outlines")
-        if isinstance(data, Project):
-            data = self._own(stage, data)
-        if data is None:
-            return
+        with stage.under(self._settings.prefix):
+            if learned := self._own(stage, data) if isinstance(data, Project) else data:
+                self._draw_fit(stage, learned)
+
+    def _draw_fit(self, stage: Stage, learned: ScoredModel) -> None:
         stage.hint = "pick a silhouette, then turn its surface to see the sides that no picture showed."
-        model = data.model
+        model = learned.model
         image, last = self._image(stage, model.project), len(model.stages) - 1
-        step = stage.player("forms.step", "Fit", last, last, 6, text=partial(_stage_name, model))
+        step = stage.player("step", "Fit", last, last, 6, text=partial(_stage_name, model))
         crop, fine = self._crop(model.project.outlines[image]), not (stage.moving or stage.animating)
 
         def seen(key: str, title: str, step: int, fine: bool) -> Picture:
@@ -124,46 +125,46 @@ class Outlines:
             return Picture(key=key, title=title, image=picture, marks=marks, caption=caption)
 
         contours = self._contours(self._sheet(model.project), model, step)
-        surface = self._surface(stage, data, image, step)
+        surface = self._surface(stage, learned, image, step)
         stage.show(surface)
         rigid = seen("forms.rigid", "Rigid template", model.rigid_step, True)
         stage.show(rigid, seen("forms.fitted", "Learned model", step, fine), share=1.35, aside=True)
         stage.show(self._picker(model.project, image, [contours]), aside=True)
         if not stage.presenting:
             stage.show(_energy_chart(model, step), share=0.9, aside=True)
-        stage.lead("forms.step", "forms.mode1")
+        stage.lead("step", "mode1")
         stage.export("All meshes and cameras (ZIP)", "model.zip", partial(encode_outline_model, model, step))
         stage.export("The cameras (CSV)", "cameras.csv", partial(encode_cameras, model, step))
 
-    def _own(self, stage: Stage, given: Project) -> Learned | None:
+    def _own(self, stage: Stage, given: Project) -> ScoredModel | None:
         """The fit, or None while the visitor clicks points."""
         project = self._with_pairs(given, pairs := self._clicking.pairs(given))
         tasks = {"points": "Click points", "fit": "Fit"}
         opening = "fit" if any(len(outline.vertices) for outline in given.outlines) else "points"
-        if stage.choice("forms.task", "", tasks, opening, buttons=True) == "points":
+        if stage.choice("task", "", tasks, opening, buttons=True) == "points":
             image = self._image(stage, project)
             stage.show(
                 *self._clicking.panels(stage, project, image, self._crop(project.outlines[image])), share=2
             )
             stage.show(self._picker(project, image, []))
             return None
-        to_end = partial(self._settings.forget, "forms.step")
+        to_end = partial(self._settings.forget, "step")
         with stage.placed("Learning"):
             counts = {str(count): str(count) for count in range(MAX_MODES + 1)}
-            modes = stage.choice("forms.modes", "Modes", counts, str(DEFAULT_MODES), on_change=to_end)
+            modes = stage.choice("modes", "Modes", counts, str(DEFAULT_MODES), on_change=to_end)
             levels = {"0.3": "Supple", "1": "Usual", "3": "Stiff"}
-            stiffness = stage.choice("forms.stiffness", "Surface", levels, "1", on_change=to_end)
+            stiffness = stage.choice("stiffness", "Surface", levels, "1", on_change=to_end)
         return self._fit(project, pairs, int(modes), float(stiffness))
 
     def _image(self, stage: Stage, project: Project) -> int:
         count = len(project.outlines)
-        return stage.count("forms.image", "Silhouette", 2, 1, count, text=f"{{}} of {count}".format) - 1
+        return stage.count("image", "Silhouette", 2, 1, count, text=f"{{}} of {count}".format) - 1
 
     def _picker(self, project: Project, image: int, marks: Sequence[Mark]) -> Picture:
         mosaic = self._sheet(project).mosaic
 
         def pick(row: int, column: int) -> None:
-            self._settings["forms.image"] = min(row * mosaic.columns + column + 1, len(project.outlines))
+            self._settings["image"] = min(row * mosaic.columns + column + 1, len(project.outlines))
 
         return mosaic.picture(
             on_pick=pick,
@@ -172,10 +173,10 @@ class Outlines:
             marks=[*marks, mosaic.outline(*divmod(image, mosaic.columns))],
         )
 
-    def _surface(self, stage: Stage, learned: Learned, image: int, step: int) -> Space:
+    def _surface(self, stage: Stage, learned: ScoredModel, image: int, step: int) -> Space:
         model = learned.model
         project, (mean, modes) = model.project, self._modes(model, step)
-        shown = stage.choice("forms.shown", "In 3D", _SHOWN, buttons=True)
+        shown = stage.choice("shown", "In 3D", _SHOWN, buttons=True)
         amounts = self._amounts(stage, int(model.stages[-1]))
         start = {"individual": model.controls(image, step), "mean": mean, "template": project.template}[shown]
         controls = start + np.tensordot(amounts[: len(modes)], modes, 1)
@@ -186,7 +187,7 @@ class Outlines:
         axes = axes / np.linalg.norm(solid_mesh(project, sized_by, axes, FITTED).vertices, axis=1).max()
         mesh = solid_mesh(project, controls, axes, RIGID if shown == "template" else FITTED)
         marks = []
-        if shown == "individual" and stage.toggle("forms.generator", "Contour generator", True):
+        if shown == "individual" and stage.toggle("generator", "Contour generator", True):
             generator = model.generators[step, image]
             marks = [Lines(unbroken(mesh.vertices[generator] + 0.004 * mesh.normals[generator]), "bright")]
         for format in MESH_FORMATS:
@@ -196,9 +197,7 @@ class Outlines:
 
     def _amounts(self, stage: Stage, count: int) -> Array:
         def slider(number: int) -> float:
-            return stage.slider(
-                f"forms.mode{number}", f"Mode {number}", 0, -3, 3, 0.05, text="{:+.1f} SD".format
-            )
+            return stage.slider(f"mode{number}", f"Mode {number}", 0, -3, 3, 0.05, text="{:+.1f} SD".format)
 
         numbers = range(1, count + 1)
         amounts = [slider(number) for number in numbers[:_OPEN_SLIDERS]]
@@ -206,14 +205,14 @@ class Outlines:
             return np.array(amounts + [slider(number) for number in numbers[_OPEN_SLIDERS:]])
 
 
-def _fit(project: Project, pairs: tuple[Pair, ...], modes: int, stiffness: float) -> Learned:
+def _fit(project: Project, pairs: tuple[Pair, ...], modes: int, stiffness: float) -> ScoredModel:
     """`pairs` are the clicks that the project has been given already."""
     clicking = f"project = project.clicked({literal(pairs)})  # image, vertex, x and y" * bool(pairs)
     model = fit_outlines(project, modes, stiffness=stiffness)
-    return Learned(model, fitting=f", {modes=}, {stiffness=}", clicking=clicking)
+    return ScoredModel(model, fitting=f", {modes=}, {stiffness=}", clicking=clicking)
 
 
-def _script(loading: str, learned: Learned, shown: str, image: int, step: int, amounts: Array) -> str:
+def _script(loading: str, learned: ScoredModel, shown: str, image: int, step: int, amounts: Array) -> str:
     start = {
         "individual": f"model.controls({image}, {step})",
         "mean": "mean",

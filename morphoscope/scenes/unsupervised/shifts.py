@@ -17,9 +17,9 @@ from morphoscope.kinds.unlabelled import is_project
 from morphoscope.scenes.unsupervised.shifts_data import (
     SHEET,
     SOURCES,
-    Example,
-    Job,
+    MixtureSetup,
     Pictures,
+    ScatteredSet,
     example_pictures,
     fit_example,
     own_code,
@@ -31,7 +31,9 @@ from morphoscope.stage.request import Gesture
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
 from morphoscope.widgets.charts import curve_chart
+from morphoscope.widgets.mode_controls import deviations_slider
 from morphoscope.widgets.mosaic import Mosaic
+from morphoscope.widgets.notes import reader_notes
 from morphoscope.workspace.intake import Own, from_value
 from morphoscope.workspace.sources import SourceMenu
 
@@ -51,37 +53,40 @@ _NAMES = {
 }
 
 
-class Shifts:
+class ShiftsTab:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        own: Own[Example | Pictures] = Own(
+        self._settings = settings.under("em.")
+        own: Own[ScatteredSet | Pictures] = Own(
             CLIP, from_value(own_pictures), own_code, self._show_tab, fits=lambda files: not is_project(files)
         )
         self._menu = SourceMenu(settings, SOURCES, "Your own pictures", own, key="em.data", owns=("em.*",))
-        self._fit_own = in_common(Job.fit, 2)
+        self._fit_own = in_common(MixtureSetup.fit, 2)
         self._after = lru_cache(2)(TransformedMixture.after)
         self._posterior = lru_cache(1)(_posterior)
 
     def _show_tab(self) -> None:
-        self._settings["tab"] = "shifts"
+        self._settings.whole["tab"] = "shifts"
 
     def draw(self, stage: Stage) -> None:
         source = self._menu.choose(stage, "Pictures")
         if source is None:
             return
-        job = self._job(stage, source)
-        whole, plain_whole = fit_example(source, job) if isinstance(source, Example) else self._fit_own(job)
-        last = max(len(whole.history), len(plain_whole.history)) - 1
-        step = stage.player("em.pass", "EM", last, last, 4, text=f"Pass {{}} of {last}".format)
-        model = self._after(whole, step)
-        plain = self._after(plain_whole, step)
-        index = stage.count("em.image", "Picture", 1, 1, len(job.pictures.images)) - 1
-        component, amount = 0, 0.0
-        if job.components > 1:
-            component = stage.count("em.component", "Component", 1, 1, job.components) - 1
-        if job.components:
-            amount = stage.slider("em.amount", "Add the component", 0, -3, 3, 0.05, text="{:+.2f} SD".format)
-        spread = stage.toggle("em.spread", "Show standard deviations")
+        with stage.under(self._settings.prefix):
+            self._draw_fit(stage, source)
+
+    def _draw_fit(self, stage: Stage, source: ScatteredSet | Pictures) -> None:
+        setup = self._choose_setup(stage, source)
+        whole, plain_whole = (
+            fit_example(source, setup) if isinstance(source, ScatteredSet) else self._fit_own(setup)
+        )
+        step = stage.run("pass", "EM", max(len(whole.history), len(plain_whole.history)) - 1, 4, "Pass")
+        model, plain = self._after(whole, step), self._after(plain_whole, step)
+        index = stage.count("image", "Picture", 1, 1, len(setup.pictures.images)) - 1
+        component = (
+            stage.count("component", "Component", 1, 1, setup.components) - 1 if setup.components > 1 else 0
+        )
+        amount = deviations_slider(stage, "amount", "Add the component") if setup.components else 0
+        spread = stage.toggle("spread", "Show standard deviations")
         if model is whole:
             stage.note(f"Stopped at pass {len(whole.history) - 1}: {whole.stop_reason}.")
 
@@ -89,37 +94,35 @@ class Shifts:
             tiles = fitted.means + amount * fitted.components[:, component] if amount else fitted.means
             mosaic = _square(tiles)
             chosen = divmod(int(model.labels[index]), mosaic.columns)
-            marks = [mosaic.outline(*chosen)] if fitted is model and job.clusters > 1 else []
-            return mosaic.picture(key=key, title=title, caption=_caption(job, fitted), marks=marks)
+            marks = [mosaic.outline(*chosen)] if fitted is model and setup.clusters > 1 else []
+            return mosaic.picture(key=key, title=title, caption=_caption(setup, fitted), marks=marks)
 
-        name, plain_name = _NAMES[job.clusters > 1, job.components > 0]
-        inputs = self._inputs(job.pictures, index)
+        name, plain_name = _NAMES[setup.clusters > 1, setup.components > 0]
+        inputs = self._inputs(setup.pictures, index)
         stage.show(inputs, means("em.plain", plain_name, plain), means("em.means", name, model), share=1.9)
         if not stage.presenting:
-            chosen, chart = self._one_picture(job, model, index), self._chart(whole, plain_whole, step)
-            if spread or job.components:
+            chosen, chart = self._one_picture(setup, model, index), self._chart(whole, plain_whole, step)
+            if spread or setup.components:
                 chosen = [
                     *chosen[1:],
                     _details("em.plain-details", "Plain", plain, spread, component),
                     _details("em.details", "With shifts", model, spread, component),
                 ]
             stage.show(*chosen, chart)
-        stage.lead("em.pass", "em.amount")
-        stage.script = partial(job.script, self._menu.code, step)
+        stage.lead("pass", "amount")
+        stage.script = partial(setup.script, self._menu.code, step)
         stage.hint = "pick a picture to see where EM thinks it lies. " + (
             "To watch the means sharpen, start from plain means."
-            if job.start == "search"
+            if setup.start == "search"
             else "Press play to watch the means sharpen."
         )
         stage.export("The means", "means.png", lambda: encode_png(np.concatenate(model.means, 1)))
-        stage.export("Labels and shifts", "labels-and-shifts.csv", partial(_table, job.pictures, model))
-        with stage.placed("What was read"):
-            for note in job.pictures.notes:
-                stage.note(note)
+        stage.export("Labels and shifts", "labels-and-shifts.csv", partial(_table, setup.pictures, model))
+        reader_notes(stage, setup.pictures.notes)
 
-    def _job(self, stage: Stage, source: Example | Pictures) -> Job:
-        rewind = partial(self._settings.forget, "em.pass")
-        example = source if isinstance(source, Example) else None
+    def _choose_setup(self, stage: Stage, source: ScatteredSet | Pictures) -> MixtureSetup:
+        rewind = partial(self._settings.forget, "pass")
+        example = source if isinstance(source, ScatteredSet) else None
         count = len(source.images) if isinstance(source, Pictures) else _MOST_CLUSTERS
 
         def menu(key: str, label: str, default: int, low: int, high: int) -> int:
@@ -128,33 +131,33 @@ class Shifts:
             return int(stage.choice(key, label, options, str(default), on_change=rewind))
 
         clusters = menu(
-            "em.clusters", "Clusters", example.clusters if example else 1, 1, min(count, _MOST_CLUSTERS)
+            "clusters", "Clusters", example.clusters if example else 1, 1, min(count, _MOST_CLUSTERS)
         )
         most = min(count - 1, _MOST_COMPONENTS)
-        components = menu("em.components", "Components", example.components if example else 0, 0, most)
+        components = menu("components", "Components", example.components if example else 0, 0, most)
         with stage.placed("Rotations, noise and the start"):
-            turn = int(stage.choice("em.turn", "Rotations", _TURNS, on_change=rewind))
-            if isinstance(source, Example):
+            turn = int(stage.choice("turn", "Rotations", _TURNS, on_change=rewind))
+            if isinstance(source, ScatteredSet):
                 levels = {f"{level:g}": f"{level:.0%} of white" for level in (0.05, 0.1, 0.15, 0.25, 0.4)}
-                noise = stage.choice("em.noise", "Noise", levels, f"{source.noise:g}", on_change=rewind)
+                noise = stage.choice("noise", "Noise", levels, f"{source.noise:g}", on_change=rewind)
                 source = example_pictures(source, float(noise), turn)
             start = stage.choice(
-                "em.start", "Start from", _STARTS, example.start if example else "search", on_change=rewind
+                "start", "Start from", _STARTS, example.start if example else "search", on_change=rewind
             )
-            seed = self._settings.integer("em.seed", 1, 1, _SEEDS)
+            seed = self._settings.whole.integer(self._settings.key("seed"), 1, 1, _SEEDS)
 
             def reseed() -> None:
-                self._settings["em.seed"] = seed % _SEEDS + 1
+                self._settings["seed"] = seed % _SEEDS + 1
                 rewind()
 
             stage.buttons(f"Random start {seed} of {_SEEDS}", {"Try the next": reseed}, key="em.seed")
-        return Job(source, clusters, components, turn, cast(Start, start), seed)
+        return MixtureSetup(source, clusters, components, turn, cast(Start, start), seed)
 
     def _inputs(self, pictures: Pictures, index: int) -> Picture:
         first, sheet, count = index // SHEET * SHEET, pictures.sheets[index // SHEET], len(pictures.images)
 
         def pick(row: int, column: int) -> None:
-            self._settings["em.image"] = min(first + row * sheet.columns + column + 1, count)
+            self._settings["image"] = min(first + row * sheet.columns + column + 1, count)
 
         title = f"Pictures {first + 1} to {min(first + SHEET, count)} of {count}"
         marks = [sheet.outline(*divmod(index - first, sheet.columns))]
@@ -162,7 +165,7 @@ class Shifts:
 
     def _chart(self, model: TransformedMixture, plain: TransformedMixture, step: int) -> Chart:
         def scrub(gesture: Gesture) -> None:
-            self._settings["em.pass"] = min(max(round(gesture.x), 0), len(passes) - 1)
+            self._settings["pass"] = min(max(round(gesture.x), 0), len(passes) - 1)
 
         # A run that has stopped stays where it is.
         passes = np.arange(max(len(model.history), len(plain.history)))
@@ -175,16 +178,16 @@ class Shifts:
             curves, "pass", at=step, key="em.likelihood", title=title, on_gesture=scrub, share=2
         )
 
-    def _one_picture(self, job: Job, model: TransformedMixture, index: int) -> list[Picture]:
+    def _one_picture(self, setup: MixtureSetup, model: TransformedMixture, index: int) -> list[Picture]:
         shades, chance = self._posterior(model, index)
         x, y = model.shifts[index]
         peak = Dots(np.array([[x + shades.shape[1] // 2, y + shades.shape[0] // 2]]), "bright", 6)
-        turned = f", {model.angles[index]:+.0f}°" if job.turn else ""
+        turned = f", {model.angles[index]:+.0f}°" if setup.turn else ""
         return [
             Picture(
                 key="em.picture",
                 title=f"Picture {index + 1}",
-                image=job.pictures.images[index],
+                image=setup.pictures.images[index],
                 caption="As given",
             ),
             Picture(
@@ -233,12 +236,12 @@ def _details(key: str, title: str, model: TransformedMixture, spread: bool, comp
     return _square(tiles).picture(key=key, title=title, caption=caption)
 
 
-def _caption(job: Job, model: TransformedMixture) -> str:
-    if job.clusters == 1:
+def _caption(setup: MixtureSetup, model: TransformedMixture) -> str:
+    if setup.clusters == 1:
         return f"The mean of {len(model.labels)} pictures"
-    truth = job.pictures.truth
+    truth = setup.pictures.truth
     if truth is None or not truth.any():
-        return "Pictures in each: " + ", ".join(map(str, np.bincount(model.labels, minlength=job.clusters)))
+        return "Pictures in each: " + ", ".join(map(str, np.bincount(model.labels, minlength=setup.clusters)))
     return f"Match with the true groups {round(adjusted_rand_index(truth, model.labels), 2) + 0:.2f}"
 
 

@@ -13,7 +13,7 @@ from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
 from engine.data.scattered import Scattered, scattered_digits, scattered_faces, scattered_lights
 from engine.errors import InputError
-from engine.formats.images import reduced_shape, resize
+from engine.formats.rasters.small_copies import evenly_spaced, small_copies
 from engine.pixels import to_float
 from engine.records.clip import Clip
 from morphoscope.scripts import keywords, script
@@ -42,7 +42,7 @@ class Pictures:
 
 
 @dataclass(frozen=True)
-class Example:
+class ScatteredSet:
     """A built-in set, and the settings that it opens with."""
 
     scatter: Callable[[float, float], Scattered]
@@ -53,7 +53,7 @@ class Example:
 
 
 @lru_cache(12)
-def example_pictures(example: Example, noise: float, turn: float) -> Pictures:
+def example_pictures(example: ScatteredSet, noise: float, turn: float) -> Pictures:
     scattered = example.scatter(noise, turn)
     name = example.scatter.__name__
     code = f"from engine.data.scattered import {name}\nimages = {name}({keywords(noise=noise, turn=turn)}).images"
@@ -61,7 +61,7 @@ def example_pictures(example: Example, noise: float, turn: float) -> Pictures:
 
 
 @dataclass(frozen=True)
-class Job:
+class MixtureSetup:
     pictures: Pictures
     clusters: int
     components: int
@@ -97,14 +97,14 @@ class Job:
 
 
 @lru_cache(4)
-def fit_example(example: Example, job: Job) -> tuple[TransformedMixture, TransformedMixture]:
+def fit_example(example: ScatteredSet, setup: MixtureSetup) -> tuple[TransformedMixture, TransformedMixture]:
     """All visitors share these, and each set's opening fit is kept on disk."""
-    opening = Job(
+    opening = MixtureSetup(
         example_pictures(example, example.noise, 0), example.clusters, example.components, 0, example.start, 1
     )
-    if job != opening:
-        return job.fit()
-    fits = cache(job.fit)
+    if setup != opening:
+        return setup.fit()
+    fits = cache(setup.fit)
 
     def kept(which: int) -> TransformedMixture:
         name = f"{example.scatter.__name__}-fit-{which}"
@@ -125,8 +125,9 @@ def own_pictures(clip: Clip) -> Pictures:
         raise InputError(
             "One picture is not enough to learn from. Choose several, a zip of them, or a video."
         )
-    chosen = np.linspace(0, count - 1, min(count, _OWN_IMAGES)).round().astype(int)
-    shape = reduced_shape((height, width), _OWN_PIXELS)
+    chosen = evenly_spaced(count, _OWN_IMAGES)
+    images = small_copies((to_float(clip.frames[index]) for index in chosen), _OWN_PIXELS)
+    shape = images.shape[1:3]
     notes = [*clip.notes]
     if len(chosen) < count:
         notes.append(f"{len(chosen)} of the {count:,} pictures are used, evenly spaced.")
@@ -134,32 +135,29 @@ def own_pictures(clip: Clip) -> Pictures:
         notes.append(
             f"Reduced to {shape[1]} × {shape[0]}. Exported shifts are in pixels of {width} × {height}."
         )
-    images = np.stack([resize(to_float(clip.frames[index]), shape) for index in chosen])
     code = f"""
-        from engine.formats.images import resize
+        from engine.formats.rasters.small_copies import evenly_spaced, small_copies
         from engine.pixels import to_float
-
-        chosen = np.linspace(0, len(frames) - 1, {len(chosen)}).round().astype(int)
-        images = np.stack([resize(to_float(frames[index]), {shape}) for index in chosen])
+        images = small_copies(map(to_float, frames[evenly_spaced(len(frames), {_OWN_IMAGES})]), {_OWN_PIXELS})
     """
     return Pictures(images, chosen + 1, None, (width / shape[1], height / shape[0]), tuple(notes), code)
 
 
 _SCATTERED = "shifted at random and given noise."
-SOURCES: dict[str, Source[Example | Pictures]] = {
+SOURCES: dict[str, Source[ScatteredSet | Pictures]] = {
     "faces": Source(
         "Four faces",
-        lambda: Example(scattered_faces, 4, 0, 0.15, "groups"),
+        lambda: ScatteredSet(scattered_faces, 4, 0, 0.15, "groups"),
         f"Synthetic: heads, {_SCATTERED}",
     ),
     "digits": Source(
         "Handwritten digits",
-        lambda: Example(scattered_digits, 4, 1, 0.15),
+        lambda: ScatteredSet(scattered_digits, 4, 1, 0.15),
         f"Measured: digits of Alpaydin and Kaynak, from scikit-learn; enlarged, {_SCATTERED}",
     ),
     "lights": Source(
         "One face, changing light",
-        lambda: Example(scattered_lights, 1, 2, 0.1),
+        lambda: ScatteredSet(scattered_lights, 1, 2, 0.1),
         f"A synthetic head under five lights, {_SCATTERED}",
     ),
 }

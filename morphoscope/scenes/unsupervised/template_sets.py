@@ -34,7 +34,7 @@ OWN_CODE = _READING.format('"your-photos.zip"')
 
 
 @dataclass(eq=False)
-class Lesson:
+class ScoredTemplates:
     """A learned model, with the true masks that score it."""
 
     model: LearnedTemplates
@@ -73,13 +73,13 @@ class PictureSet:
     views: int = 1  # to begin with
     kinds: int = 0  # of vessel, if it is built in
     notes: tuple[str, ...] = ()
-    lessons: dict[int, Callable[[], Lesson]] = field(default_factory=dict)
+    fits: dict[int, Callable[[], ScoredTemplates]] = field(default_factory=dict)
 
-    def lesson(self, views: int) -> Lesson:
-        def learn() -> Lesson:
-            return Lesson(LearnedTemplates.fit(self.pictures, views=views), self.masks, views)
+    def learned(self, views: int) -> ScoredTemplates:
+        def learn() -> ScoredTemplates:
+            return ScoredTemplates(LearnedTemplates.fit(self.pictures, views=views), self.masks, views)
 
-        return self.lessons.setdefault(views, Once(learn))()
+        return self.fits.setdefault(views, Once(learn))()
 
 
 def read_set(sources: Sources, views: int = 1) -> PictureSet:
@@ -88,7 +88,7 @@ def read_set(sources: Sources, views: int = 1) -> PictureSet:
 
 def own_set(read: MaskedPhotos) -> PictureSet:
     own = _framed_set(read, 1)
-    own.lesson(own.views)  # so that pictures which teach nothing are refused at once
+    own.learned(own.views)  # so that pictures which teach nothing are refused at once
     return own
 
 
@@ -136,15 +136,15 @@ def _vessels(kinds: int) -> PictureSet:
 
 
 def _kept(name: str, read: Callable[[], PictureSet]) -> PictureSet:
-    """With its opening lesson, from the disk."""
+    """With its opening fit, from the disk."""
 
     def build() -> dict[str, Array]:
         given = read()
         masks = {} if given.masks is None else {"masks": given.masks}
         more = {"views": np.array(given.views), "notes": np.array(given.notes, str)}
-        return given.lesson(given.views).model.arrays() | masks | more
+        return given.learned(given.views).model.arrays() | masks | more
 
     arrays = cached_arrays(name, build)
     views, notes = int(arrays["views"]), tuple(arrays["notes"].tolist())
-    lesson = Lesson(LearnedTemplates.from_arrays(arrays), arrays.get("masks"), views)
-    return PictureSet(arrays["pictures"], lesson.truth, views, notes=notes, lessons={views: lambda: lesson})
+    learned = ScoredTemplates(LearnedTemplates.from_arrays(arrays), arrays.get("masks"), views)
+    return PictureSet(arrays["pictures"], learned.truth, views, notes=notes, fits={views: lambda: learned})

@@ -12,11 +12,12 @@ from engine.alignment.sketches.learning import SCHEDULE
 from engine.alignment.sketches.model import MAX_VIEWS, PER_VIEW, Template, strengths
 from engine.arrays import Array
 from engine.data.bottles import KINDS, cluttered_scene
-from engine.formats.images import reduced_shape, resize
 from engine.formats.rasters.mask_stacks import encode_mask_stack
+from engine.formats.rasters.small_copies import reduced
 from engine.pixels import to_float
-from morphoscope.kinds.photos import PHOTO, PHOTO_PIXELS
+from morphoscope.kinds.photos import PHOTO
 from morphoscope.kinds.unlabelled import OBJECT_PHOTOS
+from morphoscope.scenes.single_photo import reduced_code
 from morphoscope.scenes.unsupervised.template_panels import (
     OVERLAYS,
     inked,
@@ -25,9 +26,15 @@ from morphoscope.scenes.unsupervised.template_panels import (
     strip_length,
     tree_diagram,
 )
-from morphoscope.scenes.unsupervised.template_sets import OWN_CODE, Lesson, PictureSet, own_set, sources
+from morphoscope.scenes.unsupervised.template_sets import (
+    OWN_CODE,
+    PictureSet,
+    ScoredTemplates,
+    own_set,
+    sources,
+)
 from morphoscope.scripts import script
-from morphoscope.stage.panels import Dots, Lines, Picture
+from morphoscope.stage.panels import Chart, Dots, Lines, Picture
 from morphoscope.stage.request import Gesture
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
@@ -40,11 +47,7 @@ _REACH = 2.5  # standard deviations
 _SCENE_PIXELS = 600_000
 _SCENES = 50
 _NEW_SCENE = "from engine.data.bottles import cluttered_scene\npicture, true_mask = cluttered_scene({}, {!r})"
-_OWN_SCENE = f"""
-    from engine.formats.images import decode_image, reduced_shape, resize
-    picture, _ = decode_image("your-picture.png", {PHOTO_PIXELS})
-    picture = resize(picture, reduced_shape(picture.shape[:2], {_SCENE_PIXELS}))
-"""
+_OWN_SCENE = reduced_code("picture", _SCENE_PIXELS, "your-picture.png")
 
 Scene = tuple[Array, Array | None]  # a picture, and the true mask of what is sought
 
@@ -56,82 +59,59 @@ _SEARCHED: dict[str, Source[Scene | str]] = {
 _OF_A_SET = tuple(f"aam.{name}" for name in ("views", "view", "step", "mode", "amount", "first", "scene"))
 
 
-class Templates:
+class TemplateTabs:
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        photos = Own(OBJECT_PHOTOS, from_value(own_set), OWN_CODE, self._show_set)
+        self._settings = settings.under("aam.")
+        photos = Own(OBJECT_PHOTOS, from_value(own_set), OWN_CODE, self._go_to_set)
         self.menu = SourceMenu(
             settings, sources(), "Your own pictures", photos, key="aam.data", owns=_OF_A_SET
         )
-        picture: Own[Scene | str] = Own(PHOTO, from_value(_own_scene), _OWN_SCENE, self._show_search, most=1)
+        picture: Own[Scene | str] = Own(PHOTO, from_value(_own_scene), _OWN_SCENE, self._go_to_search, most=1)
         self.scenes = SourceMenu(settings, _SEARCHED, "Your own picture", picture, key="aam.where", owns=())
         self._searched: tuple[Template, Array, Finding] | None = None
         self._strip, self._template_mosaic = lru_cache(2)(strip), lru_cache(2)(_template_mosaic)
         self._plain_mean = lru_cache(1)(_plain_mean)
         self._cluttered, self._seen = lru_cache(1)(cluttered_scene), lru_cache(1)(_seen)
 
-    def _show_set(self) -> None:
-        if not self.settings.holds("tab", "finding"):
-            self.settings["tab"] = "templates"
+    def _go_to_set(self) -> None:
+        if not self._settings.whole.holds("tab", "finding"):
+            self._settings.whole["tab"] = "templates"
 
-    def _show_search(self) -> None:
-        self.settings["tab"] = "finding"
+    def _go_to_search(self) -> None:
+        self._settings.whole["tab"] = "finding"
 
     def draw_learning(self, stage: Stage) -> None:
-        if not (chosen := self._choose(stage)):
-            return
-        pictures, lesson, view = chosen
-        model, last, views = lesson.model, len(SCHEDULE), len(lesson.model.templates)
+        with stage.under(self._settings.prefix):
+            if chosen := self._choose(stage):
+                self._show_learning(stage, *chosen)
+
+    def _show_learning(self, stage: Stage, pictures: PictureSet, learned: ScoredTemplates, view: int) -> None:
+        model, last = learned.model, len(SCHEDULE)
         stage.hint = "play from the start to watch the template sharpen. Drag across the mode to deform it."
-        step = stage.player("aam.step", "EM", last, last, 4, text=_step_text)
+        step = stage.player("step", "EM", last, last, 4, text=_step_text)
         modes = self._modes(stage, model.templates[view])
-        overlay = stage.choice("aam.show", "Show the pictures", OVERLAYS)
+        overlay = stage.choice("show", "Show the pictures", OVERLAYS)
         spare = len(model.pictures) - strip_length(model)
-        first = stage.count("aam.first", "From picture", 1, 1, spare + 1) - 1 if spare else 0
+        first = stage.count("first", "From picture", 1, 1, spare + 1) - 1 if spare else 0
         for note in pictures.notes:
             stage.note(note)
-
-        def agreement(step: int) -> str:
-            whose = "Masks' IoU" if views == 1 else "IoU within a view"
-            return "" if lesson.truth is None else f"{whose} {lesson.agreement_at(step):.2f}"
-
-        learned = self._template_mosaic(lesson, step)
-        energies = np.column_stack([np.arange(last + 1), model.history.energies])
-        stage.show(
-            Picture(key="mean", title="Plain mean", image=self._plain_mean(lesson), caption=agreement(0)),
-            learned.picture(
-                on_pick=partial(self._pick_view, learned.columns, views) if views > 1 else None,
-                key="template",
-                title="Learned template" + "s" * (views > 1),
-                caption=agreement(step),
-                marks=[learned.outline(*divmod(view, learned.columns))] * (views > 1),
-                share=learned.columns / learned.rows,
-            ),
-            modes,
-            curve_chart(
-                {"energy": ("method", energies)},
-                "iteration",
-                at=step,
-                key="energy",
-                title="Mismatch left",
-                caption=f"Stops after {last} passes",
-                share=1.2,
-            ),
-            share=1.5,
+        mean = Picture(
+            key="mean", title="Plain mean", image=self._plain_mean(learned), caption=_agreement(learned, 0)
         )
+        stage.show(mean, self._templates(learned, view, step), modes, _energy_chart(learned, step), share=1.5)
         mosaic, marks = self._strip(model, first, overlay, step)
         caption = f"{len(model.pictures)} pictures, with no landmarks or labels."
-        if overlay == "masks" and lesson.truth is not None:
+        if overlay == "masks" and learned.truth is not None:
             caption += (
-                f" The final segmentation's IoU with the true masks is {lesson.segmentation_overlap:.2f}."
+                f" The final segmentation's IoU with the true masks is {learned.segmentation_overlap:.2f}."
             )
         stage.show(mosaic.picture(key="pictures", title=OVERLAYS[overlay], marks=marks, caption=caption))
-        stage.lead("aam.step", "aam.amount")
+        stage.lead("step", "amount")
         stage.script = lambda: script(
             self.menu.code,
             f"""
             # No labels or landmarks are given. Each template has `strengths`, `modes` and a `hierarchy`.
-            result = engine.LearnedTemplates.fit(pictures, views={lesson.views})
+            result = engine.LearnedTemplates.fit(pictures, views={learned.views})
             print(f"Mismatch after {step} passes: {{result.history.energies[{step}]:.3f}}")
             """,
         )
@@ -141,11 +121,13 @@ class Templates:
         stage.export("Model (NumPy)", "templates.npz", model.packed)
 
     def draw_finding(self, stage: Stage) -> None:
-        if not (chosen := self._choose(stage)):
-            return
-        pictures, lesson, view = chosen
-        template, learned_from = lesson.model.templates[view], stage.credit
-        if not (scene := self._choose_scene(stage, pictures, lesson, view)):
+        with stage.under(self._settings.prefix):
+            if chosen := self._choose(stage):
+                self._show_finding(stage, *chosen)
+
+    def _show_finding(self, stage: Stage, pictures: PictureSet, learned: ScoredTemplates, view: int) -> None:
+        template, learned_from = learned.model.templates[view], stage.credit
+        if not (scene := self._choose_scene(stage, pictures, learned, view)):
             return
         (picture, mask), loading = scene
         stage.credit = learned_from
@@ -160,62 +142,49 @@ class Templates:
             ours, rigid = (box_overlap(each.box, box_of(mask)) for each in (found.parts, found.rigid))
             caption = f"IoU with the true box: hierarchy {ours:.2f}, rigid template {rigid:.2f}"
         marks = part_lines(hierarchy, found.parts.tokens, 3)
-        if stage.toggle("aam.rigid", "Show the rigid template (dashed)", True):
+        if stage.toggle("rigid", "Show the rigid template (dashed)", True):
             marks.insert(0, Lines(rectangle(*found.rigid.box), "pale", 1.5, dashed=True))
         dimmed = to_float(picture) * 0.7
         stage.show(Picture(key="found", title="Found", image=dimmed, marks=marks, caption=caption))
-        stage.lead("aam.scene")
+        stage.lead("scene")
         stage.script = lambda: script(
             self.menu.code,
-            f"model = engine.LearnedTemplates.fit(pictures, views={lesson.views})",
+            f"model = engine.LearnedTemplates.fit(pictures, views={learned.views})",
             loading,
             f"""
             result = model.templates[{view}].find(picture)  # as `parts`, and as a `rigid` template
             print("Found at left, top, right, bottom:", result.parts.box.round())
             """,
         )
-        joints = Dots(hierarchy.tokens.reshape(-1, 2), "pale", 3)
-        stage.show(
-            Picture(
-                key="parts",
-                title="The template's parts",
-                image=inked(template.strengths) // 3,
-                marks=[*part_lines(hierarchy, hierarchy.tokens, 3), joints],
-            ),
-            aside=True,
-            share=1.5,
-        )
-        stage.show(tree_diagram(hierarchy), aside=True)
+        _show_parts(stage, template)
 
-    def _choose(self, stage: Stage) -> tuple[PictureSet, Lesson, int] | None:
+    def _choose(self, stage: Stage) -> tuple[PictureSet, ScoredTemplates, int] | None:
         pictures = self.menu.choose(stage, "Trained on")
         if pictures is None:
             return None
         most = min(MAX_VIEWS, len(pictures.pictures) // PER_VIEW)
         options = {str(count): str(count) for count in range(1, most + 1)}
-        forget = partial(self.settings.forget, "aam.view")
+        forget = partial(self._settings.forget, "view")
         default = str(min(pictures.views, most))
-        views = int(
-            stage.choice("aam.views", "Views or kinds to tell apart", options, default, on_change=forget)
-        )
-        view = stage.count("aam.view", "Template", 1, 1, views) - 1 if views > 1 else 0
-        return pictures, pictures.lesson(views), view
+        views = int(stage.choice("views", "Views or kinds to tell apart", options, default, on_change=forget))
+        view = stage.count("view", "Template", 1, 1, views) - 1 if views > 1 else 0
+        return pictures, pictures.learned(views), view
 
     def _choose_scene(
-        self, stage: Stage, pictures: PictureSet, lesson: Lesson, view: int
+        self, stage: Stage, pictures: PictureSet, learned: ScoredTemplates, view: int
     ) -> tuple[Scene, str] | None:
         """With Python that loads its picture."""
         self.scenes.sources = _SEARCHED if pictures.kinds else {"seen": _SEARCHED["seen"]}
-        if self.settings.holds(self.scenes.key, "new") and not pictures.kinds:
+        if self._settings.whole.holds(self.scenes.key, "new") and not pictures.kinds:
             self.scenes.switch_to("seen")
         chosen = self.scenes.choose(stage, "Search in")
         if not isinstance(chosen, str):
             return (chosen, self.scenes.code) if chosen else None
         if chosen == "seen":
-            index = stage.count("aam.scene", "Picture", 1, 1, len(pictures.pictures)) - 1
+            index = stage.count("scene", "Picture", 1, 1, len(pictures.pictures)) - 1
             return self._seen(pictures, index), f"picture = model.pictures[{index}]"
-        number = stage.count("aam.scene", "Picture", 1, 1, _SCENES)
-        members = np.flatnonzero(lesson.model.labels == view)
+        number = stage.count("scene", "Picture", 1, 1, _SCENES)
+        members = np.flatnonzero(learned.model.labels == view)
         kind = KINDS[np.bincount(members % pictures.kinds).argmax()]
         return self._cluttered(number, kind), _NEW_SCENE.format(number, kind)
 
@@ -224,13 +193,13 @@ class Templates:
         count, weights = len(template.modes), np.zeros(template.weights.shape[1])
         title, caption = "Modes", "These pictures do not differ in shape"
         if count:
-            mode = stage.count("aam.mode", "Deformation mode", 1, 1, count)
-            amount = stage.slider("aam.amount", "Amount", 1.5, -_REACH, _REACH, text="{:+.1f} SD".format)
+            mode = stage.count("mode", "Deformation mode", 1, 1, count)
+            amount = stage.slider("amount", "Amount", 1.5, -_REACH, _REACH, text="{:+.1f} SD".format)
             weights = amount * template.modes[mode - 1]
             title, caption = f"Mode {mode} at {amount:+.1f} SD", "Dashed: the mean"
 
         def drag(gesture: Gesture) -> None:
-            self.settings["aam.amount"] = round(_REACH * float(np.clip(2 * gesture.x / width - 1, -1, 1)), 2)
+            self._settings["amount"] = round(_REACH * float(np.clip(2 * gesture.x / width - 1, -1, 1)), 2)
 
         flow = inverse(fields_on((height, width)).flow(weights))
         hierarchy = template.hierarchy
@@ -246,12 +215,50 @@ class Templates:
             on_gesture=drag,
         )
 
+    def _templates(self, learned: ScoredTemplates, view: int, step: int) -> Picture:
+        mosaic, views = self._template_mosaic(learned, step), len(learned.model.templates)
+        return mosaic.picture(
+            on_pick=partial(self._pick_view, mosaic.columns, views) if views > 1 else None,
+            key="template",
+            title="Learned template" + "s" * (views > 1),
+            caption=_agreement(learned, step),
+            marks=[mosaic.outline(*divmod(view, mosaic.columns))] * (views > 1),
+            share=mosaic.columns / mosaic.rows,
+        )
+
     def _pick_view(self, columns: int, views: int, row: int, column: int) -> None:
-        self.settings["aam.view"] = min(row * columns + column + 1, views)
+        self._settings["view"] = min(row * columns + column + 1, views)
 
 
 def _own_scene(photo: Array) -> Scene:
-    return resize(photo, reduced_shape(photo.shape[:2], _SCENE_PIXELS)), None
+    return reduced(photo, _SCENE_PIXELS), None
+
+
+def _show_parts(stage: Stage, template: Template) -> None:
+    hierarchy = template.hierarchy
+    marks = [*part_lines(hierarchy, hierarchy.tokens, 3), Dots(hierarchy.tokens.reshape(-1, 2), "pale", 3)]
+    parts = Picture(
+        key="parts", title="The template's parts", image=inked(template.strengths) // 3, marks=marks
+    )
+    stage.show(parts, aside=True, share=1.5)
+    stage.show(tree_diagram(hierarchy), aside=True)
+
+
+def _agreement(learned: ScoredTemplates, step: int) -> str:
+    whose = "Masks' IoU" if len(learned.model.templates) == 1 else "IoU within a view"
+    return "" if learned.truth is None else f"{whose} {learned.agreement_at(step):.2f}"
+
+
+def _energy_chart(learned: ScoredTemplates, step: int) -> Chart:
+    return curve_chart(
+        {"energy": ("method", np.array([*enumerate(learned.model.history.energies)]))},
+        "iteration",
+        at=step,
+        key="energy",
+        title="Mismatch left",
+        caption=f"Stops after {len(SCHEDULE)} passes",
+        share=1.2,
+    )
 
 
 def _step_text(step: int) -> str:
@@ -260,12 +267,12 @@ def _step_text(step: int) -> str:
     return f"Pass {step}: " + ("deformation" if SCHEDULE[step - 1][1] else "place and size")
 
 
-def _plain_mean(lesson: Lesson) -> Array:
-    return inked(strengths(lesson.model.maps.mean(axis=0)))
+def _plain_mean(learned: ScoredTemplates) -> Array:
+    return inked(strengths(learned.model.maps.mean(axis=0)))
 
 
-def _template_mosaic(lesson: Lesson, step: int) -> Mosaic:
-    tiles = [inked(each) for each in lesson.templates_at(step)]
+def _template_mosaic(learned: ScoredTemplates, step: int) -> Mosaic:
+    tiles = [inked(each) for each in learned.templates_at(step)]
     return Mosaic.of(tiles, len(tiles) if len(tiles) < 3 else (len(tiles) + 1) // 2)
 
 

@@ -8,9 +8,9 @@ from engine.errors import InputError
 from engine.shape.asm.model import ActiveShapeModel
 from morphoscope.kinds.landmarks import APPEARANCE_MODEL, LANDMARKED, SHAPE_MODEL
 from morphoscope.scenes.landmarked.album import Album, shared_album
-from morphoscope.scenes.landmarked.library import Example, Library, ModelClass, library_sources
 from morphoscope.scenes.landmarked.marking import ACCEPTED, Marking
-from morphoscope.scenes.landmarked.saved_model import loaded_library
+from morphoscope.scenes.landmarked.models import MarkedPicture, ModelClass, TrainedModels, model_sources
+from morphoscope.scenes.landmarked.saved_model import loaded_models
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
 from morphoscope.workspace.intake import Own
@@ -21,22 +21,22 @@ from morphoscope.workspace.workspace import OWN
 LEFT_OUT = "left-out"
 
 
-class Collection:
+class LandmarkMenus:
     def __init__(self, settings: Settings, first: str, model_class: ModelClass) -> None:
         self._settings, self._desk = settings, settings.desk
         self._album = lru_cache(3)(shared_album)
-        self.models: SourceMenu[Library] = SourceMenu(
+        self.models: SourceMenu[TrainedModels] = SourceMenu(
             settings,
-            library_sources(first),
+            model_sources(first),
             "Your own landmarks",
             Own(LANDMARKED, self._trained, opens=lambda: self.spread(self.models)),
             Own(
                 SHAPE_MODEL if model_class is ActiveShapeModel else APPEARANCE_MODEL,
-                lambda item: item.derived(loaded_library, model_class),
+                lambda item: item.derived(loaded_models, model_class),
                 opens=self._show_model,
             ),
         )
-        self.pictures: SourceMenu[Sequence[Example]] = SourceMenu(
+        self.pictures: SourceMenu[Sequence[MarkedPicture]] = SourceMenu(
             settings,
             {LEFT_OUT: Source("", list)},  # what there is depends on the model; see `choose_pictures`
             "Your pictures",
@@ -53,15 +53,15 @@ class Collection:
         item, at = album.homes[index]
         return Marking(self._desk.work(item), at)
 
-    def choose_library(self, stage: Stage) -> Library | None:
-        library = self.models.choose(stage, "Trained on")
-        if library and self._is_training_set and self.pictures.name == LEFT_OUT:
+    def choose_models(self, stage: Stage) -> TrainedModels | None:
+        trained = self.models.choose(stage, "Trained on")
+        if trained and self._is_training_set and self.pictures.name == LEFT_OUT:
             self.pictures.switch_to(OWN, self.models.ids)  # none of the visitor's pictures is left out
-        return library
+        return trained
 
     def choose_pictures(
-        self, stage: Stage, label: str, sources: Mapping[str, Source[Sequence[Example]]]
-    ) -> Sequence[Example] | None:
+        self, stage: Stage, label: str, sources: Mapping[str, Source[Sequence[MarkedPicture]]]
+    ) -> Sequence[MarkedPicture] | None:
         """`sources` are ours that suit the view. From any other, the menu goes to the visitor's pictures."""
         menu = self.pictures
         if not menu.is_own and menu.name not in sources:
@@ -73,7 +73,7 @@ class Collection:
         finally:
             menu.sources = usual  # or what a link means would depend on the last frame
 
-    def other_library(self) -> Library | None:
+    def other_models(self) -> TrainedModels | None:
         """The visitor's model, unless it was trained on the pictures that are being marked."""
         items = self.models.held()
         if not items or self.models.ids == self.pictures.ids:
@@ -81,7 +81,7 @@ class Collection:
         if not self._is_training_set:
             return self.models.intake.own_for(items).make(*items)
         album = self.album(*items)
-        return album.library if len(album.labelled) > 1 else None
+        return album.trained if len(album.labelled) > 1 else None
 
     def train(self) -> None:
         self.models.switch_to(OWN, self.pictures.ids)
@@ -107,13 +107,13 @@ class Collection:
     def _is_in_sight(self, menu: SourceMenu[Any]) -> bool:
         return menu in self._desk.in_use or self._settings.holds("tab", "label")
 
-    def _trained(self, *items: Item[Any]) -> Library:
+    def _trained(self, *items: Item[Any]) -> TrainedModels:
         album = self.album(*items)
-        if len(album.labelled) < 2 or not album.library:
+        if len(album.labelled) < 2 or not album.trained:
             raise InputError(
                 "Training needs at least two pictures with landmarks. Add some, or place them under Your landmarks."
             )
-        return album.library
+        return album.trained
 
     def _show_pictures(self) -> None:
         """Under Search in, pictures with landmarks test the model, and must not replace it."""

@@ -10,15 +10,16 @@ from engine.folders import data_folder
 from engine.formats.clips import read_clip
 from engine.records.clip import Clip
 from engine.shape.aam.model import ActiveAppearanceModel
+from engine.shape.aam.track_start import track_start
 from engine.shape.aam.tracking import Track, track
 from morphoscope.kinds.pictures import CLIP
 from morphoscope.scenes.landmarked.exports import guessed, offer_landmarks
-from morphoscope.scenes.landmarked.library import Example, Library, shape_marks
+from morphoscope.scenes.landmarked.models import MarkedPicture, TrainedModels, shape_marks
 from morphoscope.scenes.portrait import SYNTHETIC_HEADS
 from morphoscope.scenes.segmenting import Outlines, Subject, offer_movie
 from morphoscope.scripts import script
 from morphoscope.stage.once import Once
-from morphoscope.stage.panels import Colour, Picture
+from morphoscope.stage.panels import Chart, Colour, Picture
 from morphoscope.stage.request import Gesture
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
@@ -46,7 +47,7 @@ _OWN_CODE = 'from engine.formats.clips import read_clip\nframes = read_clip("you
 _REACH, _CLICK = 24, 3  # screen pixels
 
 
-class Following:
+class TrackingTab:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         sources = {"talker": _TALKING} | (
@@ -66,9 +67,18 @@ class Following:
         self._pressed: Array | None = None  # where the hand took hold of the shape
         self._shift = np.zeros(2)
 
-    def _rewind(self, stage: Stage) -> None:
-        stage.playback.stop()
-        self._settings.forget("track.frame")
+    def _choose_start(self, stage: Stage) -> tuple[float, tuple[float, ...] | None]:
+        """Its size, and its middle if the visitor has moved it."""
+
+        def rewind() -> None:
+            stage.playback.stop()
+            self._settings.forget("track.frame")
+
+        centre = self._settings.numbers("track.start", (-1, -1))
+        size = stage.slider(
+            "track.size", "Size of the start", 1, 0.3, 2.5, text="× {:.2f}".format, on_change=rewind
+        )
+        return size, None if centre[0] < 0 else centre
 
     def _drag(self, points: Array, shape: tuple[int, int], gesture: Gesture) -> None:
         """The shape follows the hand, and tracking starts from where it is let go."""
@@ -82,110 +92,90 @@ class Following:
                 self._settings["track.start"] = np.clip(np.rint(points.mean(0) + self._shift), 0, shape[::-1])
             self._pressed, self._shift = None, np.zeros(2)
 
-    def draw(self, stage: Stage, library: Library) -> None:
+    def draw(self, stage: Stage, trained: TrainedModels) -> None:
         trained_on = stage.credit
         video = self._menu.choose(stage, "Video")
         if video is None:
             return
         if stage.credit != trained_on:
             stage.credit += f" The model's training pictures – {trained_on}"
-        last, rate = len(video.frames) - 1, min(video.clip.frame_rate or 20, 30)
-        pointed = self._settings.numbers("track.start", (-1, -1))
-        size = stage.slider(
-            "track.size",
-            "Size of the start",
-            1,
-            0.3,
-            2.5,
-            text="× {:.2f}".format,
-            on_change=partial(self._rewind, stage),
-        )
+        size, centre = self._choose_start(stage)
         # Tracking takes too long for a drag, so until the hand rests only the start changes size.
         sizing = stage.moving and self._tracked_size not in (None, size) and not stage.recording
         self._tracked_size = self._tracked_size if sizing and self._tracked_size else size
-        guess = self._opening(library, video)
-        tracked = self._track(library, video, tuple(_start(guess, pointed, self._tracked_size).ravel()))
+        guess = self._opening(trained, video)
+        tracked = self._track(trained, video, tuple(track_start(guess, self._tracked_size, centre).ravel()))
+        count, rate = len(video.frames), min(video.clip.frame_rate or 20, 30)
         at = stage.player(
-            "track.frame", "Video", 0, last, rate, text=lambda at: f"Frame {at + 1} of {last + 1}"
+            "track.frame", "Video", 0, count - 1, rate, text=lambda at: f"Frame {at + 1} of {count}"
         )
-        lost, points, frame = tracked.lost[at], tracked.points[at], video.frames[at]
-        if sizing and at == 0:
-            points = _start(guess, pointed, size)
-        stage.show(
-            Picture(
-                key="frame",
-                title=f"Frame {at + 1}",
-                image=frame,
-                marks=shape_marks(
-                    library.scheme, points + self._shift * (at == 0), "warm" if lost else "bright"
-                ),
-                caption="Lost: looking for it again"
-                if lost
-                else "Drag the shape, if the start misses" * (at == 0),
-                on_gesture=None if at else partial(self._drag, points, video.shape),
-            ),
-            Picture(
-                key="synthesis",
-                title="As the model draws it",
-                image=frame if lost else library.aam().explain(frame, points)[0],
-            ),
-            share=2.4,
-        )
-        frames = np.arange(last + 1) + 1
-        curves: dict[str, tuple[Colour, Array]] = {
-            "likeness": ("method", np.column_stack([frames, tracked.likeness])),
-            "lost below": (
-                "baseline",
-                np.column_stack([frames, np.broadcast_to(tracked.needed, frames.shape)]),
-            ),
-        }
-        stage.show(curve_chart(curves, "frame", at=at + 1, key="residual", title="Likeness to the model"))
+        points = track_start(guess, size, centre) if sizing and at == 0 else tracked.points[at]
+        stage.show(*self._pictures(trained, video, at, points, tracked.lost[at]), share=2.4)
+        stage.show(_likeness_chart(tracked, at))
         stage.note(
-            f"Held in {np.count_nonzero(~tracked.lost)} of {last + 1} frames. The exports leave out the others."
+            f"Held in {np.count_nonzero(~tracked.lost)} of {count} frames. The exports leave out the others."
         )
-        held = np.flatnonzero(~tracked.lost)
-        if len(held):
-            pictures = [Example(f"frame-{index + 1:05}", video.frames[index], video.shape) for index in held]
-            offer_landmarks(stage, library, pictures, lambda: list(map(guessed, tracked.points[held])))
-
-        def moment(index: int) -> tuple[Array, Outlines]:
-            paths = [
-                tracked.points[index][list(path)] for path in library.scheme.paths if not tracked.lost[index]
-            ]
-            return video.frames[index], Outlines(paths, False)
-
-        offer_movie(stage, "tracking", moment, last, rate)
+        _offer(stage, trained, video, tracked, rate)
         stage.lead("track.frame")
-        stage.script = lambda: script(
-            library.data_code,
-            library.model_code(ActiveAppearanceModel),
-            library.starter_code,
-            self._menu.code,
-            f"""
+        followed = f"""
+            from engine.shape.aam.track_start import track_start
             from engine.shape.aam.tracking import track
-            guess = starter.guess(frames[0])
-            start = (guess - guess.mean(0)) * {size} + {"guess.mean(0)" if pointed[0] < 0 else pointed}
+            start = track_start(starter.guess(frames[0]), {size=}, {centre=})
             tracked = track(model, frames, start, starter.find)
             result = tracked.points[{at}]  # the landmarks in this frame
             print(f"Held in {{np.count_nonzero(~tracked.lost)}} of {{len(frames)}} frames")
-            """,
-        )
+        """
+        model = trained.code(ActiveAppearanceModel)
+        stage.script = partial(script, model, trained.starter_code, self._menu.code, followed)
         stage.hint = (
             "press play. When something hides the face, the likeness drops, and the tracker finds it again."
         )
+
+    def _pictures(
+        self, trained: TrainedModels, video: Subject, at: int, points: Array, lost: bool
+    ) -> list[Picture]:
+        frame, advice = video.frames[at], "Drag the shape, if the start misses" * (at == 0)
+        marked = Picture(
+            key="frame",
+            title=f"Frame {at + 1}",
+            image=frame,
+            marks=shape_marks(trained.scheme, points + self._shift * (at == 0), "warm" if lost else "bright"),
+            caption="Lost: looking for it again" if lost else advice,
+            on_gesture=None if at else partial(self._drag, points, video.shape),
+        )
+        drawn = frame if lost else trained.aam().explain(frame, points)[0]
+        return [marked, Picture(key="synthesis", title="As the model draws it", image=drawn)]
+
+
+def _likeness_chart(tracked: Track, at: int) -> Chart:
+    frames = np.arange(len(tracked.lost)) + 1
+    curves: dict[str, tuple[Colour, Array]] = {
+        "likeness": ("method", np.column_stack([frames, tracked.likeness])),
+        "lost below": ("baseline", np.column_stack([frames, np.broadcast_to(tracked.needed, frames.shape)])),
+    }
+    return curve_chart(curves, "frame", at=at + 1, key="residual", title="Likeness to the model")
+
+
+def _offer(stage: Stage, trained: TrainedModels, video: Subject, tracked: Track, rate: float) -> None:
+    held = np.flatnonzero(~tracked.lost)
+    if len(held):
+        pictures = [MarkedPicture(f"frame-{at + 1:05}", video.frames[at], video.shape) for at in held]
+        offer_landmarks(stage, trained, pictures, lambda: list(map(guessed, tracked.points[held])))
+
+    def moment(at: int) -> tuple[Array, Outlines]:
+        paths = [tracked.points[at][list(path)] for path in trained.scheme.paths if not tracked.lost[at]]
+        return video.frames[at], Outlines(paths, False)
+
+    offer_movie(stage, "tracking", moment, len(video.frames) - 1, rate)
 
 
 def _own_video(clip: Clip) -> Subject:
     return Subject("own", clip)
 
 
-def _opening(library: Library, video: Subject) -> Array:
-    return library.starter.guess(video.frames[0])
+def _opening(trained: TrainedModels, video: Subject) -> Array:
+    return trained.starter.guess(video.frames[0])
 
 
-def _start(guess: Array, pointed: tuple[float, ...], size: float) -> Array:
-    return (guess - guess.mean(0)) * size + (guess.mean(0) if pointed[0] < 0 else pointed)
-
-
-def _track(library: Library, video: Subject, start: tuple[float, ...]) -> Track:
-    return track(library.aam(), video.frames, np.reshape(start, (-1, 2)), library.starter.find)
+def _track(trained: TrainedModels, video: Subject, start: tuple[float, ...]) -> Track:
+    return track(trained.aam(), video.frames, np.reshape(start, (-1, 2)), trained.starter.find)

@@ -14,10 +14,10 @@ from morphoscope.stage.stage import Stage
 _OPENING = {"person": "Person 5", "style": "elderly"}  # the ones whose manner is plainest to the eye
 
 
-class Study:
+class MotionModels:
     def __init__(self, motions: MotionSet, *, own: bool = False) -> None:
         self.motions, self.cycles, self._own = motions, motions.take(0), own
-        self.model = Once(partial(MotionSignatures.fit, motions))
+        self.whole = Once(partial(MotionSignatures.fit, motions))
         self.second_takes = Once(partial(experiments.recognise_second_takes, motions))
         self.unseen_actions = Once(partial(experiments.recognise_unseen_actions, motions))
         self._without = lru_cache(4)(partial(experiments.without_person, motions))

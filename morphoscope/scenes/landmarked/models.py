@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from textwrap import dedent
 from typing import Any, TypeVar
 
 import numpy as np
@@ -39,7 +40,7 @@ _TRAINING = {
 
 
 @dataclass(frozen=True, eq=False)
-class Example:
+class MarkedPicture:
     name: str
     image: Array
     original_size: Sequence[int]
@@ -51,21 +52,21 @@ class Example:
         return find_face(self.image)
 
 
-def examples_of(annotated: AnnotatedSet) -> list[Example]:
+def examples_of(annotated: AnnotatedSet) -> list[MarkedPicture]:
     sizes = (
         [image.shape[:2] for image in annotated.images]
         if annotated.original_sizes is None
         else annotated.original_sizes
     )
-    return list(map(Example, annotated.names, annotated.images, sizes, annotated.shapes))
+    return list(map(MarkedPicture, annotated.names, annotated.images, sizes, annotated.shapes))
 
 
-class Library:
+class TrainedModels:
     def __init__(
         self,
         scheme: Scheme,
-        examples: Sequence[Example],
-        left_out: Sequence[Example] = (),
+        examples: Sequence[MarkedPicture],
+        left_out: Sequence[MarkedPicture] = (),
         loaded: ActiveShapeModel | ActiveAppearanceModel | None = None,
         name: str = "",
     ) -> None:
@@ -77,7 +78,7 @@ class Library:
         self.views = Once(self._views)
 
     @classmethod
-    def named(cls, name: str) -> "Library":
+    def named(cls, name: str) -> "TrainedModels":
         training, left_out = split_subjects(landmarked_set(name))
         return cls(training.scheme, examples_of(training), examples_of(left_out), name=name)
 
@@ -131,7 +132,7 @@ class Library:
     def shape_model(self) -> ShapeModel:
         return self.starter.model
 
-    def start(self, picture: Example) -> tuple[Array, str]:
+    def start(self, picture: MarkedPicture) -> tuple[Array, str]:
         """`Starter.guess`, without seeking the face again; and how it was placed."""
         if not self.scheme.is_face:
             return self.starter.usual(picture.image), "From the usual place"
@@ -149,15 +150,16 @@ class Library:
         training, left_out = split_subjects(landmarked_set("{self._name}"))  # every fifth subject is left out
         """
 
-    def model_code(self, kind: ModelClass) -> str:
-        """Python that gives `model`, after `data_code`."""
+    def code(self, kind: ModelClass) -> str:
+        """Python that gives `model`, and what `data_code` gives."""
         if self.loaded:
             return f'model = engine.{kind.__name__}.load("your-model.npz")'
-        return f"model = engine.{kind.__name__}.fit(training.images, training.shapes, {_TRAINING[kind]})"
+        fitted = f"model = engine.{kind.__name__}.fit(training.images, training.shapes, {_TRAINING[kind]})"
+        return dedent(self.data_code) + fitted
 
     @property
     def starter_code(self) -> str:
-        """Python that gives `starter`, after `model_code`."""
+        """Python that gives `starter`, after `code`."""
         if self.loaded:
             return """
             from engine.data.schemes import scheme_for
@@ -177,9 +179,9 @@ def shape_marks(
     return [lines, Dots(points, colour, dots or 2.5 * width)] if dots or not scheme.paths else [lines]
 
 
-def _source(name: str, label: str, credit: str = "") -> tuple[str, Source[Library]]:
+def _source(name: str, label: str, credit: str = "") -> tuple[str, Source[TrainedModels]]:
     """A set with no credit is the catalogue's."""
-    return name, Source(label, Once(lambda: Library.named(name)), credit, None if credit else name)
+    return name, Source(label, Once(lambda: TrainedModels.named(name)), credit, None if credit else name)
 
 
 _SOURCES = dict(
@@ -195,6 +197,6 @@ _SOURCES = dict(
 )
 
 
-def library_sources(first: str) -> dict[str, Source[Library]]:
+def model_sources(first: str) -> dict[str, Source[TrainedModels]]:
     names = sorted(_SOURCES, key=lambda name: name != first)
     return {name: _SOURCES[name] for name in names if name != "imm_hands" or has_imm_hands()}
