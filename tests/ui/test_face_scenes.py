@@ -1,5 +1,6 @@
 import io
 import re
+from dataclasses import replace
 from urllib.parse import urlencode
 
 import numpy as np
@@ -17,6 +18,7 @@ from morphoscope.scenes.tensorfaces import TensorFacesScene
 from morphoscope.widgets.mosaic import signed
 from morphoscope.workspace import sources
 from tests.scenes import Driver
+from tests.ui.own_files import saved
 
 pytestmark = pytest.mark.usefixtures("in_scratch_folder")
 TABS = [
@@ -121,6 +123,15 @@ def test_scripts_and_scene_files_give_what_own_photos_show(scene, tmp_path):
     assert named == {method: answer[2:] for method, answer, _ in driver.panels["answers"].rows}
     count = result("tab=experiments&mistakes=pca")["PCA, nearest neighbour"] * 12
     assert len(driver.panels["probes"].marks) == round(12 - count)
+
+
+def test_the_script_puts_the_light_where_the_disc_does():
+    photos = own_set(2, 3)
+    lights = Factor("light", ("a", "b", "c"), np.array([(-40.0, 0), (40, 0), (0, 40)]))
+    photos = replace(photos, factors=(photos.factors[0], lights))
+    driver = Driver(TensorFacesScene).upload("data", saved("your-photos.npz", pack_set(photos)))
+    driver.change("tab", "synthesise").change("light.at", "0.2_0.3")
+    np.testing.assert_allclose(driver.run_script()["result"], driver.image("blend"), atol=1e-4)
 
 
 def test_the_talks_comparison():

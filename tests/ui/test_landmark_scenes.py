@@ -10,6 +10,7 @@ from engine.data.synthetic_portraits import COVERED_FRAMES, portraits_set
 from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png, resize
 from engine.formats.landmark_files import encode_landmarks
+from engine.formats.movies import encode_mp4
 from morphoscope.scenes.appearance_models import AppearanceModelsScene
 from morphoscope.scenes.landmarked.fitting import error_of
 from morphoscope.scenes.shape_models import ShapeModelsScene
@@ -90,6 +91,20 @@ def test_every_control_works_and_the_link_restores_the_result(scene, tab):
         assert_script_gives_the_result(driver)
 
 
+def test_scripts_fit_by_view_track_and_learn_a_dense_model_as_the_page_does():
+    faces = portraits_set().images
+    driver = Driver(AppearanceModelsScene, "tab=modes")
+    driver.upload("data", saved("your-landmarks.zip", zipped(files(range(3, 15)))))
+    driver.change("tab", "fit").upload("pictures", saved("your-picture.png", encode_png(faces[0])))
+    assert_script_gives_the_result(driver.change("views", 1).change("step", 2))
+    driver.upload("video", saved("your-video.mp4", encode_mp4([faces[3]] * 2, 20)))
+    driver.drag("frame", (100, 100), (105, 103)).change("track.size", 1.1)
+    assert "track.start=1" in driver.frame.link
+    assert_script_gives_the_result(driver)
+    driver.upload("dense", saved("your-portraits.zip", zipped(files((0, 3, 6), landmarks=False))))
+    assert_script_gives_the_result(driver)
+
+
 def test_a_dragged_point_goes_where_it_is_put_and_others_follow():
     driver = Driver(ShapeModelsScene, "tab=modes")
     before = driver.panels["shape"].marks[-2].points
@@ -97,6 +112,7 @@ def test_a_dragged_point_goes_where_it_is_put_and_others_follow():
     after = driver.drag("shape", before[tip], before[tip] - (0.15, 0)).panels["shape"].marks[-2].points
     assert np.hypot(*(after[tip] - before[tip] + (0.15, 0))) < 0.02
     assert (np.hypot(*(after - before).T) > 0.05).sum() > 5
+    assert_script_gives_the_result(driver)
 
 
 @pytest.mark.parametrize(("scene", "model"), PAGES)

@@ -35,7 +35,7 @@ def test_every_control_works_and_the_link_restores_the_result(tab):
     driver.assert_link_restores()
     if tab == "edit":
         driver.change("fit.light", "0.5_0.2")
-        assert "relit" in driver.frame.stage.script()
+        assert "light=None" not in driver.frame.stage.script()
         assert rmse(driver.run_script()["result"], driver.image("edited")) < 1e-3
     else:
         driver.change("explore.morph", 0.3).change("explore.mode2", 1).change("explore.caricature", 1.5)
@@ -131,3 +131,11 @@ def test_a_turned_and_relit_head_is_recognised_and_so_is_one_photo_of_the_visito
     assert driver.panels["probe"].caption.endswith("Person 1: correct")
     driver.upload("", ("me.png", encode_png(driver.image("known-2"))))
     assert driver.chosen("lineup") == "me.png" and driver.panels["probe"].caption == "Person 3"
+
+
+def test_the_script_finds_the_likeness_on_screen():
+    files = [saved(f"your-photo-{seed + 1}.png", photo(seed, "")[0][1]) for seed in range(2)]
+    driver = opened("tab=recognise&lineup=own").upload("", *face_model(0, "small")).upload("lineup", *files)
+    saved("your-model.npz", driver.export("face-model.npz"))
+    (likeness,) = driver.run_script()["result"]
+    assert driver.panels["known-0"].caption == f"Likeness {likeness:+.2f}"

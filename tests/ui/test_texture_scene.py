@@ -8,6 +8,7 @@ from morphoscope.commands.rehearsal import drawn
 from morphoscope.scenes.tensortextures import TensorTexturesScene
 from morphoscope.stage.request import Zoom
 from morphoscope.stage.view import View
+from morphoscope.widgets.mosaic import signed
 from tests.gifts import materials
 from tests.scenes import Driver
 
@@ -67,6 +68,9 @@ def test_a_saved_model_renders_the_same_on_an_own_mesh_and_sweeps(tmp_path):
     second.shared().assert_shows_the_same_as(second)
     assert not second.change("tab", "swatch").messages
     np.testing.assert_allclose(second.run_script()["result"], second.image("tensortexture"), atol=1e-3)
+    np.testing.assert_array_equal(
+        signed(second.change("tab", "basis").run_script()["result"]), second.image("term")
+    )
 
 
 def test_a_material_is_traced_from_a_height_map_once_the_hand_rests(tmp_path):
