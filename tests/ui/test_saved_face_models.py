@@ -40,7 +40,7 @@ def test_every_control_and_script_works_and_no_drawing_is_called_a_photo(scene, 
     assert not any(title.startswith(("Original", "Photo")) for title in titles)
     assert "export:your-photos.npz" not in driver.frame.stage.exports
     saved("your-model.npz", driver.export("your-model.npz"))
-    assert ".load(" in driver.frame.stage.script() and "photos.images" not in driver.frame.stage.script()
+    assert "= load_" in driver.frame.stage.script() and "photos.images" not in driver.frame.stage.script()
     result = driver.run_script()["result"]
     if panel := {"compress": "tensorfaces", "data": "cell", "synthesise": "blend", "sum": "sum"}.get(tab):
         np.testing.assert_allclose(result, driver.image(panel), atol=1e-4)
