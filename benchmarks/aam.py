@@ -16,9 +16,9 @@ import numpy as np
 
 from benchmarks.imm_protocol import REPORTED_FOLDS, error, split, starts, summary
 from benchmarks.timing import best_time, print_table
-from engine.data.landmark_sets import imm_faces_set
 from engine.folders import data_folder
 from engine.formats.clips import read_clip
+from engine.formats.public_sets.landmarked import imm_faces_set
 from engine.pixels import to_bytes, to_grey
 from engine.records.annotated import AnnotatedSet
 from engine.shape.aam.fitting import Method

@@ -8,8 +8,9 @@ from skimage import data, transform
 from benchmarks.timing import best_time, print_table
 from engine.alignment.eyes import find_eyes
 from engine.alignment.warps import warp_affine
-from engine.data.catalogue import installed_folder, is_installed
+from engine.data.catalogue import installed_folder
 from engine.formats.images import read_image, resize
+from engine.formats.public_sets.registry import is_installed
 from engine.formats.tabular.landmarks import read_landmarks
 from engine.pixels import to_float
 

@@ -11,8 +11,13 @@ from benchmarks.imm_protocol import REPORTED_FOLDS, error, split, starts, summar
 from benchmarks.timing import best_time, print_table
 from engine.alignment.thin_plate import warp_image
 from engine.arrays import Array
-from engine.data.landmark_sets import has_imm_hands, imm_faces_set, imm_hands_set, london_landmarks_set
 from engine.data.synthetic_hands import radiographs_set
+from engine.formats.public_sets.landmarked import (
+    has_imm_hands,
+    imm_faces_set,
+    imm_hands_set,
+    london_landmarks_set,
+)
 from engine.records.annotated import AnnotatedSet
 from engine.shape.asm.model import ActiveShapeModel
 

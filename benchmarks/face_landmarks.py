@@ -13,9 +13,9 @@ import numpy as np
 from benchmarks.imm_protocol import REPORTED_FOLDS, split
 from benchmarks.timing import best_time, print_table
 from engine.arrays import Array
-from engine.data.catalogue import is_installed
-from engine.data.schemes import IBUG68
+from engine.formats.public_sets.registry import is_installed
 from engine.records.annotated import AnnotatedSet
+from engine.records.schemes import IBUG68
 from engine.render.camera import Camera
 from engine.shape.morphable.available import best_model
 from engine.shape.morphable.landmark_fit import fit_landmarks

@@ -21,7 +21,7 @@ from engine.appearance.experiments import split_levels
 from engine.appearance.kernel_faces import KernelFaces
 from engine.appearance.recognition import Method
 from engine.arrays import Array
-from engine.data.catalogue import is_installed
+from engine.formats.public_sets.registry import is_installed
 from engine.multilinear.ica import ica
 from engine.multilinear.kernels import KERNELS, Kernel
 from engine.records.photo_set import PhotoSet

@@ -12,9 +12,9 @@ from tensorly.decomposition import tucker as tensorly_tucker
 from benchmarks.timing import best_time, print_table
 from engine.appearance.motion import experiments
 from engine.appearance.motion.signatures import MotionSignatures
-from engine.data.catalogue import is_installed
 from engine.data.gaits import bandai_motions, synthetic_gaits
 from engine.formats.bvh import encode_bvh, read_bvh
+from engine.formats.public_sets.registry import is_installed
 from engine.multilinear.tucker import tucker
 from engine.records.motion.motion_set import MotionSet
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from benchmarks.timing import print_table
-from engine.data.catalogue import is_installed
 from engine.data.outline_models import FORMS, forms_project
 from engine.data.synthetic_plesiosaurs import Herd, plesiosaurs
+from engine.formats.public_sets.registry import is_installed
 from engine.records.outline_project import Project
 from engine.shape.outlines.fit import DEFAULT_MODES, fit_outlines
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from benchmarks.timing import print_table
-from engine.data.catalogue import CATALOGUE, is_installed
 from engine.formats.images import encode_png
+from engine.formats.public_sets.registry import CATALOGUE, is_installed
 from tests.browsing import StagePage, chromium, running_app
 
 # A link, and the control or panel that is dragged on it.

@@ -7,7 +7,7 @@ from benchmarks.imm_protocol import REPORTED_FOLDS, split
 from benchmarks.timing import best_time, print_table
 from engine.alignment.eyes import find_eyes
 from engine.arrays import Array
-from engine.data.landmark_sets import imm_faces_set, london_landmarks_set
+from engine.formats.public_sets.landmarked import imm_faces_set, london_landmarks_set
 from engine.shape.parts.layout import part_positions, worst_error
 from engine.shape.parts.trained import fit_without, left_out, trained_model
 from engine.shape.templates.eye import EYE

@@ -10,10 +10,11 @@ from engine.appearance.texture_pca import TexturePca
 from engine.appearance.textures.tensortexture import TensorTexture
 from engine.arrays import Array
 from engine.data.materials import material
+from engine.geometry.triangles import normalised
 from engine.render.btf import BtfView, orbit_camera, world_light
-from engine.render.mesh import normalised
 from engine.render.raster import rasterise
-from engine.shape.surfaces import SURFACES, UvMesh, surface
+from engine.render.uv_mesh import UvMesh
+from engine.shape.surfaces import SURFACES, surface
 
 LIGHT = (-0.5, 0.5, 0.7)
 REPEATS = 2

@@ -13,11 +13,11 @@ from engine.alignment.transformed.mixture import TransformedMixture
 from engine.alignment.transformed.observed import Observed
 from engine.arrays import Array
 from engine.blas import one_blas_thread
-from engine.data.catalogue import is_installed
 from engine.data.real_faces import london_set, yaleb_set
 from engine.data.scattered import scatter
 from engine.data.synthetic_faces import crowd_set
 from engine.formats.images import resize
+from engine.formats.public_sets.registry import is_installed
 from engine.metrics import adjusted_rand_index
 from engine.pixels import to_grey
 

@@ -14,8 +14,8 @@ from engine.errors import InputError
 from engine.image.filters import gaussian, normalised_grey
 from engine.parallel import parallel_map
 from engine.progress import tracked
+from engine.records.section_stack import SMALLEST_SIDE
 
-SMALLEST_SIDE = 32
 MAX_SECTION_VOXELS = 500_000_000
 _WORKING_SIDE = 128
 _TURNS = np.radians(np.arange(-16, 17, 2))

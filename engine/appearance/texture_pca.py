@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.appearance.textures.input import checked_directions, checked_images
-from engine.appearance.textures.sampled_directions import SampledDirections
 from engine.appearance.textures.tensortexture import TensorTexture, default_ranks, psnr_of
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
+from engine.geometry.sampled_directions import SampledDirections
 from engine.multilinear.bases import eigenpairs
 from engine.multilinear.modes import mode_dot, mode_gram
 from engine.progress import report

@@ -7,11 +7,11 @@ from typing import Any
 from zipfile import ZipFile
 
 from engine.bare.names import nameless_notes, neutral_levels, neutral_model_name
-from engine.data.schemes import IBUG68, IMM58, IMM_HAND56, LONDON189
 from engine.errors import InputError
 from engine.formats.containers.archives import read_json, refusing_damage
 from engine.formats.containers.files import NamedFile
 from engine.formats.containers.saved import kind_of, pack, unpack
+from engine.records.schemes import IBUG68, IMM58, IMM_HAND56, LONDON189
 
 Details = dict[str, Any]
 

@@ -22,13 +22,13 @@ from engine.bare.layout import (
     checked,
 )
 from engine.bare.pictures import HEIGHT, MEASURE, SIZE, UNIT_RANGE, WIDTH
-from engine.data.cardiac_study import CardiacStudy
 from engine.formats.volumes import MAX_VOXELS, check_spacing
+from engine.records.cardiac_study import CardiacStudy
 from engine.records.clip import MAX_FRAMES
 from engine.records.volume import Volume
 
 if TYPE_CHECKING:
-    from engine.formats.section_stacks import SectionStack
+    from engine.records.section_stack import SectionStack
 
 _FINITE = float(np.finfo(np.float32).max)
 _VOXELS = (MAX_VOXELS, "voxels")
@@ -84,8 +84,7 @@ _STUDY = Record(
 
 
 def _sections() -> Part:
-    from engine.alignment.sections import SMALLEST_SIDE
-    from engine.formats.section_stacks import SectionStack
+    from engine.records.section_stack import SMALLEST_SIDE, SectionStack
 
     sides = tuple(Axis(name, SMALLEST_SIDE, _SECTION_SIDE) for name in ("rows", "columns"))
     return Record(

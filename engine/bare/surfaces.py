@@ -29,14 +29,14 @@ from engine.bare.layout import (
 )
 from engine.bare.names import neutral_model_name
 from engine.formats.containers.archives import MAX_ARRAY_BYTES
+from engine.formats.depth_files import MAX_DEPTH_PIXELS
 from engine.formats.point_clouds import MAX_BYTES
-from engine.formats.rasters.depth_files import MAX_DEPTH_PIXELS
 from engine.formats.tabular.tables import MAX_TEXT_BYTES
 from engine.shape.morphable.model import MAX_VERTICES, FaceModel
 
 if TYPE_CHECKING:
     from engine.formats.ordered_meshes import OrderedMesh
-    from engine.shape.surfaces import UvMesh
+    from engine.render.uv_mesh import UvMesh
 
 _SHORTEST_LINE = len("0 0 0\n")  # the readers limit a file's bytes, and so its rows
 _MOST_POINTS = MAX_BYTES // _SHORTEST_LINE
@@ -73,7 +73,7 @@ def _mesh() -> Part:
 
 def _uv_mesh() -> Part:
     from engine.formats.meshes import MAX_TRIANGLES
-    from engine.shape.surfaces import UvMesh
+    from engine.render.uv_mesh import UvMesh
 
     vertices = Axis("vertices", 3, 3 * MAX_TRIANGLES)
     directions = Values(_SINGLE, (vertices, 3), UNIT_VECTORS)

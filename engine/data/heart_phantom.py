@@ -3,8 +3,8 @@
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.cardiac_study import CardiacStudy
 from engine.image.filters import gaussian
+from engine.records.cardiac_study import CardiacStudy
 
 _FIELD, _GAP = 180.0, 10.0  # mm: the picture's side, and between slices
 _RADIUS, _WALL = 27.0, 8.0  # mm, at the base of the full ventricle

@@ -7,10 +7,10 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
-from engine.data.landmark_sets import imm_faces_set, imm_hands_set, london_landmarks_set
 from engine.data.schemes import scheme_for
 from engine.data.synthetic_hands import radiographs_set
 from engine.data.synthetic_portraits import portraits_set
+from engine.formats.public_sets.landmarked import imm_faces_set, imm_hands_set, london_landmarks_set
 from engine.records.annotated import AnnotatedSet
 
 _SETS = {

@@ -8,11 +8,12 @@ import numpy as np
 from engine.alignment.eyes import align_by_eyes
 from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
-from engine.data.catalogue import CATALOGUE, installed_folder
+from engine.data.catalogue import installed_folder
 from engine.formats.containers.collection import gather
 from engine.formats.images import decode_image
 from engine.formats.labels.arranging import arrange
 from engine.formats.labels.labelling import label_photos
+from engine.formats.public_sets.registry import CATALOGUE
 from engine.formats.tabular.landmarks import read_landmarks
 from engine.parallel import parallel_map
 from engine.pixels import to_bytes

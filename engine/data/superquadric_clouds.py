@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from engine.arrays import Array
 from engine.deformable.surfaces.superquadric_shape import Superquadric
-from engine.render.mesh import normalised
+from engine.geometry.triangles import normalised
 
 
 @dataclass(frozen=True, eq=False)

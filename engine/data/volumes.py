@@ -4,11 +4,17 @@ from collections.abc import Callable
 from functools import cache, partial
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
 from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
 from engine.data.pictures import shipped_file
+from engine.deformable.surfaces.phantoms import (
+    LUMPY_CREDIT,
+    centred_axes,
+    distance_to_lumps,
+    lumpy_scan,
+    scanned,
+)
 from engine.folders import data_folder
 from engine.formats.volumes import read_volume
 from engine.records.volume import Volume
@@ -19,15 +25,12 @@ CREDITS = {
     "mni_grey_matter": "Measured: the MNI152 template's probability of grey matter, via nilearn.",
     "vessel_phantom": "Synthetic: a noisy tree of vessels with one loop.",
     "holed_object": "Synthetic: three fused rings, with noise.",
-    "lumpy_object": "Synthetic: a lumpy organ, with noise.",
+    "lumpy_object": LUMPY_CREDIT,
     "head_t1": "Measured: a T1 MRI scan of a head, by Chris Rorden, CC BY-NC 4.0.",
     "vessel_ct": "Measured: a CT scan of the brain's vessels, from the PRISM database.",
 }
-VESSEL_ROOT = (56.0, 48.0, 12.0)  # mm: a point inside the phantom's trunk
-LUMPY_CENTRE = (47.5, 47.5, 47.5)
 _NIFTI_FILES = {"head_t1": "chris_t1.nii.gz", "vessel_ct": "CT_AVM.nii.gz"}
 _VESSEL_SHAPE = (112, 96, 112)
-_SIDE = 96
 # Each vessel is a parabola's start, control point and end in mm, and its radius at the start and the end.
 _VESSELS = (
     ((56, 48, 10), (54, 48, 20), (56, 48, 32), 6.0, 5.4),
@@ -43,16 +46,6 @@ _VESSELS = (
     ((56, 48, 70), (54, 54, 86), (58, 48, 102), 3.0, 2.2),
     ((39, 44, 43), (26, 60, 42), (14, 76, 56), 3.2, 2.2),
     ((73, 52, 43), (86, 36, 42), (98, 20, 56), 3.2, 2.2),
-)
-# Each lump is a direction, a height as a share of the radius, and a sharpness.
-_LUMPS = (
-    ((1, 0.1, 0.5), 0.42, 6),
-    ((-1, 0.2, 0.6), 0.36, 7),
-    ((0.2, -0.1, -1), 0.45, 4),
-    ((-0.3, 1, -0.1), 0.3, 9),
-    ((0.5, -1, 0), 0.28, 12),
-    ((-0.8, -0.7, -0.4), 0.25, 14),
-    ((0, 0, 1), -0.15, 10),
 )
 
 
@@ -98,13 +91,13 @@ def vessel_phantom() -> Volume:
             )
             ball = np.sqrt(x[:, None, None] ** 2 + y[:, None] ** 2 + z**2) - radius
             distance[box] = np.minimum(distance[box], ball)
-    return _scanned(distance, noise=0.04)
+    return scanned(distance, noise=0.04)
 
 
 @cache
 def holed_object() -> Volume:
     """One piece of genus 3, bright on dark, facing the front."""
-    x, y, z = _centred_axes()
+    x, y, z = centred_axes()
     ring_radius, tube_radius, offset, blending = 15.0, 6.0, 19.0, 2.0
     rings = [
         np.hypot(np.hypot(x - offset * np.sin(turn), z + 4 - offset * np.cos(turn)) - ring_radius, y)
@@ -112,18 +105,17 @@ def holed_object() -> Volume:
     ]
     hub = np.sqrt(x**2 + y**2 + (z + 4) ** 2)
     nearest = -blending * np.log(np.exp(-np.stack([*rings, hub]) / blending).sum(axis=0))
-    return _scanned(nearest - tube_radius, noise=0.04)
+    return scanned(nearest - tube_radius, noise=0.04)
 
 
-@cache
 def lumpy_object() -> Volume:
-    """A closed blob about `LUMPY_CENTRE`, too noisy for a threshold."""
-    return _scanned(_distance_to_lumps(), noise=0.14)
+    """The blob of the dynamic surfaces' balloon example, too noisy for a threshold."""
+    return lumpy_scan()
 
 
 def lumpy_object_mask() -> Array:
     """(x, y, z) bool: the truth of `lumpy_object`."""
-    return _distance_to_lumps() < 0
+    return distance_to_lumps() < 0
 
 
 def _mni(kind: str) -> Volume:
@@ -132,25 +124,3 @@ def _mni(kind: str) -> Volume:
     if kind != "t1":
         volume.values[:] /= volume.values.max()
     return volume
-
-
-def _centred_axes() -> tuple[Array, Array, Array]:
-    steps = np.arange(_SIDE, dtype=np.float32) - (_SIDE - 1) / 2
-    return steps[:, None, None], steps[None, :, None], steps[None, None, :]
-
-
-def _distance_to_lumps() -> Array:
-    """Signed, along the radius."""
-    x, y, z = _centred_axes()
-    reach = np.sqrt(x**2 + y**2 + z**2)
-    radius = np.ones_like(reach)
-    for (right, front, top), height, sharpness in _LUMPS:
-        cosine = (right * x + front * y + top * z) / (reach * (right**2 + front**2 + top**2) ** 0.5)
-        radius += height * np.exp(sharpness * (cosine - 1))
-    return reach - 26 * radius
-
-
-def _scanned(distance: Array, noise: float) -> Volume:
-    """0.75 inside and 0.25 outside, with a soft edge and a scanner's slightly blurred noise."""
-    grain = gaussian_filter(np.random.default_rng(0).standard_normal(distance.shape, np.float32), 0.5)
-    return Volume.of(0.25 + 0.5 * np.clip(0.5 - distance / 2, 0, 1) + noise * grain / grain.std())

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.schemes import scheme_for
 from engine.errors import InputError
 from engine.formats.containers.collection import CLUTTER, Entry, Sources, list_files
 from engine.formats.images import IMAGE_SUFFIXES, decode_image, visible
@@ -20,6 +19,7 @@ from engine.parallel import parallel_map
 from engine.pixels import to_bytes
 from engine.progress import tracked
 from engine.records.annotated import AnnotatedSet, Scheme, rescaled
+from engine.records.schemes import scheme_for
 from engine.wording import counted, listed, natural_key
 
 WORKING_PIXELS = 800 * 600

@@ -7,11 +7,11 @@ from itertools import product
 
 import numpy as np
 
-from engine.appearance.directions import off_normal
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.containers.collection import CLUTTER, Entry, Sources, list_files
 from engine.formats.images import IMAGE_SUFFIXES, decode_image
+from engine.geometry.directions import off_normal
 from engine.parallel import parallel_map
 from engine.pixels import to_bytes, to_rgb
 from engine.progress import tracked

@@ -8,13 +8,13 @@ from collections import defaultdict
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.cardiac_study import CardiacStudy
 from engine.errors import InputError
 from engine.formats.containers.collection import CLUTTER, Entry, Sources, list_files
 from engine.formats.dicom import HEAD_BYTES, Plane, is_dicom, read_series, read_values
 from engine.formats.volumes import check_spacing, dicom_affine, encode_nifti, read_nifti_voxels
 from engine.pixels import to_grey
 from engine.progress import tracked
+from engine.records.cardiac_study import CardiacStudy
 from engine.wording import counted
 
 _SAME_SLICE_MM = 0.5

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Array
-from engine.deformable.contours import signed_area
 from engine.formats.tabular.tables import encode_csv
+from engine.geometry.polygons import signed_area
 
 _DECIMALS = 3
 _TO_CORNER = 0.5  # SVG and QuPath count from the pixel's corner

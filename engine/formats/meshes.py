@@ -11,8 +11,8 @@ import trimesh
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.containers.files import Source, name_of, read_bytes
-from engine.render.mesh import checked_triangles
-from engine.shape.surfaces import UvMesh
+from engine.geometry.triangles import checked_triangles
+from engine.render.uv_mesh import UvMesh
 
 MAX_BYTES = 200_000_000
 MAX_TRIANGLES = 1_000_000

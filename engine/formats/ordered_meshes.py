@@ -15,7 +15,7 @@ from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.containers.files import Source, name_of, read_bytes
 from engine.formats.meshes import MAX_BYTES, has_extent
-from engine.render.mesh import checked_triangles
+from engine.geometry.triangles import checked_triangles
 
 SUFFIXES = (".obj", ".ply")
 

@@ -8,7 +8,6 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from engine.arrays import Array
-from engine.deformable.contours import contours_of, signed_area
 from engine.errors import InputError
 from engine.formats.containers.collection import Entry, Sources, ending_in, list_files
 from engine.formats.containers.files import NamedFile, Source, check_size, name_of, read_bytes
@@ -16,6 +15,7 @@ from engine.formats.images import IMAGE_SUFFIXES, read_image
 from engine.formats.ordered_meshes import SUFFIXES, read_ordered_mesh
 from engine.formats.tabular.points import plain_heading
 from engine.formats.tabular.tables import Row, read_table, read_text, to_numbers
+from engine.geometry.polygons import contours_of, signed_area
 from engine.records.outline_project import MAX_OUTLINES, Outline, Project
 from engine.wording import listed
 

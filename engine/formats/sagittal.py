@@ -1,11 +1,11 @@
 """A head's mid-sagittal slice, from a file of that slice or of the whole volume."""
 
-from engine.deformable.organism.midline import mid_sagittal
 from engine.formats.clips import read_clip
 from engine.formats.containers.files import Source, name_of
 from engine.formats.volumes import read_volume
 from engine.records.clip import Clip
 from engine.records.volume import Volume
+from engine.records.volume_symmetry import mirror_index
 
 
 def read_sagittal(source: Source) -> Clip:
@@ -18,5 +18,5 @@ def read_sagittal(source: Source) -> Clip:
 
 
 def middle_of(volume: Volume) -> Clip:
-    cut = mid_sagittal(volume)
+    cut = volume.slice(0, mirror_index(volume))
     return Clip(cut.picture[None], (cut.pixel_size, cut.pixel_size))

@@ -1,26 +1,15 @@
 """Serial sections, in grey and at a size that can be traced."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from engine.alignment.sections import SMALLEST_SIDE
-from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.clips import read_clip
 from engine.formats.containers.collection import Sources
 from engine.pixels import to_bytes, to_grey
+from engine.records.section_stack import SMALLEST_SIDE, SectionStack
 
 _MOST_PIXELS = 30_000_000
 _LONGEST_SIDE = 1024
-
-
-@dataclass(frozen=True, eq=False)
-class SectionStack:
-    sections: Array  # (z, h, w) uint8
-    reduction: int  # the file's pixels along a side of one of ours
-    file_shape: tuple[int, int]
-    notes: tuple[str, ...]
 
 
 def read_sections(sources: Sources) -> SectionStack:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.arrays import Array
-from engine.render.mesh import normalised
+from engine.geometry.triangles import normalised
 
 LEVELS = 3
 

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Array
-from engine.deformable.contours import resample
 from engine.errors import InputError
+from engine.geometry.connectivity import edges_pair_up, pieces
+from engine.geometry.polygons import resample
 from engine.geometry.subdivision import LoopSurface
-from engine.shape.mesh_measures import enclosed_volume, is_watertight, pieces
+from engine.geometry.triangles import cone_volumes
 
 MAX_VERTICES = 400
 MAX_OUTLINES = 200
@@ -69,7 +70,7 @@ class Project:
 
     @cached_property
     def surface(self) -> LoopSurface:
-        outwards = enclosed_volume(self.template - self.template.mean(0), self.triangles) > 0
+        outwards = cone_volumes(self.template - self.template.mean(0), self.triangles).sum() > 0
         return LoopSurface.of(self.triangles if outwards else self.triangles[:, ::-1])
 
 
@@ -80,7 +81,7 @@ def _check_template(vertices: Array, triangles: Array) -> None:
             "of a smooth surface: decimate it to about 100."
         )
     valences = np.bincount(triangles.ravel(), minlength=len(vertices))
-    if not (is_watertight(triangles) and pieces(triangles) == 1 and valences.min() >= 3):
+    if not (edges_pair_up(triangles) and pieces(triangles) == 1 and valences.min() >= 3):
         raise InputError(
             "The template is not one closed surface. Merge doubled vertices, delete loose ones, fill its holes "
             "and make its faces point the same way."

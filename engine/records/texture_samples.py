@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from engine.arrays import Array
 
+GAMMA = 2.2  # of the display encoding
+
 
 @dataclass(frozen=True, eq=False)
 class TextureSamples:

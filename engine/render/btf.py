@@ -8,15 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.appearance.directions import checked_direction
-from engine.appearance.texture_pca import TexturePca
-from engine.appearance.textures.tensortexture import TensorTexture
 from engine.arrays import Array
+from engine.geometry.directions import checked_direction
 from engine.parallel import split_range
 from engine.records.texture_samples import TextureSamples
 from engine.render.camera import Camera, direction
 from engine.render.raster import rasterise
 from engine.render.shadows import lit_fraction
+from engine.render.texturing.bases import PcaBasis, TensorBasis
 from engine.render.texturing.geometry import NORMAL, UV, VIEW, silhouette_blends, surface_records
 from engine.render.texturing.lanes import LANES
 from engine.render.texturing.maps import (
@@ -29,7 +28,7 @@ from engine.render.texturing.maps import (
     term_scales,
 )
 from engine.render.texturing.shading import contract_views, sum_lights, sum_terms
-from engine.shape.surfaces import UvMesh
+from engine.render.uv_mesh import UvMesh
 
 BACKGROUND = 22  # grey level
 _ALL = slice(None)
@@ -76,7 +75,7 @@ class BtfView:
 
     def render(
         self,
-        texture: TensorTexture,
+        texture: TensorBasis,
         light: ArrayLike,
         columns: slice = _ALL,
         ranks: tuple[int, int] | None = None,
@@ -92,7 +91,7 @@ class BtfView:
         """The uncompressed `samples.images`, interpolated between `samples.views` and `samples.lights`."""
         return self._render_tensor(sample_maps, samples, light, columns)
 
-    def render_pca(self, pca: TexturePca, terms: int, light: ArrayLike, columns: slice = _ALL) -> Array:
+    def render_pca(self, pca: PcaBasis, terms: int, light: ArrayLike, columns: slice = _ALL) -> Array:
         """The first `terms` terms of a `TexturePca`."""
         maps = pca_maps(pca)
         scales = term_scales(maps, max(terms, 1))

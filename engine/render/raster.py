@@ -6,9 +6,9 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.geometry.triangles import checked_triangles
 from engine.jit import kernel
 from engine.render.camera import Camera
-from engine.render.mesh import checked_triangles
 
 _EDGE_TOLERANCE = 1e-9  # a pixel centre exactly on a shared edge must not fall between both triangles
 

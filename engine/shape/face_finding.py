@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.catalogue import is_installed
 from engine.errors import InputError
+from engine.formats.public_sets.registry import is_installed
 from engine.shape.parts.layout import PARTS
 from engine.shape.parts.model import PartModel
 from engine.shape.parts.search import holding

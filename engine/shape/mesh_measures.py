@@ -1,13 +1,12 @@
 """The size, topology, sections and inside of a triangle mesh: (n, 3) vertices and (m, 3) triangles."""
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from engine.arrays import Array
+from engine.geometry.connectivity import count_connected, edges_pair_up, half_edges, pieces
+from engine.geometry.triangles import checked_triangles, cone_volumes
 from engine.jit import inline, kernel
 from engine.records.volume import Volume
-from engine.render.mesh import checked_triangles
 
 # In voxels. Rays are moved off the grid, on which a mesh's own vertices and edges often lie.
 _RAY_SHIFT = (1.2345e-5, 2.7183e-5, 0.0)
@@ -20,29 +19,21 @@ def area(vertices: Array, triangles: Array) -> float:
 
 def enclosed_volume(vertices: Array, triangles: Array) -> float:
     """Of a closed mesh; positive if its triangles are anticlockwise seen from outside."""
-    first, second, third = np.asarray(vertices, np.float64)[triangles.T]
-    return float((first * np.cross(second, third)).sum() / 6)
+    return float(cone_volumes(vertices, triangles).sum())
 
 
 def is_watertight(triangles: Array) -> bool:
-    """Whether every edge is run along exactly once in each direction."""
-    starts, ends = _half_edges(triangles)
-    forward, backward = np.sort(starts << 32 | ends), np.sort(ends << 32 | starts)
-    return bool(len(forward) and np.array_equal(forward, backward) and np.diff(forward).all())
-
-
-def pieces(triangles: Array) -> int:
-    """The number of connected parts."""
-    return _count_connected(*_half_edges(triangles))
+    """Whether there is a surface, with no hole, no fin and no face turned the wrong way."""
+    return len(triangles) > 0 and edges_pair_up(triangles)
 
 
 def genus(triangles: Array) -> int:
     """The handles of all pieces together, from Euler's formula. The rim of an open surface is no handle."""
-    starts, ends = _half_edges(triangles)
+    starts, ends = half_edges(triangles)
     edges, uses = np.unique(np.minimum(starts, ends) << 32 | np.maximum(starts, ends), return_counts=True)
     rim = edges[uses == 1]
     characteristic = np.count_nonzero(np.bincount(starts)) - len(edges) + len(triangles)
-    return int(2 * pieces(triangles) - _count_connected(rim >> 32, rim & 0xFFFFFFFF) - characteristic) // 2
+    return int(2 * pieces(triangles) - count_connected(rim >> 32, rim & 0xFFFFFFFF) - characteristic) // 2
 
 
 def section(vertices: Array, triangles: Array, axis: int, position: float) -> Array:
@@ -66,19 +57,6 @@ def mask_inside(vertices: Array, triangles: Array, volume: Volume) -> Array:
     points = np.ascontiguousarray(vertices / volume.spacing - _RAY_SHIFT, np.float64)
     _mark_crossings(points, checked_triangles(triangles, len(points)), windings)
     return np.cumsum(windings, axis=2, out=windings) != 0
-
-
-def _half_edges(triangles: Array) -> tuple[Array, Array]:
-    corners = np.asarray(triangles, np.int64)
-    return corners.ravel(), np.roll(corners, -1, axis=1).ravel()
-
-
-def _count_connected(starts: Array, ends: Array) -> int:
-    if not len(starts):
-        return 0
-    used = np.bincount(np.concatenate([starts, ends])) > 0
-    links = coo_array((np.ones(len(starts), bool), (starts, ends)), shape=(len(used), len(used)))
-    return int(connected_components(links, directed=False)[0] - np.count_nonzero(~used))
 
 
 @kernel

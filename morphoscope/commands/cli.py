@@ -4,8 +4,9 @@ import argparse
 import re
 import sys
 
-from engine.data.catalogue import CATALOGUE, install, install_from, installed_folder
+from engine.data.catalogue import install, install_from, installed_folder
 from engine.errors import InputError
+from engine.formats.public_sets.registry import CATALOGUE
 from engine.progress import listening
 
 

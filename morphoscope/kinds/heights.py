@@ -1,7 +1,7 @@
 """Heights to fit a surface to."""
 
 from engine import bare
-from engine.formats.rasters.depth_files import DEPTH_SUFFIXES, read_depth, read_heights
+from engine.formats.depth_files import DEPTH_SUFFIXES, read_depth, read_heights
 from morphoscope.workspace.items import Grouping, Kind, ending
 
 _IS_IMAGE = ending(*DEPTH_SUFFIXES)

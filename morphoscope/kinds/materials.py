@@ -14,7 +14,7 @@ from morphoscope.kinds.photos import PHOTO
 from morphoscope.workspace.items import Grouping, Kind, ending
 
 if TYPE_CHECKING:
-    from engine.shape.surfaces import UvMesh
+    from engine.render.uv_mesh import UvMesh
 
 
 class _SamplesIfEnough:

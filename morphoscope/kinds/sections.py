@@ -14,7 +14,7 @@ from engine.wording import natural_key
 from morphoscope.workspace.items import Grouping, Item, Kind
 
 if TYPE_CHECKING:
-    from engine.formats.section_stacks import SectionStack
+    from engine.records.section_stack import SectionStack
 
 
 def _read_sections(files: Sequence[NamedFile]) -> "SectionStack":

@@ -6,9 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
-from engine.data.catalogue import CATALOGUE, install_from
+from engine.data.catalogue import install_from
 from engine.errors import InputError
 from engine.formats.containers.files import NamedFile
+from engine.formats.public_sets.registry import CATALOGUE
 from morphoscope.server.guard import is_personal
 from morphoscope.sharing import store
 from morphoscope.sharing.saved import SavedScene

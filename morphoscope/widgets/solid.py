@@ -9,9 +9,9 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.formats.images import encode_png
-from engine.geometry.decimation import decimated
 from engine.pixels import to_bytes
 from engine.render.camera import Camera, direction
+from engine.render.decimation import decimated
 from engine.render.mesh import Mesh, joined
 from engine.render.preview import preview
 from engine.render.shading import MeshView, to_display, to_linear

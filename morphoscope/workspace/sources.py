@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 from zlib import crc32
 
-from engine.data.catalogue import CATALOGUE, install, is_installed
+from engine.data.catalogue import install
+from engine.formats.public_sets.registry import CATALOGUE, is_installed
 from morphoscope.server.guard import is_personal
 from morphoscope.stage.panels import Message
 from morphoscope.stage.settings import Settings

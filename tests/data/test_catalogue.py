@@ -8,9 +8,10 @@ from urllib.parse import unquote
 import pytest
 
 from engine import InputError
-from engine.data import catalogue
-from engine.data.catalogue import CATALOGUE, Download, install, install_from, is_installed
+from engine.data.catalogue import install, install_from
 from engine.formats.containers.files import NamedFile
+from engine.formats.public_sets import registry
+from engine.formats.public_sets.registry import CATALOGUE, Download, is_installed
 from engine.progress import listening
 
 FILES = {f"s{index % 3}/A+{index} #.pgm": bytes([index]) * 500 for index in range(12)}
@@ -39,7 +40,7 @@ def server(tmp_path, monkeypatch):
     Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     rows = (f"{path}\t{len(data)}\t{hashlib.sha256(data).hexdigest()}\n" for path, data in FILES.items())
     (tmp_path / "toy.tsv").write_text("".join(rows))
-    monkeypatch.setattr(catalogue, "_CHECKSUMS", tmp_path)
+    monkeypatch.setattr(registry, "_CHECKSUMS", tmp_path)
     monkeypatch.setitem(
         CATALOGUE, "toy", Download("toy", "Toy Set", "", "", "", f"http://127.0.0.1:{server.server_port}/")
     )

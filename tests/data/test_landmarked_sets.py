@@ -1,13 +1,19 @@
 import numpy as np
 import pytest
 
-from engine.data.landmark_sets import has_imm_hands, imm_faces_set, imm_hands_set, london_landmarks_set
-from engine.data.schemes import IBUG68, IMM58, IMM_HAND56, LONDON189, scheme_for
+from engine.data.schemes import scheme_for
 from engine.data.synthetic_hands import radiographs_set
 from engine.data.synthetic_portraits import COVERED_FRAMES, portraits_set, talking_clip
 from engine.data.thompson_forms import thompson_forms
 from engine.deformable.contours import mask_of
 from engine.errors import InputError
+from engine.formats.public_sets.landmarked import (
+    has_imm_hands,
+    imm_faces_set,
+    imm_hands_set,
+    london_landmarks_set,
+)
+from engine.records.schemes import IBUG68, IMM58, IMM_HAND56, LONDON189
 
 
 @pytest.mark.parametrize(

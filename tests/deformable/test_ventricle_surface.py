@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
 
-from engine.data.cardiac_study import CardiacStudy, ejection_fraction
+from engine.data.cardiac_study import ejection_fraction
 from engine.deformable.ventricle.surface import fit_ventricle
-from engine.render.mesh import vertex_normals
+from engine.geometry.triangles import vertex_normals
+from engine.records.cardiac_study import CardiacStudy
 
 
 @pytest.mark.parametrize("way", [1, -1])

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from engine.data.schemes import IBUG68
 from engine.data.synthetic_portraits import portraits_set
 from engine.errors import InputError
 from engine.formats.annotated import read_annotated
 from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
 from engine.formats.landmark_files import LANDMARK_FORMATS, encode_landmark_batch, encode_landmarks
+from engine.records.schemes import IBUG68
 
 BLANK = encode_png(np.zeros((200, 220), np.uint8))
 

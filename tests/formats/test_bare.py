@@ -25,6 +25,7 @@ from engine.formats.cardiac import read_study
 from engine.formats.clips import read_clip, read_mask
 from engine.formats.containers import saved
 from engine.formats.containers.files import NamedFile
+from engine.formats.depth_files import read_depth, read_heights
 from engine.formats.flow_files import read_flo
 from engine.formats.images import decode_image, read_image
 from engine.formats.masked_photos import read_masked_photos
@@ -34,7 +35,6 @@ from engine.formats.ordered_meshes import read_ordered_mesh
 from engine.formats.outline_projects import read_outline_project
 from engine.formats.photo_folder import read_photo_set
 from engine.formats.point_clouds import read_point_cloud
-from engine.formats.rasters.depth_files import read_depth, read_heights
 from engine.formats.rti import read_rti
 from engine.formats.section_stacks import read_sections
 from engine.formats.set_details import describe_set, described_set, pack_set, unpack_set

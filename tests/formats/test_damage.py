@@ -15,9 +15,9 @@ from engine.formats.containers.array_files import read_arrays
 from engine.formats.containers.collection import gather
 from engine.formats.containers.files import NamedFile
 from engine.formats.containers.saved import kind_of, pack, unpack
+from engine.formats.depth_files import read_depth
 from engine.formats.images import encode_png
 from engine.formats.ordered_meshes import read_ordered_mesh
-from engine.formats.rasters.depth_files import read_depth
 from engine.formats.set_details import unpack_set
 from engine.formats.tabular.landmarks import read_landmarks
 from engine.formats.tabular.points import read_points

@@ -16,6 +16,7 @@ from engine.formats import (
     bvh,
     cardiac,
     clips,
+    depth_files,
     flow_files,
     images,
     masked_photos,
@@ -31,7 +32,6 @@ from engine.formats import (
     volumes,
 )
 from engine.formats.containers.files import NamedFile
-from engine.formats.rasters import depth_files
 from engine.formats.tabular import landmarks, points
 from engine.shape.aam.model import ActiveAppearanceModel
 from engine.shape.asm.model import ActiveShapeModel

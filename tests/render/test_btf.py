@@ -6,12 +6,13 @@ import pytest
 from engine.appearance.texture_pca import TexturePca
 from engine.appearance.textures.tensortexture import TensorTexture
 from engine.errors import InputError
+from engine.geometry.triangles import normalised
 from engine.records.texture_samples import TextureSamples
 from engine.render.btf import BACKGROUND, BtfView, orbit_camera, world_light
 from engine.render.camera import Camera, direction
-from engine.render.mesh import normalised
 from engine.render.raster import rasterise
-from engine.shape.surfaces import UvMesh, plane, surface
+from engine.render.uv_mesh import UvMesh
+from engine.shape.surfaces import plane, surface
 
 WHITE = np.ones((4, 4, 3), np.float32)
 SIDE = np.sqrt(2)  # of the plane

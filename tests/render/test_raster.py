@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.errors import InputError
+from engine.geometry.triangles import grid_triangles, vertex_normals
 from engine.render.camera import Camera, direction
-from engine.render.mesh import grid_triangles, vertex_normals
 from engine.render.raster import rasterise
 
 SQUARE = np.array([[-1, -1, 0], [1, -1, 0], [-1, 1, 0], [1, 1, 0]], float)

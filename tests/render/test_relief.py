@@ -3,8 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.data.materials.relief import GAMMA, Relief, rings
+from engine.data.materials.relief import Relief, rings
 from engine.errors import InputError
+from engine.records.texture_samples import GAMMA
 
 UP = (0, 0, 1)
 

@@ -3,8 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from engine.geometry.triangles import grid_triangles
 from engine.render.camera import Camera, direction
-from engine.render.mesh import Mesh, grid_triangles
+from engine.render.mesh import Mesh
 from engine.render.shading import MeshView, to_display, to_linear
 from engine.render.shadows import ambient_openness, lit_fraction
 

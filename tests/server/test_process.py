@@ -18,6 +18,7 @@ import hashlib, os, signal, sys
 import numpy as np
 from engine.caching.arrays import cached_arrays
 from engine.data import catalogue
+from engine.formats.public_sets import registry
 from engine.formats.containers.files import NamedFile
 from engine.jit import kernel
 from morphoscope.sharing import store
@@ -28,9 +29,9 @@ def double(number):
     return 2 * number
 
 def install():
-    tiny = catalogue.CATALOGUE["tiny"] = catalogue.Download("tiny", *[""] * 5)
-    vars(tiny)["files"] = (catalogue.ListedFile("a.txt", 1, hashlib.sha256(b"a").hexdigest()),)
-    assert not catalogue.is_installed("tiny")
+    tiny = registry.CATALOGUE["tiny"] = registry.Download("tiny", *[""] * 5)
+    vars(tiny)["files"] = (registry.ListedFile("a.txt", 1, hashlib.sha256(b"a").hexdigest()),)
+    assert not registry.is_installed("tiny")
     catalogue.install_from("tiny", [NamedFile("a.txt", b"a")])
     return (catalogue.installed_folder("tiny") / "a.txt").read_bytes() == b"a"
 

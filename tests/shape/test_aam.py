@@ -4,10 +4,10 @@ from PIL import Image
 
 from benchmarks.imm_protocol import error, jittered_box, split, starts
 from engine.alignment.warps import transform_points, warp_affine
-from engine.data.landmark_sets import imm_faces_set
 from engine.data.synthetic_portraits import COVERED_FRAMES, portraits_set, talking_clip
 from engine.errors import InputError
 from engine.formats.containers.saved import pack, unpack
+from engine.formats.public_sets.landmarked import imm_faces_set
 from engine.shape.aam.fitting import Method
 from engine.shape.aam.model import KIND, ActiveAppearanceModel
 from engine.shape.aam.pictures import Kind, cross_fade, morph

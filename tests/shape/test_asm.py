@@ -3,10 +3,10 @@ import pytest
 from scipy import ndimage
 
 from benchmarks.imm_protocol import GOOD, error, split, starts
-from engine.data.landmark_sets import imm_faces_set
 from engine.deformable.contours import mask_of
 from engine.errors import InputError
 from engine.formats.containers.saved import pack, unpack
+from engine.formats.public_sets.landmarked import imm_faces_set
 from engine.geometry.procrustes import as_complex, as_pairs
 from engine.progress import listening
 from engine.shape.asm.model import ActiveShapeModel

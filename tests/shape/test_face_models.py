@@ -12,7 +12,7 @@ from engine.data.scanned_faces import scanned_set
 from engine.errors import InputError
 from engine.formats.containers.files import NamedFile
 from engine.formats.ordered_meshes import read_ordered_mesh
-from engine.render.mesh import vertex_normals
+from engine.geometry.triangles import vertex_normals
 from engine.render.shading import to_display
 from engine.shape.head.model import head_model
 from engine.shape.head.person import random_person

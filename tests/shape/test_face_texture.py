@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import trimesh
 
-from engine.data.landmark_sets import london_landmarks_set
 from engine.errors import InputError
 from engine.formats.containers.files import NamedFile
+from engine.formats.public_sets.landmarked import london_landmarks_set
 from engine.render.camera import Camera
 from engine.render.raster import rasterise
 from engine.render.shading import to_display

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from skimage import data
 
-from engine.data.landmark_sets import imm_faces_set, london_landmarks_set
-from engine.data.schemes import IBUG68
 from engine.data.synthetic_portraits import portraits_set, talking_clip
 from engine.errors import InputError
 from engine.formats.images import resize
+from engine.formats.public_sets.landmarked import imm_faces_set, london_landmarks_set
 from engine.geometry.procrustes import procrustes
 from engine.records.annotated import rescaled
+from engine.records.schemes import IBUG68
 from engine.shape.face_finding import find_faces
 from engine.shape.morphable.finding import find_landmarks
 from engine.shape.morphable.scheme_maps import completed, to_ibug68

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from engine.data.schemes import IBUG68
 from engine.errors import InputError
 from engine.records.annotated import rescaled
+from engine.records.schemes import IBUG68
 from engine.render.camera import Camera
 from engine.shape.morphable.builtin import builtin_model
 from engine.shape.morphable.landmark_fit import fit_landmarks

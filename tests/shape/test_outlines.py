@@ -11,8 +11,8 @@ from engine.data.outline_models import plesiosaur_model
 from engine.data.synthetic_plesiosaurs import plesiosaurs
 from engine.formats.outline_projects import read_outline_project
 from engine.geometry.subdivision import subdivide
+from engine.geometry.triangles import vertex_normals
 from engine.records.outline_project import Outline, Project
-from engine.render.mesh import vertex_normals
 from engine.shape.outlines.energy import ImageTerms
 from engine.shape.outlines.generator import cheapest_loop, continuity_energy, find_generator
 from engine.shape.outlines.target import Target

@@ -5,8 +5,9 @@ import pytest
 from scipy.spatial import KDTree
 from trimesh.creation import icosphere
 
-from engine.geometry.decimation import decimated
-from engine.render.mesh import Mesh, grid_triangles, joined
+from engine.geometry.triangles import grid_triangles
+from engine.render.decimation import decimated
+from engine.render.mesh import Mesh, joined
 from engine.shape.mesh_measures import area, enclosed_volume
 from morphoscope.stage.request import Gesture
 from morphoscope.stage.wire import FrameEncoder

@@ -10,8 +10,8 @@ from skimage.morphology import skeletonize
 
 from engine.alignment.sketches.fields import fields_on
 from engine.arrays import Array
-from engine.deformable.contours import perimeter, resample
 from engine.errors import InputError
+from engine.geometry.polygons import resample, side_lengths
 from engine.image.filters import gaussian
 
 PARTS = 4
@@ -42,7 +42,8 @@ class Hierarchy:
                 "The pictures share no outline. Use pictures of one kind of object, each cropped about it."
             )
         chains = [
-            resample(each, max(round(perimeter(each, False) / _TOKEN), 1) + 1, False) for each in contours
+            resample(each, max(round(side_lengths(each, False).sum() / _TOKEN), 1) + 1, False)
+            for each in contours
         ]
         centres = np.array([contour.mean(axis=0) for contour in contours])
         tracks = fields_on(figure.shape).moved(centres, weights).swapaxes(0, 1).reshape(len(centres), -1)

@@ -6,9 +6,9 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.appearance.directions import normalised
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.geometry.directions import normalised
 from engine.multilinear.modes import squared_norm
 
 MAX_DIRECTIONS = 2_000

@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.appearance.textures.input import checked_directions, checked_images, checked_rank_pair
-from engine.appearance.textures.sampled_directions import SampledDirections
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.formats.containers.files import Source
 from engine.formats.containers.saved import pack, pack_into, unpack
+from engine.geometry.sampled_directions import SampledDirections
 from engine.multilinear.als import Factors, project
 from engine.multilinear.bases import eigenpairs
 from engine.multilinear.modes import mode_gram

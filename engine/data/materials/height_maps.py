@@ -4,11 +4,12 @@ import numpy as np
 from scipy import fft
 
 from engine.arrays import Array
-from engine.data.materials.relief import GAMMA, Relief
+from engine.data.materials.relief import Relief
 from engine.errors import InputError
 from engine.formats.images import resize
 from engine.image.filters import normalised_grey
 from engine.pixels import is_colour, to_float
+from engine.records.texture_samples import GAMMA
 
 WORKING_SIZE = 256
 MAX_DEPTH = 0.25

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from scipy import fft, ndimage
 
 from engine.arrays import Array
-from engine.data.materials.relief import GAMMA
+from engine.records.texture_samples import GAMMA
 
 SIZE = 256
 ROWS, COLUMNS = np.indices((SIZE, SIZE), float)

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import fft
 
-from engine.appearance.directions import checked_direction, off_normal
 from engine.arrays import Array
 from engine.data.materials.relief_rays import (
     SUPERSAMPLING,
@@ -18,12 +17,12 @@ from engine.data.materials.relief_rays import (
     raise_horizon,
     view_hits,
 )
+from engine.geometry.directions import checked_direction, off_normal
 from engine.image.ramps import ramp
 from engine.parallel import parallel_map
 from engine.progress import tracked
-from engine.records.texture_samples import TextureSamples
+from engine.records.texture_samples import GAMMA, TextureSamples
 
-GAMMA = 2.2
 NOTES = ("Synthetic: ray-traced from a height field.",)
 _BOUNCE_RAYS = 8
 _LAMP_RADIUS = 0.07  # radians

@@ -5,9 +5,9 @@ import numpy as np
 from engine.arrays import Array
 from engine.deformable.elastic.body import edge_strain, laplacian, shared_out
 from engine.deformable.elastic.conditions import Conditions
+from engine.geometry.triangles import grid_triangles
 from engine.geometry.vectors import add_to, blend, cross, dot, minus, row
 from engine.jit import kernel
-from engine.render.mesh import grid_triangles
 
 _DENSITY = 0.2  # kg/m²
 _SHEAR = 0.15  # the weight of G's off-diagonal entry: a weave shears far more easily than it stretches

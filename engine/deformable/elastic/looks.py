@@ -7,7 +7,8 @@ from engine.deformable.elastic.body import Body
 from engine.deformable.elastic.cloth import Cloth
 from engine.deformable.elastic.curve import Curve
 from engine.deformable.elastic.solid import Solid
-from engine.render.mesh import Mesh, grid_triangles, normalised
+from engine.geometry.triangles import grid_triangles, normalised
+from engine.render.mesh import Mesh
 from engine.render.shading import to_linear
 
 # sRGB, evenly spaced from no strain to the top of the scale.

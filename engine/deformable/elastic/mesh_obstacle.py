@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.render.mesh import normalised
+from engine.geometry.triangles import normalised
 
 _VOXELS, _MARGIN = 64, 8  # along the mesh's longest side, and round it
 _SAMPLES = 400_000

@@ -6,7 +6,7 @@ from engine.arrays import Array
 from engine.deformable.elastic.body import Body
 from engine.deformable.elastic.cloth import Cloth
 from engine.deformable.elastic.world import State
-from engine.render.mesh import vertex_normals
+from engine.geometry.triangles import vertex_normals
 
 # Per metre: deceleration over speed squared.
 _FACE_ON, _EDGE_ON, _BLUFF = 2.5, 0.45, 0.03

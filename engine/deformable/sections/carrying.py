@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from engine.alignment.flow import optical_flow
 from engine.alignment.flow_fields import pull_back
-from engine.alignment.sections import SMALLEST_SIDE, as_sections
+from engine.alignment.sections import as_sections
 from engine.arrays import Array
 from engine.deformable.contours import as_mask, contours_of, mask_of, signed_area
 from engine.deformable.potential import ImageEnergy, Potential
@@ -21,6 +21,7 @@ from engine.deformable.snake_model import Curve, Material
 from engine.deformable.snakes import StopReason, evolve
 from engine.errors import InputError
 from engine.progress import tracked
+from engine.records.section_stack import SMALLEST_SIDE
 
 _FLOW_SMOOTHNESS = 3.0
 _SMALLEST_PIECE = 4.0  # square grains

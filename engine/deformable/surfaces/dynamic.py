@@ -17,8 +17,8 @@ from engine.deformable.surfaces.attraction import Target
 from engine.deformable.surfaces.grids import DOMAIN_AREA, Grid, Surface
 from engine.errors import InputError
 from engine.geometry.sparse_factors import SparseFactors
+from engine.geometry.triangles import vertex_normals
 from engine.progress import report
-from engine.render.mesh import vertex_normals
 from engine.stopping import Stop
 
 Springs: TypeAlias = Sequence[tuple[int, Array | tuple[float, ...]]]  # a vertex, and where it is pulled to

@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.volumes import CREDITS, LUMPY_CENTRE, lumpy_object
 from engine.deformable.surfaces.attraction import Target
 from engine.deformable.surfaces.dynamic import Material
 from engine.deformable.surfaces.grids import Kind, Surface, start_surface
+from engine.deformable.surfaces.phantoms import LUMPY_CENTRE, LUMPY_CREDIT, lumpy_scan
 from engine.records.volume import Volume
 
 # Each hill is x, y, height and width.
@@ -67,7 +67,7 @@ def vase_points() -> Array:
 
 EXAMPLES: dict[Kind, Example] = {
     "balloon": Example(
-        "balloon", CREDITS["lumpy_object"], lumpy_object, LUMPY_CENTRE, (20, 20, 20), Material(pressure=0.25)
+        "balloon", LUMPY_CREDIT, lumpy_scan, LUMPY_CENTRE, (20, 20, 20), Material(pressure=0.25)
     ),
     "tube": Example(
         "tube",

@@ -14,7 +14,7 @@ from scipy import sparse
 from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
 from engine.errors import InputError
-from engine.render.mesh import grid_triangles
+from engine.geometry.triangles import grid_triangles
 
 Kind: TypeAlias = Literal["sheet", "tube", "balloon"]
 KINDS: tuple[Kind, ...] = ("sheet", "tube", "balloon")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.arrays import Array
-from engine.render.mesh import grid_triangles
+from engine.geometry.triangles import grid_triangles
 
 
 def lathe_indices(rings: int, around: int) -> Array:

@@ -16,8 +16,9 @@ from engine.deformable.surfaces.grids import line_energies
 from engine.deformable.surfaces.lathe import lathe_triangles, lathe_vertices
 from engine.deformable.surfaces.symmetry_views import View
 from engine.errors import InputError
+from engine.geometry.triangles import normalised, vertex_normals
 from engine.progress import report
-from engine.render.mesh import Mesh, normalised, vertex_normals
+from engine.render.mesh import Mesh
 from engine.stopping import Stop
 
 _SPINE, _CAP, _AROUND = 24, 12, 32

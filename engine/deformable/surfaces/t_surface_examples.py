@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine.data.volumes import VESSEL_ROOT
+from engine.deformable.surfaces.phantoms import VESSEL_ROOT
 from engine.deformable.t_surfaces.evolution import TSurfaceResult
 from engine.deformable.t_surfaces.t_surface import t_surface
 from engine.records.volume import Volume

@@ -16,11 +16,11 @@ import numpy as np
 from scipy import sparse
 
 from engine.arrays import Array
-from engine.data.cardiac_study import CardiacStudy
 from engine.deformable.contours import mask_of, resample, signed_area
 from engine.deformable.surfaces.grids import start_surface
 from engine.errors import InputError
 from engine.geometry.sparse_factors import SparseFactors
+from engine.records.cardiac_study import CardiacStudy
 
 RINGS = SPOKES = 40  # the last ring is the apex
 _TENSION, _RIGIDITY, _DAMPING = 0.002, 1.0, 0.01  # against springs of stiffness 1, with nodes one unit apart

@@ -11,7 +11,7 @@ from engine.parallel import split_range
 from engine.render.camera import Camera
 from engine.render.raster import Visibility
 from engine.render.texturing.lanes import LANES, add_product, load, store, zeros
-from engine.shape.surfaces import UvMesh
+from engine.render.uv_mesh import UvMesh
 
 # Columns of a pixel's record. Until it is finished, VIEW holds the vector to the eye in world space.
 VIEW, TANGENT, BITANGENT, NORMAL, UV, FOOTPRINT = 0, 3, 6, 9, 12, 14

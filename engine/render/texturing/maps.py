@@ -9,17 +9,15 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy import sparse
 
-from engine.appearance.texture_pca import TexturePca
-from engine.appearance.textures.sampled_directions import SampledDirections
-from engine.appearance.textures.tensortexture import TensorTexture
 from engine.arrays import Array
-from engine.data.materials.relief import GAMMA
 from engine.errors import InputError
+from engine.geometry.sampled_directions import SampledDirections
+from engine.geometry.triangles import normalised
 from engine.parallel import parallel_map
 from engine.pixels import to_float
 from engine.progress import report
-from engine.records.texture_samples import TextureSamples
-from engine.render.mesh import normalised
+from engine.records.texture_samples import GAMMA, TextureSamples
+from engine.render.texturing.bases import PcaBasis, TensorBasis
 from engine.render.texturing.lanes import LANES
 
 LIGHTS_PER_BLOCK = 5  # in three colours, they fill all lanes but one
@@ -64,7 +62,7 @@ def _kept_with_source(prepare: Callable[[Any], Maps]) -> Callable[[Any], Maps]:
 
 
 @_kept_with_source
-def model_maps(texture: TensorTexture) -> TensorMaps:
+def model_maps(texture: TensorBasis) -> TensorMaps:
     return _tensor_maps(texture.basis, texture.view_vectors, texture.light_vectors)
 
 
@@ -86,7 +84,7 @@ def flat_maps(image: Array) -> TensorMaps:
 
 
 @_kept_with_source
-def pca_maps(pca: TexturePca) -> PcaMaps:
+def pca_maps(pca: PcaBasis) -> PcaMaps:
     """PCA's coefficients depend on view and light jointly, so their table is coarser."""
     one_view = len(pca.coefficients) == 1
     views = _table(pca.view_weights, 3 if one_view else _PAIR_GRID)

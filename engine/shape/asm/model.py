@@ -9,11 +9,11 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.blas import one_blas_thread
-from engine.data.schemes import scheme_for
 from engine.errors import InputError
 from engine.formats.containers.saved import pack, unpack
 from engine.geometry.procrustes import as_complex, as_pairs, radius
 from engine.progress import tracked
+from engine.records.schemes import scheme_for
 from engine.shape.asm.profiles import (
     COMPONENTS,
     FEATURES,

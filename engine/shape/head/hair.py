@@ -10,8 +10,8 @@ import numpy as np
 from scipy.ndimage import map_coordinates
 
 from engine.arrays import Array
+from engine.geometry.triangles import grid_triangles, normalised
 from engine.image.ramps import ramp
-from engine.render.mesh import grid_triangles, normalised
 from engine.shape.head.anatomy import bust
 from engine.shape.head.sculpting import bell, cast, mix, profile
 

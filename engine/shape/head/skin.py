@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
+from engine.geometry.triangles import grid_triangles
 from engine.image.ramps import ramp
-from engine.render.mesh import grid_triangles
 from engine.shape.head import features
 from engine.shape.head.anatomy import CROWN, bust, bust_with_nose
 from engine.shape.head.features import EYE_CORNERS, MOUTH_CORNER, MOUTH_HEIGHT

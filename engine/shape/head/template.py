@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
-from engine.render.mesh import Mesh, grid_triangles
+from engine.geometry.triangles import grid_triangles
+from engine.render.mesh import Mesh
 from engine.render.shadows import ambient_openness
 from engine.shape.head import parts
 from engine.shape.head.landmarks import find_landmarks

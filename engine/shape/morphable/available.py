@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from engine.data.catalogue import is_installed
+from engine.formats.public_sets.registry import is_installed
 from engine.shape.morphable.building.ict import DOWNLOAD, ict_model
 from engine.shape.morphable.builtin import builtin_model
 from engine.shape.morphable.learned_colours import with_london_colours

@@ -16,8 +16,8 @@ from trimesh.visual.material import PBRMaterial, SimpleMaterial
 
 from engine.errors import InputError
 from engine.formats.containers.files import Source, name_of, read_bytes
+from engine.geometry.triangles import vertex_normals
 from engine.pixels import to_bytes
-from engine.render.mesh import vertex_normals
 from engine.render.shading import to_display
 from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.scene import Shot

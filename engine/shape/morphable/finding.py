@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from engine.arrays import Array
-from engine.data.catalogue import is_installed
 from engine.errors import InputError
+from engine.formats.public_sets.registry import is_installed
 from engine.shape.face_finding import face_at, find_faces
 from engine.shape.morphable.outliner import REAL_SETS, trained_outliner
 

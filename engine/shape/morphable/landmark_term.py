@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.schemes import IBUG68
 from engine.errors import InputError
+from engine.records.schemes import IBUG68
 from engine.render.camera import Camera
 from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.pose import HEAD_CENTRE, POSE, projection

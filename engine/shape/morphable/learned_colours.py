@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
-from engine.data.landmark_sets import london_landmarks_set
+from engine.formats.public_sets.landmarked import london_landmarks_set
 from engine.parallel import parallel_map
 from engine.progress import tracked
 from engine.shape.morphable.building.components import mean_and_modes

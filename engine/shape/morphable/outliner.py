@@ -9,15 +9,15 @@ import numpy as np
 from engine.alignment.warps import similarity, transform_points
 from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
-from engine.data.landmark_sets import imm_faces_set, london_landmarks_set
-from engine.data.schemes import IBUG68, IMM58
-from engine.data.synthetic_portraits import portraits_set
+from engine.formats.public_sets.landmarked import imm_faces_set, london_landmarks_set
 from engine.geometry.procrustes import as_complex
 from engine.progress import tracked
 from engine.records.annotated import AnnotatedSet
+from engine.records.schemes import IBUG68, IMM58
 from engine.shape.aam.model import ActiveAppearanceModel
 from engine.shape.asm.model import ActiveShapeModel
 from engine.shape.asm.profiles import Pyramid, unit_normals
+from engine.shape.head.portraits import head_portraits
 from engine.shape.morphable.building.variation import varied
 from engine.shape.morphable.scheme_maps import completed, to_ibug68
 from engine.shape.search import checked_image
@@ -109,7 +109,7 @@ def trained_outliner(names: tuple[str, ...] = ()) -> Outliner:
 
 def _warped_portraits() -> dict[str, Array]:
     def build() -> dict[str, Array]:
-        faces = portraits_set()
+        faces = head_portraits()
         examples = list(zip(faces.images, faces.shapes, strict=True)) * _COPIES
         warps = (varied(image, shape, seed) for seed, (image, shape) in enumerate(examples))
         images, shapes = zip(*tracked("Varying the portraits", warps, len(examples)), strict=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.errors import InputError
-from engine.render.mesh import normalised
+from engine.geometry.triangles import normalised
 from engine.shape.morphable.model import Face
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from engine.arrays import Array
+from engine.geometry.triangles import normalised
 from engine.pixels import LUMINANCE, is_colour, to_bytes, to_rgb
 from engine.render.camera import Camera
-from engine.render.mesh import Mesh, normalised
+from engine.render.mesh import Mesh
 from engine.render.raster import rasterise
 from engine.render.shading import to_display
 from engine.render.shadows import lit_fraction

@@ -3,8 +3,8 @@
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.schemes import IBUG68, IMM58, LONDON189
 from engine.errors import InputError
+from engine.records.schemes import IBUG68, IMM58, LONDON189
 from engine.shape.shape_model import ShapeModel
 
 # Each iBUG point on the picture's left or on the midline is the mean of these points of the scheme; a repeat

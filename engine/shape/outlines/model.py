@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from engine.arrays import Array
-from engine.deformable.contours import mask_of
+from engine.geometry.polygons import mask_of
 from engine.metrics import dice
 from engine.multilinear.bases import peak_signs
 from engine.records.outline_project import Project

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Array
-from engine.deformable.contours import resample, signed_area
+from engine.geometry.polygons import resample, signed_area
 from engine.geometry.procrustes import radius
 from engine.records.outline_project import Outline
 

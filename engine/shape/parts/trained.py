@@ -6,12 +6,12 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
-from engine.data.landmark_sets import imm_faces_set, london_landmarks_set
-from engine.data.synthetic_portraits import portraits_set
+from engine.formats.public_sets.landmarked import imm_faces_set, london_landmarks_set
 from engine.records.annotated import AnnotatedSet
+from engine.shape.head.portraits import head_portraits
 from engine.shape.parts.model import PartModel
 
-SETS = {"synthetic": portraits_set, "imm_faces": imm_faces_set, "london": london_landmarks_set}
+SETS = {"synthetic": head_portraits, "imm_faces": imm_faces_set, "london": london_landmarks_set}
 
 
 def left_out(faces: AnnotatedSet) -> Array:

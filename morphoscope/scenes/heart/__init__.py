@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.cardiac_study import CardiacStudy, ejection_fraction
+from engine.data.cardiac_study import ejection_fraction
 from engine.deformable.contours import signed_area
 from engine.deformable.ventricle.surface import cavity_masks
 from engine.errors import InputError
@@ -13,6 +13,7 @@ from engine.formats.cardiac import encode_study_masks
 from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
 from engine.formats.tabular.tables import encode_csv
 from engine.pixels import to_bytes
+from engine.records.cardiac_study import CardiacStudy
 from engine.render.mesh import Mesh
 from engine.render.shading import to_linear
 from morphoscope.kinds.scans import STUDY

@@ -8,7 +8,6 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
-from engine.data.cardiac_study import CardiacStudy
 from engine.data.catalogue import installed_folder
 from engine.data.heart_phantom import heart_phantom
 from engine.deformable.ventricle.surface import Ventricle, fit_ventricle
@@ -16,6 +15,7 @@ from engine.deformable.ventricle.tracking import track_study
 from engine.errors import InputError
 from engine.formats.cardiac import read_study
 from engine.image.framing import window_round
+from engine.records.cardiac_study import CardiacStudy
 from morphoscope.scripts import literal, script
 from morphoscope.stage.once import Once
 from morphoscope.stage.panels import Window

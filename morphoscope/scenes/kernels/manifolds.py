@@ -8,7 +8,8 @@ from PIL import Image, ImageDraw
 from engine.appearance.manifolds import STEPS, Manifold, Manifolds, manifolds
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.render.mesh import Mesh, grid_triangles
+from engine.geometry.triangles import grid_triangles
+from engine.render.mesh import Mesh
 from morphoscope.scenes.kernels.thumbnails import pasted, thumbnail
 from morphoscope.scenes.tensorfaces.faces import Faces
 from morphoscope.stage.panels import Picture

@@ -10,8 +10,8 @@ import numpy as np
 from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
 from engine.data.kept_sets import landmarked_set, split_subjects
-from engine.data.landmark_sets import has_imm_hands
 from engine.errors import InputError
+from engine.formats.public_sets.landmarked import has_imm_hands
 from engine.records.annotated import AnnotatedSet, Scheme
 from engine.shape.aam.model import ActiveAppearanceModel
 from engine.shape.aam.views import VIEWS, ViewBasedModels

@@ -7,8 +7,8 @@ from functools import lru_cache, partial
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.schemes import IBUG68
 from engine.image.framing import window_round
+from engine.records.schemes import IBUG68
 from engine.shape.morphable.editing import edit_photo, render_head
 from engine.shape.morphable.landmark_fit import fit_landmarks
 from engine.shape.morphable.model import FaceModel

@@ -12,7 +12,8 @@ from engine.data.dendrite_phantom import THICKNESS, dendrite_phantom
 from engine.deformable.sections.carrying import Tracer
 from engine.deformable.sections.cell import Cell
 from engine.folders import data_folder
-from engine.formats.section_stacks import SectionStack, read_sections
+from engine.formats.section_stacks import read_sections
+from engine.records.section_stack import SectionStack
 from morphoscope.stage.once import Once
 from morphoscope.stage.strokes import Stroke
 from morphoscope.workspace.sources import Source

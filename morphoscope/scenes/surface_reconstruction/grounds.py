@@ -7,7 +7,7 @@ from functools import cache, lru_cache, partial
 from engine.arrays import Array
 from engine.data import depth_examples
 from engine.data.depth_examples import Survey, sampled
-from engine.formats.rasters.depth_files import DEPTH_SUFFIXES
+from engine.formats.depth_files import DEPTH_SUFFIXES
 from morphoscope.kinds.heights import DEPTH_IMAGE, HEIGHT_TABLE
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
@@ -59,7 +59,7 @@ _SOURCES = {
         "Measured: Middlebury 2014 stereo set (Scharstein et al.), from scikit-image, at half size.",
     ),
 }
-_READING = "from engine.data.depth_examples import Survey\nfrom engine.formats.rasters.depth_files import "
+_READING = "from engine.data.depth_examples import Survey\nfrom engine.formats.depth_files import "
 
 
 class Grounds:

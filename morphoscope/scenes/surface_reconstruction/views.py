@@ -8,11 +8,12 @@ from scipy import ndimage
 from engine.arrays import Array
 from engine.data.depth_examples import Survey
 from engine.deformable.plate.breaks import Breaks
+from engine.formats.depth_files import encode_float_tiff
 from engine.formats.mesh_files import MESH_FORMATS, encode_mesh
-from engine.formats.rasters.depth_files import encode_float_tiff
 from engine.formats.tabular.tables import encode_csv
+from engine.geometry.triangles import grid_triangles
 from engine.pixels import to_bytes
-from engine.render.mesh import Mesh, grid_triangles
+from engine.render.mesh import Mesh
 from engine.render.shading import to_linear
 from morphoscope.stage.stage import Stage
 

@@ -11,7 +11,8 @@ from engine.formats.images import resize
 from engine.formats.movies import encode_mp4
 from engine.progress import tracked
 from engine.render.btf import BtfView, orbit_camera, world_light
-from engine.shape.surfaces import SURFACES, UvMesh, plane, surface
+from engine.render.uv_mesh import UvMesh
+from engine.shape.surfaces import SURFACES, plane, surface
 from morphoscope.kinds.materials import UV_MESH
 from morphoscope.scenes.tensortextures.lobe import Lobe
 from morphoscope.scenes.tensortextures.material import START_LIGHT, Material, megabytes

@@ -6,9 +6,9 @@ import numpy as np
 
 from engine.appearance.textures.tensortexture import TensorTexture
 from engine.arrays import Array
-from engine.data.materials.relief import GAMMA
 from engine.metrics import psnr, ssim
 from engine.pixels import to_float
+from engine.records.texture_samples import GAMMA
 from morphoscope.scenes.tensortextures.material import MODES, START_LIGHT, Material, megabytes
 from morphoscope.scripts import literal, saving_picture
 from morphoscope.stage.panels import Picture, Table

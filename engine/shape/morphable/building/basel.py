@@ -8,8 +8,8 @@ import numpy as np
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.containers.files import Source, name_of, open_source
+from engine.geometry.triangles import checked_triangles
 from engine.progress import tracked
-from engine.render.mesh import checked_triangles
 from engine.render.shading import to_linear
 from engine.shape.morphable.building.meshes_pca import BORROWED_COLOURS, GUESSED_LANDMARKS
 from engine.shape.morphable.building.placing import assembled, find_landmarks, landmarks_from

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
-from engine.data.catalogue import installed_folder
+from engine.formats.public_sets.registry import installed_folder
 from engine.progress import tracked
 from engine.shape.morphable.building.carry import colours_at, onto_builtin
 from engine.shape.morphable.builtin import eyeballs, pupils

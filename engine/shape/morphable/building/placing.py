@@ -10,8 +10,8 @@ from trimesh.transformations import transform_points
 
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.geometry.triangles import normalised, vertex_normals
 from engine.progress import tracked
-from engine.render.mesh import normalised, vertex_normals
 from engine.shape.morphable.building.carry import colours_at, face_at, onto_builtin, warped
 from engine.shape.morphable.builtin import builtin_model
 from engine.shape.morphable.model import FaceModel, eye_centre

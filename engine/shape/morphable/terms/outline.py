@@ -8,8 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
+from engine.geometry.triangles import normalised
 from engine.render.camera import Camera
-from engine.render.mesh import Mesh, normalised
+from engine.render.mesh import Mesh
 from engine.render.raster import Visibility
 from engine.shape.morphable.model import FaceModel
 from engine.shape.morphable.pose import projection

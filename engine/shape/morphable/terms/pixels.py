@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
-from engine.render.mesh import normalised
+from engine.geometry.triangles import normalised
 from engine.render.shading import to_display
 from engine.shape.morphable.building.remembered import remembered
 from engine.shape.morphable.model import Face, FaceModel

@@ -7,8 +7,9 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.geometry.triangles import normalised
 from engine.render.camera import direction
-from engine.render.mesh import Mesh, normalised
+from engine.render.mesh import Mesh
 from engine.render.raster import rasterise
 from engine.render.shading import to_display, to_linear
 from engine.shape.morphable.landmark_fit import expression_deviation

@@ -6,7 +6,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from engine.arrays import Array
-from engine.render.mesh import normalised
+from engine.geometry.triangles import normalised
 from engine.shape.morphable.building.remembered import remembered
 from engine.shape.morphable.model import FaceModel
 from engine.shape.morphable.texturing.unwrap import Unwrapping, rasterise_flat

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
+from engine.geometry.triangles import normalised
 from engine.image.ramps import ramp
 from engine.render.camera import Camera
-from engine.render.mesh import Mesh, normalised
+from engine.render.mesh import Mesh
 from engine.render.raster import rasterise
 from engine.shape.morphable.model import FaceModel
 from engine.shape.morphable.rendering import TO_PICTURE, phong, unshadowed

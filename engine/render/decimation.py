@@ -3,8 +3,9 @@
 import numpy as np
 
 from engine.arrays import Array
+from engine.geometry.triangles import vertex_normals
 from engine.progress import report
-from engine.render.mesh import Mesh, vertex_normals
+from engine.render.mesh import Mesh
 
 _MOST_CELLS = 2**20  # along a side, so that a cell's number fits in 60 bits
 _OPPOSED = -0.3  # the cosine below which two normals belong to the two sides of a wall or a fold

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.data.catalogue import CATALOGUE, installed_folder
 from engine.errors import InputError
 from engine.folders import data_folder
 from engine.formats.annotated import WORKING_PIXELS, read_annotated
+from engine.formats.public_sets.registry import CATALOGUE, installed_folder
 from engine.records.annotated import AnnotatedSet
 
 _LONDON_PIXELS = 450 * 450

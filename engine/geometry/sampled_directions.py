@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.appearance.directions import DirectionInterpolator, normalised, off_normal
 from engine.arrays import Array
+from engine.geometry.directions import DirectionInterpolator, normalised, off_normal
 
 _POWER = 1.2  # of the distance: above 1 has no cusps at the samples, and near 2 rings around shadows
 _STRETCH = np.array([1, 1, 1.5])  # appearance changes faster with a direction's height than around the normal

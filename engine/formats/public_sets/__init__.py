@@ -1,0 +1,1 @@
+"""Public data sets as they lie in the data folder."""
