@@ -1,12 +1,10 @@
 """OBJ and PLY meshes with their vertices in the file's order, as a set in correspondence needs."""
 
-import re
 from io import BytesIO
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
-from trimesh.exchange.obj import load_obj
 from trimesh.exchange.ply import load_ply
 from trimesh.geometry import triangulate_quads
 from trimesh.visual.color import to_rgba
@@ -15,6 +13,7 @@ from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.containers.files import Source, name_of, read_bytes
 from engine.formats.meshes import MAX_BYTES, has_extent
+from engine.formats.obj import obj_colours, obj_triangles, obj_vertices
 from engine.geometry.triangles import checked_triangles
 
 SUFFIXES = (".obj", ".ply")
@@ -44,11 +43,7 @@ def read_ordered_mesh(source: Source) -> OrderedMesh:
 
 
 def _obj(data: bytes) -> dict[str, Any]:
-    """Only positions and faces are passed on, as trimesh splits a mesh at its materials and texture seams."""
-    lines = re.findall(rb"(?m)^[ \t]*([vf][ \t][^\r\n#]*)", data.removeprefix(b"\xef\xbb\xbf"))
-    plain = re.sub(rb"/\S*", b"", b"\n".join(lines)).replace(b"\t", b" ")
-    (mesh,) = load_obj(BytesIO(plain), maintain_order=True, skip_materials=True)["geometry"].values()
-    return dict(mesh)
+    return {"vertices": obj_vertices(data), "faces": obj_triangles(data), "vertex_colors": obj_colours(data)}
 
 
 def _ply(data: bytes) -> dict[str, Any]:

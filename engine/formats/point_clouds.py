@@ -8,6 +8,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.containers.files import Source, name_of, read_bytes
+from engine.formats.obj import obj_vertices
 from engine.formats.tabular.points import numeric_columns
 from engine.formats.tabular.tables import read_table
 
@@ -21,7 +22,7 @@ def read_point_cloud(source: Source) -> Array:
     Vertices that are enormous or not finite, with which scanners mark a miss, are left out.
     """
     name = name_of(source)
-    reader = {".ply": _ply_vertices, ".obj": _obj_vertices}.get(PurePath(name).suffix.lower())
+    reader = {".ply": _ply_vertices, ".obj": obj_vertices}.get(PurePath(name).suffix.lower())
     if reader is None:
         numbers, headings = numeric_columns(read_table(source))
         points = numbers[
@@ -46,11 +47,3 @@ def _ply_vertices(data: bytes) -> Array:
 
     loaded = load_ply(BytesIO(data), fix_texture=False, skip_materials=True)
     return np.array(loaded.get("vertices", ()), np.float64).reshape(-1, 3)
-
-
-def _obj_vertices(data: bytes) -> Array:
-    """Every `v` line once: a mesh reader would drop the points that no face uses, and split seams."""
-    lines = (line.split() for line in data.removeprefix(b"\xef\xbb\xbf").splitlines())
-    return np.array(
-        [(words[1], words[2], words[3]) for words in lines if words[:1] == [b"v"]], np.float64
-    ).reshape(-1, 3)

@@ -137,9 +137,10 @@ def test_the_face_is_found_on_a_head_of_another_make(scanned):
 
 def test_an_obj_keeps_its_order_across_seams_materials_and_unused_vertices():
     lines = [f"v {x} {x * x} {x % 2} 1 0 {x / 5}" for x in range(6)]
-    lines += ["vt 0 0", "vt 1 1", "usemtl a", "f 5/1 4/1 3/2 2/2", "usemtl b", "f 2/1 3/1 5/2"]
+    lines += ["vt 0 0", "vt 1 1", "usemtl a", "f 5/1 4/1 3/2 2/2", "usemtl b", "f 2/1 3/1 -2/2 # the fifth"]
     mesh = read_ordered_mesh(NamedFile("a.OBJ", "\r\n".join(lines).encode("utf-8-sig")))
-    assert mesh.vertices[:, 0].tolist() == [0, 1, 2, 3, 4, 5] and len(mesh.triangles) == 3
+    assert mesh.vertices[:, 0].tolist() == [0, 1, 2, 3, 4, 5]
+    assert mesh.triangles.tolist() == [[4, 3, 2], [4, 2, 1], [1, 2, 4]]
     np.testing.assert_allclose(mesh.colours[:, 2], np.arange(6) / 5, atol=0.005)
 
 

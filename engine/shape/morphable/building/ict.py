@@ -1,7 +1,6 @@
 """ICT-FaceKit (Li et al. 2020): identity modes from scans, and blend shapes. Its colours are the built-in head's."""
 
 import json
-import re
 from functools import cache
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
+from engine.formats.obj import obj_triangles, obj_vertices
 from engine.formats.public_sets.registry import installed_folder
 from engine.progress import tracked
 from engine.shape.morphable.building.carry import colours_at, onto_builtin
@@ -51,7 +51,7 @@ def _model(folder: Path) -> FaceModel:
 
 def _build(folder: Path) -> dict[str, Array]:
     text = (folder / "generic_neutral_mesh.obj").read_bytes()
-    neutral = _vertices(text)
+    neutral = obj_vertices(text).astype(np.float32)
     landmarks = np.array(json.loads((folder / "vertex_indices.json").read_bytes())["idx_to_landmark_verts"])
     shown, face = np.arange(len(neutral)) < _EYE_SOCKETS.stop, np.arange(len(neutral)) < _FACE.stop
     shown[_TEETH] = neutral[_TEETH, 2] > _TEETH_FRONT
@@ -59,7 +59,7 @@ def _build(folder: Path) -> dict[str, Array]:
         shown[eyeball], face[eyeball] = (neutral[eyeball, 2] > z for z in (_EYEBALL_FRONT, _EYEBALL_SEEN))
     _, jaw_heights, jaw_depths = neutral[landmarks[:9]].T
     face &= neutral[:, 1] > np.interp(neutral[:, 2], jaw_depths, jaw_heights) - _UNDER_JAW
-    triangles = _triangles(text)
+    triangles = obj_triangles(text)
     triangles = triangles[shown[triangles].all(1)]
     kept, triangles = np.unique(triangles, return_inverse=True)
 
@@ -73,7 +73,7 @@ def _build(folder: Path) -> dict[str, Array]:
     paths = [*identities, *expressions.values()]
     modes = np.stack(
         [
-            (_vertices(path.read_bytes()) - neutral)[kept]
+            (obj_vertices(path.read_bytes()).astype(np.float32) - neutral)[kept]
             for path in tracked("Reading ICT-FaceKit", paths, len(paths))
         ]
     )
@@ -101,18 +101,3 @@ def _colours(neutral: Array, landmarks: Array) -> tuple[Array, Array]:
         pupil = pupils()[int(apex[0] > 0)]
         mean[eyeball], modes[:, eyeball] = colours_at(points - apex + pupil, eyeballs())
     return mean, modes
-
-
-def _vertices(obj: bytes) -> Array:
-    """The kit's files list all vertices in one block; a general reader would take a minute over them."""
-    block = obj[obj.index(b"\nv ") : obj.index(b"\n", obj.rindex(b"\nv ") + 1)]
-    return np.fromstring(block.replace(b"v", b""), np.float32, sep=" ").reshape(-1, 3)
-
-
-def _triangles(obj: bytes) -> Array:
-    polygons = [
-        [int(corner.split(b"/")[0]) - 1 for corner in line.split()] for line in re.findall(rb"\nf (.*)", obj)
-    ]
-    return np.array(
-        [(corners[0], *corners[at : at + 2]) for corners in polygons for at in range(1, len(corners) - 1)]
-    )
