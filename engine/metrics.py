@@ -5,6 +5,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.jit import kernel
+from engine.late_imports import IMPORTING_SCIKIT_LEARN
 from engine.pixels import to_float, to_grey
 
 _WINDOW = 7
@@ -35,6 +36,13 @@ def dice(first: Array, second: Array) -> float:
     _check_alike(first, second)
     total = np.count_nonzero(first) + np.count_nonzero(second)
     return float(2 * np.count_nonzero(np.logical_and(first, second)) / total) if total else 1.0
+
+
+def adjusted_rand_index(first: Array, second: Array) -> float:
+    """How alike two labellings group their items (Hubert and Arabie 1985): 1 if the same, 0 by chance."""
+    with IMPORTING_SCIKIT_LEARN:
+        from sklearn.metrics import adjusted_rand_score
+    return float(adjusted_rand_score(first, second))
 
 
 def _check_alike(first: Array, second: Array) -> None:
@@ -77,15 +85,3 @@ def _mean_similarity(pair: Array, columns: Array) -> float:
                 / ((brightness + dark) * (variances + flat))
             )
     return float(total / (rows * (width - _WINDOW + 1)))
-
-
-def adjusted_rand_index(first: Array, second: Array) -> float:
-    """How alike two labellings from 0 group their items (Hubert and Arabie 1985): 1 if the same, 0 by chance."""
-    table = np.zeros((first.max() + 1, second.max() + 1))
-    np.add.at(table, (first, second), 1)
-    both, rows, columns, every = (
-        float(np.sum(counts * (counts - 1))) for counts in (table, table.sum(1), table.sum(0), table.sum())
-    )
-    chance = rows * columns / (every or 1)
-    most = (rows + columns) / 2
-    return (both - chance) / (most - chance) if most != chance else 1.0

@@ -9,6 +9,7 @@ from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
 from engine.data.synthetic_faces import stranger
 from engine.formats.images import resize
+from engine.late_imports import IMPORTING_SCIKIT_LEARN
 from engine.pixels import to_float
 
 _DIGITS = (0, 2, 4, 7)
@@ -52,8 +53,8 @@ def scattered_digits(noise: float, turn: float = 0) -> Scattered:
     """40 different handwritten examples each of four digits, enlarged from 8 x 8, in frames of 36 x 36."""
 
     def build() -> dict[str, Array]:
-        from sklearn.datasets import load_digits
-
+        with IMPORTING_SCIKIT_LEARN:
+            from sklearn.datasets import load_digits
         digits = load_digits()
         chosen = np.column_stack([np.flatnonzero(digits.target == digit)[:40] for digit in _DIGITS]).ravel()
         return {"pictures": np.stack([np.pad(resize(digits.images[at] / 16, (20, 20)), 8) for at in chosen])}

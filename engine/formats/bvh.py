@@ -2,9 +2,11 @@
 
 import math
 import re
+import warnings
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from engine.arrays import Array
 from engine.errors import InputError
@@ -97,11 +99,9 @@ def _line(values: Array) -> str:
 
 
 def _zxy_angles(rotations: Array) -> Array:
-    """The last angle is solved from the first two, so the three are right even in gimbal lock."""
-    z = np.arctan2(-rotations[..., 0, 1], rotations[..., 1, 1])
-    x = np.arctan2(rotations[..., 2, 1], np.hypot(rotations[..., 0, 1], rotations[..., 1, 1]))
-    rest = about_axis(0, -x) @ about_axis(2, -z) @ rotations
-    return np.stack([z, x, np.arctan2(rest[..., 0, 2], rest[..., 0, 0])], -1)
+    # In gimbal lock SciPy warns that it sets the last angle to zero, which gives the same rotation.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return Rotation.from_matrix(rotations.reshape(-1, 3, 3)).as_euler("ZXY").reshape(rotations.shape[:-1])
 
 
 def _number(word: str, place: str) -> float:

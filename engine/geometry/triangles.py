@@ -10,7 +10,7 @@ from engine.jit import kernel
 def vertex_normals(vertices: Array, triangles: Array) -> Array:
     """(n, 3) float32 unit normals, weighted by area; zero where a vertex has no area around it."""
     normals = np.zeros((len(vertices), 3), np.float32)
-    _add_normals(
+    add_normals(
         np.ascontiguousarray(vertices, np.float32), checked_triangles(triangles, len(vertices)), normals
     )
     return normalised(normals)
@@ -50,7 +50,8 @@ def grid_triangles(indices: Array) -> Array:
 
 
 @kernel
-def _add_normals(vertices: Array, triangles: Array, normals: Array) -> None:
+def add_normals(vertices: Array, triangles: Array, normals: Array) -> None:
+    """Add to each vertex its triangles' normals, each as long as twice the triangle's area."""
     for triangle in range(triangles.shape[0]):
         a, b, c = triangles[triangle, 0], triangles[triangle, 1], triangles[triangle, 2]
         for axis in range(3):

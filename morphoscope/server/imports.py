@@ -12,7 +12,7 @@ from pkgutil import iter_modules, resolve_name
 from morphoscope.locations import PACKAGE, ROOT, SHELL
 
 # What functions import when they are called, as `module` or `module:name`. A test finds any that is missing.
-# scikit-learn is left out: it is by far the slowest, and one statement cannot cross with itself.
+# scikit-learn is left out: it is by far the slowest, and `engine.late_imports` has a lock for it.
 _IMPORTED_LATE = (
     "av",
     "h5py",

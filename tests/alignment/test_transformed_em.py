@@ -161,8 +161,3 @@ def test_blank_images_give_their_tone():
 def test_unusable_input_is_explained(shape, options, words):
     with pytest.raises(engine.InputError, match=words):
         fit(np.zeros(shape), **options)
-
-
-def test_the_rand_index_counts_pairs():
-    assert adjusted_rand_index(np.array([0, 0, 1, 2]), np.array([0, 0, 1, 1])) == pytest.approx(4 / 7)
-    assert adjusted_rand_index(np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])) == pytest.approx(-0.5)

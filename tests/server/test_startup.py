@@ -40,7 +40,7 @@ def import_statements(path):
     return [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
 
 
-def test_after_start_up_only_one_statement_has_anything_left_to_import():
+def test_after_start_up_only_scikit_learn_has_anything_left_to_import():
     statements = {ast.unparse(node) for path in SOURCES for node in import_statements(path)}
     statements.discard("import resource")  # the main thread's, and not on every system
     last = sorted(statements, key=lambda statement: ("sklearn" in statement, statement))
@@ -48,7 +48,10 @@ def test_after_start_up_only_one_statement_has_anything_left_to_import():
         [sys.executable, "-c", NOTHING_NEW], input="\n".join(last), cwd=ROOT, capture_output=True, text=True
     )
     assert not done.returncode and "Cannot import" not in done.stderr, done.stderr
-    assert done.stdout.splitlines() == ["from sklearn.datasets import load_digits"]
+    assert done.stdout.splitlines() == [
+        "from sklearn.datasets import load_digits",
+        "from sklearn.metrics import adjusted_rand_score",
+    ]
 
 
 def test_a_library_that_cannot_be_imported_is_logged_and_the_rest_still_are(monkeypatch, tmp_path, caplog):

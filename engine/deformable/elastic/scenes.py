@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from engine.arrays import Array
 from engine.deformable.elastic.cloth import Cloth
@@ -163,8 +164,7 @@ def jelly() -> World:
     x, z = x * np.sqrt(1 - 0.4 * z**2), z * np.sqrt(1 - 0.4 * x**2)
     widths = 0.4 - 0.13 * up - 0.04 * up**4
     lattice = np.stack([widths * x, up * (0.66 - 0.07 * (x**2 + z**2)), widths * z], -1)
-    cosine, sine = np.cos(0.3), np.sin(0.3)
-    lattice = lattice @ np.array([[cosine, sine, 0], [-sine, cosine, 0], [0, 0, 1]]) + [0.05, 0.45, 0]
+    lattice = lattice @ Rotation.from_euler("z", 0.3).as_matrix().T + [0.05, 0.45, 0]
     layers = np.array([[215, 25, 60], [235, 50, 50], [250, 150, 40], [250, 215, 80]]) / 255
     centre = np.array([0, 0.45, 0])
     return World(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from engine.arrays import Array
 
@@ -65,13 +66,9 @@ def rotated(rotations: Array, vectors: Array) -> Array:
 
 def about_axis(axis: int, radians: Array) -> Array:
     """(..., 3, 3) right-handed rotations about x (0), y (1) or z (2)."""
-    first, second = (axis + 1) % 3, (axis + 2) % 3
-    matrices = np.zeros((*np.shape(radians), 3, 3))
-    matrices[..., axis, axis] = 1
-    matrices[..., first, first] = matrices[..., second, second] = np.cos(radians)
-    matrices[..., second, first] = np.sin(radians)
-    matrices[..., first, second] = -matrices[..., second, first]
-    return matrices
+    return (
+        Rotation.from_rotvec(np.outer(radians, np.eye(3)[axis])).as_matrix().reshape(*np.shape(radians), 3, 3)
+    )
 
 
 def nearest_rotations(matrices: Array) -> Array:

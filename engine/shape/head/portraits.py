@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from engine.arrays import Array
 from engine.caching.arrays import cached_arrays
@@ -93,8 +94,7 @@ def photograph(seed: int, setup: PortraitSetup) -> tuple[Array, Array]:
     camera = Camera.looking_at(
         _FACE_CENTRE, _CAMERA_DISTANCE * direction(-yaw, pitch), setup.extent, (SIDE, SIDE)
     )
-    cosine, sine = np.cos(np.radians(roll)), np.sin(np.radians(roll))
-    rolled = np.array([[cosine, -sine, 0], [sine, cosine, 0], [0, 0, 1]]) @ camera.axes
+    rolled = Rotation.from_euler("z", roll, degrees=True).as_matrix() @ camera.axes
     camera = replace(camera, axes=rolled, centre=tuple(camera.centre + setup.shift))
     seen = MeshView(mesh, camera)
     lamp = direction(setup.lamp[0] - yaw, setup.lamp[1])

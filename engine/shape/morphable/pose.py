@@ -8,6 +8,7 @@ length together. The last changes only the perspective, which keeps it apart fro
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from engine.arrays import Array
 from engine.render.camera import Camera
@@ -17,7 +18,7 @@ HEAD_CENTRE = np.array([0.0, -2.0, -5.0])  # centimetres from between the eyes
 
 
 def moved(camera: Camera, step: Array) -> Camera:
-    axes = _rotation(step[:3]) @ camera.axes
+    axes = Rotation.from_rotvec(step[:3]).as_matrix() @ camera.axes
     right, down, depth = camera.axes @ (HEAD_CENTRE - camera.position)
     centre = np.array([right + step[3], down + step[4], depth * np.exp(step[5] + step[6])])
     focal = float(camera.focal * np.exp(step[6]))
@@ -26,7 +27,7 @@ def moved(camera: Camera, step: Array) -> Camera:
 
 def turned(camera: Camera, yaw: float, pitch: float) -> Camera:
     """The head turned on its neck by `yaw` degrees towards the picture's right, and `pitch` degrees up."""
-    turn = _rotation(np.radians([0, yaw, 0])) @ _rotation(np.radians([-pitch, 0, 0]))
+    turn = Rotation.from_euler("YX", [yaw, -pitch], degrees=True).as_matrix()
     return replace(
         camera, position=HEAD_CENTRE + (camera.position - HEAD_CENTRE) @ turn, axes=camera.axes @ turn
     )
@@ -49,11 +50,3 @@ def projection(camera: Camera, points: Array) -> tuple[Array, Array, Array]:
     by_step[..., 5] = by_seen[..., 2] * centre[2]
     by_step[..., 6] = by_step[..., 5] + pixels
     return pixels + camera.centre, by_step, (by_seen.reshape(-1, 3) @ camera.axes).reshape(-1, 2, 3)
-
-
-def _rotation(vector: Array) -> Array:
-    """Rodrigues' formula."""
-    angle = np.sqrt(vector @ vector) + 1e-300
-    x, y, z = vector / angle
-    cross = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
-    return np.eye(3) + np.sin(angle) * cross + (1 - np.cos(angle)) * cross @ cross
