@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.appearance.textures.input import checked_directions, checked_images, checked_rank_pair
-from engine.appearance.textures.sampled_directions import SampledDirections
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
 from engine.formats.containers.savable import SavedAsArrays
+from engine.geometry.sampled_directions import SampledDirections
 from engine.image.contact_sheet import contact_sheet
 from engine.keywords import entry_point
 from engine.multilinear.als import Factors, project

@@ -8,13 +8,13 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.blas import one_blas_thread
-from engine.data.schemes import scheme_for
 from engine.errors import InputError
 from engine.formats.containers.savable import SavedAsArrays
 from engine.geometry.procrustes import as_complex, as_pairs, radius
 from engine.image.contact_sheet import contact_sheet
 from engine.keywords import entry_point
 from engine.progress import tracked
+from engine.records.schemes import scheme_for
 from engine.render.backdrop import Backdrop
 from engine.results import Shown
 from engine.shape.asm.profiles import (

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from engine.arrays import Array
-from engine.deformable.contours import mask_of
+from engine.geometry.polygons import mask_of
 from engine.image.contact_sheet import contact_sheet
 from engine.metrics import dice
 from engine.multilinear.pca import by_axis_peak, pca

@@ -9,7 +9,8 @@ from engine.appearance.level_grids import level_grid
 from engine.appearance.manifolds import STEPS, Manifold, Manifolds, manifolds
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.render.mesh import Mesh, grid_triangles
+from engine.geometry.triangles import grid_triangles
+from engine.render.mesh import Mesh
 from morphoscope.scenes.kernels.thumbnails import pasted, thumbnail
 from morphoscope.scenes.tensorfaces.faces import Faces
 from morphoscope.stage.panels import Picture

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.schemes import IBUG68
 from engine.image.framing import window_round
+from engine.records.schemes import IBUG68
 from engine.shape.morphable.landmark_fit import fit_landmarks
 from engine.shape.morphable.model import FaceModel
 from engine.shape.morphable.synthesis import Refinement
