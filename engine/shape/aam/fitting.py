@@ -7,6 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from engine.arrays import Array
+from engine.geometry.gauss_newton import damped_step
 from engine.jit import kernel
 from engine.shape.aam.features import CHANNELS, Window
 from engine.shape.aam.frame import POSE, Frame, Warps
@@ -127,7 +128,7 @@ class Descent:
         prior = np.full(len(jacobian), self._stiffness * float(residual @ residual) / frame.length)
         prior[:POSE] = 0
         jacobian[POSE:] += prior[POSE:] * warps.scores(shape)
-        return -np.linalg.solve(self._hessian + np.diag(prior + _DAMPING), jacobian)
+        return damped_step(self._hessian, jacobian, prior + _DAMPING)
 
 
 @kernel

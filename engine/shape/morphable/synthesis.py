@@ -11,9 +11,9 @@ import numpy as np
 from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.errors import InputError
+from engine.geometry.gauss_newton import Damping, damped_step, descend
 from engine.parallel import parallel_map
 from engine.progress import report
-from engine.shape.morphable.landmark_fit import bounded_step
 from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.pose import POSE
 from engine.shape.morphable.scene import Shot
@@ -28,8 +28,8 @@ STAGES = (
     Stage(steps=16, blur=0.6, stride=1, evidence=1000, reach=3),
 )
 _SETTLED = 0.3  # a step that lowers E by less ends its stage
-_DAMPING = 1e-4
-_TRIES = 5
+_DAMPING = Damping(1e-4, tries=5)
+_RIDGE = 1.0
 _TASK = "Matching the face to the photo"
 
 
@@ -132,15 +132,16 @@ class _Problem:
             gradient[columns] += own_gradient
             hessian[np.ix_(columns, columns)] += own_hessian
         free = np.flatnonzero(~self._geometry | stage.shape)
-        low, high = (self._low - values)[free], (self._high - values)[free]
+        bounds = (self._low - values)[free], (self._high - values)[free]
         hessian, step = hessian[np.ix_(free, free)], np.zeros(len(values))
-        for damping in _DAMPING * 10.0 ** np.arange(_TRIES):
-            damped = hessian + damping * np.diag(hessian.diagonal()) + np.eye(len(free))
-            step[free] = bounded_step(damped, gradient[free], low, high)
-            trial = [stepped(shot, step[columns]) for shot, columns in zip(shots, self._columns, strict=True)]
-            if (lowered := self.energy(costs, trial)) < energy:
-                return trial, energy, lowered
-        return shots, energy, energy
+
+        def attempt(start: list[Shot], damping: float) -> tuple[list[Shot], float]:
+            step[free] = damped_step(hessian, gradient[free], _RIDGE, damping, bounds)
+            trial = [stepped(shot, step[columns]) for shot, columns in zip(start, self._columns, strict=True)]
+            return trial, self.energy(costs, trial)
+
+        shots, lowered = next(descend(shots, energy, attempt, _DAMPING), (shots, energy))
+        return shots, energy, lowered
 
     def _values(self, shots: list[Shot]) -> Array:
         values = np.empty(len(self._shared))

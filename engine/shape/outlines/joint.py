@@ -9,14 +9,15 @@ from scipy.linalg.blas import dsyrk
 from scipy.spatial.transform import Rotation
 
 from engine.arrays import Array
+from engine.geometry.gauss_newton import Damping, descend
 from engine.multilinear.bases import peak_signs
 from engine.parallel import parallel_map
 from engine.shape.outlines.energy import ImageTerms
 from engine.shape.outlines.prior import Prior
 
 _CAMERA = 6  # three turns, the logarithm of the scale, two shifts
-_TRIES = 4
-_DAMPING = 30.0  # of a vertex's step, against that of a camera's or a weight's
+_DAMPING = Damping(1.0, tries=4, factor=12)
+_VERTEX_DAMPING = 30.0  # of a vertex's step, against that of a camera's or a weight's
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +59,13 @@ def improve(state: State, terms: Sequence[ImageTerms], prior: Prior, *, rigid: b
     systems = list(
         parallel_map(lambda image: _linearise(state, terms[image], prior, image), range(len(terms)))
     )
-    before, damping = energy(state, terms, prior), 1.0
-    for _ in range(_TRIES):
-        trial = state.moved(*_solve(state, systems, prior, damping, rigid))
-        if energy(trial, terms, prior) < before:
-            return trial
-        damping *= 12
-    return state
+
+    def attempt(start: State, damping: float) -> tuple[State, float]:
+        trial = start.moved(*_solve(start, systems, prior, damping, rigid))
+        return trial, energy(trial, terms, prior)
+
+    before = energy(state, terms, prior)
+    return next(descend(state, before, attempt, _DAMPING), (state, before))[0]
 
 
 def with_new_mode(state: State, terms: Sequence[ImageTerms], prior: Prior) -> State:
@@ -75,7 +76,7 @@ def with_new_mode(state: State, terms: Sequence[ImageTerms], prior: Prior) -> St
             for image, each in enumerate(terms)
         ]
     )
-    yielding = np.linalg.solve(prior.stiffness(1) + _DAMPING * np.eye(pulls.shape[1]), pulls)
+    yielding = np.linalg.solve(prior.stiffness(1) + _VERTEX_DAMPING * np.eye(pulls.shape[1]), pulls)
     weights = np.linalg.eigh(np.einsum("ipk,jpk->ij", pulls, yielding))[1][:, -1]
     weights *= peak_signs(weights[None]) * np.sqrt(len(terms))
     return replace(
@@ -121,7 +122,7 @@ def _linearise(state: State, terms: ImageTerms, prior: Prior, image: int) -> _Sy
 def _solve(
     state: State, systems: Sequence[_System], prior: Prior, damping: float, rigid: bool
 ) -> tuple[Array, Array]:
-    """The steps of the basis and of each image's own unknowns, which a Schur complement eliminates."""
+    """`damped_step` by blocks: the basis's, then each image's own, which a Schur complement eliminates."""
     own = np.array([each.own for each in systems])
     whitening = np.linalg.inv(np.linalg.cholesky(own + damping * np.eye(own.shape[1])))
     pull = whitening @ np.array([each.own_gradient for each in systems])[..., None]
@@ -147,5 +148,7 @@ def _basis_hessian(weights: Array, systems: Sequence[_System], prior: Prior, dam
     for row in range(count):
         blocks = (weights[:, row, None] * weights[:, row:]).T @ shapes
         hessian[row, :, row:] = blocks.reshape(-1, size, size).transpose(1, 0, 2)
-        hessian[row, :, row] += np.kron(prior.stiffness(row), np.eye(3)) + damping * _DAMPING * np.eye(size)
+        hessian[row, :, row] += np.kron(prior.stiffness(row), np.eye(3)) + damping * _VERTEX_DAMPING * np.eye(
+            size
+        )
     return hessian.reshape(count * size, -1)

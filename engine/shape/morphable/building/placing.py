@@ -10,6 +10,7 @@ from trimesh.transformations import transform_points
 
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.geometry.gauss_newton import damped_step
 from engine.progress import tracked
 from engine.render.mesh import normalised, vertex_normals
 from engine.shape.morphable.building.carry import colours_at, face_at, onto_builtin, warped
@@ -65,9 +66,8 @@ def find_landmarks(vertices: Array, triangles: Array) -> Array:
                 np.cross(points, normal), normal, (points * normal).sum(1), (used * normal).sum(2).T
             ]
             slopes *= weights[:, None]
-            prior = np.full(7 + len(modes), _STIFFNESS)
-            pull = slopes.T @ (weights * offsets.sum(1)) - prior * np.r_[np.zeros(7), identity]
-            step = np.linalg.solve(slopes.T @ slopes + np.diag(prior), pull)
+            gradient = _STIFFNESS * np.r_[np.zeros(7), identity] - slopes.T @ (weights * offsets.sum(1))
+            step = damped_step(slopes.T @ slopes, gradient, _STIFFNESS)
             move = np.eye(4)
             move[:3] = np.c_[np.exp(step[6]) * Rotation.from_rotvec(step[:3]).as_matrix(), step[3:6]]
             matrix, identity = matrix @ move, identity + step[7:]
