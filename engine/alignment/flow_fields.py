@@ -3,6 +3,7 @@
 import numpy as np
 
 from engine.arrays import Array
+from engine.image.sampling import blend, span
 from engine.jit import kernel
 
 _INVERSION_STEPS = 5
@@ -62,20 +63,11 @@ def gradients(image: Array) -> tuple[Array, Array]:
 @kernel
 def _pull_back(pixels: Array, flow: Array, channels: tuple[int, ...]) -> Array:
     """Only the length of `channels` matters: as part of the type, it lets the compiler unroll the inner loop."""
-    last_row, last_column = np.float32(pixels.shape[0] - 1), np.float32(pixels.shape[1] - 1)
     warped = np.empty((flow.shape[0], flow.shape[1], pixels.shape[2]), np.float32)
-    zero, one = np.float32(0), np.float32(1)
     for row in range(flow.shape[0]):
         for column in range(flow.shape[1]):
             x, y = np.float32(column) + flow[row, column, 0], np.float32(row) + flow[row, column, 1]
-            x = min(x, last_column) if x > 0 else zero
-            y = min(y, last_row) if y > 0 else zero
-            left, top = np.uint32(x), np.uint32(y)
-            right, bottom = np.uint32(min(x + one, last_column)), np.uint32(min(y + one, last_row))
-            across, down = x - np.float32(left), y - np.float32(top)
+            rows, columns = span(y, pixels.shape[0]), span(x, pixels.shape[1])
             for channel in range(len(channels)):
-                upper, lower = pixels[top, left, channel], pixels[bottom, left, channel]
-                upper += across * (pixels[top, right, channel] - upper)
-                lower += across * (pixels[bottom, right, channel] - lower)
-                warped[row, column, channel] = upper + down * (lower - upper)
+                warped[row, column, channel] = blend(pixels, rows, columns, channel)
     return warped

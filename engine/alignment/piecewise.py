@@ -8,6 +8,7 @@ from scipy.spatial import Delaunay, QhullError
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.geometry.procrustes import as_complex
+from engine.image.sampling import blend, span
 from engine.jit import inline, kernel
 
 
@@ -120,7 +121,6 @@ def _carry(
 
 @kernel
 def _paint(pixels: Array, sources: Array, targets: Array, canvas: Array) -> None:
-    last_row, last_column = pixels.shape[0] - 1, pixels.shape[1] - 1
     for triangle in range(len(targets)):
         first, second, third = targets[triangle, 0], targets[triangle, 1], targets[triangle, 2]
         edge, other, origin = second - first, third - first, sources[triangle, 0]
@@ -146,14 +146,6 @@ def _paint(pixels: Array, sources: Array, targets: Array, canvas: Array) -> None
             row_origin = origin + per_row * (row - first.imag) - per_column * first.real
             for column in range(int(np.ceil(begin)), int(np.floor(end)) + 1):
                 x, y = row_origin.real + per_column.real * column, row_origin.imag + per_column.imag * column
-                x = min(x, last_column) if x > 0 else 0.0
-                y = min(y, last_row) if y > 0 else 0.0
-                left, top = np.uint32(x), np.uint32(y)
-                right, bottom = np.uint32(min(x + 1, last_column)), np.uint32(min(y + 1, last_row))
-                across, down = x - left, y - top
+                rows, columns = span(y, pixels.shape[0]), span(x, pixels.shape[1])
                 for channel in range(3):
-                    upper = (1 - across) * pixels[top, left, channel] + across * pixels[top, right, channel]
-                    lower = (1 - across) * pixels[bottom, left, channel] + across * pixels[
-                        bottom, right, channel
-                    ]
-                    canvas[row, column, channel] = np.uint8(upper + down * (lower - upper) + 0.5)
+                    canvas[row, column, channel] = np.uint8(blend(pixels, rows, columns, channel) + 0.5)

@@ -8,10 +8,12 @@ from scipy import fft, ndimage
 
 from engine.alignment.flow import smooth_flow
 from engine.alignment.flow_fields import enlarge, gradients, inverse, pull_back
-from engine.alignment.warps import invert, remap, transform_points, warp_affine
+from engine.alignment.warps import invert, transform_points, warp_affine
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.image.filters import gaussian, normalised_grey
+from engine.image.pyramids import subsampled
+from engine.image.sampling import remap
 from engine.parallel import parallel_map
 from engine.progress import tracked
 
@@ -99,7 +101,7 @@ def register_sections(sections: Array) -> Registration:
 
 def _detail(section: Array, step: int) -> Array:
     """Every `step`-th pixel, with uneven lighting removed, at unit variance; zeros if blank."""
-    small = gaussian(normalised_grey(section), 0.8 * step)[::step, ::step]
+    small = subsampled(normalised_grey(section), 0.8 * step, step)
     detail = small - gaussian(small, np.sqrt(small.size) / 20)
     return np.asarray(np.clip(detail / (detail.std() or 1), -2.5, 2.5))
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from engine.alignment.warps import remap
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.geometry.procrustes import MAX_LANDMARKS, radius
+from engine.image.sampling import remap
 
 _RIDGE = 1e-9  # landmarks that coincide then share the mean of their targets
 _GRID_NODES = 65  # a side, where `warp_image` evaluates the spline exactly

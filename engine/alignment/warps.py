@@ -4,8 +4,8 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.jit import inline, kernel
-from engine.pixels import to_float
+from engine.image.sampling import blend, pixels_and_gain, span
+from engine.jit import kernel
 
 
 def similarity(from_points: Array, to_points: Array) -> Array:
@@ -39,25 +39,10 @@ def warp_affine(image: Array, matrix: Array, shape: tuple[int, ...]) -> Array:
 
     Sampling is bilinear, and repeats the edge beyond the image.
     """
-    pixels, gain = _pixels_and_gain(image)
+    pixels, gain = pixels_and_gain(image)
     warped = np.empty((shape[0], shape[1], pixels.shape[2]), np.float32)
     _sample(pixels, invert(np.asarray(matrix, np.float64)), gain, warped)
     return warped if image.ndim == 3 else warped[..., 0]
-
-
-def remap(image: Array, x: Array, y: Array) -> Array:
-    """The image at the positions in two arrays of one shape, sampled as by `warp_affine`."""
-    pixels, gain = _pixels_and_gain(image)
-    values = np.empty((1, x.size, pixels.shape[2]), np.float32)
-    _sample_at(pixels, np.asarray(x, np.float32).ravel(), np.asarray(y, np.float32).ravel(), gain, values)
-    return values.reshape(x.shape + image.shape[2:])
-
-
-def _pixels_and_gain(image: Array) -> tuple[Array, np.float32]:
-    pixels = np.ascontiguousarray(image if image.dtype == np.uint8 else to_float(image))
-    pixels = pixels.reshape(*image.shape[:2], -1)
-    pixels.flags.writeable = False  # a view; read-only images then need no compilation of their own
-    return pixels, np.float32(1 / 255 if image.dtype == np.uint8 else 1)
 
 
 @kernel
@@ -66,29 +51,8 @@ def _sample(pixels: Array, inverse: Array, gain: np.float32, warped: Array) -> N
         for column in range(warped.shape[1]):
             x = inverse[0, 0] * column + inverse[0, 1] * row + inverse[0, 2]
             y = inverse[1, 0] * column + inverse[1, 1] * row + inverse[1, 2]
-            _interpolate(pixels, x, y, gain, warped, row, column)
-
-
-@kernel
-def _sample_at(pixels: Array, x: Array, y: Array, gain: np.float32, values: Array) -> None:
-    for index in range(len(x)):
-        _interpolate(pixels, x[index], y[index], gain, values, 0, index)
-
-
-@inline
-def _interpolate(
-    pixels: Array, x: float, y: float, gain: np.float32, warped: Array, row: int, column: int
-) -> None:
-    last_row, last_column = pixels.shape[0] - 1, pixels.shape[1] - 1
-    x = min(x, last_column) if x > 0 else 0.0
-    y = min(y, last_row) if y > 0 else 0.0
-    # Unsigned, so that Numba does not test each index for wrapping.
-    left, top = np.uint32(x), np.uint32(y)
-    right, bottom = np.uint32(min(x + 1, last_column)), np.uint32(min(y + 1, last_row))
-    across, down = np.float32(x - left), np.float32(y - top)
-    for channel in range(pixels.shape[2]):
-        upper = np.float32(pixels[top, left, channel])
-        lower = np.float32(pixels[bottom, left, channel])
-        upper += across * (np.float32(pixels[top, right, channel]) - upper)
-        lower += across * (np.float32(pixels[bottom, right, channel]) - lower)
-        warped[row, column, channel] = gain * (upper + down * (lower - upper))
+            (top, bottom, down), (left, right, across) = span(y, pixels.shape[0]), span(x, pixels.shape[1])
+            # Placed in float64, to be exact far from the origin; blended in float32, which is faster.
+            rows, columns = (top, bottom, np.float32(down)), (left, right, np.float32(across))
+            for channel in range(pixels.shape[2]):
+                warped[row, column, channel] = gain * blend(pixels, rows, columns, channel)

@@ -10,6 +10,8 @@ from engine.arrays import Array
 from engine.deformable.gvf import gradient_vector_flow
 from engine.errors import InputError
 from engine.image.filters import gaussian
+from engine.image.pyramids import block_means, pyramid
+from engine.image.sampling import adjacent_span, bilinear, lerp
 from engine.jit import inline, kernel
 from engine.pixels import is_colour
 
@@ -103,23 +105,25 @@ def _pyramid(image: Array, energy: ImageEnergy) -> tuple[Level, ...]:
     blur = max(1.0, energy.smoothing / 100 * math.sqrt(height * width))
     cell = max(1, min(int(blur / 1.25), min(height, width) // _SMALLEST_GRID))
     blur_in_cells = blur / cell
-    planes = [gaussian(plane, blur_in_cells) for plane in _planes(image, cell)]
-    levels = [_level(planes, cell, blur_in_cells, energy)]
-    while min(planes[0].shape) >= 2 * _SMALLEST_GRID:
-        cell *= 2
+
+    def halve(plane: Array) -> Array:
         # Halving leaves half the blur, in cells; the rest is added in quadrature.
-        planes = [
-            gaussian(_block_means(plane[..., None], 2)[0], blur_in_cells * math.sqrt(0.75))
-            for plane in planes
-        ]
-        levels.append(_level(planes, cell, blur_in_cells, energy))
-    return tuple(levels)
+        return gaussian(block_means(plane[..., None], 2)[0], blur_in_cells * math.sqrt(0.75))
+
+    channels = [
+        pyramid(gaussian(plane, blur_in_cells), halve, least_side=_SMALLEST_GRID)
+        for plane in _planes(image, cell)
+    ]
+    return tuple(
+        _level(planes, cell * 2**depth, blur_in_cells, energy)
+        for depth, planes in enumerate(zip(*channels, strict=True))
+    )
 
 
 def _planes(image: Array, cell: int) -> Array:
     """The channels (c, h, w), reduced and scaled to [0, 1], with missing pixels filled in."""
     pixels = np.ascontiguousarray(image, np.uint8 if image.dtype == np.uint8 else np.float32)
-    planes = _block_means(np.atleast_3d(pixels), cell)
+    planes = block_means(np.atleast_3d(pixels), cell)
     known = np.isfinite(planes)
     if not known.any():
         raise InputError("The image has no finite pixel. Check how it was read or computed.")
@@ -133,7 +137,7 @@ def _planes(image: Array, cell: int) -> Array:
     return planes
 
 
-def _level(planes: list[Array], cell: int, blur_in_cells: float, energy: ImageEnergy) -> Level:
+def _level(planes: tuple[Array, ...], cell: int, blur_in_cells: float, energy: ImageEnergy) -> Level:
     squares = np.zeros_like(planes[0])
     for plane in planes:
         _add_squared_gradient(plane, squares)
@@ -167,22 +171,6 @@ def _level_line_curvature(grey: Array, faint: float | np.float32) -> Array:
 
 
 @kernel
-def _block_means(image: Array, size: int) -> Array:
-    """(h, w, c) to (c, h / size, w / size). Blocks that overhang repeat the border."""
-    height, width, channels = image.shape
-    means = np.zeros((channels, -(-height // size), -(-width // size)), np.float32)
-    share = np.float32(1 / size**2)
-    for y in range(means.shape[1] * size):
-        row = image[min(y, height - 1)]
-        for channel in range(channels):
-            target = means[channel, y // size]
-            for offset in range(size):
-                for x in range(len(target)):
-                    target[x] += share * row[min(x * size + offset, width - 1), channel]
-    return means
-
-
-@kernel
 def _add_squared_gradient(plane: Array, total: Array) -> None:
     height, width = plane.shape
     for y in range(height):
@@ -208,30 +196,21 @@ def _with_forces(values: Array, blur: float) -> Array:
 
 
 @inline
-def _locate(position: float, cell: float, cells: int) -> tuple[int, float]:
-    """The cell before a pixel coordinate, and how far past its centre that lies."""
-    along = (position + 0.5) / cell - 0.5
-    along = min(along, cells - 1.0) if along > 0 else 0.0
-    index = np.int32(min(along, cells - 2.0))
-    return int(index), along - float(index)
+def _in_cells(position: float, cell: float) -> float:
+    return (position + 0.5) / cell - 0.5
 
 
 @inline
 def sample(field: Array, cell: float, x: float, y: float, channel: int) -> float:
     """One channel of a level at the pixel position (x, y), bilinearly. The border extends outwards."""
-    column, right = _locate(x, cell, field.shape[1])
-    row, down = _locate(y, cell, field.shape[0])
-    top = field[row, column, channel] * (1 - right) + field[row, column + 1, channel] * right
-    bottom = field[row + 1, column, channel] * (1 - right) + field[row + 1, column + 1, channel] * right
-    return float(top + (bottom - top) * down)
+    return bilinear(field, _in_cells(x, cell), _in_cells(y, cell), channel)
 
 
 @kernel
 def sample_into(field: Array, cell: float, coordinates: Array, samples: Array) -> None:
     """`sample` of all channels at x0, y0, x1, y1, ..., into float32 `samples` (n, 3).
 
-    This is the snake's inner loop. Cells are found in a pass of their own, which vectorises, and unsigned
-    indices spare the checks for negative ones.
+    The snake's inner loop, so not `bilinear`: cells are found in a pass of their own, which vectorises.
     """
     height, width = field.shape[:2]
     flat, count = field.reshape(-1), len(samples)
@@ -241,17 +220,17 @@ def sample_into(field: Array, cell: float, coordinates: Array, samples: Array) -
         np.empty(count, np.float32),
     )
     for index in range(count):
-        column, rights[index] = _locate(coordinates[2 * index], cell, width)
-        row, downs[index] = _locate(coordinates[2 * index + 1], cell, height)
-        starts[index] = 3 * (row * width + column)
+        column, _, rights[index] = adjacent_span(_in_cells(coordinates[2 * index], cell), width)
+        row, _, downs[index] = adjacent_span(_in_cells(coordinates[2 * index + 1], cell), height)
+        starts[index] = 3 * (int(row) * width + int(column))
     beside, below = np.uint64(3), np.uint64(3 * width)
     for index in range(count):
         start, right, down = starts[index], rights[index], downs[index]
         for channel in range(3):
             first = start + np.uint64(channel)
-            top = flat[first] + (flat[first + beside] - flat[first]) * right
-            bottom = flat[first + below] + (flat[first + below + beside] - flat[first + below]) * right
-            samples[index, channel] = top + (bottom - top) * down
+            top = lerp(flat[first], flat[first + beside], right)
+            bottom = lerp(flat[first + below], flat[first + below + beside], right)
+            samples[index, channel] = lerp(top, bottom, down)
 
 
 @kernel

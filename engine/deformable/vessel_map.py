@@ -9,6 +9,7 @@ from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.images import resize
 from engine.image.filters import gaussian, normalised_grey
+from engine.image.pyramids import subsampled
 from engine.image.ridges import ridge_strength
 from engine.parallel import parallel_map
 from engine.pixels import is_colour
@@ -103,7 +104,7 @@ def _local_mean(values: Array, inside: Array, sigma: float) -> Array:
 
 def _judge(channel: Array, inside: Array) -> tuple[float, float]:
     """How far a channel's ridges stand above its noise, and the weight of bright ones over dark. At half size."""
-    small, inside = gaussian(channel, 1)[::2, ::2], inside[::2, ::2]
+    small, inside = subsampled(channel), inside[::2, ::2]
     detail = (small - _local_mean(small, inside, _WIDEST / 4)) * inside
     light, dark = (ridge_strength(sign * detail, 1.5, _LENGTH)[inside] for sign in (1, -1))
     noise, strong = np.quantile(np.maximum(light, dark)[::3], (0.5, 0.97))

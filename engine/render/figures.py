@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from engine.arrays import Array
+from engine.image.sampling import bilinear
 from engine.jit import inline, kernel
 from engine.records.motion.skeleton import Motion, Skeleton, about_axis, rotated
 from engine.render.camera import Camera, direction
@@ -154,10 +155,7 @@ def _draw_floor(eye: Array, axes: Array, focal: float, to_tiles: Array, shadow: 
             bright = 84 + 9 * tiles
             u, v = (x / _SHADOW_REACH + 1) * _SHADOW_CELLS / 2, (z / _SHADOW_REACH + 1) * _SHADOW_CELLS / 2
             if 0 <= u < _SHADOW_CELLS - 1 and 0 <= v < _SHADOW_CELLS - 1:
-                i, j = int(u), int(v)
-                near = shadow[j, i] + (u - i) * (shadow[j, i + 1] - shadow[j, i])
-                far = shadow[j + 1, i] + (u - i) * (shadow[j + 1, i + 1] - shadow[j + 1, i])
-                bright *= 1 - 0.75 * (near + (v - j) * (far - near))
+                bright *= 1 - 0.75 * bilinear(shadow, u, v)
             grey = 18 + 10 * row / height + pool * bright
             image[row, column, 0] = grey
             image[row, column, 1] = 1.04 * grey + 2

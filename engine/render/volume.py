@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.image.sampling import trilinear
 from engine.jit import inline, kernel
 from engine.parallel import CORES, split_range
 from engine.render.camera import Camera
@@ -69,27 +70,11 @@ def _clearance(visible: Array) -> Array:
 
 
 @inline
-def _sample(values: Array, x: float, y: float, z: float) -> float:
-    """Trilinear; beyond the volume, its border."""
-    x = min(max(x, 0.0), values.shape[0] - 1.001)
-    y = min(max(y, 0.0), values.shape[1] - 1.001)
-    z = min(max(z, 0.0), values.shape[2] - 1.001)
-    u, v, w = x - int(x), y - int(y), z - int(z)
-    # Unsigned indices spare Numba's test for negative ones.
-    i, j, k, one = np.uint64(int(x)), np.uint64(int(y)), np.uint64(int(z)), np.uint64(1)
-    near_low = values[i, j, k] * (1 - w) + values[i, j, k + one] * w
-    near_high = values[i, j + one, k] * (1 - w) + values[i, j + one, k + one] * w
-    far_low = values[i + one, j, k] * (1 - w) + values[i + one, j, k + one] * w
-    far_high = values[i + one, j + one, k] * (1 - w) + values[i + one, j + one, k + one] * w
-    return (near_low * (1 - v) + near_high * v) * (1 - u) + (far_low * (1 - v) + far_high * v) * u
-
-
-@inline
 def _shade(values: Array, axes: Array, x: float, y: float, z: float) -> tuple[float, float]:
     """Diffuse and specular brightness, with the values' downhill direction as the normal."""
-    fall_x = _sample(values, x - 1, y, z) - _sample(values, x + 1, y, z)
-    fall_y = _sample(values, x, y - 1, z) - _sample(values, x, y + 1, z)
-    fall_z = _sample(values, x, y, z - 1) - _sample(values, x, y, z + 1)
+    fall_x = trilinear(values, x - 1, y, z) - trilinear(values, x + 1, y, z)
+    fall_y = trilinear(values, x, y - 1, z) - trilinear(values, x, y + 1, z)
+    fall_z = trilinear(values, x, y, z - 1) - trilinear(values, x, y, z + 1)
     right = fall_x * axes[0, 0] + fall_y * axes[1, 0] + fall_z * axes[2, 0]
     down = fall_x * axes[0, 1] + fall_y * axes[1, 1] + fall_z * axes[2, 1]
     away = fall_x * axes[0, 2] + fall_y * axes[1, 2] + fall_z * axes[2, 2]
@@ -135,7 +120,7 @@ def _cast(
                     step += 1 + int((clear - 1) * steps_a_block)
                     continue
                 step += 1
-                density = _sample(values, x, y, z)
+                density = trilinear(values, x, y, z)
                 if density > 0:
                     share = through * opacity * min(density, 1.0)
                     matt, gloss = _shade(values, axes, x, y, z)

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.alignment.flow_fields import gradients
 from engine.arrays import Array
+from engine.image.sampling import blend
 from engine.jit import inline, kernel
 from engine.parallel import split_range
 
@@ -53,9 +54,7 @@ def _residual(template: Array, padded: Array, x: float, y: float, residual: Arra
         v = top + np.uint64(row)
         for column in range(PATCH):
             u = left + np.uint64(column)
-            upper = padded[v, u] + across * (padded[v, u + one] - padded[v, u])
-            lower = padded[v + one, u] + across * (padded[v + one, u + one] - padded[v + one, u])
-            residual[row * PATCH + column] = upper + down * (lower - upper)
+            residual[row * PATCH + column] = blend(padded, (v, v + one, down), (u, u + one, across))
     mean = cost = np.float32(0)
     for index in range(_AREA):
         residual[index] -= template[index]

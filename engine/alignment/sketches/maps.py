@@ -5,6 +5,7 @@ import numpy as np
 from engine.alignment.flow_fields import gradients
 from engine.arrays import Array
 from engine.image.filters import gaussian
+from engine.image.pyramids import subsampled
 from engine.image.ridges import ridge_strength
 from engine.pixels import to_float, to_grey
 
@@ -32,7 +33,7 @@ def sketch(picture: Array) -> Array:
     # A step excites the ridge filter on both its flanks, where a true ridge has no slope.
     slope = np.hypot(*gradients(gaussian(grey, _RIDGE_SCALE))) * _RIDGE_SCALE
     channels.append(_RIDGE_WEIGHT * _evened(np.maximum(ridges - 1.5 * slope, 0), ridges / 3))
-    return np.dstack([gaussian(channel, CELL / 2)[::CELL, ::CELL] for channel in channels])
+    return np.dstack([subsampled(channel, CELL / 2, CELL) for channel in channels])
 
 
 def band(maps: Array, blur: float) -> Array:

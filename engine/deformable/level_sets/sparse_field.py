@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.arrays import Array
+from engine.image.sampling import lerp
 from engine.jit import inline, kernel
 
 FAR = 3.0
@@ -209,12 +210,11 @@ def _derivatives(field: Array, pixel: int, stride: int) -> tuple[Any, Any, Any]:
 
 @inline
 def _sample(values: Array, pixel: int, stride: int, x: float, y: float) -> float:
-    """Bilinear, at most one pixel away from `pixel`."""
+    """Bilinear, at most one pixel away from `pixel`. The band knows flat indices only, not rows and columns."""
     across, down = (1 if x > 0 else -1), (stride if y > 0 else -stride)
-    first, second = _at(values, pixel), _at(values, pixel + down)
-    near = first + abs(x) * (_at(values, pixel + across) - first)
-    far = second + abs(x) * (_at(values, pixel + down + across) - second)
-    return near + abs(y) * (far - near)
+    near = lerp(_at(values, pixel), _at(values, pixel + across), abs(x))
+    far = lerp(_at(values, pixel + down), _at(values, pixel + down + across), abs(x))
+    return lerp(near, far, abs(y))
 
 
 @inline

@@ -5,6 +5,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.deformable.organism.body import REST_NODES, REST_RADII, TO_RIBS
 from engine.deformable.organism.senses import PIXELS_PER_MM
+from engine.image.sampling import bilinear
 from engine.jit import inline, kernel
 
 _REST_LINKS = np.diff(REST_NODES)
@@ -28,14 +29,7 @@ def flex(
 
 @inline
 def _sense(white: Array, place: complex) -> float:
-    x = min(max(place.real * PIXELS_PER_MM, 0.0), white.shape[1] - 1.001)
-    y = min(max(place.imag * PIXELS_PER_MM, 0.0), white.shape[0] - 1.001)
-    column, row = int(x), int(y)
-    x, y = x - column, y - row
-    upper = white[row, column] * (1 - x) + white[row, column + 1] * x
-    lower = white[row + 1, column] * (1 - x) + white[row + 1, column + 1] * x
-    value: float = upper * (1 - y) + lower * y
-    return value
+    return bilinear(white, place.real * PIXELS_PER_MM, place.imag * PIXELS_PER_MM)
 
 
 @inline

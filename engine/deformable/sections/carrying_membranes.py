@@ -6,6 +6,7 @@ from scipy import ndimage, sparse
 from engine.arrays import Array
 from engine.geometry.sparse_factors import SparseFactors
 from engine.image.filters import gaussian, normalised_grey
+from engine.image.pyramids import subsampled
 
 # Lengths are in grains (see `grain_of`), and tones in standard deviations about the local mean.
 _BLUR, _LIGHTING = 0.4, 12.0
@@ -42,7 +43,7 @@ class Membranes:
     def __init__(self, section: Array, grain: float, step: int) -> None:
         from skimage.segmentation import watershed  # slow to import, and a kept trace does not need it
 
-        grey = gaussian(normalised_grey(section), _BLUR * grain)[::step, ::step]
+        grey = subsampled(normalised_grey(section), _BLUR * grain, step)
         self.grain = grain / step
         detail = grey - gaussian(grey, _LIGHTING * self.grain)
         self.blank = not detail.any()

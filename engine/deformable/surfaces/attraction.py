@@ -7,6 +7,7 @@ from scipy import ndimage
 
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.image.sampling import trilinear
 from engine.jit import kernel
 from engine.progress import tracked
 from engine.records.volume import Volume, windowed
@@ -30,8 +31,8 @@ class Field:
 
     def at(self, points: Array) -> Array:
         """(n, 4), interpolated; outside the grid, as at its border."""
-        found = np.zeros((len(points), 4))
-        _interpolate(self.samples, np.nan_to_num((points - self.origin) / self.cell), found)
+        found = np.empty((len(points), 4))
+        _interpolate(self.samples, (points - self.origin) / self.cell, found)
         return found
 
 
@@ -118,11 +119,6 @@ def _cloud_target(points: Array) -> Target:
 @kernel
 def _interpolate(samples: Array, places: Array, found: Array) -> None:
     for index in range(len(places)):
-        x = min(max(places[index, 0], 0.0), samples.shape[0] - 1.001)
-        y = min(max(places[index, 1], 0.0), samples.shape[1] - 1.001)
-        z = min(max(places[index, 2], 0.0), samples.shape[2] - 1.001)
-        for corner in range(8):
-            i, j, k = int(x) + (corner >> 2), int(y) + (corner >> 1 & 1), int(z) + (corner & 1)
-            weight = (1 - abs(x - i)) * (1 - abs(y - j)) * (1 - abs(z - k))
-            for channel in range(4):
-                found[index, channel] += weight * samples[i, j, k, channel]
+        x, y, z = places[index, 0], places[index, 1], places[index, 2]
+        for channel in range(4):
+            found[index, channel] = trilinear(samples, x, y, z, channel)

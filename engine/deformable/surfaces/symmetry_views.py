@@ -3,11 +3,11 @@
 from copy import copy
 
 import numpy as np
-from scipy.ndimage import map_coordinates
 
 from engine.arrays import Array
 from engine.deformable.potential import ImageEnergy, Potential
 from engine.errors import InputError
+from engine.image.sampling import remap
 from engine.pixels import is_colour, to_float, to_rgb
 from engine.render.camera import Camera, direction
 from engine.render.raster import rasterise
@@ -55,11 +55,7 @@ class View:
 
     def colours(self, points: Array) -> Array:
         """Linear RGB at (n, 3) points."""
-        places = self.project(points).T[::-1]
-        planes = self.image.transpose(2, 0, 1)
-        return to_linear(
-            np.column_stack([map_coordinates(each, places, order=1, mode="nearest") for each in planes])
-        )
+        return to_linear(remap(self.image, *self.project(points).T))
 
 
 def _axes(azimuth: float) -> Array:

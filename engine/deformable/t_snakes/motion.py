@@ -25,6 +25,7 @@ from engine.deformable.t_snakes.acid import (
     position,
     winding,
 )
+from engine.image.sampling import bilinear
 from engine.jit import inline, kernel
 
 # A node freezes once it moves less than this share of its edge, or has moved this often without leaving it.
@@ -45,15 +46,6 @@ class Scratch(NamedTuple):
     owner: Array  # (vertices,) int32: snakes with different owners keep apart
     slot: Array  # (6 * vertices,) int32: a node's place in the front, plus one; zero between steps
     moves: Array  # (6 * vertices,) uint8
-
-
-@inline
-def _sample(image: Array, x: float, y: float) -> float:
-    x, y = min(max(x, 0.0), image.shape[1] - 1.001), min(max(y, 0.0), image.shape[0] - 1.001)
-    column, row = int(x), int(y)
-    x, y = x - column, y - row
-    top = image[row, column] * (1 - x) + image[row, column + 1] * x
-    return float(top * (1 - y) + (image[row + 1, column] * (1 - x) + image[row + 1, column + 1] * x) * y)
 
 
 @kernel
@@ -99,10 +91,10 @@ def _move(start: Array, links: Array, moving: int, forces: Forces) -> Array:
         for node in range(moving):
             back, on = links[node, 0], links[node, 1]
             x, y = (points[node, 0] - 1) * cell, (points[node, 1] - 1) * cell
-            push = min(max(_sample(test, x, y), -1.0), 1.0)
+            push = min(max(bilinear(test, x, y), -1.0), 1.0)
             if edges.size:
                 dx, dy = normal[node, 0], normal[node, 1]
-                push += _sample(edges, x + dx, y + dy) - _sample(edges, x - dx, y - dy)
+                push += bilinear(edges, x + dx, y + dy) - bilinear(edges, x - dx, y - dy)
                 push = min(max(push, -1.0), 1.0)
             if push * last_push[node] < 0:  # It has overshot the boundary.
                 stride[node] /= 2

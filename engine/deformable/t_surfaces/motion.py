@@ -14,6 +14,7 @@ from engine.arrays import Array
 from engine.deformable.t_snakes.acid import CLEARANCE, NEVER
 from engine.deformable.t_surfaces.acid import EDGE_LENGTH, Grid, is_node, surface_around
 from engine.deformable.t_surfaces.acid_crossings import burn, intersect
+from engine.image.sampling import Span, adjacent_span, lerp
 from engine.jit import inline, kernel
 
 # A node freezes once it moves less than this share of its edge, or has moved this often without leaving it.
@@ -62,12 +63,6 @@ def deform(
 
 
 @inline
-def _between(position: float, size: int) -> tuple[int, float]:
-    position = min(max(position, 0.0), size - 1.0001)
-    return int(position), position - int(position)
-
-
-@inline
 def _intensity(value: float, window: tuple[float, float]) -> float:
     """As `windowed`. It divides in float64, since fast math makes a float32 quotient one bit off."""
     scaled = np.float64(value - np.float32(window[0])) / np.float32(window[1] - window[0])
@@ -75,20 +70,21 @@ def _intensity(value: float, window: tuple[float, float]) -> float:
 
 
 @inline
-def _along_z(values: Array, window: tuple[float, float], i: int, j: int, k: int, z: float) -> float:
-    return _intensity(values[i, j, k], window) * (1 - z) + _intensity(values[i, j, k + 1], window) * z
+def _along_z(values: Array, window: tuple[float, float], i: int, j: int, depths: Span) -> float:
+    near, far, deep = depths
+    return lerp(_intensity(values[i, j, near], window), _intensity(values[i, j, far], window), deep)
 
 
 @inline
 def _sample(values: Array, window: tuple[float, float], x: float, y: float, z: float) -> float:
-    i, x = _between(x, values.shape[0])
-    j, y = _between(y, values.shape[1])
-    k, z = _between(z, values.shape[2])
+    """Not `trilinear`: each voxel is windowed before the blend, so that the volume needs no windowed copy."""
+    left, right, across = adjacent_span(x, values.shape[0])
+    top, bottom, down = adjacent_span(y, values.shape[1])
+    depths = adjacent_span(z, values.shape[2])
     total = 0.0
-    for across in range(2):
-        near = _along_z(values, window, i + across, j, k, z)
-        far = _along_z(values, window, i + across, j + 1, k, z)
-        total += (near * (1 - y) + far * y) * (x if across else 1 - x)
+    for i, weight in ((left, 1 - across), (right, across)):
+        upper, lower = _along_z(values, window, i, top, depths), _along_z(values, window, i, bottom, depths)
+        total += weight * lerp(upper, lower, down)
     return total
 
 

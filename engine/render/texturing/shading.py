@@ -18,6 +18,7 @@ _TWILIGHT: Any = np.float32(0.3)  # and the one under which the fill light fades
 _FILL: Any = np.float32(0.16)  # a dim light along the normal, so that the unlit side keeps its shape
 
 
+# Not `engine.image.sampling`: one set of taps and weights here blends whole lanes of packed tables.
 @inline
 def _cell(x: float, y: float, z: float, side: int) -> tuple:
     """The four nodes of a direction table around a unit vector, and their bilinear weights."""

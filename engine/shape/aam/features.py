@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from engine.arrays import Array
+from engine.image.sampling import bilinear
 from engine.jit import kernel
 from engine.pixels import to_grey
 
@@ -67,18 +68,11 @@ class Window:
 
 @kernel
 def _sample(pixels: Array, places: Array, origin: Array, scale: Array, frame: Array) -> None:
-    last_row, last_column = pixels.shape[0] - 1, pixels.shape[1] - 1
     for row in range(frame.shape[0]):
         for column in range(frame.shape[1]):
             x = (places[row, column, 0] - origin[0]) * scale[0]
             y = (places[row, column, 1] - origin[1]) * scale[1]
-            x = min(x, last_column) if x > 0 else 0.0
-            y = min(y, last_row) if y > 0 else 0.0
-            left, top = np.uint32(x), np.uint32(y)
-            right, bottom = np.uint32(min(x + 1, last_column)), np.uint32(min(y + 1, last_row))
-            upper = pixels[top, left] + (x - left) * (pixels[top, right] - pixels[top, left])
-            lower = pixels[bottom, left] + (x - left) * (pixels[bottom, right] - pixels[bottom, left])
-            frame[row, column] = upper + (y - top) * (lower - upper)
+            frame[row, column] = bilinear(pixels, x, y)
 
 
 @kernel

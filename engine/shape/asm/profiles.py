@@ -7,11 +7,13 @@ from itertools import islice
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from engine.alignment.warps import remap, warp_affine
+from engine.alignment.warps import warp_affine
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.geometry.procrustes import as_complex, radius
 from engine.image.filters import gaussian, normalised_grey
+from engine.image.pyramids import pyramid, subsampled
+from engine.image.sampling import remap
 from engine.progress import tracked
 
 LEVELS = 4
@@ -46,10 +48,8 @@ class Pyramid:
         grey = normalised_grey(image[first[1] : last[1] : stride, first[0] : last[0] : stride])
         matrix = np.c_[np.eye(2) * stride, first - low] / spacing
         width, height = ((high - low) / spacing).astype(int) + 1
-        levels = [warp_affine(gaussian(grey, 0.5 * spacing / stride), matrix, (height, width))]
-        while len(levels) < LEVELS:
-            levels.append(gaussian(levels[-1], 1.0)[::2, ::2].copy())
-        return cls(levels, complex(*low), spacing)
+        finest = warp_affine(gaussian(grey, 0.5 * spacing / stride), matrix, (height, width))
+        return cls(pyramid(finest, subsampled, most_levels=LEVELS), complex(*low), spacing)
 
     def profiles(self, level: int, centres: Array, steps: Array, reach: tuple[int, int] = (0, 0)) -> Array:
         """(..., candidates, FEATURES) unit vectors around complex `centres`, sampled `steps` apart.

@@ -4,6 +4,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.image.ramps import ramp
+from engine.image.sampling import Span, blend, span
 from engine.jit import inline, kernel
 from engine.parallel import split_range
 from engine.pixels import to_bytes, to_rgb
@@ -130,19 +131,9 @@ def _draw(seen: Visibility, light: Array, image: Array, corner_uv: Array | None)
 
 
 @inline
-def _cell(image: Array, x: float, y: float) -> tuple[int, int, int, int, float, float]:
-    last_row, last_column = image.shape[0] - 1, image.shape[1] - 1
-    x, y = min(x, last_column) if x > 0 else 0.0, min(y, last_row) if y > 0 else 0.0
-    left, top = int(x), int(y)
-    return top, min(top + 1, last_row), left, min(left + 1, last_column), y - top, x - left
-
-
-@inline
-def _bilinear(image: Array, cell: tuple[int, int, int, int, float, float], channel: int) -> float:
-    top, bottom, left, right, down, across = cell
-    upper = (1 - across) * image[top, left, channel] + across * image[top, right, channel]
-    lower = (1 - across) * image[bottom, left, channel] + across * image[bottom, right, channel]
-    return upper + down * (lower - upper)
+def _nearest(along: Span) -> int:
+    before, after, share = along
+    return after if share > 0.5 else before
 
 
 @inline
@@ -163,6 +154,7 @@ def _paint(
     display: Array,
     picture: Array,
 ) -> None:
+    height, width = image.shape[:2]
     for y in range(ids.shape[0]):
         for x in range(ids.shape[1]):
             triangle = ids[y, x]
@@ -176,10 +168,10 @@ def _paint(
                 red += weight * light[vertex, 0]
                 green += weight * light[vertex, 1]
                 blue += weight * light[vertex, 2]
-            cell = _cell(image, u * image.shape[1] - 0.5, v * image.shape[0] - 0.5)
-            picture[y, x, 0] = _relit(_bilinear(image, cell, 0), red, linear, display)
-            picture[y, x, 1] = _relit(_bilinear(image, cell, 1), green, linear, display)
-            picture[y, x, 2] = _relit(_bilinear(image, cell, 2), blue, linear, display)
+            rows, columns = span(v * height - 0.5, height), span(u * width - 0.5, width)
+            picture[y, x, 0] = _relit(blend(image, rows, columns, 0), red, linear, display)
+            picture[y, x, 1] = _relit(blend(image, rows, columns, 1), green, linear, display)
+            picture[y, x, 2] = _relit(blend(image, rows, columns, 2), blue, linear, display)
 
 
 @kernel
@@ -214,12 +206,15 @@ def _warp(
     change = np.empty(_TRUST)
     for y in range(start, stop):
         for x in range(result.shape[1]):
-            trust, cell = surface[y, x, _TRUST], _cell(around, x / stride, y / stride)
-            for column in range(_TRUST):
-                change[column] = trust * surface[y, x, column] + (1 - trust) * _bilinear(around, cell, column)
-            cell = _cell(photo, x + change[_SHIFT], y + change[_SHIFT + 1])
-            behind = surface[y, x, _OLD_DEPTH] - depths[cell[0] + (cell[4] > 0.5), cell[2] + (cell[5] > 0.5)]
+            trust = surface[y, x, _TRUST]
+            rows, columns = span(y / stride, around.shape[0]), span(x / stride, around.shape[1])
+            for part in range(_TRUST):
+                change[part] = trust * surface[y, x, part] + (1 - trust) * blend(around, rows, columns, part)
+            rows = span(y + change[_SHIFT + 1], photo.shape[0])
+            columns = span(x + change[_SHIFT], photo.shape[1])
+            behind = surface[y, x, _OLD_DEPTH] - depths[_nearest(rows), _nearest(columns)]
             hidden = surface[y, x, _REPAINT] * min(max(behind / slack - 1, 0.0), 1.0)
             for channel in range(3):
-                value = _relit(_bilinear(photo, cell, channel), 1 + change[_GAIN + channel], linear, display)
+                seen = blend(photo, rows, columns, channel)
+                value = _relit(seen, 1 + change[_GAIN + channel], linear, display)
                 result[y, x, channel] = (1 - hidden) * value + hidden * head[y, x, channel] + 0.5

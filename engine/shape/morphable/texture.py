@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
-from engine.alignment.warps import remap
 from engine.arrays import Array
 from engine.errors import InputError
 from engine.formats.images import resize
 from engine.image.filters import gaussian
 from engine.image.ramps import ramp
+from engine.image.sampling import remap
 from engine.pixels import to_bytes, to_rgb
 from engine.render.shading import to_display, to_linear
 from engine.shape.morphable.model import Face, FaceModel

@@ -5,6 +5,7 @@ from scipy.ndimage import grey_closing, grey_opening
 
 from engine.arrays import Array
 from engine.image.filters import gaussian
+from engine.image.sampling import bilinear
 from engine.jit import inline
 from engine.pixels import is_colour, to_grey
 
@@ -43,9 +44,5 @@ def _stretched(field: Array) -> Array:
 @inline
 def sample(field: Array, frame: tuple[float, float, float, float], along: float, down: float) -> float:
     """The field at a point of a template whose `frame` is its x, y, cosine and sine."""
-    x = min(max(frame[0] + along * frame[2] - down * frame[3], 0.0), field.shape[1] - 1.001)
-    y = min(max(frame[1] + along * frame[3] + down * frame[2], 0.0), field.shape[0] - 1.001)
-    column, row = int(x), int(y)
-    upper = field[row, column] + (x - column) * (field[row, column + 1] - field[row, column])
-    lower = field[row + 1, column] + (x - column) * (field[row + 1, column + 1] - field[row + 1, column])
-    return upper + (y - row) * (lower - upper)
+    x, y, cosine, sine = frame
+    return bilinear(field, x + along * cosine - down * sine, y + along * sine + down * cosine)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from engine.alignment.warps import remap
 from engine.arrays import Array
 from engine.formats.images import resize
 from engine.geometry.procrustes import as_complex, as_pairs
+from engine.image.sampling import remap
 from engine.pixels import to_bytes
 
 _GRID = 64  # the warp is computed at this many places across, and interpolated

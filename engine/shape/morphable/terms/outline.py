@@ -8,12 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
+from engine.image.sampling import remap
 from engine.render.camera import Camera
 from engine.render.mesh import Mesh, normalised
 from engine.render.raster import Visibility
 from engine.shape.morphable.model import FaceModel
 from engine.shape.morphable.pose import projection
-from engine.shape.morphable.terms.photo import SIDE, sample
+from engine.shape.morphable.terms.photo import SIDE
 from engine.shape.morphable.terms.pixels import shape_modes
 
 _GAP = 3.0  # centimetres of depth between a silhouette and what lies behind it
@@ -74,7 +75,7 @@ def outline_ties(
     inset = np.abs(outward).max(1, keepdims=True) / 2
     offsets = np.arange(-reach, reach + 0.1, 0.25)
     probes = starts[:, None] + (inset + offsets)[..., None] * outward[:, None]
-    slopes = np.einsum("toci,ti->toc", sample(image, probes)[..., 1:], outward)
+    slopes = np.einsum("toci,ti->toc", remap(image, probes[..., 0], probes[..., 1])[..., 1:], outward)
     strength = np.sqrt(np.mean(slopes**2, -1))
     best = strength.argmax(1)
     found = (strength.max(1) > _FAINTEST_EDGE) & (best > 0) & (best < len(offsets) - 1)

@@ -54,15 +54,3 @@ class Window:
         """(SIDE, SIDE, channels, 3): the value, and its slopes along x and y."""
         smooth = np.dstack([gaussian(channel, sigma) for channel in self.image.transpose(2, 0, 1)])
         return np.stack([smooth, *np.gradient(smooth, axis=(1, 0))], -1)
-
-
-def sample(image: Array, points: Array) -> Array:
-    """A (SIDE, SIDE, ...) image at (..., 2) points, bilinearly."""
-    inside = np.clip(points.reshape(-1, 2), 0, SIDE - 1.001)
-    whole = inside.astype(np.intp)
-    across, down = (inside - whole).astype(np.float32).T[..., None]
-    rows, first = image.reshape(SIDE * SIDE, -1), whole[:, 1] * SIDE + whole[:, 0]
-    upper, lower = (
-        rows.take(at, 0) * (1 - across) + rows.take(at + 1, 0) * across for at in (first, first + SIDE)
-    )
-    return (upper + down * (lower - upper)).reshape(points.shape[:-1] + image.shape[2:])

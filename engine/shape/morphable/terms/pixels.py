@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
+from engine.image.sampling import remap
 from engine.render.mesh import normalised
 from engine.render.shading import to_display
 from engine.shape.morphable.building.remembered import remembered
@@ -16,7 +17,6 @@ from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.pose import POSE, moved, projection
 from engine.shape.morphable.rendering import GLOSS, STUDIO, TO_PICTURE, halfway, phong
 from engine.shape.morphable.scene import Lighting, Shot
-from engine.shape.morphable.terms.photo import sample
 
 LIGHT = 10  # unknowns
 _PATCHES = 2400
@@ -96,7 +96,7 @@ class PixelError:
         self._normals = crossed / self._areas @ self._to_light_axes
         self._colours = patches.mean_colour + patches.colour_modes @ shot.face.colour.astype(np.float32)
         self._radiance = phong(self._colours, self._normals, lit, self._light)
-        self._photo = sample(image, shot.camera.project(self._centres)[:, :2])
+        self._photo = remap(image, *shot.camera.project(self._centres).T[:2])
         self.residuals = to_display(self._radiance) @ mixing.T - self._photo[..., 0]
 
     def jacobian(self) -> Array:

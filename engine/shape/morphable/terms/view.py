@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
+from engine.image.sampling import remap
 from engine.render.camera import direction
 from engine.render.mesh import Mesh, normalised
 from engine.render.raster import rasterise
@@ -18,7 +19,7 @@ from engine.shape.morphable.pose import POSE
 from engine.shape.morphable.rendering import TO_PICTURE, unshadowed
 from engine.shape.morphable.scene import Lighting, Shot
 from engine.shape.morphable.terms.outline import outline_ties
-from engine.shape.morphable.terms.photo import SIDE, Window, sample
+from engine.shape.morphable.terms.photo import SIDE, Window
 from engine.shape.morphable.terms.pixels import LIGHT, PixelError, patches_of, unknowns
 
 _OUTLIER = 0.03  # sRGB: the scale of Cauchy's loss, past which a pixel's pull fades
@@ -66,7 +67,7 @@ class PhotoCost:
         normals = mesh.normals[corners] @ (camera.axes.T * TO_PICTURE)
         front = normals[:, 2] > min(0.3, np.median(normals[:, 2]))
         corners, normals = corners[front], normals[front]
-        seen = sample(self.image(2.0), camera.project(mesh.vertices[corners])[:, :2])[..., 0].mean(1)
+        seen = remap(self.image(2.0), *camera.project(mesh.vertices[corners]).T[:2])[..., 0].mean(1)
         reflectance = mesh.colours[corners].mean(1)
         candidates = []
         for light in (direction(around, up) for around in range(-80, 81, 20) for up in range(-40, 61, 20)):
