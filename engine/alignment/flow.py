@@ -9,7 +9,8 @@ from engine.alignment.dense_flow.refine import edge_median, variational
 from engine.alignment.flow_fields import enlarge
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.image.filters import gaussian, normalised_grey
+from engine.image.filters import normalised_grey
+from engine.image.pyramids import pyramid, subsampled
 from engine.keywords import entry_point
 from engine.pixels import to_float
 from engine.progress import report
@@ -58,12 +59,10 @@ def flow_levels(first: Array, second: Array, *, smoothness: float = SMOOTHNESS) 
     """Every level behind `optical_flow`, the coarsest first."""
     if not 0.01 <= smoothness <= 100:
         raise InputError(f"A smoothness of {smoothness} cannot be used. Give one from 0.01 to 100.")
-    pyramid = [grey_pair(first, second)]
-    pixels = pyramid[0][0].size
-    while min(pyramid[-1][0].shape) >= 2 * _COARSEST_SIDE:
-        pyramid.append((_halved(pyramid[-1][0]), _halved(pyramid[-1][1])))
+    pairs = _pairs(*grey_pair(first, second), least_side=_COARSEST_SIDE)
+    pixels = pairs[0][0].size
     levels: list[FlowLevel] = []
-    for depth, (one, other) in reversed(list(enumerate(pyramid))):
+    for depth, (one, other) in reversed(list(enumerate(pairs))):
         flow = enlarge(levels[-1].flow, one.shape) if levels else np.zeros((*one.shape, 2), np.float32)
         flow = patch_flow(one, other, flow)
         flow = edge_median(one, other, flow)
@@ -79,12 +78,12 @@ def smooth_flow(first: Array, second: Array, smoothness: float, depth: int = 3) 
 
     For pictures that only resemble each other, such as two faces, where a patch would jump to a false match.
     """
-    if depth and min(first.shape) >= 2 * PATCH:
-        flow = enlarge(smooth_flow(_halved(first), _halved(second), smoothness, depth - 1), first.shape)
-    else:
-        flow = np.zeros((*first.shape, 2), np.float32)
-    for _ in range(_WARPS):
-        flow = variational(first, second, flow, smoothness)
+    pairs = _pairs(first, second, least_side=PATCH, most_levels=depth + 1)
+    flow = np.zeros((*pairs[-1][0].shape, 2), np.float32)
+    for index, (one, other) in enumerate(reversed(pairs)):
+        flow = enlarge(flow, one.shape) if index else flow
+        for _ in range(_WARPS):
+            flow = variational(one, other, flow, smoothness)
     return flow
 
 
@@ -108,5 +107,9 @@ def grey_pair(first: Array, second: Array) -> tuple[Array, Array]:
     return both[:height], both[height:]
 
 
-def _halved(image: Array) -> Array:
-    return np.ascontiguousarray(gaussian(image, 0.9)[::2, ::2])
+def _pairs(first: Array, second: Array, **limits: int) -> list[tuple[Array, Array]]:
+    """The two images' pyramids, level by level."""
+    ones, others = (
+        pyramid(image, lambda level: subsampled(level, 0.9), **limits) for image in (first, second)
+    )
+    return list(zip(ones, others, strict=True))
