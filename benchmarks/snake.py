@@ -15,7 +15,7 @@ from engine.deformable.contours import mask_of
 from engine.deformable.potential import ImageEnergy, Potential
 from engine.deformable.sampling import sample_posterior
 from engine.deformable.snake_model import Curve, Material
-from engine.deformable.snake_motion import NO_VOLCANO, NONE, advance
+from engine.deformable.snake_motion import Pulls, advance
 from engine.deformable.snakes import SnakeState, snake, step
 from engine.folders import data_folder
 from engine.metrics import dice
@@ -42,11 +42,11 @@ def step_time(count: int) -> float:
 def bare_step_time(count: int) -> float:
     """Forces and solve alone, with the matrix factored once, which is all that the peer's step does."""
     potential, curve = Potential(noisy_disc()), Curve(circle(RADIUS, count))
-    nodes = curve.nodes
-    run = partial(
-        advance, nodes, np.zeros_like(nodes), curve.marks, True, potential.levels[0], potential.far_corner,
-        Material().coefficients(), NONE, NO_VOLCANO, NONE, 200,
-    )  # fmt: skip
+    chain, coefficients = (
+        (curve.nodes, np.zeros_like(curve.nodes), curve.marks, True),
+        Material().coefficients(),
+    )
+    run = partial(advance, chain, potential.levels[0], potential.far_corner, coefficients, Pulls(), 200)
     run()  # compiles
     return best_time(run, 20)[0] / 200
 

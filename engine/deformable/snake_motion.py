@@ -8,6 +8,7 @@ Moves are measured in the level's blur, so that a snake strides on a coarse leve
 """
 
 import math
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -20,8 +21,18 @@ from engine.jit import inline, kernel
 # A spring also carries the nodes around the one it holds, over this share of the curve's length.
 _GRIP_WIDTH = 0.04
 _VOLCANO_FORCE = 3.0
-# For `advance`: no anchors or no load, and no volcano.
-NONE, NO_VOLCANO = np.empty(0, np.complex128), (0j, 0.0)
+
+# Plain tuples, since Numba is slower to dispatch on named ones and `advance` is called every few steps.
+Chain: TypeAlias = tuple[Array, Array, Array, bool]  # nodes, velocity, marks, and whether it is closed
+Coefficients: TypeAlias = tuple[float, float, float, float, float]  # from `Material.coefficients`
+
+
+class Pulls(NamedTuple):
+    """What acts on a snake besides the image. By default, nothing."""
+
+    anchors: Array = np.empty(0, np.complex128)  # one for each spring
+    volcano: tuple[complex, float] = (0j, 0.0)  # its centre and radius
+    load: Array = np.empty(0, np.complex128)  # (n,) a steady force on each node
 
 
 @kernel
@@ -85,23 +96,14 @@ def _carry(nodes: Array, marks: Array, closed: bool, anchors: Array) -> None:
 
 @kernel
 def advance(
-    nodes: Array,
-    velocity: Array,
-    marks: Array,
-    closed: bool,
-    level: Level,
-    far_corner: complex,
-    coefficients: tuple[float, float, float, float, float],
-    anchors: Array,
-    volcano: tuple[complex, float],
-    load: Array,
-    steps: int,
+    chain: Chain, level: Level, far_corner: complex, coefficients: Coefficients, pulls: Pulls, steps: int
 ) -> float:
     """Take `steps` steps in place with one factorisation, staying between 0 and `far_corner`.
 
-    `load` (n,) is a further, steady force on each node, or empty.
     Returns the speed across the curve in the last step, root mean square, in blurs per step.
     """
+    nodes, velocity, marks, closed = chain
+    anchors, volcano, load = pulls
     tension, rigidity, inertia, drag, balloon = coefficients
     field, cell, blur = level
     count = len(nodes)

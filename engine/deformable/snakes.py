@@ -11,7 +11,7 @@ from engine.arrays import Array
 from engine.deformable.contours import as_contour, mask_of
 from engine.deformable.potential import ImageEnergy, Potential
 from engine.deformable.snake_model import Curve, Material, as_points
-from engine.deformable.snake_motion import NO_VOLCANO, NONE, advance, energies
+from engine.deformable.snake_motion import Pulls, advance, energies
 from engine.deformable.snake_nodes import GRIP, measure, respaced, untangled
 from engine.errors import InputError
 from engine.keywords import entry_point
@@ -195,15 +195,15 @@ def _misfit(run: Evolution, material: Material) -> float:
 def _run(
     potential: Potential, start: tuple[Array, Array, Array], closed: bool, material: Material, level: int
 ) -> Evolution:
-    finest, coefficients = potential.levels[0], material.coefficients()
+    finest, coefficients, free = potential.levels[0], material.coefficients(), Pulls()
     nodes, velocity, marks = (array.copy() for array in start)
     records = [(nodes.copy(), marks, level)]
     reason, calm, on_level = StopReason.STILL_MOVING, 0, 0
     while len(records) < _MOST_RECORDS:
+        chain = (nodes, velocity, marks, closed)
         speed = advance(
-            nodes, velocity, marks, closed, potential.levels[level], potential.far_corner, coefficients,
-            NONE, NO_VOLCANO, NONE, _STEPS_PER_RECORD,
-        )  # fmt: skip
+            chain, potential.levels[level], potential.far_corner, coefficients, free, _STEPS_PER_RECORD
+        )
         if collapsed(nodes, closed, finest.blur):
             reason = StopReason.COLLAPSED
             break
@@ -255,14 +255,12 @@ def step(
         marks[held] |= GRIP << spring
     nodes, velocity, marks = respaced(nodes, velocity, marks, closed, blur)
     anchors = _within(potential, np.array([complex(*anchor) for _, anchor in springs], np.complex128))
-    cone = (complex(*volcano[0]), float(volcano[1])) if volcano else NO_VOLCANO
+    pulls = Pulls(anchors, (complex(*volcano[0]), float(volcano[1]))) if volcano else Pulls(anchors)
     coefficients = (material or Material()).coefficients()
     for done in range(0, steps, _STEPS_PER_TIDY):
         moved, speeds = nodes.copy(), velocity.copy()
-        advance(
-            moved, speeds, marks, closed, potential.levels[level], potential.far_corner, coefficients,
-            anchors, cone, NONE, min(_STEPS_PER_TIDY, steps - done),
-        )  # fmt: skip
+        chain, count = (moved, speeds, marks, closed), min(_STEPS_PER_TIDY, steps - done)
+        advance(chain, potential.levels[level], potential.far_corner, coefficients, pulls, count)
         if collapsed(moved, closed, blur):
             break
         nodes, velocity, marks = tidied(moved, speeds, marks, closed, blur)
@@ -309,12 +307,10 @@ def _first_level(
     potential: Potential, nodes: Array, marks: Array, closed: bool, material: Material
 ) -> int | None:
     """The coarsest level that leaves an object of this size its shape; None if it rests on an edge already."""
-    trial = nodes.copy()
-    coefficients = material.coefficients()
+    trial, coefficients = (nodes.copy(), np.zeros_like(nodes), marks, closed), material.coefficients()
     speed = advance(
-        trial, np.zeros_like(nodes), marks, closed, potential.levels[0], potential.far_corner, coefficients,
-        NONE, NO_VOLCANO, NONE, _STEPS_PER_RECORD,
-    )  # fmt: skip
+        trial, potential.levels[0], potential.far_corner, coefficients, Pulls(), _STEPS_PER_RECORD
+    )
     if speed * coefficients[3] < _RESTING and potential.values(as_points(nodes)).mean() < -0.05:
         return None
     length, area, _, _ = measure(nodes, closed)

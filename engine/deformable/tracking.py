@@ -10,7 +10,7 @@ from engine.arrays import Array
 from engine.deformable.banded import product
 from engine.deformable.potential import ImageEnergy, Potential
 from engine.deformable.snake_model import Curve, Material, as_points
-from engine.deformable.snake_motion import NO_VOLCANO, NONE, advance, energies, stiffness
+from engine.deformable.snake_motion import Pulls, advance, energies, stiffness
 from engine.deformable.snake_nodes import measure
 from engine.deformable.snakes import collapsed, placed, tidied
 from engine.errors import InputError
@@ -76,7 +76,8 @@ def _follow(potential: Potential, rest: Curve, previous: Array, material: Materi
     """One frame's motion, coarse to fine. Nodes are not resampled: each keeps its place in the rest shape."""
     closed, marks, shape, coefficients = bool(rest.closed), rest.marks, rest.nodes, material.coefficients()
     radius = measure(shape, closed)[0] / (2 * math.pi)
-    nodes, velocity = previous.copy(), np.zeros_like(previous)
+    nodes = previous.copy()
+    chain = (nodes, np.zeros_like(nodes), marks, closed)
     coarsest = sum(level.blur <= _COARSEST_BLUR * radius for level in potential.levels[1:])
     for level in potential.levels[coarsest::-1]:
         for _ in range(_ROUNDS_PER_LEVEL):
@@ -84,8 +85,5 @@ def _follow(potential: Potential, rest: Curve, previous: Array, material: Materi
             load = (strain - strain.mean()) * (memory / max(radius, 4 * level.blur))
             if closed:
                 load += product(stiffness(marks, closed, measure(nodes, closed)[0], *coefficients[:2]), shape)
-            advance(
-                nodes, velocity, marks, closed, level, potential.far_corner, coefficients,
-                NONE, NO_VOLCANO, load, _STEPS_PER_ROUND,
-            )  # fmt: skip
+            advance(chain, level, potential.far_corner, coefficients, Pulls(load=load), _STEPS_PER_ROUND)
     return previous if collapsed(nodes, closed, potential.levels[0].blur) else nodes
