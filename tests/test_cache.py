@@ -106,12 +106,12 @@ def test_the_arrays_of_older_source_are_removed(cache, builds_after_use):
         ("data/materials/__init__.py", True),
         ("data/materials/objects.py", True),
         ("data/materials/surfaces.py", True),
-        ("shape/asm.py", False),
+        ("shape/asm/model.py", False),
     ],
 )
 def test_a_material_s_model_goes_stale_with_the_source_behind_it(edited, matters, monkeypatch):
     engine, read = Path(fingerprint.__file__).parents[1], Path.read_bytes
     digest = fingerprint.fingerprint.__wrapped__
-    before = digest(engine / "appearance/material_models.py")
+    before = digest(engine / "data/materials/models.py")
     monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"#" * (path == engine / edited))
-    assert (digest(engine / "appearance/material_models.py") != before) == matters
+    assert (digest(engine / "data/materials/models.py") != before) == matters

@@ -158,11 +158,12 @@ class Intake(Generic[Data]):
         ids, shown = menu.ids, menu.held()
         self._desk.align()
         workspace.remove(ids)
-        for other in [other for other in self._desk.menus if other is menu or (ids and other.ids == ids)]:
+        showing = [other for other in self._desk.menus if other is menu or (ids and other.ids == ids)]
+        for other in showing:
             left = [each for each in other.sets() if each != ids and other.sources]
             other.switch_to(*((OWN, left[-1]) if left else (next(iter(other.sources), ""), ())))
         if shown:
-            self._offers = {f"Put back {described(shown)}": partial(self._put_back, ids)}
+            self._offers = {f"Put back {described(shown)}": partial(self._put_back, ids, showing)}
 
     def _add_refused(self, identity: str) -> None:
         self.add(self._still_here((identity,))[0].files)
@@ -176,7 +177,12 @@ class Intake(Generic[Data]):
             )
         return [here[at] for at in ids]
 
-    def _put_back(self, ids: Ids, instead_of: Ids = ()) -> None:
+    def _put_back(self, ids: Ids, menus: Sequence["SourceMenu[Any]"]) -> None:
+        self._desk.workspace.keep(self._still_here(ids))
+        for menu in menus:
+            menu.switch_to(OWN, ids)
+
+    def _put_member_back(self, ids: Ids, instead_of: Ids) -> None:
         self._desk.workspace.keep(self._still_here(ids), instead_of=instead_of)
         self._follow(instead_of, ids)
 
@@ -188,7 +194,7 @@ class Intake(Generic[Data]):
             workspace.put_aside([member])
             self._follow(old, new)
             workspace.drop([member.id])
-            self._offers = {f"Put back {member.name}": partial(self._put_back, old, new)}
+            self._offers = {f"Put back {member.name}": partial(self._put_member_back, old, new)}
 
     def _join(self, earlier: Items, files: Sequence[NamedFile], alone: Ids) -> None:
         self.add(files, earlier)
@@ -200,10 +206,9 @@ class Intake(Generic[Data]):
 
     def _follow(self, old: Ids, new: Ids) -> None:
         """Each menu that showed the set shows what it has become, with the same settings."""
-        for menu in [menu for menu in self._desk.menus if menu is self._menu or (old and menu.ids == old)]:
+        for menu in [menu for menu in self._desk.menus if menu is self._menu or menu.ids == old]:
             source, target = (menu.scope.owner_for(Subject(ids)) for ids in (old, new))
-            if old:
-                self._desk.workspace.ledger.copy(partial(_replaced, source, target))
+            self._desk.workspace.ledger.copy(partial(_replaced, source, target))
             menu.switch_to(OWN, new)
 
     def _show(self, own: Own[Data], ids: Ids) -> None:

@@ -22,7 +22,7 @@ from engine.formats.public_sets import registry
 from engine.formats.containers.files import NamedFile
 from engine.jit import kernel
 from morphoscope.sharing import store
-from morphoscope.sharing.scene_file import SavedScene
+from morphoscope.sharing.saved import SavedScene
 
 @kernel
 def double(number):
@@ -44,7 +44,7 @@ def die_half_way(event, arguments):
 
 WRITES = [
     lambda: cached_arrays("ramp", lambda: {"ramp": np.arange(1000)})["ramp"].sum() == 499500,
-    lambda: store.load(store.id_of(store.save(SavedScene("snakes", "v=1", ()), 1))).page == "snakes",
+    lambda: store.load(store.id_of(store.save(SavedScene("snakes", "v=1"), 1))).page == "snakes",
     install,
     lambda: double(21) == 42,
 ]

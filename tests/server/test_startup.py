@@ -9,6 +9,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from streamlit.proto.BackMsg_pb2 import BackMsg
@@ -58,7 +59,7 @@ def test_a_library_that_cannot_be_imported_is_logged_and_the_rest_still_are(monk
     (tmp_path / "broken_library.py").write_text("raise OSError('no such shared object')")
     (tmp_path / "sound_library.py").touch()
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(imports, "ROOT", tmp_path)
+    monkeypatch.setattr(imports, "PACKAGE", tmp_path / "morphoscope")
     monkeypatch.setattr(imports, "_IMPORTED_LATE", ("broken_library", "sound_library"))
     imports.import_everything()
     assert "Cannot import broken_library" in caplog.text and sys.modules.pop("sound_library")
@@ -79,7 +80,8 @@ def test_sockets_and_uploads_wait_for_the_imports_and_files_do_not(monkeypatch):
         imported.set()
         await requests
 
-    asyncio.run(visit())
+    with ThreadPoolExecutor(1) as thread:  # Playwright leaves a loop running in this one
+        thread.submit(asyncio.run, visit()).result()
     assert sorted(served) == ["GET", "PUT", "websocket"]
 
 
