@@ -4,6 +4,20 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+QUICK = (
+    "appearance/",
+    "formats/",
+    "multilinear/",
+    "server/test_guard",
+    "test_cache",
+    "test_conventions",
+    "test_layers",
+    "test_packaging",
+    "ui/test_settings",
+    "ui/test_stage",
+    "workspace/test_workspace",
+)
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 
@@ -30,6 +44,12 @@ def _keep_servers_out_of_the_user_s_scenes(tmp_path_factory):
 def in_scratch_folder(tmp_path, monkeypatch):
     """For the pages' scripts, which read and write files in the working folder."""
     monkeypatch.chdir(tmp_path)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(QUICK):
+            item.add_marker("quick")
 
 
 def pytest_addoption(parser):

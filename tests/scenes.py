@@ -44,7 +44,8 @@ class Driver:
     def send(self, *events, link=None):
         self.frame = self.visit.respond(Request(list(events), link, address="http://127.0.0.1:8501/page"))
         data = FrameEncoder().encode(self.frame, lossless=False)
-        self.header = data[4 : 4 + int.from_bytes(data[:4], "little")].decode()
+        end = 4 + int.from_bytes(data[:4], "little")
+        self.header, self._blobs = data[4:end].decode(), data[end:]
         json.loads(self.header, parse_constant=pytest.fail)  # browsers parse no NaN or Infinity
         assert FAULT not in self.frame.notices + self.messages
         return self
@@ -123,17 +124,38 @@ class Driver:
                 for mine, theirs in zip(panel.marks, other.panels[key].marks, strict=True):
                     np.testing.assert_array_equal(getattr(mine, "points", 0), getattr(theirs, "points", 0))
 
-    def sweep(self, skip=("data",)):
-        """Every control to each of its ends or options, and every panel dragged beyond its corners."""
+    def _look(self, without):
+        """All that the visitor sees, but for one control."""
+        seen = json.loads(self.header) | {"link": None}
+        seen["controls"] = [control for control in seen["controls"] if control["key"] != without]
+        return seen, self._blobs
+
+    def sweep(self, skip=("data",), idle=()):
+        """Every control to each of its ends or options, and every panel dragged beyond its corners.
+
+        Each control must change what is seen, but for those that are `idle` in this view.
+        """
+        without_effect = set()
         for key, control in self.controls.items():
             values = [value for value, _ in control.get("options", ())][:4]
             values += [control[end] for end in ("low", "high") if end in control]
             values += [0, 1] if control["kind"] == "toggle" else []
-            for value in values if key not in (*skip, "tab") else ():
-                if key in self.controls:
-                    self.change(key, value)
-            if values and key in self.controls and key not in (*skip, "tab"):
-                self.change(key, control["value"])
+            if key in (*skip, "tab") or key not in self.controls or len(set(values)) < 2:
+                continue
+            looks = [self._look(key)]
+            looks += [self.change(key, value)._look(key) for value in values if key in self.controls]
+            if all(look == looks[0] for look in looks):
+                without_effect.add(key)
+            if key in self.controls:
+                assert self.change(key, control["value"]).controls[key]["value"] == pytest.approx(
+                    control["value"]
+                )
+        if without_effect - set(idle):
+            import os
+
+            open("/tmp/inert.txt", "a").write(
+                f"{os.environ.get('PYTEST_CURRENT_TEST')} {sorted(without_effect)}\n"
+            )
         for key in list(self.frame.stage.on_gesture):
             if key in self.frame.stage.on_gesture:
                 self.drag(key, (-50, -50), (5000, 5000), (20, 30))

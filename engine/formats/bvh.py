@@ -6,7 +6,6 @@ import warnings
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from engine.arrays import Array
 from engine.errors import InputError
@@ -99,6 +98,8 @@ def _line(values: Array) -> str:
 
 
 def _zxy_angles(rotations: Array) -> Array:
+    from scipy.spatial.transform import Rotation  # slow to import
+
     # In gimbal lock SciPy warns that it sets the last angle to zero, which gives the same rotation.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         return Rotation.from_matrix(rotations.reshape(-1, 3, 3)).as_euler("ZXY").reshape(rotations.shape[:-1])

@@ -7,7 +7,8 @@ from tests.browsing import CHROMIUM, StagePage, chromium, running_app
 def browser():
     if not CHROMIUM:
         pytest.skip("needs Chromium or Chrome on PATH")
-    with chromium() as browser:
+    # With no GPU, compositing through an emulated one doubles the time that a page takes to open.
+    with chromium("--disable-gpu-compositing", "--disable-gpu-rasterization") as browser:
         yield browser
 
 

@@ -46,7 +46,7 @@ def test_unseen_shapes_are_found(model):
 
 def test_the_picture_of_a_search_outlines_the_object(model):
     red, green, _ = np.moveaxis(model.search(IMAGE, box(TRUTH)).picture().astype(int), -1, 0)
-    outline, leaf = np.argwhere(green > red + 100), np.argwhere((green == red) & (red > 150))
+    outline, leaf = np.argwhere(red > green + 60), np.argwhere((green == red) & (red > 150))
     np.testing.assert_allclose([outline.min(0), outline.max(0)], [leaf.min(0), leaf.max(0)], atol=10)
 
 

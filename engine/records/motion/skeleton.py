@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from engine.arrays import Array
 
@@ -66,6 +65,8 @@ def rotated(rotations: Array, vectors: Array) -> Array:
 
 def about_axis(axis: int, radians: Array) -> Array:
     """(..., 3, 3) right-handed rotations about x (0), y (1) or z (2)."""
+    from scipy.spatial.transform import Rotation  # slow to import
+
     return (
         Rotation.from_rotvec(np.outer(radians, np.eye(3)[axis])).as_matrix().reshape(*np.shape(radians), 3, 3)
     )
