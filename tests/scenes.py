@@ -150,12 +150,7 @@ class Driver:
                 assert self.change(key, control["value"]).controls[key]["value"] == pytest.approx(
                     control["value"]
                 )
-        if without_effect - set(idle):
-            import os
-
-            open("/tmp/inert.txt", "a").write(
-                f"{os.environ.get('PYTEST_CURRENT_TEST')} {sorted(without_effect)}\n"
-            )
+        assert without_effect <= set(idle)
         for key in list(self.frame.stage.on_gesture):
             if key in self.frame.stage.on_gesture:
                 self.drag(key, (-50, -50), (5000, 5000), (20, 30))

@@ -106,7 +106,10 @@ def test_a_damaged_drawing_is_named(text):
 )
 def test_every_control_works_and_the_link_restores_the_result(scene, link):
     driver = Driver(scene, link)
-    driver.sweep(skip=driver.controls if "tool" in link else ("data", "video", "compared"))
+    driver.sweep(
+        skip=driver.controls if "tool" in link else ("data", "video", "compared"),
+        idle=["flow.merge", "compare.merge"],
+    )
     if driver.frame.stage.animating:
         driver.press("play")
     assert not driver.messages and driver.frame.stage.hint

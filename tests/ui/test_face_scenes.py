@@ -58,7 +58,7 @@ def packed(photos):
 
 @pytest.mark.parametrize(("scene", "tab"), TABS)
 def test_every_control_works_and_the_link_restores_the_result(scene, tab):
-    driver = Driver(scene, f"tab={tab}").sweep(skip=("data", "left-out.light"))
+    driver = Driver(scene, f"tab={tab}").sweep(skip=("data", "left-out.light"), idle=["error"])
     assert not driver.messages and driver.frame.stage.hint and "Synthetic" in driver.frame.stage.credit
     driver.assert_link_restores()
 
@@ -76,7 +76,9 @@ def test_every_control_works_and_the_link_restores_the_result(scene, tab):
 )
 def test_awkward_own_sets_work_and_their_names_stay_out_of_the_link(scene, tab, photos):
     driver = Driver(scene)
-    driver.upload("data", packed(photos)).change("tab", tab).sweep()
+    driver.upload("data", packed(photos)).change("tab", tab).sweep(
+        idle=["error", "person", "blend", "left-out.factor2"]
+    )
     assert "data=own" in driver.frame.link and not re.search("Ann|secret", driver.frame.link)
 
 

@@ -92,8 +92,16 @@ def test_nothing_keeps_a_visitor_s_frames_after_they_leave():
 
 
 def test_tiny_blank_images_work_in_both_tabs():
-    driver = own([NamedFile(f"{name}.png", encode_png(np.zeros((9, 12)))) for name in "ab"]).sweep()
-    assert driver.change("tab", "window").sweep().press("Edge").panels["equations"].caption.endswith("flat")
+    driver = own([NamedFile(f"{name}.png", encode_png(np.zeros((9, 12)))) for name in "ab"]).sweep(
+        idle=["smoothness"]
+    )
+    assert (
+        driver.change("tab", "window")
+        .sweep(idle=["helped"])
+        .press("Edge")
+        .panels["equations"]
+        .caption.endswith("flat")
+    )
 
 
 def test_a_second_picture_can_follow_the_first():

@@ -52,7 +52,7 @@ def test_every_control_works_on_own_photos_with_a_gap(tab, levels, monkeypatch):
     )
     photos = own_set(levels)
     photos.present.flat[-1] = False
-    driver = with_photos(photos, tab).sweep()
+    driver = with_photos(photos, tab).sweep(idle=["components", "independent", "left-out", "method"])
     assert not driver.messages
     assert not driver.frame.notices
 

@@ -29,7 +29,7 @@ def with_file(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("data", ["steps", "few"])
 def test_every_control_and_the_link(data):
-    driver = Driver(SurfaceScene, f"data={data}").sweep()
+    driver = Driver(SurfaceScene, f"data={data}").sweep(idle=["least"] * (data == "few"))
     driver.assert_link_restores()
     assert_script_gives_the_surface(driver.change("plate", 0.4).change("rigidity", 1))
     assert_script_gives_the_surface(driver.change("step", 2))

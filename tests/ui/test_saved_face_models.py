@@ -34,7 +34,7 @@ def opened(scene, data=None):
     ],
 )
 def test_every_control_and_script_works_and_no_drawing_is_called_a_photo(scene, tab):
-    driver = opened(scene).change("tab", tab).sweep()
+    driver = opened(scene).change("tab", tab).sweep(idle=["error"])
     assert "data=own" in driver.frame.link and driver.panels and not driver.messages
     titles = [panel.title for key, panel in driver.panels.items() if key != "photo"]
     assert not any(title.startswith(("Original", "Photo")) for title in titles)

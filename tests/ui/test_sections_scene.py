@@ -50,7 +50,7 @@ def test_a_cell_is_clicked_branched_ended_and_undone(tmp_path, monkeypatch):
 def test_masks_traced_on_the_registered_stack_fit_the_sections_as_given(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     phantom = dendrite_phantom(shifted=True)
-    driver = with_own(phantom.sections[:5], tmp_path).change("tab", "register").sweep()
+    driver = with_own(phantom.sections[:5], tmp_path).change("tab", "register").sweep(idle=["registered"])
     before, _, after = (float(panel.caption.split()[3]) for panel in driver.panels.values())
     assert after < 0.8 * before
     assert round(driver.run_script()["result"].errors[2], 1) == after
