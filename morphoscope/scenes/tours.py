@@ -42,7 +42,7 @@ class ToursScene:
 
     def _receive(self, file: NamedFile) -> None:
         text = Tour.from_file(file).to_text()
-        self._settings.keep_only()
+        self._settings.forget(*self._settings.all())
         self._settings["tour"], self._settings["stops"] = _GIVEN, text
 
     def draw(self, stage: Stage) -> None:

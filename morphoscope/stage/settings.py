@@ -102,9 +102,6 @@ class Settings:
     def forget_under(self, prefix: str) -> None:
         self.forget(*[key for key in self._texts if key.startswith(prefix)])
 
-    def keep_only(self, *keys: str) -> None:
-        self.forget(*(self._texts.keys() - set(keys)))
-
     def option(self, key: str, default: str, options: Collection[str]) -> str:
         return self.read(key, default, lambda text: text if text in options else None)
 

@@ -40,7 +40,6 @@ class Own(Generic[Data]):
     most: int = 1_000  # items in a set
     adds: bool = True  # whether a set may grow, where its kind allows
     added: Callable[[int], object] | None = None  # given the place of the first new member, so as to show it
-    button: str = ""  # its own, where the files do not say which kind they are
     camera: bool = False
     dropped: bool = True  # whether files that are dropped on the stage may be for it
     mendable: bool = (
@@ -92,9 +91,6 @@ class Intake(Generic[Data]):
             actions["Add…"] = Chooser(ADD + key, several=True, tip=f"Add files to {described(shown)}")
         if shown or self._menu.ids:
             actions["Remove"] = self.remove
-        for own in self.own:
-            if own.button:
-                actions[own.button] = Chooser(f"{key}:{own.kind.name}", several=True, tip=own.kind.help)
         if actions:
             stage.buttons(label, actions, key=f"{key}.files")
         if self._offers:

@@ -12,20 +12,14 @@ from morphoscope.workspace.items import Grouping
 
 
 def route(desk: Desk, slot: str, files: Sequence[NamedFile]) -> None:
-    """`slot` is a menu's key, perhaps with `ADD` before it or `:` and a kind after it; dropped files have none."""
-    key, _, kind = slot.removeprefix(ADD).partition(":")
+    """`slot` is a menu's key, perhaps with `ADD` before it; dropped files have none."""
+    key = slot.removeprefix(ADD)
     menus = [*desk.in_use, *(menu for menu in desk.menus if menu not in desk.in_use)]
     named = [menu.intake for menu in menus if menu.key == key]
     if named and slot.startswith(ADD):
         return named[0].add(files)
     everywhere = [(menu.intake, own) for menu in menus for own in menu.intake.own]
-    if slot:
-        asked = [(intake, own) for intake, own in everywhere if intake in named]
-        takers = [
-            (intake, own) for intake, own in asked if (own.kind.name == kind if kind else not own.button)
-        ]
-    else:
-        takers = [(intake, own) for intake, own in everywhere if own.dropped and not own.button]
+    takers = [(intake, own) for intake, own in everywhere if (intake in named if slot else own.dropped)]
     if not takers:
         raise InputError(
             f'This page takes no files for "{slot[:40]}".' if slot else "This page takes no files."
