@@ -16,13 +16,12 @@ from morphoscope.locations import ASSETS, PLOTLY, ROOT
 from morphoscope.stage.detail import Originals
 from morphoscope.stage.frame import Frame
 from morphoscope.stage.kept import Kept
-from morphoscope.stage.panels import Panel, Picture, Plane, Space
+from morphoscope.stage.onlooking import for_onlookers
 from morphoscope.stage.playback import Playback
 from morphoscope.stage.stage import Stage
 from morphoscope.stage.view import View
-from morphoscope.stage.wire import FrameEncoder
+from morphoscope.stage.wire import FrameEncoder, packed
 from morphoscope.tours.tour import MOST_STOPS
-from morphoscope.workspace.sources import OWN_CREDIT
 
 _FRAMES = {"player": 120, "slider": 40}
 _PAGE = """<!doctype html>
@@ -55,13 +54,7 @@ def record_replay(view: View, kept: Kept) -> bytes:
         stage = Stage(view.settings, pace, moving, presenting=True, recording=True, kept=kept, heading=title)
         view.draw(stage)
         stage.drop_diagnostics()
-        shown = replace(stage, controls=_leading(stage), exports={}, keys={}, hint="", animating=False)
-        shown.rows = [replace(row, panels=[*map(_untouchable, row.panels)]) for row in stage.rows]
-        shown.credit = stage.credit.replace(OWN_CREDIT, "The sender's own data.")
-        # What the sender has zoomed out of sight, such as a patient's name, must not be in the file.
-        shown.sights = stage.sights | {
-            each.key: stage.sights[each.key].alone() for each in stage.panels if isinstance(each, Picture)
-        }
+        shown = replace(for_onlookers(stage, _leading(stage)), animating=False)
         encoder.forget()
         frame = Frame(shown, originals=originals.needed_by(stage))
         frames.append(encoder.describe(frame, lossless=not moving))
@@ -84,7 +77,7 @@ def record_replay(view: View, kept: Kept) -> bytes:
         modules=json.dumps({"imports": _modules()}),
         plotly=f'<script src="{_script_address(PLOTLY.read_bytes())}"></script>' * solid,
         rate=pace.rate,
-        frames=base64.b64encode(encoder.packed(frames)).decode(),
+        frames=base64.b64encode(packed(frames)).decode(),
     ).encode()
 
 
@@ -97,14 +90,6 @@ def _values(control: dict[str, Any], most: int) -> list[float]:
     low, step = control["low"], control["step"]
     steps = np.unique(np.linspace(0, (control["high"] - low) / step, most).round())
     return [value for value in np.minimum(low + steps * step, control["high"]) if value != control["value"]]
-
-
-def _untouchable(panel: Panel) -> Panel:
-    if isinstance(panel, Space):
-        return replace(panel, on_reset=None)
-    if isinstance(panel, Picture):
-        panel = replace(panel, on_scroll=None, on_reset=None)
-    return replace(panel, on_gesture=None) if isinstance(panel, Plane) else panel
 
 
 def _modules() -> dict[str, str]:

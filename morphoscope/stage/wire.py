@@ -3,6 +3,7 @@
 import io
 import json
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
@@ -38,7 +39,7 @@ _MOST_LOSSLESS = 1_200_000  # pixels of a rendering; a larger one rests as a fin
 
 
 @dataclass(frozen=True)
-class _Sent:
+class Sent:
     source: Array
     part: Part | None  # of the source; None for a rendering
     pixels: Array
@@ -46,32 +47,67 @@ class _Sent:
     lossless: bool
 
 
+def packed(header: object) -> bytes:
+    """Equal images and arrays travel once."""
+    blobs: dict[bytes, tuple[int, int]] = {}  # with the start and stop of each
+    size = 0
+
+    def attach(blob: bytes) -> tuple[int, int]:
+        nonlocal size
+        if blob not in blobs:
+            blobs[blob] = (size, size := size + len(blob))
+        return blobs[blob]
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, bytes):
+            return {"$bytes": attach(value)}
+        if isinstance(value, np.ndarray):
+            return {"$floats": attach(value.astype("<f4").tobytes())}
+        return _for_the_browser(value) if is_dataclass(value) else value.item()  # a NumPy scalar
+
+    text = json.dumps(header, default=plain, separators=(",", ":")).encode()
+    return b"".join([struct.pack("<I", len(text)), text, *blobs])
+
+
+def _for_the_browser(value: Any) -> dict[str, Any]:
+    kept = {
+        field.name: getattr(value, field.name) for field in fields(value) if field.name not in _SERVER_ONLY
+    }
+    return {"kind": type(value).__name__.lower(), **kept}
+
+
+def _encoded(sent: Sent) -> bytes:
+    image, buffer = Image.fromarray(sent.pixels), io.BytesIO()
+    if not sent.lossless:
+        image.save(buffer, "JPEG", quality=90)
+    elif sent.part or image.width * image.height <= _MOST_LOSSLESS:
+        image.save(buffer, "PNG", compress_level=1)
+    else:
+        image.save(buffer, "JPEG", quality=96, subsampling=0)
+    return buffer.getvalue()
+
+
 class FrameEncoder:
     """Remembers what one browser shows, to send only the images that changed."""
 
-    def __init__(self) -> None:
-        self._sent: dict[str, _Sent] = {}
-        self._blobs: dict[bytes, tuple[int, int]] = {}  # each travels once, with its start and stop
-        self._size = 0
+    def __init__(self, image_of: Callable[[Sent], object] = _encoded) -> None:
+        """`image_of` gives what a panel holds for a new image."""
+        self._image_of = image_of
+        self._sent: dict[str, Sent] = {}
         self._terms: dict[str, str] | None = TERMS  # until they have been sent
 
     def encode(self, frame: Frame, *, lossless: bool) -> bytes:
-        data = self.packed(self.describe(frame, lossless=lossless))
+        data = packed(self.describe(frame, lossless=lossless))
         if len(data) - sum(len(content) for _, content in frame.files) <= MAX_FRAME_BYTES:
             return data
         self.forget()
         refusal = Row([Message(key="problem", paragraphs=[_TOO_LARGE])], 1, False)
         stage = replace(frame.stage, rows=[refusal], animating=False)
-        return self.packed(self.describe(replace(frame, stage=stage), lossless=False))
+        return packed(self.describe(replace(frame, stage=stage), lossless=False))
 
     def forget(self) -> None:
         """The next frame will hold all its images."""
         self._sent = {}
-
-    def packed(self, header: object) -> bytes:
-        text = json.dumps(header, default=self._plain, separators=(",", ":")).encode()
-        blobs, self._blobs, self._size = self._blobs, {}, 0
-        return b"".join([struct.pack("<I", len(text)), text, *blobs])
 
     def describe(self, frame: Frame, *, lossless: bool) -> dict[str, Any]:
         stage, before, self._sent = frame.stage, self._sent, {}
@@ -106,8 +142,8 @@ class FrameEncoder:
             "dialog": frame.dialog and {"heading": frame.dialog.heading, "controls": frame.dialog.controls},
         }
 
-    def _panel(self, panel: Panel, frame: Frame, before: dict[str, _Sent], lossless: bool) -> dict[str, Any]:
-        described = self._plain(panel) | {"handled": bool(getattr(panel, "on_gesture", None))}
+    def _panel(self, panel: Panel, frame: Frame, before: dict[str, Sent], lossless: bool) -> dict[str, Any]:
+        described = _for_the_browser(panel) | {"handled": bool(getattr(panel, "on_gesture", None))}
         if sight := frame.stage.sights.get(panel.key):
             described["sight"] = {
                 name: getattr(sight, name) for name in ("setting", "look", "zooms", "fills")
@@ -125,7 +161,7 @@ class FrameEncoder:
                 "x_range": (sight.home.left, sight.home.right),
                 "y_range": (sight.home.bottom, sight.home.top),
                 "covers": (sent.covers.left, sent.covers.top, sent.covers.right, sent.covers.bottom),
-                "image": _encoded(sent) if is_new else None,
+                "image": self._image_of(sent) if is_new else None,
                 "rendered": not sent.part,
                 "sharpens": not sent.part or sent.part.step > 1 or sight.look.zoom > 1,
                 "marks": panel.marks_for(sight.crop),
@@ -137,31 +173,10 @@ class FrameEncoder:
             described["turned"] = bool(panel.on_reset)
         return described
 
-    def _plain(self, value: Any) -> Any:
-        """What JSON holds in place of `value`."""
-        if isinstance(value, bytes):
-            return {"$bytes": self._attach(value)}
-        if isinstance(value, np.ndarray):
-            return {"$floats": self._attach(value.astype("<f4").tobytes())}
-        if is_dataclass(value):
-            kept = {
-                field.name: getattr(value, field.name)
-                for field in fields(value)
-                if field.name not in _SERVER_ONLY
-            }
-            return {"kind": type(value).__name__.lower(), **kept}
-        return value.item()  # a NumPy scalar
-
-    def _attach(self, blob: bytes) -> tuple[int, int]:
-        if blob not in self._blobs:
-            self._blobs[blob] = (self._size, self._size + len(blob))
-            self._size += len(blob)
-        return self._blobs[blob]
-
 
 def _to_send(
-    picture: Picture, sight: Sight, source: Array, before: _Sent | None, lossless: bool
-) -> tuple[_Sent, bool]:
+    picture: Picture, sight: Sight, source: Array, before: Sent | None, lossless: bool
+) -> tuple[Sent, bool]:
     """What the browser should have, and whether it has not."""
     good = before if before and (before.lossless or not lossless) else None
     if picture.sight:
@@ -173,16 +188,5 @@ def _to_send(
             return good, False
         pixels, covers = part.of(source), part.crop.in_copy(source.shape, picture.shape)
     if good and (good.pixels is pixels or np.array_equal(good.pixels, pixels)):
-        return _Sent(source, part, pixels, covers, good.lossless), False
-    return _Sent(source, part, pixels, covers, lossless), True
-
-
-def _encoded(sent: _Sent) -> bytes:
-    image, buffer = Image.fromarray(sent.pixels), io.BytesIO()
-    if not sent.lossless:
-        image.save(buffer, "JPEG", quality=90)
-    elif sent.part or image.width * image.height <= _MOST_LOSSLESS:
-        image.save(buffer, "PNG", compress_level=1)
-    else:
-        image.save(buffer, "JPEG", quality=96, subsampling=0)
-    return buffer.getvalue()
+        return Sent(source, part, pixels, covers, good.lossless), False
+    return Sent(source, part, pixels, covers, lossless), True
