@@ -38,7 +38,7 @@ export function plane({ key, kind }, connection) {
   const [labels, ticks, value, bar] = [element("div"), element("div"), element("span", "value"), element("span", "scale")];
   const glass = kind === "picture" ? [element("div", "glass", canvas, bar)] : [];
   const area = element("div", "area", ...glass, ticks, marks, labels, value);
-  let [shown, look, due] = [null, null, null];
+  let [shown, look, due, painted] = [null, null, null, null];
   let [width, height] = [1, 1]; // of the area, kept since asking for them makes the browser lay out the page
 
   // How much wider and higher than the picture the area is, where that has a shape of its own.
@@ -138,6 +138,20 @@ export function plane({ key, kind }, connection) {
   }
   const drawSoon = () => (due ??= requestAnimationFrame(draw));
 
+  // Each layer is a bitmap with its weight in the mean.
+  function paint(layers) {
+    if (layers.length === 1 && layers[0][0] === painted) return;
+    painted = layers.length === 1 ? layers[0][0] : null;
+    const { width, height } = layers[0][0];
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    const context = canvas.getContext("2d", { alpha: false });
+    let total = 0;
+    for (const [bitmap, weight] of layers) {
+      context.globalAlpha = weight / (total += weight);
+      context.drawImage(bitmap, 0, 0, width, height);
+    }
+  }
+
   function update(panel, figure) {
     shown = panel;
     if (look?.setting !== panel.sight?.setting) {
@@ -145,12 +159,8 @@ export function plane({ key, kind }, connection) {
       look = panel.sight && joinLook(panel.sight.setting, connection, drawSoon);
     }
     look?.hear(panel.sight);
-    if (panel.image) {
-      const { width, height } = panel.image;
-      if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-      canvas.getContext("2d", { alpha: false }).drawImage(panel.image, 0, 0);
-      panel.image.close();
-    }
+    if (panel.image || panel.layers) paint(panel.layers ?? [[panel.image, 1]]);
+    panel.image?.close();
     const longest = Math.max(0, ...panel.y_ticks.map(([, text]) => text.length));
     whenChanged(area, [longest, panel.x_ticks.length, shape(), panel.handled, panel.title, panel.sight?.fills], () => {
       figure.style.setProperty("--left", `${longest ? 0.6 + 0.42 * longest : 0}em`);

@@ -15,8 +15,6 @@ function loadPlotly() {
 function layout(panel, style, resets) {
   const part = (index) => Object.fromEntries([..."xyz"].map((axis, offset) => [axis, panel.camera[3 * index + offset]]));
   const axis = (text) => ({
-    visible: Boolean(text),
-    range: text ? undefined : [-0.5, 0.5],
     title: { text },
     showticklabels: false,
     showspikes: false,
@@ -35,10 +33,9 @@ function layout(panel, style, resets) {
   };
 }
 
-// Colours arrive as one flat array for a mesh, and as the name of a role for a mark.
+// A colour arrives as the name of a role.
 function coloured(trace, plot) {
-  const { vertexcolor: flat, meta: role } = trace;
-  if (flat) trace.vertexcolor = Array.from({ length: flat.length / 3 }, (_, at) => [...flat.subarray(3 * at, 3 * at + 3)]);
+  const role = trace.meta;
   if (role) {
     const sample = plot.appendChild(element("span", role));
     (trace.marker ?? trace.line).color = getComputedStyle(sample).color;
@@ -68,7 +65,6 @@ export function space({ key }, connection) {
 
   async function update(panel) {
     latest = panel;
-    root.classList.toggle("dark", !panel.axes.length);
     home.hidden = !panel.turned;
     await loadPlotly();
     // Plotly takes the page for a while, so the rest of the frame is shown first, and stale frames are skipped.

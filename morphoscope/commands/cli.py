@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import shlex
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -73,6 +74,18 @@ def _parser() -> argparse.ArgumentParser:
     batching.add_argument(
         "--same-start", action="store_true", help="use the view's clicks and drawings on every input"
     )
+    publishing = commands.add_parser("publish", help="record tours and views as a site for any web host")
+    publishing.add_argument(
+        "out", metavar="OUT", type=Path, help="a new folder, or one that was published before"
+    )
+    for option, given, what in ("--tour", "NAME|FILE", "tour"), ("--view", "LINK|FILE", "view"):
+        publishing.add_argument(
+            option, action="append", default=[], metavar=given, help=f"only this {what}; may be repeated"
+        )
+    publishing.add_argument("--size", type=_megabytes, metavar="MB", help="for each view; default: 4")
+    publishing.add_argument(
+        "--live", default="", metavar="URL", help="a running Morphoscope, for the pages to link to"
+    )
     for command, run in [
         (parser, _serve),
         (installing, _install_one),
@@ -80,6 +93,7 @@ def _parser() -> argparse.ArgumentParser:
         (compressing, _compress),
         (stored, _scenes),
         (batching, _batch),
+        (publishing, _publish),
     ]:
         command.set_defaults(run=run)
     return parser
@@ -98,6 +112,12 @@ def _base_path(text: str) -> str:
     if re.fullmatch(r"[\w./~-]*", text, re.ASCII):
         return text.strip("/")
     raise argparse.ArgumentTypeError("give only the path, such as /morphoscope")
+
+
+def _megabytes(text: str) -> float:
+    if re.fullmatch(r"\d*\.?\d+", text, re.ASCII) and 0.3 <= float(text) <= 100:
+        return float(text)
+    raise argparse.ArgumentTypeError("give a number from 0.3 to 100")
 
 
 def _print_progress(task: str, fraction: float) -> None:
@@ -139,6 +159,15 @@ def _prepare(arguments: Namespace) -> None:
     if failures:
         raise InputError("\n".join(["The pages are ready, but not every set is.", *failures]))
     print("Ready. No page needs the network now.")
+
+
+def _publish(arguments: Namespace) -> None:
+    from morphoscope.commands.publish import publish
+
+    print("Recording. A view takes up to half a minute.", flush=True)
+    size = publish(arguments.out, arguments.tour, arguments.view, size=arguments.size, live=arguments.live)
+    serving = f"python -m http.server --bind 127.0.0.1 -d {shlex.quote(str(arguments.out))}"
+    print(f"Wrote {size / 1e6:.1f} MB. To look at it: {serving}")
 
 
 def _scenes(arguments: Namespace) -> None:

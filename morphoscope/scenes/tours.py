@@ -1,6 +1,7 @@
 """The tours scene: slides and other pages' views, one after another on one stage."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -75,9 +76,19 @@ class ToursScene:
         self._cargo.read(tour)
         if shown:
             self._draw_stepping(stage, stops, index)
-            stage.lead(*(["stop"] if stage.recording else leads))  # a replay runs through the stops
+            stage.lead(*leads)
         if not stage.presenting:
             self._draw_desk(stage, name, tour, index, shown)
+
+    def as_shown(self, kept: Kept) -> tuple[Tour, int]:
+        """The chosen tour, with what has been done to the stop on screen, and that stop's index."""
+        tour = self._tour(self._chosen(kept)[0], kept)
+        index = self._settings.integer("stop", 0, 0, max(len(tour.stops) - 1, 0))
+        changed = self._settings.texts("view").get("view")
+        stops = list(tour.stops)
+        if changed and stops and not stops[index].real:
+            stops[index] = replace(stops[index], link=changed, play=False, sweep=None)
+        return replace(tour, stops=tuple(stops)), index
 
     def _draw_desk(self, stage: Stage, name: str, tour: Tour, index: int, shown: Stop | None) -> None:
         """All that an audience does not see."""
@@ -139,9 +150,6 @@ class ToursScene:
 
     def _draw_stepping(self, stage: Stage, stops: tuple[Stop, ...], index: int) -> None:
         last = len(stops) - 1
-        if stage.recording:
-            stage.count("stop", "Stop", 0, 0, last, text=lambda at: f"{at + 1} of {last + 1}")
-            return
 
         def step(by: int) -> None:
             self._settings["stop"] = min(max(self._settings.integer("stop", 0, 0, last) + by, 0), last)

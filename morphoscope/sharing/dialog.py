@@ -11,10 +11,11 @@ from engine.formats.containers.files import NamedFile
 from morphoscope.contents import PAGES, TOURS
 from morphoscope.sharing.embedding import iframe
 from morphoscope.sharing.reach import reachable
-from morphoscope.sharing.replay import record_replay
+from morphoscope.sharing.recorded import Recordings
 from morphoscope.sharing.saved import SavedScene, taken_from, ticked
 from morphoscope.sharing.scene_file import SUFFIX, write_scene
 from morphoscope.sharing.storing import Storing
+from morphoscope.stage.controls import Chooser
 from morphoscope.stage.kept import Kept
 from morphoscope.stage.settings import Settings, link_of
 from morphoscope.stage.stage import Stage
@@ -33,7 +34,7 @@ class ShareDialog:
     def __init__(self, view: View, kept: Kept) -> None:
         self.address = ""
         self._view, self._kept, self._desk = view, kept, view.desk
-        self._storing = Storing(view, kept)
+        self._storing, self._recordings = Storing(view, kept), Recordings(view.page, kept)
         self._choices: Settings | None = None
         self._qr_code, self._reachable = lru_cache(1)(_qr_code), lru_cache(1)(reachable)
         self._script_without = lru_cache(1)(self._script_of_the_rest)
@@ -67,22 +68,13 @@ class ShareDialog:
         self._draw_ticks(stage)
         if self._desk.read or is_long or "stored=" in whole:
             self._storing.draw_offer(stage, self._saved, self._wants_originals, is_needed=is_long)
-        page = self._view.page
         self._draw_embedding(stage, plain)
+        self._recordings.draw(stage, shown, lambda: self._copy(self._saved()))
         stage.buttons(
-            "As a file",
-            {
-                "Scene file": self._scene_file,
-                "HTML replay": lambda: NamedFile(
-                    f"{page}.html", record_replay(self._copy(self._saved()), self._kept)
-                ),
-            },
+            "A scene file opens in any Morphoscope, and holds what is ticked",
+            {"Scene file": self._scene_file, "Open a scene file…": Chooser(SCENE_SLOT)},
+            key="As a file",
         )
-        stage.note(
-            "A scene file opens in any Morphoscope, and holds what is ticked. A replay opens in a browser with "
-            "no server, and holds only what the stage shows of it."
-        )
-        stage.upload_button(SCENE_SLOT, "Open a scene file…")
         if script := shown.script if withheld.isdisjoint(self._desk.read) else self._script_without(withheld):
             stage.copyable("share.script", "Copy as Python", script(), code=True)
         self._storing.draw_owned(stage)
@@ -104,7 +96,7 @@ class ShareDialog:
         if not items:
             return
         stage.note(
-            "A stored scene, a scene file or a replay holds what is ticked here, as pixels and geometry under "
+            "A stored scene, a scene file or a recording holds what is ticked here, as pixels and geometry under "
             "neutral names. A face, or text that is part of a picture, can still be seen."
         )
         with stage.placed("side" if len(items) <= _TICKS_IN_SIGHT else f"{len(items):,} items"):

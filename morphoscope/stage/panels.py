@@ -161,11 +161,11 @@ class Sheet(Panel):
 
 @dataclass(frozen=True, kw_only=True)
 class Space(Panel):
-    """Plotly 3D traces, whose arrays travel as float32. The camera is the setting named `key`."""
+    """A 3D chart of Plotly traces, whose arrays travel as float32. The camera is the setting named `key`."""
 
     traces: Sequence[dict[str, Any]]
     camera: Sequence[float]  # eye, centre and up
-    axes: Sequence[str] = ()  # with none, the traces lie in the unit cube about zero, on a dark ground
+    axes: Sequence[str]
     on_reset: Callable[[], object] | None = None  # while it is turned
 
 

@@ -79,14 +79,19 @@ class Settings:
         self._implied.discard(key)
 
     @contextmanager
-    def trying(self, key: str, value: Storable) -> Iterator[None]:
-        """Afterwards all is as it was, whatever was drawn meanwhile."""
+    def put_back(self) -> Iterator[None]:
+        """Afterwards all is as it was, whatever was set or drawn meanwhile."""
         before = dict(self._texts), set(self._from_link), set(self._implied)
-        self[key] = value
         try:
             yield
         finally:
             self._texts, self._from_link, self._implied = before
+
+    @contextmanager
+    def trying(self, key: str, value: Storable) -> Iterator[None]:
+        with self.put_back():
+            self[key] = value
+            yield
 
     def __bool__(self) -> bool:
         return bool(self._texts)

@@ -56,6 +56,15 @@ class Film:
 
 
 @dataclass(frozen=True)
+class Turning:
+    """A camera that goes round its subject, for a recording to take along. Angles are azimuth and elevation."""
+
+    key: str
+    angles: tuple[float, float]
+    turn_to: Callable[[tuple[float, float]], object]
+
+
+@dataclass(frozen=True)
 class Destination:
     """What a button's action gives to send the browser to another page."""
 
@@ -72,7 +81,7 @@ class Stage(Controls):
     presenting: bool = False
     embedded: bool = False  # in another site's page
     guided: bool = False  # a tour speaks for the page
-    recording: bool = False  # for a replay
+    recording: bool = False  # for someone who has no server
     kept: Kept = field(default_factory=Kept)
     screen: Screen = field(default_factory=Screen)
     heading: str = ""  # large type above the panels
@@ -84,11 +93,14 @@ class Stage(Controls):
     prompts: dict[str, Any] | None = None  # for the speaker's notes window
     hint: str = ""  # one sentence on what to try
     credit: str = ""  # what the data is
+    terms: list[str] = field(default_factory=list)  # of public sets in use, which go with any copy
+    restricted: list[str] = field(default_factory=list)  # those in use whose terms allow no copy
     animating: bool = False
     rows: list[Row] = field(default_factory=list)
     exports: dict[str, Export] = field(default_factory=dict)
     films: list[Film] = field(default_factory=list)
     sights: dict[str, Sight] = field(default_factory=dict)  # by panel
+    turnings: dict[str, Turning] = field(default_factory=dict)  # by panel
     on_gesture: dict[str, Callable[[Gesture], object]] = field(default_factory=dict)
     on_scroll: dict[str, Callable[[int], object]] = field(default_factory=dict)
     on_edit: dict[str, Callable[[int, int, str], object]] = field(default_factory=dict)
@@ -159,7 +171,7 @@ class Stage(Controls):
         self.films.append(Film(label, name, self.settings, key, values, rate))
 
     def lead(self, *keys: str) -> None:
-        """Name the one or two controls that the presenter view keeps; the first is the one that a replay runs through."""
+        """Name the one or two controls that the presenter view keeps, and that a recording runs through."""
         self._leads = tuple(self._prefix + key for key in keys)
 
     @property
@@ -257,7 +269,14 @@ class Stage(Controls):
             f"{key}:step": lambda: go_to(current() + 1),
         }
         with self.placed("under"):
-            shape = {"low": 0, "high": last, "step": 1, "text": text(step), "playing": playing}
+            shape = {
+                "low": 0,
+                "high": last,
+                "step": 1,
+                "text": text(step),
+                "playing": playing,
+                "loops": loops,
+            }
             self._setting("player", key, label, step, self.playback.stop, **shape)
         return step
 

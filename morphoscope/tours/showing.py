@@ -15,10 +15,18 @@ from morphoscope.tours.sweeping import SWEEPABLE, Sweeper, control_of
 from morphoscope.workspace.sources import is_ready
 
 
-def has_real_data(stop: Stop) -> bool:
-    return stop.real is not None and all(
-        is_ready(name) if name in CATALOGUE else name in installed_captures() for name in stop.real.sets
-    )
+def has_real_data(stop: Stop, *, to_pass_on: bool = False) -> bool:
+    def will_do(name: str) -> bool:
+        if name in CATALOGUE:
+            return is_ready(name) and (CATALOGUE[name].may_be_passed_on or not to_pass_on)
+        return name in installed_captures() and not to_pass_on
+
+    return stop.real is not None and all(map(will_do, stop.real.sets))
+
+
+def absent_page(stop: Stop) -> Message:
+    text = f"This stop is on the page /{stop.page[:40]}, which this Morphoscope does not have."
+    return Message(key="absent", paragraphs=[text])
 
 
 class Showing:
@@ -44,8 +52,7 @@ class Showing:
     def draw(self, stage: Stage, place: object, stop: Stop) -> None:
         if stop.page not in PAGES:
             self.leave()
-            text = f"This stop is on the page /{stop.page[:40]}, which this Morphoscope does not have."
-            stage.show(Message(key="absent", paragraphs=[text]))
+            stage.show(absent_page(stop))
             return
         view = self.view = self._view_of(stop.page)
         stage.heading = PAGES[stop.page].title
@@ -79,7 +86,7 @@ class Showing:
     def _arrive(self, stage: Stage, view: View, stop: Stop, linked: str) -> None:
         view.desk.workspace.imitate(self._settings.desk.workspace)
         view.restore(linked or stop.link)
-        moves, self._sweeper = not (linked or stage.recording), None
+        moves, self._sweeper = not linked, None
         (stage.playback.start if stop.play and moves else stage.playback.stop)()
         if stop.sweep and moves:
             # Only a drawn view says what its controls are.

@@ -12,7 +12,7 @@ from morphoscope.tours.stop import Stop, described, read_stop, read_words
 
 VERSION = 2
 MOST_STOPS = 100
-_MAX_BYTES = 1_000_000
+MAX_BYTES = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Tour:
     def from_text(cls, text: str) -> "Tour":
         """No text is the empty tour."""
         try:
-            return cls.from_file(NamedFile("The tour", inflated_bytes(text, _MAX_BYTES))) if text else cls()
+            return cls.from_file(NamedFile("The tour", inflated_bytes(text, MAX_BYTES))) if text else cls()
         except ValueError as error:
             raise InputError(
                 "The tour in this link is damaged or cut short. Ask for the link again."
@@ -52,7 +52,7 @@ class Tour:
 
     @classmethod
     def from_file(cls, file: NamedFile) -> "Tour":
-        check_size(file.name, len(file.data), _MAX_BYTES)
+        check_size(file.name, len(file.data), MAX_BYTES)
         try:
             given = json.loads(file.data)
         except (ValueError, RecursionError) as error:

@@ -8,7 +8,7 @@ from morphoscope.stage.panels import Prose
 from morphoscope.stage.stage import Stage
 
 LEARN = "How it works"  # the label of `tab=learn`
-_STEP = "lesson"
+STEP = "lesson"
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,12 @@ def teach(stage: Stage, steps: Mapping[str, Step]) -> None:
     names, settings = [*steps], stage.settings
     titles = {name: f"{number}. {step.title}" for number, (name, step) in enumerate(steps.items(), 1)}
     with stage.placed("steps"):
-        name = stage.choice(_STEP, "", titles, buttons=True, on_change=stage.playback.stop)
+        name = stage.choice(STEP, "", titles, buttons=True, on_change=stage.playback.stop)
     at, step = names.index(name), steps[name]
 
     def go_to(index: int) -> None:
         stage.playback.stop()
-        settings[_STEP] = names[index]
+        settings[STEP] = names[index]
 
     if stage.presenting and not stage.guided:
         moves = {"Back": at - 1, "Next": at + 1}
@@ -40,9 +40,9 @@ def teach(stage: Stage, steps: Mapping[str, Step]) -> None:
             actions = {
                 label: partial(go_to, to) if 0 <= to < len(names) else None for label, to in moves.items()
             }
-            stage.buttons(f"{at + 1} / {len(names)}", actions, key=_STEP)
-        stage.keys |= {"PageUp": f"{_STEP}:Back", "PageDown": f"{_STEP}:Next"}
-        stage.keys |= {"ArrowLeft": f"{_STEP}:Back", "ArrowRight": f"{_STEP}:Next"}
+            stage.buttons(f"{at + 1} / {len(names)}", actions, key=STEP)
+        stage.keys |= {"PageUp": f"{STEP}:Back", "PageDown": f"{STEP}:Next"}
+        stage.keys |= {"ArrowLeft": f"{STEP}:Back", "ArrowRight": f"{STEP}:Next"}
     equation = Prose(key="equation", paragraphs=[f"$${step.equation}$$"], ours=True)
     text = Prose(key="explanation", paragraphs=step.text.split("\n\n"), ours=True, share=1.2)
     stage.show(*([] if stage.guided else [text]), equation, share=0)

@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike
 from morphoscope.stage.request import Gesture
 from morphoscope.stage.settings import Settings
 
-_DEGREES_A_PIXEL = 0.4  # of the screen
+DEGREES_A_PIXEL = 0.4  # of the screen
 ZOOMS = (0.5, 4.0)
 
 
 def dragged_angles(angles: ArrayLike, last: tuple[float, float], gesture: Gesture) -> tuple[float, float]:
     """A camera's azimuth and elevation once the pointer has gone from `last` to the gesture."""
-    across, down = np.subtract((gesture.x, gesture.y), last) * _DEGREES_A_PIXEL / gesture.pixel
+    across, down = np.subtract((gesture.x, gesture.y), last) * DEGREES_A_PIXEL / gesture.pixel
     azimuth, elevation = np.add(angles, (-across, down))
     return (azimuth + 180) % 360 - 180, np.clip(elevation, -85, 85)
 
@@ -38,11 +38,12 @@ class Orbit:
     def zoom(self) -> float:
         return self.settings.number(self.zoom_key, 1, *ZOOMS)
 
+    def turn_to(self, angles: tuple[float, float]) -> None:
+        self.settings[f"{self.prefix}orbit"] = np.round(angles, 1)
+
     def turn(self, gesture: Gesture) -> None:
         if gesture.phase != "down":
-            self.settings[f"{self.prefix}orbit"] = np.round(
-                dragged_angles(self.angles(), self._last, gesture), 1
-            )
+            self.turn_to(dragged_angles(self.angles(), self._last, gesture))
         self._last = (gesture.x, gesture.y)
 
     def reset(self) -> None:

@@ -20,10 +20,9 @@ class Refined(Generic[Result]):
         self.is_draft = False
 
     def __call__(self, stage: Stage, *arguments: Any) -> Result:
-        hurried = stage.moving and not stage.recording
-        if self._last and self._last[0] == arguments and (hurried or not self.is_draft):
+        if self._last and self._last[0] == arguments and (stage.moving or not self.is_draft):
             return self._last[1]
-        draft = self._draft(self._last[1], *arguments) if hurried and self._last else None
+        draft = self._draft(self._last[1], *arguments) if stage.moving and self._last else None
         self._last = arguments, self._exact(*arguments) if draft is None else draft
         self.is_draft = draft is not None
         return self._last[1]

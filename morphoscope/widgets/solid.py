@@ -1,5 +1,6 @@
 """A 3D view: a picture that is drawn for the screen, in one look at rest and in motion, and turned by dragging."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -12,12 +13,11 @@ from engine.image.crop import Crop
 from engine.render.camera import Camera, direction
 from engine.render.mesh import Mesh
 from morphoscope.stage.controls import Action
-from morphoscope.stage.panels import Dots, Handler, Lines, Picture, Space
+from morphoscope.stage.panels import Dots, Handler, Lines, Picture
 from morphoscope.stage.request import Gesture
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.sight import PREFIX
-from morphoscope.stage.stage import Stage
-from morphoscope.widgets.mesh_traces import traces
+from morphoscope.stage.stage import Stage, Turning
 from morphoscope.widgets.orbit import dragged_angles
 from morphoscope.widgets.renderings import Renderings, Shot
 
@@ -88,14 +88,20 @@ class Solid:
         """The settings that Reset puts back: the camera and the zoom."""
         return self.key, PREFIX + self.key
 
+    @property
+    def _angles(self) -> tuple[float, float]:
+        eye, target, _ = self._numbers
+        x, y, z = (eye - target) @ _TO_PLOTLY
+        return math.degrees(math.atan2(x, z)), math.degrees(math.atan2(y, math.hypot(x, z)))
+
+    def _turn_to(self, angles: tuple[float, float]) -> None:
+        eye, target, _ = self._numbers
+        eye = np.clip(target + _TO_PLOTLY @ direction(*angles) * np.linalg.norm(eye - target), -50, 50)
+        self.settings[self.key] = np.concatenate([eye, target, (0, 0, 1)]).round(4)
+
     def turn(self, gesture: Gesture) -> None:
         if gesture.phase != "down":
-            eye, target, _ = self._numbers
-            x, y, z = (eye - target) @ _TO_PLOTLY
-            angles = np.degrees([np.arctan2(x, z), np.arctan2(y, np.hypot(x, z))])
-            way = _TO_PLOTLY @ direction(*dragged_angles(angles, self._last, gesture))
-            eye = np.clip(target + way * np.linalg.norm((x, y, z)), -50, 50)
-            self.settings[self.key] = np.concatenate([eye, target, (0, 0, 1)]).round(4)
+            self._turn_to(dragged_angles(self._angles, self._last, gesture))
         self._last = (gesture.x, gesture.y)
 
     def grip(self, vertices: Array, gesture: Gesture) -> Grip | None:
@@ -126,7 +132,7 @@ class Solid:
         on_gesture: Handler | None = None,
         key: str = "",
         **panel: Any,
-    ) -> Picture | Space:
+    ) -> Picture:
         """Call it after the player.
 
         render: draws in place of the meshes, given the camera of what is in sight, at the size that is wanted.
@@ -135,11 +141,8 @@ class Solid:
         on_gesture: a tool that takes the pointer, in the pixels of `camera()`, and may pass it on to `turn`.
         key: for each of several panels that turn and zoom together.
         """
-        key, numbers = key or self.key, self._numbers.ravel()
-        moving = stage.moving or stage.animating
-        if stage.recording and not (moving or render or on_gesture):
-            shown = traces(meshes, [*marks, *handles], self._in_plotly)
-            return Space(key=key, traces=shown, camera=numbers.tolist(), **panel)
+        key, moving = key or self.key, stage.moving or stage.animating
+        stage.turnings[key] = Turning(self.key, self._angles, self._turn_to)
         sight = stage.sight(key, (SIDE, SIDE), fills=True, name=self.key)
         least = 0 if render else min(_LEAST_SIDE, *stage.screen.sizes.get(key, (SIDE,)))
         if moving and min(sight.crop.size) < least:
@@ -180,6 +183,3 @@ class Solid:
             columns, rows = at[inside].astype(int).T
             found[inside] = depth[rows, columns]
         return found
-
-    def _in_plotly(self, points: Array) -> Array:
-        return (points - self.centre) @ _TO_PLOTLY.T / (4 * self.radius)

@@ -46,6 +46,7 @@ class Source(Generic[Data]):
     credit: str = ""
     download: str | None = None  # its name in the catalogue, which gives the credit if there is none
     code: str = ""  # Python that loads it, for the page's script
+    is_local: bool = False  # the owner's copy of a set that the catalogue lacks, and so not ours to pass on
 
     @property
     def is_ready(self) -> bool:
@@ -164,6 +165,10 @@ class SourceMenu(Generic[Data]):
             return None
         measured = f"Measured: {CATALOGUE[source.download].credit}" if source.download else ""
         stage.credit = source.credit or measured
+        if source.download and CATALOGUE[source.download].may_be_passed_on:
+            stage.terms.append(CATALOGUE[source.download].terms)
+        elif source.download or source.is_local:
+            stage.restricted.append(source.label)
         data = source.load()
         stage.notes(getattr(data, "notes", ()))
         return data

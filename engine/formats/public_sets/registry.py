@@ -29,6 +29,7 @@ class Download:
     credit: str
     terms: str
     address: str  # of the folder that holds the files, pinned to a commit
+    may_be_passed_on: bool = False  # by its terms, with its credit
 
     @cached_property
     def files(self) -> tuple[ListedFile, ...]:
@@ -61,6 +62,7 @@ CATALOGUE = {
             content="Frontal colour portraits of 102 people, each with 189 landmarks.",
             credit="DeBruine and Jones 2017.",
             terms="CC BY 4.0, with the sitters' consent.",
+            may_be_passed_on=True,
             address=f"{_GITHUB}/debruine/webmorphR.stim/"
             "fa8b78fda2d659bb74ce62fcd99c4407551d2a77/inst/neutral_front/",
         ),
@@ -78,6 +80,7 @@ CATALOGUE = {
             content="A 3D head model made from scans: 50 modes of identity and 21 expressions, without colour.",
             credit="USC Institute for Creative Technologies; Li et al. 2020.",
             terms="MIT licence.",
+            may_be_passed_on=True,
             address=f"{_GITHUB}/ICT-VGL/ICT-FaceKit/da5f95a607f5e6b37755b38d3385d7f2853732e5/",
         ),
         Download(
@@ -86,6 +89,7 @@ CATALOGUE = {
             content="One short-axis MR study of a failing heart, 10 slices by 20 phases, with experts' contours.",
             credit="Sunnybrook Cardiac Data; Radau et al. 2009.",
             terms="CC0. Downloaded from a mirror.",
+            may_be_passed_on=True,
             address=f"{_GITHUB}/kwu93/image-segmentation/932d305f5a4ebdf7f2873cc6723a4e5e919efad7/final_data/",
         ),
         Download(
@@ -94,6 +98,7 @@ CATALOGUE = {
             content="Motion capture of four actions, each acted in seven styles, twice.",
             credit="Bandai Namco Research; Kobayashi et al. 2023.",
             terms="CC BY-NC 4.0.",
+            may_be_passed_on=True,
             address=f"{_GITHUB}/BandaiNamcoResearchInc/Bandai-Namco-Research-Motiondataset/"
             "74ead3ba1ae4696404e6086233779f60de8bf9ef/dataset/Bandai-Namco-Research-Motiondataset-2/",
         ),
@@ -103,6 +108,7 @@ CATALOGUE = {
             content="Outlines of 32 dolphins, and of pigeons, bears and bananas, each kind with a template mesh.",
             credit="Cashman and Fitzgibbon 2013.",
             terms="Microsoft Public License. Downloaded from a mirror.",
+            may_be_passed_on=True,
             address=f"{_GITHUB}/jmmanley/forms/675d61485057a34c9518ac78da27ff42d78883dd/",
         ),
     )

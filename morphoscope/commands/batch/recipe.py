@@ -4,14 +4,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from engine.errors import InputError
 from engine.formats.containers.files import NamedFile
 from morphoscope.commands.batch.inputs import files_of
 from morphoscope.commands.rehearsal import drawn
-from morphoscope.contents import PAGES
-from morphoscope.sharing.scene_file import SUFFIX, read_scene
+from morphoscope.commands.views import opened_view
 from morphoscope.stage.exports import offer_panels
 from morphoscope.stage.panels import Message, Table
 from morphoscope.stage.settings import link_of
@@ -33,7 +31,7 @@ class Recipe:
 
     @classmethod
     def read(cls, link_or_file: str, inputs: Sequence[Path], *, same_start: bool) -> "Recipe":
-        view = _opened(link_or_file)
+        view = opened_view(link_or_file)
         _find_its_files(view, inputs)
         stage, desk = drawn(view), view.desk
         if view.settings.complaints:
@@ -114,28 +112,6 @@ class Recipe:
                 + "."
                 + _NEEDS_A_START * (self.view.desk.takes_handiwork and not self.same_start)
             )
-
-
-def _opened(link_or_file: str) -> View:
-    if link_or_file.lower().endswith(SUFFIX):
-        saved = read_scene(link_or_file)
-        view = _view_of(saved.page)
-        view.open(saved)
-        return view
-    parts = urlsplit(link_or_file)
-    view = _view_of(parts.path.rstrip("/").rpartition("/")[2])
-    view.restore(parts.query)
-    view.settings.forget("present")
-    return view
-
-
-def _view_of(page: str) -> View:
-    if page not in PAGES:
-        raise InputError(
-            f'There is no page "{page[:40]}" to work with. Give a link in quotes, such as "/topology?v=1&flow.mode='
-            f'vessels", or a {SUFFIX} file.'
-        )
-    return View(page, PAGES[page].scene)
 
 
 def _find_its_files(view: View, inputs: Sequence[Path]) -> None:

@@ -38,6 +38,7 @@ _CARPHONE = Source(
     "Carphone",
     Once(lambda: Subject("carphone", read_clip(data_folder() / "carphone" / "carphone_pristine.mp4"))),
     "Measured: the Carphone test sequence.",
+    is_local=True,
     code="""
     from engine.folders import data_folder
     from engine.formats.clips import read_clip
@@ -104,7 +105,7 @@ class TrackingTab:
         size, centre = self._choose_start(stage)
         self._window.choose(stage, video.clip.values, video.clip.window, video.clip.unit)
         # Tracking takes too long for a drag, so until the hand rests only the start changes size.
-        sizing = stage.moving and self._tracked_size not in (None, size) and not stage.recording
+        sizing = stage.moving and self._tracked_size not in (None, size)
         self._tracked_size = self._tracked_size if sizing and self._tracked_size else size
         guess = self._opening(trained, video)
         tracked = self._track(trained, video, tuple(track_start(guess, self._tracked_size, centre).ravel()))

@@ -78,11 +78,14 @@ _SOURCES = {
     "brain": _source("mni_brain", "The MNI brain", mni_brain),
     "vessels": _source("vessel_phantom", "A tree of vessels", vessel_phantom),
     "rings": _source("holed_object", "An object with holes", holed_object),
-    "vessel-ct": _source(
-        "vessel_ct",
-        "Vessels in CT",
-        lambda: nifti_examples()["vessel_ct"](),
-        'from engine.data.volumes import nifti_examples\nvolume = nifti_examples()["vessel_ct"]()',
+    "vessel-ct": replace(
+        _source(
+            "vessel_ct",
+            "Vessels in CT",
+            lambda: nifti_examples()["vessel_ct"](),
+            'from engine.data.volumes import nifti_examples\nvolume = nifti_examples()["vessel_ct"]()',
+        ),
+        is_local=True,
     ),
 }
 

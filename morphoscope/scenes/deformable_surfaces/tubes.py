@@ -1,6 +1,7 @@
 """The photos tab: a symmetry-seeking tube inflates from a drawn spine to an object's outline."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -57,7 +58,8 @@ _EXAMPLES = {
 @cache
 def _real_pear(index: int, path: Path) -> Source[StillLife]:
     label, call = f"Real pear {index + 1} (ETH-80)", f"eth80_pear(eth80_pears()[{index}])"
-    return _example(label, partial(eth80_pear, path), _ETH80, "eth80_pear, eth80_pears", call)
+    source = _example(label, partial(eth80_pear, path), _ETH80, "eth80_pear, eth80_pears", call)
+    return replace(source, is_local=True)
 
 
 class Tubes:

@@ -256,7 +256,8 @@ def shape_marks(
 
 def _source(name: str, label: str, credit: str = "") -> tuple[str, Source[TrainedModels]]:
     """A set with no credit is the catalogue's."""
-    return name, Source(label, Once(lambda: TrainedModels.named(name)), credit, None if credit else name)
+    load = Once(lambda: TrainedModels.named(name))
+    return name, Source(label, load, credit, None if credit else name, is_local=name == "imm_hands")
 
 
 _SOURCES = dict(

@@ -7,7 +7,7 @@ from engine.records.motion.cycles import Cycle
 from engine.render.figures import draw_figure
 from morphoscope.stage.panels import Picture
 from morphoscope.stage.settings import Settings
-from morphoscope.stage.stage import Stage
+from morphoscope.stage.stage import Stage, Turning
 from morphoscope.widgets.orbit import Orbit
 
 PLAIN, METHOD, BASELINE = (226, 220, 208), (48, 196, 200), (240, 140, 56)
@@ -49,6 +49,7 @@ class Figures:
         (place,), (heading,) = cycle.path([phase])
         view = (*self._orbit.angles(_OPENING_VIEW), self._orbit.zoom)
         sight = stage.sight(key, size, fills=True, name="figures")
+        stage.turnings[key] = Turning("orbit", view[:2], self._orbit.turn_to)
         is_turned = view != (*_OPENING_VIEW, 1)
         return Picture(
             key=key,

@@ -53,6 +53,7 @@ _MIDDLEBURY: dict[str, Source[Study | Clip]] = {
         Once(partial(_middlebury, name)),
         "Measured: Baker et al. 2011.",
         code=_code("middlebury", f'"{name}"'),
+        is_local=True,
     )
     for name in flow_pairs.MIDDLEBURY
 }

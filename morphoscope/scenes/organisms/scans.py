@@ -77,6 +77,7 @@ _ABIDE = Source(
     "ABIDE slices",
     Once(_abide),
     "Measured: mid-sagittal MRI slices of ABIDE, with the masks that come with them.",
+    is_local=True,
 )
 
 

@@ -170,5 +170,5 @@ def sources() -> dict[str, Source[Stack]]:
         code = "from engine.folders import data_folder\n" + _READING.format(
             'data_folder() / "isbi2012" / "image"'
         )
-        found["isbi2012"] = Source("Fly nerve cord (ISBI 2012)", _isbi, credit, code=code)
+        found["isbi2012"] = Source("Fly nerve cord (ISBI 2012)", _isbi, credit, code=code, is_local=True)
     return found

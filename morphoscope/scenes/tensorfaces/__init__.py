@@ -68,6 +68,7 @@ _PIE = Source(
     Once(lambda: Faces.built_in(pie_set())),
     "Measured: CMU PIE; Sim, Baker and Bsat 2003. From the copy in this machine's data folder.",
     code=loading_code("real_faces", "pie_set()"),
+    is_local=True,
 )
 _PIE_LEFT_OUT = {"view": "1_2", "light": "3"}  # as in the talk: two views of five, and the fourth light
 _FACES = (

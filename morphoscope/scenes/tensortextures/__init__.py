@@ -42,6 +42,7 @@ _CAPTURES: dict[str, Source[Material | MapImage]] = {
         "Measured from one view: RealRTI, University of Verona. From the copy in this machine's data folder.",
         code="from engine.appearance.texture_streaming import read_texture\n"
         f'from engine.data.real_captures import capture_folder\nmodel, samples = read_texture(capture_folder("{name}"))',
+        is_local=True,
     )
     for name, (_, label) in CAPTURES.items()
 }

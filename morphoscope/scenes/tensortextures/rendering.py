@@ -65,7 +65,7 @@ class Rendering:
     ) -> tuple[Array, Crop]:
         """With the crop that it was drawn for."""
         seen, self._seen = self._seen, (framing, wipe.ranks, replace(crop, size=(0, 0)))
-        if not stage.moving or stage.recording:
+        if not stage.moving:
             return self._still(framing, wipe, tuple(light), crop), crop
         if framing.relights(wipe):
             return self._picture(framing, wipe, tuple(light), crop), crop

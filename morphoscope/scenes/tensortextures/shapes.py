@@ -165,7 +165,7 @@ class ShapesTab:
             title="" if stage.presenting else SURFACES.get(self._menu.name, self._menu.own_label),
             image=image,
             sight=replace(sight, crop=crop),
-            marks=[*wipe.marks(crop), *(() if stage.recording else dots)],  # a replay has no handles
+            marks=[*wipe.marks(crop), *dots],
             on_gesture=partial(self._handle, tool, crop, wipe.x(crop), sun, framing.margin),
             on_reset=self._put_back if is_moved else None,
         )

@@ -124,7 +124,7 @@ def sources() -> dict[str, Source[PictureSet]]:
         if (data_folder() / name).is_dir():
             code = "from engine.folders import data_folder" + _READING.format(f'data_folder() / "{name}"')
             offered[name] = Source(
-                label, partial(_from_folder, name, views), f"Measured: {makers}.", code=code
+                label, partial(_from_folder, name, views), f"Measured: {makers}.", code=code, is_local=True
             )
     return offered
 
