@@ -1,10 +1,10 @@
 """Everything that can be read out of what Share gives."""
 
 import gzip
-import re
-from base64 import b64decode
 from io import BytesIO
 from zipfile import ZipFile
+
+from tests.recordings import packs_in
 
 
 def opened_up(data):
@@ -16,7 +16,7 @@ def opened_up(data):
     elif data.startswith(b"\x1f\x8b"):
         inner = [gzip.decompress(data)]
     elif data.startswith(b"<!doctype"):
-        inner = [b64decode(re.search(rb'replay\("([^"]*)"', data)[1])]
+        inner = packs_in(data).values()
     return b"\0".join([data, *map(opened_up, inner)])
 
 

@@ -110,14 +110,13 @@ class Show {
     this.stage.status(this.#recording.isRunning ? "moving" : "rest");
     this.liveLink.href = this.live + frame.link;
     this.liveLink.hidden = !frame.link;
-    if (isFirst) this.#markWhatIsLive(index, frame);
+    if (isFirst) this.#markWhatIsLive(index);
     this.#addressDue ??= setTimeout(() => this.#writeAddress(), isFirst ? 0 : ADDRESS_INTERVAL_MS);
   }
 
-  #markWhatIsLive({ live_only: keys, dials }, frame) {
+  #markWhatIsLive({ live_only: keys, dials }) {
     for (const panel of this.stage.root.querySelectorAll("[data-panel]")) panel.classList.toggle("live-only", keys.includes(panel.dataset.panel));
-    const handling = keys.length ? `Handling the picture${keys.length > 1 || frame.rows.flatMap((row) => row.panels).length > 1 ? "s marked ◌" : ""}, other` : "Other";
-    setText(this.needs, dials.length || keys.length ? `${handling} settings and your own data need a running Morphoscope. ` : "");
+    setText(this.needs, dials.length || keys.length ? "Other settings and your own data need a running Morphoscope. " : "");
   }
 
   #tools({ sweep }) {

@@ -19,7 +19,7 @@ from morphoscope.recording.recorder import Position, Recorded
 Block = tuple[tuple[Values, ...], ...]  # each dial's values along each axis, in all their combinations
 Rungs = tuple[int, ...]  # how far up its ladder each dial is
 
-_FOR_LINES = 0.5
+_FOR_LINES = 0.35  # at first; they also get what the grid leaves
 _FOR_GRIDS = (0.12, 0.45, 0.9)  # each shows what a frame truly costs, and gives way to a finer one
 _MOST_FRAMES = 4_000  # of a grid, whose index comes before the first picture
 _LAGS = (0, 0, 1, 3)  # rungs by which lesser dials trail
@@ -61,27 +61,33 @@ class Plan:
             return Budget((budget.size - _size(self._packs())) * share, (ends - time.monotonic()) * share)
 
         self._costs = [self._measure(at) for at in dials]
-        rungs = self._climb(self._cost_of_lines, left(_FOR_LINES if dials[1:] else 0.95))
-        for at in dials:
-            line = _Chosen(self._only(at, max(rungs[at], 1)), True)
-            self._draw(line, 0.5 * at / len(dials), 0.5 / len(dials))
-            self._chosen.append(line)
+        rungs = self._climb(self._cost_of_lines, left(_FOR_LINES))
+        self._set_lines(tuple(max(rung, 1) for rung in rungs), 0)
         if dials[1:]:
             self._add_grid(left)
+        size, seconds = left(0.95)
+        finer = self._climb(self._cost_of_lines, Budget(size + self._cost_of_lines(rungs).size, seconds))
+        self._set_lines(tuple(max(*pair, 1) for pair in zip(rungs, finer, strict=True)), 0.7)
         while _size(packs := self._packs()) > budget.size and self._chosen[1:]:
             self._thin()
         report(self._task, 1)
         return packs
+
+    def _set_lines(self, rungs: Rungs, done: float) -> None:
+        lines = [_Chosen(self._only(at, rung), True) for at, rung in enumerate(rungs)]
+        for at, line in enumerate(lines):
+            self._draw(line, done + 0.3 * at / len(lines), 0.3 / len(lines))
+        self._chosen[1 : 1 + len(lines)] = lines
 
     def _add_grid(self, left: Callable[[float], Budget]) -> None:
         before, grid, errors = _size(self._packs()), None, Budget(1, 1)
         for number, share in enumerate(_FOR_GRIDS):
             size, seconds = left(share)
             rungs = self._climb(self._cost_of_grid, Budget(size / errors.size, seconds / errors.seconds))
-            if sum(rungs) <= (sum(grid.rungs) if grid else 0):
+            if _richness(rungs) <= (_richness(grid.rungs) if grid else (1, math.inf)):
                 continue
             grid, known, began = _Chosen(rungs, False), len(self._frames), time.monotonic()
-            self._draw(grid, 0.5 + number / 6, 1 / 6)
+            self._draw(grid, 0.3 + 0.13 * number, 0.13)
             if new := (len(self._frames) - known) / _frames_in(self._block(grid)):
                 taken, guess = time.monotonic() - began, self._cost_of_grid(rungs)
                 added = _size(self._packs(grid)) - before
@@ -196,6 +202,10 @@ def _positions(block: Block) -> Iterator[Position]:
 
 def _count(axes: tuple[Values, ...]) -> int:
     return math.prod(map(len, axes))
+
+
+def _richness(rungs: Rungs) -> tuple[int, float]:
+    return sum(map(bool, rungs)), sum(rungs)
 
 
 def _frames_in(block: Block) -> int:

@@ -15,7 +15,7 @@ from morphoscope.recording.shows import Show
 
 INDEX = "index.html"
 MB_FOR_A_VIEW = 4.0
-_SECONDS_FOR_A_MB = 6.0
+_SECONDS_FOR_A_MB = 10.0
 _DOCUMENT_BYTES = 160_000
 _BASE64 = 4 / 3
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from engine.errors import InputError
+from morphoscope.contents import PAGES, TOURS
 from morphoscope.recording.dials import Dial, control_dial, place_dial, turning_dial
 from morphoscope.recording.planning import Budget, Plan
 from morphoscope.recording.pointing import COLUMNS, Clickable, pointed_settings
@@ -22,8 +23,8 @@ from morphoscope.widgets.lesson import STEP
 from morphoscope.widgets.orbit import DEGREES_A_PIXEL
 
 _ROOM = (620, 1500)  # pixels for the panels, as on a laptop's screen
-_MOST_RENDERED = 400_000  # pixels
-_MOST_CONTROLS = 4
+_MOST_RENDERED = 450_000  # pixels
+_MOST_CONTROLS = 4  # in the row under the panels, where a player takes the room of two
 _SWEEP_STEPS = 120
 _FOR_EXACTNESS = 0.04  # of the size, for each picture that a lone view opens on
 
@@ -69,10 +70,9 @@ def record(reel: Reel, budget: Budget, task: str, *, with_links: bool) -> Reeled
             stage = Stage(view.settings, presenting=True)
             stage.show(Message(key="restricted", paragraphs=[refusal]))
         stage.drop_diagnostics()
-        stage.heading, stage.caption = (
-            (stop.kind == "view" and stop.title) or stage.heading or reel.label,
-            stop.caption,
-        )
+        if stop.kind == "view":
+            stage.heading = stop.title or stage.heading or PAGES.get(view.page, TOURS).title
+        stage.caption = stop.caption
         stage.credit = " ".join([stage.credit, *dict.fromkeys(stage.terms)]).strip()
         return stage
 
@@ -123,8 +123,13 @@ def _dials(view: View, stage: Stage, stop: Stop) -> tuple[list[Dial], dict[str, 
             dials[key] = dial
         return key in dials
 
+    def has_room(*keys: str) -> bool:
+        shown = (controls[key] for key in controls.keys() & {*dials, *keys})
+        return sum(1 + (control["kind"] == "player") for control in shown) <= _MOST_CONTROLS
+
     leads = [*([stop.sweep.control] if stop.sweep else ()), *(each["key"] for each in stage.leads)]
-    for key in leads[:1]:
+    # A run is worth turning at any step, and two sliders are worth more together than either with the camera.
+    for key in leads[: 1 if any(each["kind"] == "player" for each in stage.leads) else 2]:
         add(key)
     shown = {panel.key for panel in stage.panels}
     dials |= {each.key: turning_dial(each) for key, each in stage.turnings.items() if key in shown}
@@ -134,14 +139,15 @@ def _dials(view: View, stage: Stage, stop: Stop) -> tuple[list[Dial], dict[str, 
         if turning := stage.turnings.get(panel.key):
             gestures[panel.key] = {"turns": turning.key, "degrees": DEGREES_A_PIXEL}
         elif isinstance(panel, Clickable) and panel.on_gesture:
-            for key, pointed in pointed_settings(view, panel).items():
+            found = pointed_settings(view, panel)
+            for key, pointed in found.items() if has_room(*found) else ():
                 if not add(key):
                     dials[key] = place_dial(stage, key, pointed.start, pointed.cells)
                 if dials[key].kind != "choice":
                     cells = np.round(pointed.cells, 3).tolist()
                     gestures.setdefault(panel.key, {"sets": {}})["sets"][key] = cells
     for key in controls if _is_lesson(stage) else ():
-        if len(dials.keys() & controls.keys()) < _MOST_CONTROLS:
+        if has_room(key):
             add(key)
     return [*dials.values()], gestures
 
@@ -165,7 +171,7 @@ def _sizes(stage: Stage) -> dict[str, tuple[int, int]]:
             if isinstance(panel, Picture):
                 width = room * panel.share / sum(each.share for each in row.panels)
                 sight = stage.sights[panel.key]
-                widest = 1.25 if panel.key in stage.turnings else 1.9
+                widest = 1.3 if panel.key in stage.turnings else 2.3
                 aspect = (
                     np.clip(width / height, 0.7, widest) if sight.fills else np.divide(*sight.home.size[::-1])
                 )

@@ -15,7 +15,7 @@ def for_onlookers(stage: Stage, controls: list[dict[str, Any]]) -> Stage:
     return replace(
         stage,
         rows=[replace(row, panels=[*map(_untouchable, row.panels)]) for row in stage.rows],
-        sights=stage.sights | {key: stage.sights[key].alone() for key in pictures},
+        sights=stage.sights | {key: replace(stage.sights[key].alone(), fills=False) for key in pictures},
         controls=controls,
         credit=stage.credit.replace(OWN_CREDIT, "The sender's own data."),
         exports={},

@@ -166,7 +166,7 @@ class SourceMenu(Generic[Data]):
         measured = f"Measured: {CATALOGUE[source.download].credit}" if source.download else ""
         stage.credit = source.credit or measured
         if source.download and CATALOGUE[source.download].may_be_passed_on:
-            stage.terms.append(CATALOGUE[source.download].terms)
+            stage.terms.append(f"{CATALOGUE[source.download].title}: {CATALOGUE[source.download].terms}")
         elif source.download or source.is_local:
             stage.restricted.append(source.label)
         data = source.load()

@@ -22,7 +22,8 @@ from morphoscope.sharing.saved import SavedScene
 from morphoscope.sharing.scene_file import read_scene, write_scene
 from morphoscope.stage.request import Change, KeptText, Press
 from morphoscope.workspace.items import Item
-from tests.leaks import sent_by
+from tests.leaks import opened_up, sent_by
+from tests.recordings import Played
 from tests.scenes import Driver
 
 
@@ -224,8 +225,8 @@ def test_a_replay_changes_nothing_and_holds_no_link():
     driver = outlined().press("Share").press("Store on this server")
     link = driver.frame.link
     name, page = driver.press("HTML replay").frame.files[0]
-    assert name == "snakes.html" and driver.frame.link == link and link[-32:].encode() not in page
-    assert b'", 12);</script>' in page  # the steps a second of the page's own player
+    assert name == "snakes.html" and driver.frame.link == link and link[-32:].encode() not in opened_up(page)
+    assert Played.stops_of(page)[0].index["rate"] == 12  # the steps a second of the page's own player
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Zoom, the pixels that are sent for it, and exports of what is on screen."""
 
-import base64
 import io
 import json
 import re
@@ -18,14 +17,13 @@ from engine.image.crop import Crop
 from engine.render.camera import Camera
 from morphoscope.locations import ASSETS
 from morphoscope.scenes.snakes import SnakesScene
-from morphoscope.sharing.replay import record_replay
-from morphoscope.stage.kept import Kept
 from morphoscope.stage.painting import COLOURS
 from morphoscope.stage.panels import Dots, Label, Lines, Picture
 from morphoscope.stage.request import Change, Press, Request, parse_request
 from morphoscope.stage.sight import Pace
 from morphoscope.stage.visit import Visit
 from morphoscope.stage.wire import FrameEncoder
+from tests.recordings import Played, panel_of
 from tests.scenes import Driver
 
 PHOTO = np.random.default_rng(0).integers(0, 256, (1600, 2400), np.uint8)
@@ -224,13 +222,10 @@ def test_a_zoomed_film_is_as_sharp_as_the_screen():
 
 def test_a_replay_holds_only_the_part_in_sight():
     driver = Driver(showing(lambda stage: stage.show(Picture(key="p", image=PHOTO[:400, :600]))))
-    page = record_replay(driver.change("look.600x400", "0.75_0.25_4").visit.view, Kept())
-    data = base64.b64decode(re.search(rb'replay\("(.*?)"', page)[1])
-    end = 4 + int.from_bytes(data[:4], "little")
-    (panel,) = json.loads(data[4:end])[0]["rows"][0]["panels"]
-    np.testing.assert_array_equal(
-        picture_of(data[end:][slice(*panel["image"]["$bytes"])]), PHOTO[50:150, 375:525]
-    )
+    driver.change("look.600x400", "0.75_0.25_4").press("Share")
+    (stop,) = Played.stops_of(driver.press("HTML replay").frame.files[0][1])
+    np.testing.assert_array_equal(stop.picture(stop.frames[0], "p")[..., 0], PHOTO[50:150, 375:525])
+    panel = panel_of(stop.frames[0], "p")
     assert panel["x_range"] == [374.5, 524.5] and panel["sight"]["look"] == [0.5, 0.5, 1]
 
 

@@ -14,14 +14,10 @@ from engine.render.decimation import decimated
 from engine.render.mesh import Mesh, joined
 from engine.render.studio import GROUND
 from engine.shape.mesh_measures import area, enclosed_volume
-from morphoscope.stage.frame import Frame
 from morphoscope.stage.panels import Dots
 from morphoscope.stage.request import Change, Gesture, Request
 from morphoscope.stage.settings import Settings
-from morphoscope.stage.stage import Stage
-from morphoscope.stage.wire import FrameEncoder
 from morphoscope.widgets import renderings
-from morphoscope.widgets.mesh_traces import MESH_BYTES
 from morphoscope.widgets.solid import Solid
 from tests.scenes import Driver
 
@@ -141,16 +137,6 @@ def test_a_stand_in_is_drawn_only_while_a_very_large_mesh_is_turned(monkeypatch)
     opening, first, second, resting = (call.args[0] for call in spy.call_args_list)
     assert opening is resting is mesh and first is second and len(first.triangles) <= 3_000
     assert np.median(np.abs(rough.astype(int) - fine)[fine != GROUND]) <= 1 and first.shine == 0.6
-
-
-def test_in_a_replay_large_meshes_share_one_allowance_and_a_small_one_stays_whole():
-    small = ball(2, 0.1)
-    view = showing(hills(500), small, ball(7)).visit.view
-    view.draw(stage := Stage(view.settings, recording=True))
-    assert 0.8 * MESH_BYTES < len(FrameEncoder().encode(Frame(stage), lossless=True)) < MESH_BYTES + 5_000
-    coloured, whole, plain = stage.panels[0].traces
-    np.testing.assert_array_equal(whole["k"], small.triangles[:, 2])
-    assert len(coloured["vertexcolor"]) == len(coloured["x"]) and plain["color"] == whole["color"]
 
 
 def test_any_vertex_of_the_full_mesh_can_be_taken():

@@ -1,6 +1,5 @@
 """Slides, notes, sweeps, real data and embedding."""
 
-import base64
 import html
 import json
 import re
@@ -24,6 +23,7 @@ from morphoscope.tours.sweeping import value_at
 from morphoscope.tours.tour import Tour
 from morphoscope.workspace.sources import Source, SourceMenu
 from tests.leaks import opened_up
+from tests.recordings import Played
 from tests.samples import sample
 from tests.scenes import Driver
 from tests.ui.test_tours import THREE, tours
@@ -70,8 +70,7 @@ def linked_tour(link):
 
 def replayed(driver):
     (file,) = driver.press("Share").press("HTML replay").frame.files
-    data = base64.b64decode(re.search(rb'replay\("([^"]+)"', file[1])[1])
-    return json.loads(data[4 : 4 + int.from_bytes(data[:4], "little")])
+    return [frame for stop in Played.stops_of(file[1]) for frame in stop.frames]
 
 
 def test_a_text_slide_has_equations_and_no_other_markup():
@@ -112,7 +111,7 @@ def test_notes_leave_only_in_the_export_that_names_them(is_opened):
     assert linked_tour(speaker.frame.link) == NOTED.without_notes()
     assert b"hush" not in speaker.export("tour.json") and b"hush" in speaker.export("tour-with-notes.json")
     assert speaker.shared().frame.stage.prompts["notes"] == []
-    assert "hush" not in json.dumps(replayed(speaker))
+    assert "hush" not in str(replayed(speaker))
     again = Driver(type(speaker.scene), speaker.frame.link, "tours", speaker.frame.stage.kept.texts)
     assert again.frame.stage.prompts["notes"] == [["hush"]]
     assert "hush" not in str(again.press("Present").frame.stage.controls)
@@ -129,7 +128,7 @@ def test_notes_travel_with_the_pictures_when_asked():
 def test_a_replay_has_every_slide_of_a_long_tour():
     tour = Tour(stops=tuple(Stop(kind="text", text=f"$x_{{{at}}}$") for at in range(60)))
     frames = replayed(tours(kept=tour.to_text()))
-    assert sorted(frame["controls"][0]["value"] for frame in frames) == [*range(60)]
+    assert len({str(frame["rows"]) for frame in frames}) == len(frames) == 60
     assert frames[59]["rows"][0]["panels"][0]["paragraphs"][0][1][0] == "math"
 
 

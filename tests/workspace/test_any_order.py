@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from morphoscope.contents import PAGES
-from morphoscope.sharing import replay
 from morphoscope.stage.request import Change, Press
 from tests.gifts import all_gifts
 from tests.leaks import sent_by
+from tests.recordings import record_only_stills
 from tests.scenes import Driver
 
 STEPS = 12
@@ -135,7 +135,7 @@ class Story:
 
 @pytest.mark.parametrize("gift", all_gifts(), ids=lambda gift: f"{gift.page}-{gift.slot}")
 def test_no_order_loses_work_or_shares_what_is_not_ticked(gift, monkeypatch, request):
-    monkeypatch.setattr(replay, "_FRAMES", {"player": 1, "slider": 1})
+    record_only_stills(monkeypatch)
     rng = np.random.default_rng(
         [crc32(f"{gift.page}{gift.slot}".encode()), request.config.getoption("story")]
     )

@@ -9,10 +9,10 @@ import pytest
 
 from engine.formats.containers.files import NamedFile
 from morphoscope.kinds import all_kinds
-from morphoscope.sharing import replay
 from morphoscope.stage.request import Change, Press
 from morphoscope.workspace.weighing import weight
 from tests.leaks import sent_by
+from tests.recordings import record_only_stills
 from tests.scenes import Driver
 from tests.workspace.toy import TEXT, ToyScene, item, text
 
@@ -22,7 +22,7 @@ WORDS = ["alder", "birch", "cedar", "damson", "elder"]
 @pytest.fixture(autouse=True)
 def toy_kind(monkeypatch):
     monkeypatch.setitem(all_kinds(), TEXT.name, TEXT)
-    monkeypatch.setattr(replay, "_FRAMES", {"player": 2, "slider": 2})
+    record_only_stills(monkeypatch)
 
 
 def rows(driver):
