@@ -5,6 +5,7 @@ import { button, element } from "./dom.js";
 import { embed, isEmbedded } from "./embedding.js";
 import { choose, photograph, watchDrops } from "./files.js";
 import { inForeignFrame, recogniseHost, tellHost } from "./framing.js";
+import { counter, offerReturn } from "./hall.js";
 import { prompter } from "./prompting.js";
 import { Stage } from "./stage.js";
 import { ticketFor } from "./ticket.js";
@@ -20,6 +21,7 @@ addEventListener("beforeunload", (event) => unexported && event.preventDefault()
 class LiveStage extends Stage {
   #embedded;
   #prompt;
+  #count = counter(this);
   #addressDue = null;
   #hostKnows = null;
   #address = location.pathname;
@@ -56,6 +58,7 @@ class LiveStage extends Stage {
     super.draw(frame);
     this.#embedded?.(frame);
     this.#prompt(frame.prompts);
+    this.#count(frame);
     unexported = frame.unexported && !frame.go && !inForeignFrame;
     if (frame.go) location.assign(beside(`../${frame.go}`));
     this.#addressDue ??= setTimeout(() => this.#writeAddress(), ADDRESS_INTERVAL_MS);
@@ -104,4 +107,5 @@ class LiveStage extends Stage {
 export async function mount(parent, page) {
   await recogniseHost(isEmbedded(location.search.slice(1)));
   parent.stage = new LiveStage(parent, page);
+  offerReturn();
 }

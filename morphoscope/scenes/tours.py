@@ -9,9 +9,10 @@ from engine.formats.containers.files import NamedFile
 from morphoscope.stage.kept import Kept
 from morphoscope.stage.panels import Message
 from morphoscope.stage.rich_text import rich
-from morphoscope.stage.settings import Settings
+from morphoscope.stage.settings import Settings, link_of
 from morphoscope.stage.slots import Slot, single
 from morphoscope.stage.stage import Destination, Stage
+from morphoscope.stage.view import View
 from morphoscope.tours.cargo import Cargo
 from morphoscope.tours.editing import MINE, PICTURE_SLOT, Editor
 from morphoscope.tours.editions import find_stop_again
@@ -38,6 +39,21 @@ class ToursScene:
             _on_this_machine
         )  # looking for sets takes too long for every frame
         self._place: tuple[str, int] | None = None
+        self._shown: Stop | None = None
+
+    def items_on_screen(self) -> set[str]:
+        """A stop's view may also read a stored scene's, which the tour's workspace lacks."""
+        view, named = self._showing.view, self._shown.items if self._shown else ()
+        read = view.desk.read if view and self._shown else ()
+        return {*map(self._settings.desk.workspace.resolved, named), *read}
+
+    def place_on_screen(self) -> View | str:
+        """The link of a tour that is not ours would give away all its stops."""
+        if self._shown and self._showing.view:
+            return self._showing.view
+        if self._place and self._place[0] in shipped_tours():
+            return f"tours?{link_of({'tour': self._place[0], 'stop': str(self._place[1])})}"
+        return ""
 
     def slots(self) -> dict[str, Slot]:
         return {
@@ -51,7 +67,7 @@ class ToursScene:
         self._settings["tour"], self._settings["stops"] = _GIVEN, text
 
     def draw(self, stage: Stage) -> None:
-        self._editor.kept = stage.kept
+        self._editor.kept, self._shown = stage.kept, None
         name, options = self._chosen(stage.kept)
         try:
             tour = self._tour(name, stage.kept)
@@ -67,6 +83,7 @@ class ToursScene:
         self._place, stops = (name, index), self._on_this_machine(tour)
         shown = (tour.stops if self._editor.shows_fallback else stops)[index] if stops else None
         if shown:
+            self._shown = shown
             self._draw_stop(stage, tour, shown)
         else:
             stage.show(Message(key="empty", title="Your tour has no stops yet", paragraphs=_HOW))

@@ -1,4 +1,4 @@
-"""Giving back memory and disk: idle visits, expired workspaces, and what a killed server left half written."""
+"""Giving back memory and disk: idle visits, deserted halls, expired workspaces, and what a killed server left half written."""
 
 import asyncio
 import gc
@@ -66,6 +66,7 @@ async def _tend_visits() -> None:
 
 
 async def _tend_once() -> None:
+    visitors.note_absent_speakers()
     if visitors.dismiss_expired():
         note_garbage()
     for visit in [*visitors.let_go_of_removed_files(), *due_to_rest(visitors.all_visits())]:

@@ -9,11 +9,18 @@ STAGES_OF_A_VISIT = 4  # a browser has one, but a broken connection takes a minu
 VISITS_OF_A_VISITOR = 60
 SECOND_THOUGHTS = 600  # seconds for which removed files can be put back
 FILES_AT_ONCE = 50_000
+MOST_HALLS = 20
+SPEAKER_ABSENCE = 300  # seconds without the speaker's tab, after which a hall ends
 
 
 def most_tabs() -> int:
     """Browser tabs connected at once."""
     return int(os.environ.get("MORPHOSCOPE_TABS") or 200)
+
+
+def most_followers() -> int:
+    """Listeners in all halls together. They do not count as tabs."""
+    return int(os.environ.get("MORPHOSCOPE_FOLLOWERS") or 300)
 
 
 def most_stages() -> int:

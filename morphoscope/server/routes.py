@@ -1,4 +1,4 @@
-"""The stage's socket, its route for files, and its browser code."""
+"""The stage's sockets, its route for files, and its browser code."""
 
 from starlette.requests import Request
 from starlette.responses import FileResponse, Response
@@ -7,10 +7,11 @@ from starlette.routing import BaseRoute, Route, WebSocketRoute
 from morphoscope.locations import ASSETS, PLOTLY, stage_path
 from morphoscope.server.connection import serve_stage
 from morphoscope.server.framing import frame_probe
+from morphoscope.server.listeners import attendance, serve_listener
 from morphoscope.server.uploads import take_files
+from morphoscope.stage.standalone import stylesheet
 
-_SCRIPTS = {path.name: path for path in (ASSETS / "stage").glob("*.js")}
-_SCRIPTS["notes.html"] = ASSETS / "stage" / "notes.html"
+_SCRIPTS = {path.name: path for path in (ASSETS / "stage").iterdir() if path.suffix in (".js", ".html")}
 _SCRIPTS["plotly.min.js"] = PLOTLY
 
 
@@ -23,9 +24,16 @@ async def _script(request: Request) -> Response:
     return FileResponse(path, media_type=kind, headers={"Cache-Control": "no-cache"})
 
 
+async def _stylesheet(_request: Request) -> Response:
+    return Response(stylesheet(), media_type="text/css", headers={"Cache-Control": "no-cache"})
+
+
 def stage_routes() -> list[BaseRoute]:
     return [
         WebSocketRoute(stage_path() + "socket", serve_stage),
+        WebSocketRoute(stage_path() + "follow-socket", serve_listener),
+        Route(stage_path() + "attendance", attendance),
+        Route(stage_path() + "standalone.css", _stylesheet),
         Route(stage_path() + "files", take_files, methods=["PUT"]),
         Route(stage_path() + "frame-probe", frame_probe),
         Route(stage_path() + "{name}", _script),

@@ -1,5 +1,6 @@
 """The workspaces on this server, each reached only by a secret that its browser made, and the room that they share."""
 
+import math
 import re
 import time
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 
 from engine.errors import InputError
 from morphoscope.contents import PAGES, TOURS
+from morphoscope.following.hall import all_halls
 from morphoscope.scenes.lobby import Lobby
 from morphoscope.server.jobs import watchers_of
 from morphoscope.server.limits import (
@@ -38,6 +40,10 @@ class Ticket:
     workspace: str
     visit: str  # one for each page of each tab, and for each link that is opened there
     page: str
+
+    @property
+    def tab(self) -> str:
+        return self.visit.partition("/")[0]
 
     @classmethod
     def parse(cls, described: Any) -> "Ticket":
@@ -117,9 +123,7 @@ def admit(ticket: Ticket) -> Visit:
                 raise Full
             del visitor.visits[oldest]
         scene = PAGES.get(ticket.page, TOURS).scene if ticket.page else Lobby
-        visit = (
-            visitor.visits.pop(key) if key in visitor.visits else Visit(ticket.page, scene, visitor.workspace)
-        )
+        visit = visitor.visits.pop(key, None) or Visit(ticket.page, scene, visitor.workspace, ticket.tab)
         visitor.visits[key] = visit
         return visit
 
@@ -144,6 +148,13 @@ def dismiss_expired() -> int:
         for secret in expired:
             del _visitors[secret]
     return len(expired)
+
+
+def note_absent_speakers() -> None:
+    for hall in all_halls():
+        pages = (watchers_of(visit) for visit in all_visits() if visit.speaker.hall is hall)
+        absences = (0.0 if page.sockets else time.monotonic() - page.left for page in pages)
+        hall.note_absence(min(absences, default=math.inf))
 
 
 def let_go_of_removed_files() -> list[Visit]:

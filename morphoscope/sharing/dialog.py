@@ -9,8 +9,9 @@ import numpy as np
 from engine.arrays import Array
 from engine.formats.containers.files import NamedFile
 from morphoscope.contents import PAGES, TOURS
+from morphoscope.following.speaker import Speaker
 from morphoscope.sharing.embedding import iframe
-from morphoscope.sharing.reach import reachable
+from morphoscope.sharing.reach import is_local, reachable, serving_the_room
 from morphoscope.sharing.replay import record_replay
 from morphoscope.sharing.saved import SavedScene, taken_from, ticked
 from morphoscope.sharing.scene_file import SUFFIX, write_scene
@@ -30,8 +31,8 @@ _TICKS_IN_SIGHT = 6
 
 
 class ShareDialog:
-    def __init__(self, view: View, kept: Kept) -> None:
-        self.address = ""
+    def __init__(self, view: View, kept: Kept, speaker: Speaker) -> None:
+        self.address, self._speaker = "", speaker
         self._view, self._kept, self._desk = view, kept, view.desk
         self._storing = Storing(view, kept)
         self._choices: Settings | None = None
@@ -56,11 +57,8 @@ class ShareDialog:
         whole = plain + link_ending
         is_long = len(whole) > _DENSE_QR
         with stage.placed("picture"):
-            if len(whole) <= _LONGEST_QR:
-                stage.qr_code("QR code of the link", self._qr_code(whole))
-            if is_long:
-                fault = "too long for a QR code" if len(whole) > _LONGEST_QR else "hard to scan from afar"
-                stage.note(f"This link is {fault}. Storing the view gives a short one.")
+            self._draw_code(stage, address, whole)
+        self._speaker.draw_offer(stage, address)
         stage.copyable("share.link", "Copy link", whole)
         stage.note(audience)
         self._storing.draw_state(stage, whole)
@@ -89,6 +87,20 @@ class ShareDialog:
         with stage.placed("tools"):
             stage.buttons("", {"Close": self.close})
         return stage
+
+    def _draw_code(self, stage: Stage, address: str, link: str) -> None:
+        if is_local(address):
+            for text in serving_the_room():
+                stage.note(text)
+        elif following := self._speaker.link(address):
+            stage.qr_code("QR code of the follow link", self._qr_code(following))
+            stage.note("Scan to follow the speaker.")
+        else:
+            if len(link) <= _LONGEST_QR:
+                stage.qr_code("QR code of the link", self._qr_code(link))
+            if len(link) > _DENSE_QR:
+                fault = "too long for a QR code" if len(link) > _LONGEST_QR else "hard to scan from afar"
+                stage.note(f"This link is {fault}. Storing the view gives a short one.")
 
     def _draw_embedding(self, stage: Stage, link: str) -> None:
         stage.copyable("share.embed", "Copy iframe", iframe(link, PAGES.get(self._view.page, TOURS).title))

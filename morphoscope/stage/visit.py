@@ -11,6 +11,7 @@ from engine.errors import InputError
 from engine.formats.containers.collection import CLUTTER
 from engine.formats.containers.files import NamedFile
 from morphoscope.contents import PAGES, TOURS
+from morphoscope.following.speaker import Speaker
 from morphoscope.sharing.dialog import SCENE_SLOT, ShareDialog
 from morphoscope.sharing.embedding import EMBEDDED, restrict
 from morphoscope.sharing.scene_file import SUFFIX, read_scene
@@ -36,14 +37,15 @@ _PRESENT = "&present=1"
 
 class Visit:
     def __init__(
-        self, page: str, scene: Callable[[Settings], Scene], workspace: Workspace | None = None
+        self, page: str, scene: Callable[[Settings], Scene], workspace: Workspace | None = None, tab: str = ""
     ) -> None:
         self.view = View(page, scene, workspace)
         self.has_begun = False
         self.is_resting = False
         self.arrived: deque[tuple[str, Sequence[NamedFile]]] = deque()  # uploads, which the next frame reads
         self._playback, self._kept = Playback(), Kept()
-        self._sharing = ShareDialog(self.view, self._kept)
+        self.speaker = Speaker(self.view, tab)
+        self._sharing = ShareDialog(self.view, self._kept, self.speaker)
         self._shown = Frame(Stage(self.view.settings))
         self._presenting = self._embedded = False
         self._sizes: dict[str, tuple[int, int]] = {}
@@ -62,6 +64,7 @@ class Visit:
 
     def respond(self, request: Request) -> Frame:
         with self._answering:
+            self.speaker.take_turn()
             self._sizes = self._sizes if request.sizes is None else request.sizes
             blank = partial(
                 Stage, self.view.settings, kept=self._kept, screen=Screen(self._sizes, self._pace.pixels)
@@ -141,6 +144,8 @@ class Visit:
             offer_panels(stage, self.view)
         (restrict if stage.embedded else self._draw_tools)(stage)
         desk.align()
+        with reported(frame.notices.append):
+            self.speaker.show(stage, frame.originals)
         frame.link = self.view.link() + (EMBEDDED if stage.embedded else _PRESENT * stage.presenting)
         with reported(frame.notices.append):
             frame.dialog = self._sharing.draw(stage, _PRESENT * stage.presenting)
