@@ -11,12 +11,14 @@ from morphoscope.following.trimming import trimmed
 from morphoscope.glossary import TERMS
 from morphoscope.stage.frame import Frame
 from morphoscope.stage.onlooking import for_onlookers
+from morphoscope.stage.sight import Sight
 from morphoscope.stage.wire import FrameEncoder, Sent, packed
 
 MOST_BYTES = 4_000_000
 _TOO_LARGE = "This view is too large to send to every listener. Please look at the speaker's screen."
 _READ_OUTS = {"slider": "slider", "player": "slider", "disc": "disc"}
 _MOVING, _RESTING = (640, 70), (1280, 88)  # the longest side, and the JPEG quality
+_WIDEST = 1.6
 _SMALL = 200**2  # pixels; such a picture is enlarged on screen, and JPEG's blocks with it
 
 
@@ -50,7 +52,10 @@ class Issuer:
             for control in frame.stage.leads
             if control["kind"] in _READ_OUTS
         ]
-        stage = replace(for_onlookers(trimmed(frame.stage), read_outs), presenting=True)
+        stage = for_onlookers(trimmed(frame.stage), read_outs)
+        stage = replace(
+            stage, presenting=True, sights={key: _narrowed(each) for key, each in stage.sights.items()}
+        )
         header = self._encoder.describe(Frame(stage, originals=frame.originals), lossless=not stage.moving)
         images = {}
         for panel in (panel for row in header["rows"] for panel in row["panels"] if "image" in panel):
@@ -61,6 +66,16 @@ class Issuer:
         if (made.header, made.images) != (self._last.header, self._last.images):
             self._last = made
         return self._last
+
+
+def _narrowed(sight: Sight) -> Sight:
+    """A 3D view as wide as a projector's would be tiny on a phone. Wider screens still show all of it."""
+    home, (height, width) = sight.home, sight.home.size
+    if not sight.fills or width <= _WIDEST * height:
+        return sight
+    spare = (home.right - home.left) * (1 - _WIDEST * height / width) / 2
+    size = height, round(_WIDEST * height)
+    return replace(sight, home=replace(home, left=home.left + spare, right=home.right - spare, size=size))
 
 
 def _for_phones(sent: Sent) -> bytes:

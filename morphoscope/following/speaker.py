@@ -64,10 +64,10 @@ class Speaker:
             else:
                 hall.frame, hall.place = Frame(self._headed(stage), originals=dict(originals)), self._place()
         with stage.placed("tools" if page else "side"):
-            if items:
-                self._draw_choice(stage, hall, items, "Hidden from them" * is_hidden)
             stage.buttons(hall.attendance, {"Stop": partial(hall.end, _STOPPED)}, key="hall")
             stage.controls[-1]["hall"] = hall.id  # with which the browser keeps the count up to date
+            if items:
+                self._draw_choice(stage, hall, items, "Hidden from them" * is_hidden)
 
     def draw_offer(self, dialog: Stage, address: str) -> None:
         """In the Share dialog."""
@@ -116,7 +116,9 @@ class Speaker:
         """A copy. Listeners have no menu and no tabs to say where the speaker is."""
         tabs = (control for control in stage.controls if control["place"] == "tabs" and "options" in control)
         chosen = [dict(control["options"])[control["value"]] for control in tabs]
-        heading = ": ".join([stage.heading or PAGES.get(self._view.page, TOURS).title, *chosen[:1]])
+        heading = ": ".join(
+            dict.fromkeys([stage.heading or PAGES.get(self._view.page, TOURS).title, *chosen[:1]])
+        )
         return replace(stage, heading=heading, controls=list(stage.controls))
 
     def _place(self) -> str:

@@ -1,4 +1,4 @@
-"""Giving back memory and disk: idle visits, deserted halls, expired workspaces, and what a killed server left half written."""
+"""Giving back memory and disk: idle visits, deserted halls, expired workspaces, and half-written files."""
 
 import asyncio
 import gc

@@ -126,6 +126,10 @@ async def _admit(socket: WebSocket) -> None:
         return await socket.close(_TRY_LATER, full)
     if not (hall := hall_named(await asyncio.wait_for(_receive(socket), timeout=10))):
         return await socket.close(_ENDED, _NO_HALL)
+    return await _attend(socket, hall)
+
+
+async def _attend(socket: WebSocket, hall: Hall) -> None:
     with _joined(hall, listener := _Listener(socket)) as broadcast:
         tasks = [asyncio.create_task(each) for each in (listener.send_issues(broadcast), listener.hear(hall))]
         try:

@@ -25,7 +25,7 @@ def saved(visitor, button, folder):
 def test_a_view_of_an_upload_travels_as_a_stored_link_a_scene_file_and_a_replay(visit, browser, tmp_path):
     owner = with_own_picture(visit).press("Share")
     expect(owner.root.locator("dialog")).to_contain_text("<b>disc.png")
-    expect(owner.root.locator("dialog .qr")).to_be_visible()
+    expect(owner.root.locator("dialog")).to_contain_text("morphoscope --host 0.0.0.0")
     scene, replay = (saved(owner, name, tmp_path) for name in ("Scene file", "HTML replay"))
     owner.root.get_by_role("button", name="Store on this server").press("Enter")
     expect(owner.root.get_by_role("button", name="Copy link")).to_be_focused()
