@@ -11,7 +11,6 @@ import os
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
-from itertools import count
 from multiprocessing import get_context
 
 import numpy as np
@@ -39,13 +38,12 @@ def moved(control, number):
 def speak(speaker, seconds):
     """Frames a second."""
     control = next(each for each in speaker.frame["controls"] if each["place"] == "under")
-    began = time.monotonic()
-    for number in count(1):
-        asked = time.monotonic()
+    began, number = time.monotonic(), 0
+    while (asked := time.monotonic()) < began + seconds:
+        number += 1
         speaker.send(["change", control["key"], moved(control, number)], moving=True)
         time.sleep(max(asked + REFRESH - time.monotonic(), 0))
-        if time.monotonic() > began + seconds:
-            return number / (time.monotonic() - began)
+    return number / (asked - began)
 
 
 def follow(address, hall, followers, start, stop):

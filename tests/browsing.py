@@ -107,6 +107,17 @@ class StagePage:
         self.root.get_by_role("button", name=name, exact=True).click()
         return self.settle()
 
+    def let_follow(self):
+        """Gives the follow link."""
+        link = (
+            self.press("Share")
+            .press("Let listeners follow")
+            .root.get_by_label("Copy follow link")
+            .input_value()
+        )
+        self.press("Close")
+        return link
+
     def choose(self, key, value):
         self.control(key).locator("select").select_option(value)
         return self.settle()

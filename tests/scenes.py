@@ -14,8 +14,8 @@ from morphoscope.stage.wire import FrameEncoder
 
 
 class Driver:
-    def __init__(self, scene, link="", page="test", kept=None, workspace=None):
-        self.visit, self._encoder = Visit(page, scene, workspace), FrameEncoder()
+    def __init__(self, scene, link="", page="test", kept=None, workspace=None, tab=""):
+        self.visit, self._encoder = Visit(page, scene, workspace, tab), FrameEncoder()
         self.send(*(KeptText(*pair) for pair in (kept or {}).items()), link=link)
 
     @property

@@ -54,6 +54,11 @@ def test_a_page_behind_nginx_outlives_its_replica(visit):
         visitor.press("Share").press("Store on this server").press("Close").slide("snake.step", 2)
         view, pixels = visitor.settings, visitor.pixels("image")
 
+        listener = visitor.context.new_page()  # with the speaker's cookie, and so on their replica
+        listener.goto(visitor.let_follow())
+        expect(listener.locator("[data-panel=hall]")).to_contain_text("files of their own", timeout=PATIENCE)
+        listener.close()
+
         def home():
             return next(
                 each["value"] for each in visitor.context.cookies() if each["name"] == "morphoscope_replica"

@@ -49,6 +49,11 @@ def test_behind_a_proxy_that_strips_a_prefix(hosts, visitor):
     assert link.startswith(f"{hosts.cloud}/~/+/snakes?v=1")
 
     visitor.open(f"{hosts.cloud}/tours?tour=mine").press("Title")
+    listener = visitor.context.new_page()
+    listener.goto(visitor.let_follow())
+    assert listener.url.startswith(f"{hosts.cloud}/~/+/stage/")
+    expect(listener.locator("[data-panel=slide-title]")).to_have_text("Your tour", timeout=PATIENCE)
+    listener.close()
     with visitor.page.expect_popup() as opening:
         visitor.press("Notes")
     expect(opening.value.locator("#now-name")).to_have_text("1. Your tour")
