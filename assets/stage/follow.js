@@ -1,7 +1,7 @@
 // A listener's page: the stage shows the speaker's frames, and tells the server only that it has.
 
 import { button, element } from "./dom.js";
-import { rememberHall } from "./hall.js";
+import { attendance, rememberHall } from "./hall.js";
 import { Stage } from "./stage.js";
 import { unpack, withImages } from "./wire.js";
 
@@ -29,11 +29,12 @@ class Following {
   }
 
   explore() {
-    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send("where");
+    if (this.#socket?.readyState === WebSocket.OPEN) this.#socket.send("where");
     else leaveFor("");
   }
 
-  open() {
+  async open() {
+    await attendance(hall); // by which a proxy before several replicas finds the speaker's
     const socket = (this.#socket = new WebSocket(new URL("follow-socket", import.meta.url).href.replace(/^http/, "ws")));
     socket.binaryType = "arraybuffer";
     socket.onopen = () => socket.send(hall);
@@ -47,7 +48,8 @@ class Following {
 
   async #draw(data, socket) {
     const { header, images, terms } = unpack(data);
-    const frame = { ...unpack(await header.arrayBuffer()), terms };
+    const inflated = new Response(header.stream().pipeThrough(new DecompressionStream("deflate")));
+    const frame = { ...unpack(await inflated.arrayBuffer()), terms };
     for (const panel of frame.rows.flatMap((row) => row.panels)) panel.image = images[panel.key];
     this.stage.draw(await withImages(frame));
     this.stage.status(frame.rough ? "moving" : "rest");

@@ -7,7 +7,7 @@ const KEY = "morphoscope.hall";
 const [COUNT_MS, LASTS_MS] = [2000, 15_000];
 
 // Null once the hall has ended, and undefined while the server does not answer.
-function attendance(hall) {
+export function attendance(hall) {
   const asking = fetch(new URL("attendance", import.meta.url), { headers: { "Morphoscope-Hall": hall } });
   return asking.then((answer) => answer.json()).catch(() => undefined);
 }

@@ -32,12 +32,25 @@ class Hall:
     place: str = ""  # the page and link at which a listener explores that frame
     allowed: frozenset[str] = frozenset()  # the items that the speaker has chosen to show
     turn: object = None  # the tab's page that was last asked for a frame
+    cuts: int = (
+        0  # how often a sentence has replaced the view; what was encoded before one is not sent after it
+    )
     listeners: int = 0
     farewell: str = ""  # why it has ended
+    _saying: str = ""
 
     @property
     def attendance(self) -> str:
         return f"Live: {self.listeners} following"
+
+    def show(self, frame: Frame, place: str) -> None:
+        self.frame, self.place, self._saying = frame, place, ""
+
+    def say(self, text: str, place: str = "") -> None:
+        self.place = place
+        if text != self._saying:
+            self.frame, self._saying = sentence(text), text
+            self.cuts += 1
 
     def end(self, farewell: str) -> None:
         self.farewell = farewell
@@ -48,7 +61,7 @@ class Hall:
         if seconds > SPEAKER_ABSENCE:
             self.end("The speaker has left, so there is nothing more to follow.")
         elif seconds > _BETWEEN_PAGES:
-            self.frame = sentence(_AWAY)
+            self.say(_AWAY, self.place)
 
 
 _halls: dict[str, Hall] = {}

@@ -1,6 +1,7 @@
 """A speaker's frame as listeners get it: encoded once, for phones, and sent to each less the images that they have."""
 
 import io
+import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
@@ -24,7 +25,7 @@ _SMALL = 200**2  # pixels; such a picture is enlarged on screen, and JPEG's bloc
 
 @dataclass(frozen=True, eq=False)
 class Issue:
-    header: bytes  # a packed frame with no images
+    header: bytes  # a packed frame with no images, deflated
     images: Mapping[str, bytes]  # by panel
     _messages: dict[object, bytes] = field(default_factory=dict)
 
@@ -60,7 +61,7 @@ class Issuer:
         images = {}
         for panel in (panel for row in header["rows"] for panel in row["panels"] if "image" in panel):
             images[panel["key"]] = panel.pop("image") or self._last.images[panel["key"]]
-        made = Issue(packed(header | {"terms": None}), images)
+        made = Issue(zlib.compress(packed(header | {"terms": None}), 1), images)
         if len(made.header) + sum(map(len, images.values())) > MOST_BYTES:
             return self.issue(sentence(_TOO_LARGE))
         if (made.header, made.images) != (self._last.header, self._last.images):

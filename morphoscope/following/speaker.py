@@ -9,7 +9,7 @@ from zlib import crc32
 
 from engine.arrays import Array
 from morphoscope.contents import PAGES, TOURS
-from morphoscope.following.hall import Hall, hall_of, open_hall, sentence
+from morphoscope.following.hall import Hall, hall_of, open_hall
 from morphoscope.stage.controls import Action
 from morphoscope.stage.frame import Frame
 from morphoscope.stage.settings import link_of
@@ -60,9 +60,9 @@ class Speaker:
         is_hidden = not items <= hall.allowed - self._workspace.withheld
         if hall.turn is self._page:
             if is_hidden or not page:
-                hall.frame, hall.place = sentence(PRIVATE if page else _CHOOSING), page
+                hall.say(PRIVATE if page else _CHOOSING, page)
             else:
-                hall.frame, hall.place = Frame(self._headed(stage), originals=dict(originals)), self._place()
+                hall.show(Frame(self._headed(stage), originals=dict(originals)), self._place())
         with stage.placed("tools" if page else "side"):
             stage.buttons(hall.attendance, {"Stop": partial(hall.end, _STOPPED)}, key="hall")
             stage.controls[-1]["hall"] = hall.id  # with which the browser keeps the count up to date
@@ -98,7 +98,7 @@ class Speaker:
         def hide() -> None:
             hall.allowed = frozenset()
             if self._items_on_screen():  # at once, since the next frame may take long
-                hall.frame = sentence(PRIVATE)
+                hall.say(PRIVATE, self._view.page)
 
         actions: dict[str, Action | None] = {}
         if ticked - hall.allowed or (items and not ticked):

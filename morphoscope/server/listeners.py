@@ -64,22 +64,28 @@ class _Broadcast:
 
     def __init__(self, hall: Hall) -> None:
         self.hall = hall
-        self.issue: Issue | None = None
+        self._issue: Issue | None = None
+        self._cuts = -1
         self.listeners: set[_Listener] = set()
         self.running = asyncio.create_task(self._run())
+
+    @property
+    def issue(self) -> Issue | None:
+        return self._issue if self._cuts == self.hall.cuts else None
 
     async def _run(self) -> None:
         loop, issuer, frame = asyncio.get_running_loop(), Issuer(), None
         while not self.hall.farewell:
             began = time.monotonic()
-            if self.hall.frame is not frame:
-                frame = self.hall.frame
+            if self.hall.frame is not frame or not self.issue:
+                cuts, frame = self.hall.cuts, self.hall.frame
                 try:
-                    self.issue = await loop.run_in_executor(_encoding, issuer.issue, frame)
+                    issue = await loop.run_in_executor(_encoding, issuer.issue, frame)
                 except Exception:
                     _log.exception("A frame could not be made for listeners")
                     issuer = Issuer()
-                    self.issue = issuer.issue(sentence(_FAULT))
+                    issue = issuer.issue(sentence(_FAULT))
+                self._issue, self._cuts = issue, cuts
                 self._wake()
             await asyncio.sleep(began + 1 / RATE - time.monotonic())
         self._wake()
@@ -148,6 +154,6 @@ async def _receive(socket: WebSocket) -> str:
 
 
 async def attendance(request: Request) -> Response:
-    """Null once the hall has ended. Its id comes in a header, which proxies do not log."""
+    """The id comes in a header, which proxies do not log. On a 404, a proxy may ask its other replicas."""
     hall = hall_named(request.headers.get("morphoscope-hall", ""))
-    return JSONResponse(hall and hall.attendance, headers={"Cache-Control": "no-store"})
+    return JSONResponse(hall and hall.attendance, 200 if hall else 404, {"Cache-Control": "no-store"})

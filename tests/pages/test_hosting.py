@@ -54,15 +54,21 @@ def test_a_page_behind_nginx_outlives_its_replica(visit):
         visitor.press("Share").press("Store on this server").press("Close").slide("snake.step", 2)
         view, pixels = visitor.settings, visitor.pixels("image")
 
-        listener = visitor.context.new_page()  # with the speaker's cookie, and so on their replica
-        listener.goto(visitor.let_follow())
-        expect(listener.locator("[data-panel=hall]")).to_contain_text("files of their own", timeout=PATIENCE)
-        listener.close()
+        def home(browser=visitor):
+            cookies = browser.context.cookies(address)
+            return next(each["value"] for each in cookies if each["name"] == "morphoscope_replica")
 
-        def home():
-            return next(
-                each["value"] for each in visitor.context.cookies() if each["name"] == "morphoscope_replica"
-            )
+        (elsewhere,) = ports.keys() - {home()}
+        cookie = {
+            "name": "morphoscope_replica",
+            "value": elsewhere,
+            "domain": "127.0.0.1",
+            "path": "/morphoscope",
+        }
+        listener = visit(visitor.let_follow(), storage_state={"cookies": [cookie]})
+        assert "files of their own" in listener.root.inner_text() and home(listener) == elsewhere
+        listener.page.goto("about:blank")
+        visitor.press("Stop")
 
         replicas[killed := home()].close()
         expect(visitor.root).to_have_attribute("data-state", "offline", timeout=PATIENCE)

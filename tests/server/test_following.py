@@ -3,6 +3,7 @@
 import json
 import socket
 import time
+import zlib
 from contextlib import ExitStack
 from io import BytesIO
 from secrets import token_hex
@@ -68,8 +69,7 @@ class Listener:
         self.socket.send(hall)
 
     def next(self, *, acknowledge=True, patience=PATIENCE):
-        self.heard += (data := self.socket.recv(patience))
-        message = unpacked(data)
+        message = self._opened(self.socket.recv(patience))
         self.frame, self.new = unpacked(message["header"]), set(message["images"])
         self.panels = {panel["key"]: panel for row in self.frame["rows"] for panel in row["panels"]}
         self.pictures |= {
@@ -78,6 +78,12 @@ class Listener:
         if acknowledge:
             self.socket.send("seen")
         return self
+
+    def _opened(self, data):
+        message = unpacked(data)
+        message["header"] = zlib.decompress(message["header"])
+        self.heard += data + message["header"]
+        return message
 
     def until(self, condition):
         while not condition(self.next()):
@@ -93,7 +99,7 @@ class Listener:
     def where(self):
         self.socket.send("where")
         while not isinstance(place := self.socket.recv(PATIENCE), str):
-            self.heard += place
+            self._opened(place)
         self.heard += place.encode()
         return place
 
@@ -252,8 +258,9 @@ def test_own_files_are_shown_only_while_they_are_chosen(listen):
     speaker.press("Show my files")
     listener.sees("image", 200)
     speaker.press("Hide my files")
-    assert not listen(hall).until(lambda late: "hall" in late.panels).frame["credit"]
+    assert not listen(hall).next().pictures
     listener.is_told(PRIVATE)
+    assert b"The sender's own data" in listener.heard
     assert not any(secret.encode() in listener.heard for secret in ["Smith", *speaker.workspace.items])
 
 
