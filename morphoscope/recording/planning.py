@@ -61,13 +61,13 @@ class Plan:
             return Budget((budget.size - _size(self._packs())) * share, (ends - time.monotonic()) * share)
 
         self._costs = [self._measure(at) for at in dials]
-        rungs = self._climb(self._cost_of_lines, left(_FOR_LINES))
-        self._set_lines(tuple(max(rung, 1) for rung in rungs), 0)
+        rungs = tuple(max(rung, 1) for rung in self._climb(self._cost_of_lines, left(_FOR_LINES)))
+        self._set_lines(rungs, 0)
         if dials[1:]:
             self._add_grid(left)
         size, seconds = left(0.95)
         finer = self._climb(self._cost_of_lines, Budget(size + self._cost_of_lines(rungs).size, seconds))
-        self._set_lines(tuple(max(*pair, 1) for pair in zip(rungs, finer, strict=True)), 0.7)
+        self._set_lines(tuple(map(max, rungs, finer)), 0.7)
         while _size(packs := self._packs()) > budget.size and self._chosen[1:]:
             self._thin()
         report(self._task, 1)

@@ -5,12 +5,14 @@ from typing import Any
 
 from morphoscope.stage.panels import Panel, Picture, Plane, Space
 from morphoscope.stage.stage import Stage
+from morphoscope.stage.trimming import trimmed
 from morphoscope.workspace.sources import OWN_CREDIT
 
 
 def for_onlookers(stage: Stage, controls: list[dict[str, Any]]) -> Stage:
     """Its panels and words, with just these controls. Others may name the sender's files, as a data menu does."""
     # What the sender has zoomed out of sight, such as a patient's name, must not leave.
+    stage = trimmed(stage)
     pictures = (each.key for each in stage.panels if isinstance(each, Picture))
     return replace(
         stage,
