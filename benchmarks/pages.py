@@ -90,16 +90,17 @@ DRAGS = [
 # that was asked for later than it, so inputs that wait behind a request in flight count in full.
 DRAG = """async ([target, isSlider]) => {
     const stage = document.querySelector("[data-stage]"), box = target.getBoundingClientRect();
-    const send = WebSocket.prototype.send, delays = [];
+    const send = WebSocket.prototype.send, delays = [], { connection } = stage.parentNode.stage;
     let waiting = [], asked = [], frames = 0;
     WebSocket.prototype.send = function (message) {
-        asked.push(...waiting.splice(0));
+        if (message.startsWith('{"events"')) asked.push([connection.sent, waiting.splice(0)]);
         return send.call(this, message);
     };
     const draw = stage.parentNode.stage.draw;
     stage.parentNode.stage.draw = function (frame) {
         draw.call(this, frame);
-        const answered = asked.splice(0);
+        const answered = asked.filter(([number]) => number <= frame.answered).flatMap(([, inputs]) => inputs);
+        asked = asked.filter(([number]) => number > frame.answered);
         frames++;
         requestAnimationFrame(() => delays.push(...answered.map((at) => performance.now() - at)));
     };

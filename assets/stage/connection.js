@@ -1,7 +1,8 @@
-// The socket. One request is in flight and input gathers behind it, so lag cannot build up.
+// The socket. Only as many requests are in flight as the link holds, and input gathers behind them, so lag cannot build up.
 
+import { Arrivals } from "./arrivals.js";
+import { Gauge } from "./gauge.js";
 import { keep, keptEvents } from "./kept.js";
-import { unpack, withImages } from "./wire.js";
 
 const REFRESH_MS = 15;
 const SETTLE_MS = 140;
@@ -9,11 +10,15 @@ const [MAX_EVENTS, MAX_PANELS] = [2000, 100];
 const [REFUSED, FULL] = [1008, 1013];
 
 export class Connection {
+  sent = 0; // requests on this socket; a frame says how many it has `answered`
   #socket;
   #events = [];
   #moving = false;
   #wanted = false;
-  #inFlight = false;
+  #inFlight = []; // oldest first
+  #gauge = new Gauge();
+  #animating = false;
+  #holding = false;
   #failures = 0;
   #sentAt = 0;
   #timer;
@@ -59,13 +64,14 @@ export class Connection {
   // `pointer` has `at`, a picture's key with x and y, and `show`, for the value there. Null ends it.
   point(pointer) {
     this.#pointer = pointer;
-    if (!pointer || this.#asked || this.#inFlight || this.#socket?.readyState !== WebSocket.OPEN) return;
+    if (!pointer || this.#asked || this.#inFlight.length || this.#animating || this.#socket?.readyState !== WebSocket.OPEN) return;
     this.#asked = pointer;
     this.#socket.send(JSON.stringify({ pointing: pointer.at }));
   }
 
-  #hear(message) {
+  #hear(message, arrivals) {
     if (Array.isArray(message)) return this.view.progress(...message);
+    if (message.coming) return arrivals.announce(message);
     const [asked, pointer] = [this.#asked, this.#pointer];
     this.#asked = null;
     if (pointer?.at[0] === asked.at[0]) pointer.show(message.value);
@@ -76,22 +82,34 @@ export class Connection {
     this.view.askForFiles(chooser);
   }
 
+  // Whether the frame being drawn is older than the visitor's last word on this.
   isPending(key) {
-    return this.#events.some((event) => event[1] === key);
+    return [this.#events, ...this.#inFlight.map(({ events }) => events)].some((events) => events.some((event) => event[1] === key));
   }
 
   request(moving = false) {
     this.#wanted = true;
     this.#moving = moving;
-    if (this.#inFlight || this.#socket?.readyState !== WebSocket.OPEN) return;
+    this.#ask();
+  }
+
+  #ask() {
+    if (!(this.#wanted || this.#animating) || this.#holding || this.#socket?.readyState !== WebSocket.OPEN) return;
+    if (this.#inFlight.length >= this.#gauge.window) return;
     clearTimeout(this.#timer);
+    const early = this.#inFlight.length ? this.#sentAt + this.#gauge.spacing - performance.now() : 0;
+    if (early > 1) return void (this.#timer = setTimeout(() => this.#ask(), early));
     this.#wanted = false;
-    this.#transmit({ events: this.#events.splice(0), link: null, moving });
+    this.#transmit({ events: this.#events.splice(0), link: null, moving: this.#moving || this.#animating });
+    this.#ask();
   }
 
   #transmit(request) {
-    this.#inFlight = true;
+    // Only a slow link's frame can follow one that the server gave up.
+    const isSlow = this.#inFlight.length ? "rate" in this.#inFlight[0] : this.#gauge.isSlow;
+    if (isSlow) request.rate = this.#gauge.rate;
     this.#sentAt = performance.now();
+    this.#inFlight.push({ ...request, number: ++this.sent, at: this.#sentAt });
     this.view.status("waiting");
     if (this.#resized || request.link !== null) request.sizes = Object.fromEntries([...this.#sizes].slice(-MAX_PANELS));
     this.#resized = false;
@@ -102,16 +120,13 @@ export class Connection {
     this.close();
     const socket = (this.#socket = new WebSocket(this.url));
     socket.binaryType = "arraybuffer";
+    const arrivals = new Arrivals((...arrival) => socket === this.#socket && this.#receive(...arrival));
     socket.onopen = () => {
-      this.#asked = null;
+      [this.#asked, this.#inFlight, this.sent, this.#animating] = [null, [], 0, false];
       socket.send(JSON.stringify(this.ticket));
       this.#transmit({ events: keptEvents(), link: this.link, moving: false, address: location.origin + location.pathname });
     };
-    socket.onmessage = async ({ data }) => {
-      if (typeof data === "string") return this.#hear(JSON.parse(data));
-      const frame = await withImages(unpack(data));
-      if (socket === this.#socket) this.#receive(frame);
-    };
+    socket.onmessage = ({ data }) => (typeof data === "string" ? this.#hear(JSON.parse(data), arrivals) : arrivals.add(data));
     socket.onclose = ({ code, reason }) => {
       if (!this.view.isAlive()) return;
       this.view.status("offline");
@@ -121,27 +136,39 @@ export class Connection {
     };
   }
 
-  #receive(frame) {
+  #receive(frame, arrival) {
+    const request = this.#inFlight.findLast(({ number }) => number <= frame.answered);
+    this.#inFlight = this.#inFlight.filter(({ number }) => number > frame.answered);
+    this.#gauge.note(request, frame, arrival);
     this.#failures = 0;
     this.link = frame.link;
     keep(frame.keep);
     if (!this.view.isAlive()) return;
-    this.view.draw(frame);
-    if (!frame.animating && !frame.rough) this.view.measure(); // now, so that a page at rest is sharp
-    const next = (moving) => {
-      this.#inFlight = false;
-      this.request(moving);
-    };
-    // An animation asks at most once a screen refresh, and input waits for that.
+    this.#holding = true; // what drawing asks for goes in one request
+    try {
+      this.view.draw(frame);
+      if (!frame.animating && !frame.rough) this.view.measure(); // now, so that a page at rest is sharp
+    } finally {
+      this.#holding = false;
+    }
+    this.#animating = frame.animating;
     if (frame.animating) {
       this.view.status("moving");
       this.#pointer?.show("");
-      if (performance.now() - this.#sentAt > REFRESH_MS && !document.hidden) return next(true);
-      const socket = this.#socket;
-      return requestAnimationFrame(() => socket === this.#socket && next(true));
+      if (performance.now() - request.at > REFRESH_MS && !document.hidden) return this.#ask();
+      // An animation asks at most once a screen refresh, and input waits for that.
+      this.#holding = true;
+      return requestAnimationFrame(() => {
+        this.#holding = false;
+        this.#ask();
+      });
     }
-    if (this.#wanted) return next(this.#moving);
-    this.#inFlight = false;
+    if (this.#wanted || this.#inFlight.length) {
+      this.view.status("waiting");
+      return this.#ask();
+    }
+    if (this.#socket.readyState !== WebSocket.OPEN) return;
+    clearTimeout(this.#timer);
     this.view.status(frame.rough ? "moving" : "rest");
     if (!frame.rough) this.point(this.#pointer && { ...this.#pointer });
     if (frame.rough) this.#timer = setTimeout(() => this.request(), SETTLE_MS);

@@ -11,10 +11,11 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from engine.errors import InputError
 from morphoscope.server import jobs, visitors
+from morphoscope.server.answering import Answering
+from morphoscope.server.inbox import Inbox, receive
 from morphoscope.server.limits import STAGES_OF_A_VISIT, most_stages
-from morphoscope.stage.request import Pointing, Request, parse_request
+from morphoscope.stage.request import Pointing
 from morphoscope.stage.visit import Visit
-from morphoscope.stage.wire import FrameEncoder
 
 _FASTEST_FRAME = 1 / 250  # seconds; above any screen's rate, so it slows only a runaway client
 _HEARTBEAT = 1.0  # seconds; only a send shows that the visitor of a silent job has left
@@ -42,7 +43,7 @@ async def serve_stage(socket: WebSocket) -> None:
 async def _admit(socket: WebSocket) -> None:
     if len(_stages) > most_stages():
         return await socket.close(_TRY_LATER, _FULL)
-    greeting = await asyncio.wait_for(_receive(socket), timeout=10)
+    greeting = await asyncio.wait_for(receive(socket), timeout=10)
     try:
         visit = visitors.admit(visitors.Ticket.parse(json.loads(greeting[:_LONGEST_GREETING])))
     except visitors.Full:
@@ -55,40 +56,31 @@ async def _admit(socket: WebSocket) -> None:
 
 
 async def _converse(socket: WebSocket, visit: Visit) -> None:
-    watching, encoder, job = jobs.watchers_of(visit), FrameEncoder(), None
+    watching, inbox, job = jobs.watchers_of(visit), Inbox(socket), None
+    answering = Answering(socket, inbox)
     watching.sockets.add(socket)
     watching.stages += 1
     try:
         while True:
-            request = parse_request(await _receive(socket))
+            request = await inbox.take()
             if isinstance(request, Pointing):
                 await socket.send_json({"value": visit.value_under(request)})
                 await asyncio.sleep(_FASTEST_FRAME)
                 continue
             if visit.has_begun and job is None:  # it is as the visitor left it; the address may lag behind
                 request = replace(request, link=None)
-            started = time.monotonic()
-            job = await jobs.start(visit, partial(_frame, visit, request, encoder))
+            started, request = time.monotonic(), replace(request, hurried=jobs.is_crowded())
+            job = await jobs.start(visit, partial(answering.make, visit, request))
             await _report_until_done(socket, job, watching)
-            await socket.send_bytes(job.result())
+            await answering.send(job.result(), request.rate)
             await asyncio.sleep(started + _FASTEST_FRAME - time.monotonic())
     finally:
+        inbox.close()
         watching.sockets.discard(socket)
         watching.left = time.monotonic()
         if job:  # it holds a thread, so it counts against the limits until it ends
             await asyncio.wait([job])
         watching.stages -= 1
-
-
-async def _receive(socket: WebSocket) -> str:
-    message = await socket.receive()
-    if message["type"] == "websocket.disconnect":
-        raise WebSocketDisconnect
-    return message.get("text") or ""
-
-
-def _frame(visit: Visit, request: Request, encoder: FrameEncoder) -> bytes:
-    return encoder.encode(visit.respond(request), lossless=not request.moving)
 
 
 async def _report_until_done(socket: WebSocket, job: asyncio.Future[bytes], watching: jobs.Watchers) -> None:

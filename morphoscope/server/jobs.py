@@ -14,6 +14,7 @@ from engine.blas import one_blas_thread
 from engine.parallel import CORES
 from engine.progress import ForEveryone, listening
 from morphoscope.server.limits import job_seconds, most_stages
+from morphoscope.server.turns import Account, Turns
 from morphoscope.stage.once import others_are_waiting
 from morphoscope.stage.view import Interruption, OutOfTime
 from morphoscope.stage.visit import Visit
@@ -24,8 +25,7 @@ _LONGEST_PAUSE = 0.25
 
 # Not Starlette's threads: a few dozen long jobs would leave it none to serve files with.
 _threads = ThreadPoolExecutor(most_stages(), thread_name_prefix="frame")
-_turns = asyncio.Semaphore(max(2, CORES))
-_wanting_a_turn: set[object] = set()
+_turns = Turns(max(2, CORES))
 
 
 class Abandoned(Interruption):
@@ -40,6 +40,7 @@ class Watchers:
     stages: int = 0  # those sockets, and closed ones whose job still runs
     left: float = field(default_factory=time.monotonic)
     progress: tuple[str, float] | None = None
+    account: Account = field(default_factory=Account)
 
     @property
     def is_deserted(self) -> bool:
@@ -53,27 +54,27 @@ def watchers_of(visit: Visit) -> Watchers:
     return _watchers.get(visit) or _watchers.setdefault(visit, Watchers())
 
 
+def is_crowded() -> bool:
+    return _turns.is_crowded
+
+
 async def start(visit: Visit, work: Callable[[], bytes]) -> asyncio.Future[bytes]:
-    """Wait for a turn, first come first served, and return when `work` is done or the turn is over.
+    """Wait for a turn, and return when `work` is done or the turn is over.
 
     Twenty frames at once would only fight over the GIL, and starve the loop that serves the sockets.
     """
-    _wanting_a_turn.add(ticket := object())
-    try:
-        async with _turns:
-            crowded = len(_wanting_a_turn) > 1
-            loop = asyncio.get_running_loop()
-            job = loop.run_in_executor(_threads, _run, visit, watchers_of(visit), work, crowded)
-            await asyncio.wait([job], timeout=TURN)
-            return job
-    finally:
-        _wanting_a_turn.discard(ticket)
+    watching = watchers_of(visit)
+    async with _turns.taken(watching.account):
+        loop = asyncio.get_running_loop()
+        job = loop.run_in_executor(_threads, _run, visit, watching, work, _turns.wanted > 1)
+        await asyncio.wait([job], timeout=TURN)
+        return job
 
 
 def _run(visit: Visit, watching: Watchers, work: Callable[[], bytes], crowded: bool) -> bytes:
     """Gives no bytes if the job was abandoned."""
     began = resumed = time.monotonic()
-    spent, allowed = 0.0, job_seconds()
+    spent, allowed, used = 0.0, job_seconds(), time.thread_time()
 
     def hear(task: str, fraction: float) -> None:
         nonlocal resumed, spent
@@ -86,7 +87,7 @@ def _run(visit: Visit, watching: Watchers, work: Callable[[], bytes], crowded: b
                     f"This server gives one job {allowed:g} seconds, and this one needs longer. Choose a coarser "
                     "setting or less data, or run Morphoscope on your own computer."
                 )
-            if _wanting_a_turn and now - began > 2 * TURN:
+            if _turns.wanted and now - began > 2 * TURN:
                 time.sleep(min(now - resumed, _LONGEST_PAUSE))
         resumed = time.monotonic()
 
@@ -98,3 +99,4 @@ def _run(visit: Visit, watching: Watchers, work: Callable[[], bytes], crowded: b
         return b""
     finally:
         watching.progress = None
+        watching.account.used += time.thread_time() - used

@@ -30,6 +30,8 @@ def serve(
     """Returns after Ctrl+C. With no `port`, the first free one of the usual is taken."""
     framing_hosts()  # a mistake in them is told now, not to the first visitor
     with _listen(host, port) as listener:
+        # Or the end of a frame waits a round trip, for the last one to be acknowledged.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         port = int(listener.getsockname()[1])
         _configure_streamlit(host, port, public_names, base_path)
         server = _server(runpy.run_path(str(ROOT / "app.py"))["app"])

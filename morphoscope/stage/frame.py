@@ -18,3 +18,8 @@ class Frame:
     clears: bool = False  # the visitor has done something new, so earlier notices no longer hold
     unexported: bool = False  # closing the tab should ask first
     go: str = ""  # a page and its link, to open in place of this one
+
+    @property
+    def is_news(self) -> bool:
+        """Whether it says something that the next frame would not say again."""
+        return bool(self.notices or self.files or self.keep or self.clears or self.go)

@@ -14,6 +14,7 @@ _FARTHEST = 1e9
 _LONGEST_ADDRESS = 2_000
 EXPORT_SIDES = (1280, 1920, 3840)
 _MOST_PANELS = 100
+_RATES = (8e3, 1e9)  # bytes a second
 _MOST_PIXELS, _LONGEST_SIDE = 2560 * 1600, 4096  # of a panel; a larger one is stretched
 
 
@@ -80,6 +81,8 @@ class Request:
     moving: bool = False  # more input is on its way, so speed counts for more than fidelity
     address: str = ""  # of the page as the browser knows it, without the settings
     sizes: dict[str, tuple[int, int]] | None = None  # of the panels, where they have changed: height, width
+    rate: float | None = None  # of a slow link, in bytes a second; 0 until the browser has measured it
+    hurried: bool = False  # the server is crowded, so the frame should cost little
 
 
 @dataclass(frozen=True)
@@ -111,8 +114,15 @@ def parse_request(text: str) -> Request | Pointing:
                 and f"{address}{link}".isprintable()
             ):
                 sizes = _parse_sizes(message["sizes"]) if "sizes" in message else None
-                return Request([_parse_event(event) for event in events], link, moving, address, sizes)
+                rate = _parse_rate(message["rate"]) if "rate" in message else None
+                return Request([*map(_parse_event, events)], link, moving, address, sizes, rate)
     raise InputError("The message is not a request.")
+
+
+def _parse_rate(rate: Any) -> float:
+    if not isinstance(rate, float) or not rate >= 0:
+        raise InputError("The message holds a rate that no link has.")
+    return rate and min(max(rate, _RATES[0]), _RATES[1])
 
 
 def _parse_sizes(sizes: Any) -> dict[str, tuple[int, int]]:

@@ -82,11 +82,15 @@ class Pace:
 
     _SECONDS = (0.010, 0.018)  # to draw; encoding and the browser take the rest of a thirtieth
     _PIXELS = (384**2, 2048**2)
+    _HURRIED = 256**2  # on a crowded server
     _FRAMES = 5
 
     def __init__(self) -> None:
         self.pixels = 512.0**2
         self._seconds: list[float] = []
+
+    def allowed(self, hurried: bool) -> float:
+        return self._HURRIED if hurried else self.pixels
 
     def note(self, seconds: float, pixels: int) -> None:
         """It changes seldom, since scenes keep what they have worked out for one size."""

@@ -64,7 +64,10 @@ class Visit:
         with self._answering:
             self._sizes = self._sizes if request.sizes is None else request.sizes
             blank = partial(
-                Stage, self.view.settings, kept=self._kept, screen=Screen(self._sizes, self._pace.pixels)
+                Stage,
+                self.view.settings,
+                kept=self._kept,
+                screen=Screen(self._sizes, self._pace.allowed(request.hurried)),
             )
             if self.is_resting and (request.events or self.arrived):  # they need what is on screen
                 self._shown = Frame(blank(presenting=self._presenting))

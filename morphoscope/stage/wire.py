@@ -3,8 +3,10 @@
 import io
 import json
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, fields, is_dataclass, replace
+from functools import partial
+from math import inf
 from typing import Any
 
 import numpy as np
@@ -36,6 +38,7 @@ _SERVER_ONLY = {
     "sight",
 }
 _MOST_LOSSLESS = 1_200_000  # pixels of a rendering; a larger one rests as a fine JPEG
+_MOST_HURRIED = 256**2  # the same for any picture, while the server is crowded
 
 
 @dataclass(frozen=True)
@@ -58,15 +61,26 @@ def packed(header: object) -> bytes:
             blobs[blob] = (size, size := size + len(blob))
         return blobs[blob]
 
-    def plain(value: Any) -> Any:
+    def pointed_to(value: Any) -> Any:
         if isinstance(value, bytes):
             return {"$bytes": attach(value)}
         if isinstance(value, np.ndarray):
             return {"$floats": attach(value.astype("<f4").tobytes())}
         return _for_the_browser(value) if is_dataclass(value) else value.item()  # a NumPy scalar
 
-    text = json.dumps(header, default=plain, separators=(",", ":")).encode()
+    text = json.dumps(header, default=pointed_to, separators=(",", ":")).encode()
     return b"".join([struct.pack("<I", len(text)), text, *blobs])
+
+
+def plain(value: Any) -> Any:
+    """A copy made of dicts, lists and what `packed` takes whole."""
+    if isinstance(value, dict):
+        return {key: plain(part) for key, part in value.items()}
+    if isinstance(value, list | tuple):
+        return [*map(plain, value)]
+    if isinstance(value, np.ndarray):
+        return value.astype("<f4")
+    return plain(_for_the_browser(value)) if is_dataclass(value) else value
 
 
 def _for_the_browser(value: Any) -> dict[str, Any]:
@@ -76,11 +90,11 @@ def _for_the_browser(value: Any) -> dict[str, Any]:
     return {"kind": type(value).__name__.lower(), **kept}
 
 
-def _encoded(sent: Sent) -> bytes:
+def encoded(sent: Sent, *, hurried: bool = False) -> bytes:
     image, buffer = Image.fromarray(sent.pixels), io.BytesIO()
     if not sent.lossless:
         image.save(buffer, "JPEG", quality=90)
-    elif sent.part or image.width * image.height <= _MOST_LOSSLESS:
+    elif image.width * image.height <= (_MOST_HURRIED if hurried else inf if sent.part else _MOST_LOSSLESS):
         image.save(buffer, "PNG", compress_level=1)
     else:
         image.save(buffer, "JPEG", quality=96, subsampling=0)
@@ -90,31 +104,46 @@ def _encoded(sent: Sent) -> bytes:
 class FrameEncoder:
     """Remembers what one browser shows, to send only the images that changed."""
 
-    def __init__(self, image_of: Callable[[Sent], object] = _encoded) -> None:
+    def __init__(self, image_of: Callable[[Sent], object] = encoded) -> None:
         """`image_of` gives what a panel holds for a new image."""
         self._image_of = image_of
         self._sent: dict[str, Sent] = {}
         self._terms: dict[str, str] | None = TERMS  # until they have been sent
 
-    def encode(self, frame: Frame, *, lossless: bool) -> bytes:
-        data = packed(self.describe(frame, lossless=lossless))
+    def encode(self, frame: Frame, *, lossless: bool, hurried: bool = False, **more: object) -> bytes:
+        """`more` is added to the header."""
+        image_of = partial(encoded, hurried=True) if hurried else None
+        return self.within_limit(
+            frame, lambda shown: packed(self.describe(shown, lossless=lossless, image_of=image_of) | more)
+        )
+
+    def within_limit(self, frame: Frame, pack: Callable[[Frame], bytes]) -> bytes:
+        """The frame packed, or else a refusal."""
+        data = pack(frame)
         if len(data) - sum(len(content) for _, content in frame.files) <= MAX_FRAME_BYTES:
             return data
         self.forget()
         refusal = Row([Message(key="problem", paragraphs=[_TOO_LARGE])], 1, False)
         stage = replace(frame.stage, rows=[refusal], animating=False)
-        return packed(self.describe(replace(frame, stage=stage), lossless=False))
+        return pack(replace(frame, stage=stage))
 
     def forget(self) -> None:
         """The next frame will hold all its images."""
         self._sent = {}
 
-    def describe(self, frame: Frame, *, lossless: bool) -> dict[str, Any]:
+    def forget_only(self, keys: Collection[str]) -> None:
+        self._sent = {key: sent for key, sent in self._sent.items() if key not in keys}
+
+    def describe(
+        self, frame: Frame, *, lossless: bool, image_of: Callable[[Sent], object] | None = None
+    ) -> dict[str, Any]:
+        image_of = image_of or self._image_of
         stage, before, self._sent = frame.stage, self._sent, {}
         terms, self._terms = self._terms, None
         lossless = lossless and not stage.animating
         rows = [
-            vars(row) | {"panels": [self._panel(panel, frame, before, lossless) for panel in row.panels]}
+            vars(row)
+            | {"panels": [self._panel(panel, frame, before, lossless, image_of) for panel in row.panels]}
             for row in stage.rows
         ]
         return {
@@ -142,7 +171,14 @@ class FrameEncoder:
             "dialog": frame.dialog and {"heading": frame.dialog.heading, "controls": frame.dialog.controls},
         }
 
-    def _panel(self, panel: Panel, frame: Frame, before: dict[str, Sent], lossless: bool) -> dict[str, Any]:
+    def _panel(
+        self,
+        panel: Panel,
+        frame: Frame,
+        before: dict[str, Sent],
+        lossless: bool,
+        image_of: Callable[[Sent], object],
+    ) -> dict[str, Any]:
         described = _for_the_browser(panel) | {"handled": bool(getattr(panel, "on_gesture", None))}
         if sight := frame.stage.sights.get(panel.key):
             described["sight"] = {
@@ -161,7 +197,7 @@ class FrameEncoder:
                 "x_range": (sight.home.left, sight.home.right),
                 "y_range": (sight.home.bottom, sight.home.top),
                 "covers": (sent.covers.left, sent.covers.top, sent.covers.right, sent.covers.bottom),
-                "image": self._image_of(sent) if is_new else None,
+                "image": image_of(sent) if is_new else None,
                 "rendered": not sent.part,
                 "sharpens": not sent.part or sent.part.step > 1 or sight.look.zoom > 1,
                 "marks": panel.marks_for(sight.crop),

@@ -19,6 +19,7 @@ from morphoscope.contents import PAGES
 from morphoscope.server import housekeeping, jobs, visitors
 from morphoscope.server.connection import serve_stage
 from morphoscope.server.limits import STAGES_OF_A_VISIT, warm_visits
+from morphoscope.server.turns import Turns
 from morphoscope.stage.once import Once
 from morphoscope.stage.slots import Slot
 from morphoscope.stage.visit import Visit
@@ -97,7 +98,7 @@ async def until(condition):
 def run(monkeypatch):
     monkeypatch.setattr(jobs, "TURN", 0.01)
     monkeypatch.setattr(jobs, "GRACE", 0.0)
-    monkeypatch.setattr(jobs, "_turns", asyncio.Semaphore(2))
+    monkeypatch.setattr(jobs, "_turns", Turns(2))
     # In a thread, because Playwright leaves a loop running in this one.
     with ThreadPoolExecutor(1) as thread:
         yield lambda story: thread.submit(asyncio.run, asyncio.wait_for(story(), 8)).result()
