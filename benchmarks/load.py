@@ -168,6 +168,7 @@ def main() -> None:
             ("longest opening", "{:.1f} s, `{}`".format(*openings[-1])),
             ("heavy jobs done", len(heavy.gaps)),
             ("cores that the server used", f"{processor / seconds:.1f}"),
+            ("frames for each second of its processor time", f"{len(gaps) / processor:.0f}"),
         ],
     )
     minutes = [memory[start : start + 60] for start in range(0, len(memory), 60)]

@@ -29,9 +29,9 @@ CASES = [
     ("kernels?tab=manifolds", "panel", "curved"),
     ("heart?data=phantom", "player", "phase"),
     ("topology?data=retina", "player", "flow.step"),
-    ("tours?tour=highlights&stop=3", "control", "rank.light"),
-    ("tours?tour=highlights&stop=6", "panel", "render"),
-    ("tours?tour=highlights&stop=10", "player", "flow.step"),
+    ("tours?tour=highlights&edition=2&stop=3", "control", "rank.light"),
+    ("tours?tour=highlights&edition=2&stop=6", "panel", "render"),
+    ("tours?tour=highlights&edition=2&stop=10", "player", "flow.step"),
 ]
 
 PLAY = """async (button) => {
