@@ -30,7 +30,9 @@ class Answering:
         is_news = request.events or request.link is not None or frame.is_news or self._inbox.taken == 1
         only_sharpens = bool(request.rate) and not (is_news or request.moving or frame.stage.animating)
         self._without = copy(self._narrow) if only_sharpens else None
-        return self._narrow.encode(frame, request.rate, may_be_long=only_sharpens, **more)
+        return self._narrow.encode(
+            frame, request.rate, may_be_long=only_sharpens, hurried=request.hurried, **more
+        )
 
     async def send(self, data: bytes, rate: float | None) -> None:
         """On a slow link a frame is announced, so that the browser can time its arrival.

@@ -31,9 +31,9 @@ class NarrowEncoder:
         vars(twin).update(vars(self), encoder=copy(self.encoder))
         return twin
 
-    def encode(self, frame: Frame, rate: float, *, may_be_long: bool, **more: object) -> bytes:
+    def encode(self, frame: Frame, rate: float, *, may_be_long: bool, hurried: bool, **more: object) -> bytes:
         """`rate` is the link's, in bytes a second, or 0 if it is not known. `more` is added to the header."""
-        moving = frame.stage.moving or frame.stage.animating
+        before, moving = self._header, frame.stage.moving or frame.stage.animating
         lossless = not moving and (not rate or (may_be_long and not self._coarse))
         if not moving:
             self.encoder.forget_only(self._coarse)
@@ -51,25 +51,21 @@ class NarrowEncoder:
                 for panel in panels:
                     _round_marks(panel)
             if lossless or not rate:
-                images = [*map(encoded, new.values())]
+                images = [encoded(sent, hurried=hurried) for sent in new.values()]
             else:
                 allowance = rate * (_MOVING_SECONDS if moving else _STILL_SECONDS)
-                left = max(allowance - len(self._deflated(header)), _LEAST_FOR_PICTURES * allowance)
+                left = max(
+                    allowance - len(_deflated(packed(changes(before, header)))),
+                    _LEAST_FOR_PICTURES * allowance,
+                )
                 squeezer = self._squeezer if moving else Squeezer()
                 images = squeezer.fit([sent.pixels for sent in new.values()], left)
             for panel, image in zip(pictures, images, strict=True):
                 panel["image"] = image
-            described.append(header)
-            return packed(changes(self._header, header))
+            self._header = header
+            return packed(changes(before, header))
 
-        described: list[Any] = []
-        data = self.encoder.within_limit(frame, pack)
-        self._header = described[-1]
-        return zlib.compress(data, _level_for(data))
-
-    def _deflated(self, header: Any) -> bytes:
-        data = packed(changes(self._header, header))
-        return zlib.compress(data, _level_for(data))
+        return _deflated(self.encoder.within_limit(frame, pack))
 
 
 class _Unsent:
@@ -79,8 +75,8 @@ class _Unsent:
         self.sent = sent
 
 
-def _level_for(data: bytes) -> int:
-    return 6 if len(data) < 200_000 else 1
+def _deflated(data: bytes) -> bytes:
+    return zlib.compress(data, 6 if len(data) < 200_000 else 1)
 
 
 def _round_marks(panel: dict[str, Any]) -> None:

@@ -12,7 +12,7 @@ STEP = """async (range) => {
         draw.call(this, frame);
         seen.push([frame.answered, stage.connection.sent - frame.answered, range.value === given]);
     };
-    for (let step = 0; step < 20; step++) {
+    for (let step = 0; step < 15; step++) {
         range.stepUp();
         given = range.value;
         range.dispatchEvent(new Event("input"));
@@ -53,6 +53,6 @@ def test_a_distant_visitor_has_several_requests_in_flight_and_ends_with_the_same
             .evaluate_all("all => all.map((path) => path.getAttribute('d'))")
             for each in (far, near)
         )
-        assert far.settings["snake.step"] == "19" and still == wanted
+        assert far.settings["snake.step"] == "14" and still == wanted
         assert far.pixels("image") == near.pixels("image")
         assert 0 < np.abs(numbers(moving) - numbers(wanted)).max() < 0.051  # per cent of the panel

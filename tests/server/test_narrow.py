@@ -44,6 +44,7 @@ class Line:
     def __init__(self):
         self.incoming, self.sent, self.on_piece = asyncio.Queue(), [], lambda: None
         self.receive, self.visit = self.incoming.get, Visit("test", Sliding)
+        self.visit.respond(Request())
         self.inbox = Inbox(self)
         self.answering = Answering(self, self.inbox)
 
