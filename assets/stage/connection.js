@@ -52,13 +52,14 @@ export class Connection {
     this.request(moving);
   }
 
-  // A panel's size travels with the next request. Only one that `sharpens` is worth a request of its own.
+  // A panel's size travels with the next request. Only one that `sharpens` is worth a request of its own. Says whether it is new.
   sized(key, size, sharpens) {
-    if (`${this.#sizes.get(key)}` === `${size}`) return;
+    if (`${this.#sizes.get(key)}` === `${size}`) return false;
     this.#sizes.delete(key);
     this.#sizes.set(key, size);
     this.#resized = true;
     if (sharpens) this.request(this.#wanted && this.#moving);
+    return true;
   }
 
   // `pointer` has `at`, a picture's key with x and y, and `show`, for the value there. Null ends it.
@@ -84,7 +85,16 @@ export class Connection {
 
   // Whether the frame being drawn is older than the visitor's last word on this.
   isPending(key) {
-    return [this.#events, ...this.#inFlight.map(({ events }) => events)].some((events) => events.some((event) => event[1] === key));
+    return this.awaits((event) => event[1] === key);
+  }
+
+  // Whether such an event has yet to be answered.
+  awaits(isSuch) {
+    return [this.#events, ...this.#inFlight.map(({ events }) => events)].some((events) => events.some(isSuch));
+  }
+
+  get isSlow() {
+    return this.#gauge.isSlow;
   }
 
   request(moving = false) {

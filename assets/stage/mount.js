@@ -1,6 +1,6 @@
 // The stage inside a Streamlit page: it talks to the server, takes files, and keeps the view in the address bar.
 
-import { Connection } from "./connection.js";
+import { ConnectionAhead } from "./ahead.js";
 import { button, element } from "./dom.js";
 import { embed, isEmbedded } from "./embedding.js";
 import { choose, photograph, watchDrops } from "./files.js";
@@ -29,7 +29,7 @@ class LiveStage extends Stage {
 
   constructor(parent, page) {
     const [url, ticket] = [beside("socket").replace(/^http/, "ws"), ticketFor(page)];
-    super(parent, (stage) => new Connection(url, ticket, stage));
+    super(parent, (stage) => new ConnectionAhead(url, ticket, stage, beside("ahead")));
     this.ticket = ticket;
     if (!page) this.root.classList.add("lobby");
     if (!page) delete this.root.dataset.stage;
@@ -56,12 +56,19 @@ class LiveStage extends Stage {
 
   draw(frame) {
     super.draw(frame);
+    this.connection.heard(frame);
     this.#embedded?.(frame);
     this.#prompt(frame.prompts);
     this.#count(frame);
     unexported = frame.unexported && !frame.go && !inForeignFrame;
     if (frame.go) location.assign(beside(`../${frame.go}`));
     this.#addressDue ??= setTimeout(() => this.#writeAddress(), ADDRESS_INTERVAL_MS);
+  }
+
+  preview(rows, controls) {
+    this.panels.draw(rows);
+    this.controls.draw(controls);
+    this.root.dataset.previews = Number(this.root.dataset.previews ?? 0) + 1;
   }
 
   status(state) {
@@ -76,6 +83,7 @@ class LiveStage extends Stage {
       const files = await coming;
       if (!files.length || !this.isAlive() || inForeignFrame) return;
       await (this.#sending = this.#sending.catch(() => {}).then(() => this.#upload(slot, files)));
+      this.connection.forgetLines();
       this.connection.request();
     } catch (error) {
       if (error.name !== "AbortError") this.notify(error.message);

@@ -1,13 +1,13 @@
 // A recording's files: each is fetched when a frame needs it, and all of them in turn meanwhile.
 
-import { unpack } from "./wire.js";
+import { inflated, unpack } from "./wire.js";
 
 // With no `folder`, the packs are in the page.
 async function read(folder, name) {
   const inPage = () => new Response(Uint8Array.from(atob(document.getElementById(name).textContent), (letter) => letter.charCodeAt(0)));
   const answer = folder ? await fetch(folder + name) : inPage();
   if (!answer.ok) throw new Error(`${answer.status} for ${folder}${name}`);
-  return unpack(await new Response(answer.body.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer());
+  return unpack(await inflated([await answer.blob()], "gzip"));
 }
 
 export class Packs {

@@ -38,7 +38,7 @@ export function plane({ key, kind }, connection) {
   const [labels, ticks, value, bar] = [element("div"), element("div"), element("span", "value"), element("span", "scale")];
   const glass = kind === "picture" ? [element("div", "glass", canvas, bar)] : [];
   const area = element("div", "area", ...glass, ticks, marks, labels, value);
-  let [shown, look, due, painted] = [null, null, null, null];
+  let [shown, look, due, painted, live] = [null, null, null, null, null];
   let [width, height] = [1, 1]; // of the area, kept since asking for them makes the browser lay out the page
 
   // How much wider and higher than the picture the area is, where that has a shape of its own.
@@ -159,8 +159,10 @@ export function plane({ key, kind }, connection) {
       look = panel.sight && joinLook(panel.sight.setting, connection, drawSoon);
     }
     look?.hear(panel.sight);
-    if (panel.image || panel.layers) paint(panel.layers ?? [[panel.image, 1]]);
-    panel.image?.close();
+    // A live frame leaves out an image that has not changed, even if recorded ones have been shown since.
+    if (panel.image && panel.image !== live) live?.close();
+    live = panel.image ?? live;
+    if (panel.layers || live) paint(panel.layers ?? [[live, 1]]);
     const longest = Math.max(0, ...panel.y_ticks.map(([, text]) => text.length));
     whenChanged(area, [longest, panel.x_ticks.length, shape(), panel.handled, panel.title, panel.sight?.fills], () => {
       figure.style.setProperty("--left", `${longest ? 0.6 + 0.42 * longest : 0}em`);
@@ -179,6 +181,7 @@ export function plane({ key, kind }, connection) {
   function dispose() {
     cancelAnimationFrame(due);
     resizing.disconnect();
+    live?.close();
     look?.leave(drawSoon);
     zoom?.dispose();
   }

@@ -72,6 +72,11 @@ export class Recording {
     if (owner === this.player?.key) return this.#pressPlayer(action);
   }
 
+  // As the live control would take it.
+  set(key, text) {
+    return this.#move({ [key]: text.split("_").map(Number) });
+  }
+
   sweep() {
     const { key, seconds, path } = this.index.sweep;
     return this.#runThrough(key, "sweep", (time) => {
@@ -179,8 +184,7 @@ export class Recording {
     }
     for (const panel of frame.rows.flatMap((row) => row.panels)) {
       const gesture = this.index.gestures[panel.key];
-      panel.handled = Boolean(gesture);
-      panel.turned = this.grid.valuesOf(this.position, gesture?.turns).some(Boolean);
+      if (gesture) Object.assign(panel, { handled: true, turned: this.grid.valuesOf(this.position, gesture.turns).some(Boolean) });
     }
     return frame;
   }

@@ -20,8 +20,8 @@ function fromSteps(bytes, unit) {
   });
 }
 
-export function inflated(pieces) {
-  return new Response(new Blob(pieces).stream().pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
+export function inflated(pieces, format = "deflate") {
+  return new Response(new Blob(pieces).stream().pipeThrough(new DecompressionStream(format))).arrayBuffer();
 }
 
 // The inverse of `changes` in changes.py.

@@ -42,6 +42,10 @@ def panels_of(frame: Recorded) -> Iterator[dict[str, Any]]:
     return (panel for row in frame["rows"] for panel in row["panels"])
 
 
+def marks_size(panel: dict[str, Any]) -> int:
+    return sum(4 * mark.points.size for mark in panel.get("marks", ()) if hasattr(mark, "points"))
+
+
 def write_packs(frames: Sequence[Recorded], index: dict[str, Any]) -> dict[str, bytes]:
     """By name. The first has the index and the first frame, and lists the others."""
     album = Album()
@@ -59,7 +63,7 @@ def _cuts(frames: Sequence[Recorded]) -> Iterator[tuple[int, int]]:
     start, size = 1, 0
     for number, frame in enumerate(frames):
         for panel in panels_of(frame):
-            size += sum(mark.points.size * 4 for mark in panel.get("marks", ()) if hasattr(mark, "points"))
+            size += marks_size(panel)
             if (image := panel.get("image")) and image not in seen:
                 seen.add(image)
                 size += len(image)

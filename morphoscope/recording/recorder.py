@@ -18,6 +18,7 @@ from morphoscope.stage.wire import FrameEncoder, Sent
 
 Recorded = dict[str, Any]  # a frame as the browser takes it
 Position = tuple[Values, ...]  # of each dial
+Stills = dict[tuple[bytes, tuple[int, ...]], bytes]  # encoded pictures, by their pixels' digest and shape
 
 _ALWAYS_EXACT = 100**2  # pixels; a picture so small is shown much enlarged
 _QUALITY, _FINE_QUALITY = 72, 88
@@ -26,13 +27,18 @@ _LONGEST_WEBP = 16_383
 
 class Recorder:
     def __init__(
-        self, view: View, draw: Callable[[], Stage], dials: Sequence[Dial], exact_bytes: float = 0
+        self,
+        view: View,
+        draw: Callable[[], Stage],
+        dials: Sequence[Dial],
+        exact_bytes: float = 0,
+        stills: Stills | None = None,
     ) -> None:
         """`draw` draws the view as it is set. A fine frame's picture is lossless if that takes at most `exact_bytes`."""
         self.dials, self._exact_bytes = dials, exact_bytes
         self._view, self._draw = view, draw
         self._encoder, self._originals = FrameEncoder(self._image), Originals()
-        self._images: dict[tuple[bytes, tuple[int, ...]], bytes] = {}
+        self._images = {} if stills is None else stills
         self._lasts: dict[str, float] = {}  # of each player, whose run may grow or shrink with another dial
 
     def take(self, position: Position, *, fine: bool = False, whole_pictures: bool = False) -> Recorded:

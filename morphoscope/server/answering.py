@@ -24,6 +24,7 @@ class Answering:
     def make(self, visit: Visit, request: Request) -> bytes:
         frame = visit.respond(request)
         more = {"answered": self._inbox.taken, "seconds": round(time.monotonic() - self._inbox.arrival, 3)}
+        more["crowded"] = request.hurried
         if request.rate is None:
             self._narrow = NarrowEncoder(encoder := self._narrow.encoder)
             return encoder.encode(frame, lossless=not request.moving, hurried=request.hurried, **more)

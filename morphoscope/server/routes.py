@@ -5,6 +5,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 
 from morphoscope.locations import ASSETS, PLOTLY, stage_path
+from morphoscope.server.ahead import give_ahead
 from morphoscope.server.connection import serve_stage
 from morphoscope.server.framing import frame_probe
 from morphoscope.server.listeners import attendance, serve_listener
@@ -35,6 +36,7 @@ def stage_routes() -> list[BaseRoute]:
         Route(stage_path() + "attendance", attendance),
         Route(stage_path() + "standalone.css", _stylesheet),
         Route(stage_path() + "files", take_files, methods=["PUT"]),
+        Route(stage_path() + "ahead", give_ahead, methods=["POST"]),
         Route(stage_path() + "frame-probe", frame_probe),
         Route(stage_path() + "{name}", _script),
     ]

@@ -17,6 +17,7 @@ class Frame:
     originals: dict[str, Array] = field(default_factory=dict)  # of pictures that are zoomed past their copies
     clears: bool = False  # the visitor has done something new, so earlier notices no longer hold
     unexported: bool = False  # closing the tab should ask first
+    ahead: list[str] = field(default_factory=list)  # the controls whose frames the browser may fetch ahead
     go: str = ""  # a page and its link, to open in place of this one
 
     @property

@@ -1,17 +1,20 @@
 """One visitor on one page: their view, and the tools that every page has."""
 
 import time
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections import OrderedDict, deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from threading import Lock
+from typing import Any
 from weakref import WeakSet
 
 from engine.errors import InputError
 from engine.formats.containers.collection import CLUTTER
 from engine.formats.containers.files import NamedFile
 from morphoscope.contents import PAGES, TOURS
-from morphoscope.following.speaker import Speaker
+from morphoscope.following.speaker import Speaker, Touring
+from morphoscope.recording.ahead import AHEAD
 from morphoscope.sharing.dialog import SCENE_SLOT, ShareDialog
 from morphoscope.sharing.embedding import EMBEDDED, restrict
 from morphoscope.sharing.scene_file import SUFFIX, read_scene
@@ -42,6 +45,8 @@ class Visit:
         self.view = View(page, scene, workspace)
         self.has_begun = False
         self.is_resting = False
+        self.has_strayed = False  # the scene last drew another frame than the one on screen
+        self.own_lines: OrderedDict[str, Any] = OrderedDict()  # frames of private data, recorded ahead
         self.arrived: deque[tuple[str, Sequence[NamedFile]]] = deque()  # uploads, which the next frame reads
         self._playback, self._kept = Playback(), Kept()
         self.speaker = Speaker(self.view, tab)
@@ -60,6 +65,7 @@ class Visit:
         with self._answering:
             self.view.drop_caches()
             self._originals = Originals()
+            self.own_lines.clear()
             self._shown, self.is_resting = Frame(Stage(self.view.settings), link=self._shown.link), True
 
     def respond(self, request: Request) -> Frame:
@@ -72,10 +78,12 @@ class Visit:
                 kept=self._kept,
                 screen=Screen(self._sizes, self._pace.allowed(request.hurried)),
             )
-            if self.is_resting and (request.events or self.arrived):  # they need what is on screen
+            if (self.is_resting or self.has_strayed) and (
+                request.events or self.arrived
+            ):  # they need what is on screen
                 self._shown = Frame(blank(presenting=self._presenting))
                 self._draw(self._shown)
-            self.is_resting = False
+            self.is_resting = self.has_strayed = False
             frame = Frame(blank(self._playback, request.moving))
             frame.clears = bool(self.arrived) or any(map(_is_deliberate, request.events))
             self._sharing.address = request.address or self._sharing.address
@@ -98,6 +106,18 @@ class Visit:
             self._shown = Frame(frame.stage, frame.dialog, frame.link)
             self._last_active = time.monotonic()
             return frame
+
+    @contextmanager
+    def lent(self) -> Iterator[tuple[View | str, Stage]]:
+        """The view on screen, which on a tour is its stop's, with the last stage. No frame is made meanwhile."""
+        with self._answering:
+            scene = self.view.scene
+            view = scene.place_on_screen() if isinstance(scene, Touring) else self.view
+            try:
+                yield view, self._shown.stage
+            finally:
+                if isinstance(view, View):
+                    view.desk.align()
 
     def value_under(self, pointer: Pointing) -> str:
         for panel in self._shown.stage.panels:
@@ -147,6 +167,8 @@ class Visit:
             offer_panels(stage, self.view)
         (restrict if stage.embedded else self._draw_tools)(stage)
         desk.align()
+        if not self.speaker.hall:  # listeners see only what is drawn live
+            frame.ahead = [each["key"] for each in stage.leads if each["kind"] in AHEAD]
         with reported(frame.notices.append):
             self.speaker.show(stage, frame.originals)
         frame.link = self.view.link() + (EMBEDDED if stage.embedded else _PRESENT * stage.presenting)

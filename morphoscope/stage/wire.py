@@ -162,6 +162,7 @@ class FrameEncoder:
             "clears": frame.clears,
             "unexported": frame.unexported,
             "go": frame.go,
+            "ahead": frame.ahead,
             "presenting": stage.presenting,
             "heading": stage.heading,
             "caption": rich(stage.caption),
