@@ -6,7 +6,6 @@ Those run in one other process on the same cores, and acknowledge each frame wit
 """
 
 import asyncio
-import json
 import os
 import sys
 import time
@@ -74,10 +73,7 @@ def measure(address, server, pool, page, seconds, followers):
     with LightVisitor(address) as speaker:
         speaker.open(page, "v=1&present=1")
         pictures = [panel["key"] for panel in speaker.panels if panel["kind"] == "picture"]
-        sizes = dict.fromkeys(pictures, (800, 1800 // len(pictures)))
-        speaker.stage.send(json.dumps({"events": [], "link": None, "moving": False, "sizes": sizes}))
-        while isinstance(speaker.stage.recv(), str):
-            pass
+        speaker.sizes = dict.fromkeys(pictures, (800, 1800 // len(pictures)))
         speak(speaker, 1)
         alone = speak(speaker, min(seconds, 3))
         for key in (":Share", "hall:Let listeners follow", ":Close"):

@@ -96,14 +96,19 @@ DRAG = """async ([target, isSlider]) => {
         if (message.startsWith('{"events"')) asked.push([connection.sent, waiting.splice(0)]);
         return send.call(this, message);
     };
-    const draw = stage.parentNode.stage.draw;
-    stage.parentNode.stage.draw = function (frame) {
-        draw.call(this, frame);
-        const answered = asked.filter(([number]) => number <= frame.answered).flatMap(([, inputs]) => inputs);
-        asked = asked.filter(([number]) => number > frame.answered);
-        frames++;
-        requestAnimationFrame(() => delays.push(...answered.map((at) => performance.now() - at)));
-    };
+    for (const method of ["draw", "preview"]) {
+        const draw = stage.parentNode.stage[method];
+        stage.parentNode.stage[method] = function (frame, ...more) {
+            draw.call(this, frame, ...more);
+            // A frame that was looked up answers all that came before it.
+            if (!frame.answered) asked.push([0, waiting.splice(0)]);
+            const isAnswered = ([number]) => number <= (frame.answered ?? Infinity);
+            const answered = asked.filter(isAnswered).flatMap(([, inputs]) => inputs);
+            asked = asked.filter((each) => !isAnswered(each));
+            frames++;
+            requestAnimationFrame(() => delays.push(...answered.map((at) => performance.now() - at)));
+        };
+    }
     const start = performance.now();
     for (let step = 0; performance.now() - start < 4000; step++) {
         await new Promise(requestAnimationFrame);
@@ -120,6 +125,15 @@ DRAG = """async ([target, isSlider]) => {
     }
     return [(1000 * frames) / (performance.now() - start), delays];
 }"""
+
+
+def main_handle(visitor: StagePage) -> tuple[str, Any, bool] | None:
+    """Of the first slider or light disc under the pictures: its key, what to drag, and whether it is a slider."""
+    target = visitor.root.locator(".under input[type=range], .under [role=application]").first
+    if not target.count():
+        return None
+    key = target.evaluate("each => each.closest('[data-control]').dataset.control")
+    return key, target, target.get_attribute("type") == "range"
 
 
 def lay_large_snake(visitor: StagePage) -> None:

@@ -16,6 +16,7 @@ class LightVisitor(ExitStack):
     def __init__(self, address):
         super().__init__()
         self.address, self.stage, self.heard, self.progress = address, None, b"", []
+        self.sizes = {}  # of its panels
         self.ticket = {"workspace": token_hex(), "visit": token_hex()}
         self.http = self.enter_context(requests.Session())
         self.http.trust_env = False
@@ -50,7 +51,7 @@ class LightVisitor(ExitStack):
                 self.session = message.new_session.initialize.session_id
 
     def ask(self, *events, link=None, moving=False):
-        self.stage.send(json.dumps({"events": events, "link": link, "moving": moving}))
+        self.stage.send(json.dumps({"events": events, "link": link, "moving": moving, "sizes": self.sizes}))
 
     def send(self, *events, link=None, moving=False):
         self.ask(*events, link=link, moving=moving)
@@ -62,6 +63,10 @@ class LightVisitor(ExitStack):
     @property
     def panels(self):
         return [panel for row in self.frame["rows"] for panel in row["panels"]]
+
+    def ahead(self, key, line="", part=0):
+        asked = self.ticket | {"key": key, "line": line, "part": part}
+        return self.http.post(f"{self.address}/stage/ahead", json=asked, timeout=PATIENCE)
 
     def put(self, slot, *files, asking=False):
         """Files are (name, bytes)."""

@@ -3,7 +3,7 @@
 import { button, element } from "./dom.js";
 import { attendance, rememberHall } from "./hall.js";
 import { Stage } from "./stage.js";
-import { unpack, withImages } from "./wire.js";
+import { inflated, unpack, withImages } from "./wire.js";
 
 const [ENDED, FULL] = [1000, 1013];
 const hall = location.hash.slice(1);
@@ -48,8 +48,7 @@ class Following {
 
   async #draw(data, socket) {
     const { header, images, terms } = unpack(data);
-    const inflated = new Response(header.stream().pipeThrough(new DecompressionStream("deflate")));
-    const frame = { ...unpack(await inflated.arrayBuffer()), terms };
+    const frame = { ...unpack(await inflated([header])), terms };
     for (const panel of frame.rows.flatMap((row) => row.panels)) panel.image = images[panel.key];
     this.stage.draw(await withImages(frame));
     this.stage.status(frame.rough ? "moving" : "rest");

@@ -114,6 +114,6 @@ class LiveStage extends Stage {
 
 export async function mount(parent, page) {
   await recogniseHost(isEmbedded(location.search.slice(1)));
-  parent.stage = new LiveStage(parent, page);
+  new LiveStage(parent, page);
   offerReturn();
 }

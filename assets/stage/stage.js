@@ -62,6 +62,7 @@ export class Stage {
     addEventListener("keydown", (event) => this.#pressKey(event), { capture: true, signal: this.ended });
     watchWords(this.root);
     parent.append(this.root);
+    parent.stage = this;
   }
 
   end() {
