@@ -2,11 +2,13 @@
 
 One is Chromium, and its rate is reported. Two cores cannot run fifty browsers, so the others are clients that ask for what
 a browser would: live frames without pause until they have fetched enough ahead, and then one whenever the hand rests,
-which it does every two seconds. All arrive together, on one server, a stop after another.
+which it does every two seconds. All arrive together, on one server, a stop after another. The server and the other
+clients give way to Chromium, as a visitor's browser has a processor of its own.
 """
 
 import gzip
 import json
+import os
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
@@ -19,11 +21,11 @@ import psutil
 from benchmarks.following import moved
 from benchmarks.pages import DRAG, main_handle
 from benchmarks.timing import print_table
-from tests.browsing import StagePage, chromium, running_app
+from tests.browsing import PROGRAMS, StagePage, chromium, running_app
 from tests.visitors import LightVisitor
 
 VISITORS, STAY, STROKE = 50, 24.0, 2.0
-STOPS = (4, 6, 7, 9, 11, 12, 14)
+STOPS = (3, 6, 8, 10, 11, 12, 13)  # counted from 0, as in a link
 LINK = "v=1&tour=highlights&edition=2&present=1&stop={}"
 
 
@@ -96,10 +98,14 @@ def row(address, server, pool, browser, stop):
     )
 
 
+def _giving_way(port):
+    return ["nice", "-n", "15", PROGRAMS / "morphoscope", "--port", str(port), "--no-browser"]
+
+
 def main() -> None:
     with (
-        running_app() as address,
-        ProcessPoolExecutor(1, get_context("spawn")) as pool,
+        running_app(command=_giving_way) as address,
+        ProcessPoolExecutor(1, get_context("spawn"), os.nice, (15,)) as pool,
         chromium() as browser,
     ):
         (server,) = (child for child in psutil.Process().children() if "--no-browser" in child.cmdline())

@@ -6,9 +6,11 @@ A WORD keeps the rows whose link holds it, and `all` takes every drag of `benchm
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
 from benchmarks.pages import DRAG, DRAGS
 from benchmarks.timing import print_table
@@ -30,14 +32,19 @@ CASES = [
     ("heart?data=phantom", "player", "phase"),
     ("topology?data=retina", "player", "flow.step"),
     ("tours?tour=highlights&edition=2&stop=3", "control", "rank.light"),
+    ("tours?tour=highlights&edition=2&stop=6", "disc", "light"),
     ("tours?tour=highlights&edition=2&stop=6", "panel", "render"),
+    ("tours?tour=highlights&edition=2&stop=10", "control", "flow.step"),
     ("tours?tour=highlights&edition=2&stop=10", "player", "flow.step"),
 ]
 
 PLAY = """async (button) => {
     const stage = document.querySelector("[data-stage]"), pause = (ms) => new Promise((end) => setTimeout(end, ms));
     button.click();
-    while (button.title !== "Pause") await pause(5);
+    for (let waits = 0; button.title !== "Pause"; waits++) {
+        if (waits > 2000) throw new Error("It does not play.");
+        await pause(5);
+    }
     const [first, start] = [+stage.dataset.frame, performance.now()];
     while (button.title === "Pause" && performance.now() - start < 4000) await pause(5);
     const rate = (1000 * (stage.dataset.frame - first)) / (performance.now() - start);
@@ -47,18 +54,24 @@ PLAY = """async (button) => {
 
 
 def measured(visitor: StagePage, kind: str, key: str) -> tuple[str, ...]:
+    fetched = ""
     if kind == "player":
         rate, lags = visitor.control(key).locator(".play").evaluate(PLAY), ["", ""]
     else:
-        is_slider = kind == "control"
-        target = visitor.control(key).locator("input") if is_slider else visitor.panel(key).locator(".area")
+        is_slider, holder = kind == "control", visitor.panel(key) if kind == "panel" else visitor.control(key)
+        target = holder.locator({"control": "input", "disc": "[role=application]", "panel": ".area"}[kind])
+        if visitor.root.locator(f'.under [data-control="{key}"]').count():
+            began = time.monotonic()
+            with suppress(PlaywrightTimeout):
+                visitor.page.wait_for_selector(f'[data-ahead~="{key}"]', timeout=15_000)
+                fetched = f"{time.monotonic() - began:.1f}"
         visitor.drag(target, (0.5, 0.5), (0.8, 0.5), release=False)
         rate, delays = visitor.page.evaluate(DRAG, [target.element_handle(), is_slider])
         lags = [f"{delay:.0f}" for delay in np.percentile(delays, (50, 95))]
         visitor.page.mouse.up()
     stopped = time.monotonic()
     visitor.settle()
-    return f"{rate:.0f}", *lags, f"{time.monotonic() - stopped:.1f}"
+    return fetched, f"{rate:.0f}", *lags, f"{time.monotonic() - stopped:.1f}"
 
 
 def rows(browser: Any, words: list[str]) -> Iterator[tuple[str, ...]]:
@@ -76,7 +89,15 @@ def rows(browser: Any, words: list[str]) -> Iterator[tuple[str, ...]]:
 
 def main() -> None:
     with chromium() as browser:
-        header = ("page", "moved", "frames/s", "median ms", "95th percentile ms", "s until sharp")
+        header = (
+            "page",
+            "moved",
+            "s to fetch ahead",
+            "frames/s",
+            "median ms",
+            "95th percentile ms",
+            "s until sharp",
+        )
         print_table(header, rows(browser, sys.argv[1:]))
 
 

@@ -114,9 +114,9 @@ def _blocks(dial: Dial, take: Callable[[Position], dict[str, Any]]) -> list[Bloc
     """None if so few frames could be afforded that live ones are better."""
     album, size, seconds = Album(), 0, math.inf
     for share in (0.4, 0.6):
-        began = time.monotonic()
+        began = time.thread_time()  # by the clock, a crowd would get fewest frames when it needs them most
         frame = take((tuple(axis.values[int(share * len(axis.values))] for axis in dial.axes),))
-        seconds = min(seconds, time.monotonic() - began)
+        seconds = min(seconds, time.thread_time() - began)
         size = sum(map(len, album.pack([frame])["images"])) + _marks_size(frame)
     most = min(_MOST_BYTES / max(size, 1), _MOST_SECONDS / max(seconds, 1e-4), _MOST_FRAMES)
     fine = [axes for axes in dial.ladder if math.prod(map(len, axes)) <= max(most, 1)][-1]

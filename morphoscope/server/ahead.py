@@ -39,6 +39,7 @@ Shelf = OrderedDict[str, _Kept]  # the longest unused first
 
 _public: Shelf = OrderedDict()
 _shelving = Lock()
+_for_several = asyncio.Lock()
 _asking: WeakSet[Visit] = WeakSet()
 
 
@@ -77,13 +78,18 @@ def _parsed(body: bytes) -> tuple[Visit, str, str, int]:
 
 
 async def _answer(visit: Visit, key: str, identity: str, part: int) -> Response:
-    """What has been recorded takes no turn."""
+    """What has been recorded takes no turn. Nor does recording for several, which relieves the queue."""
     kept = _public.get(identity) or visit.own_lines.get(identity)
     if kept and part < len(kept.line.parts):
         return _sent(kept.line.parts[part])
     if kept and kept.recording.locked():
         return Response(status_code=_LATER)
-    answer = await (await jobs.start(visit, partial(_record, visit, key, identity, part)))
+    work = partial(_record, visit, key, identity, part)
+    if kept and len(kept.wanted_by) > 1 and not _for_several.locked():
+        async with _for_several:
+            answer = await jobs.at_once(visit, work)
+    else:
+        answer = await (await jobs.start(visit, work))
     return _sent(answer) if len(answer) > 1 else Response(status_code=_LATER if answer else _NEVER)
 
 

@@ -63,12 +63,15 @@ async def start(visit: Visit, work: Callable[[], bytes]) -> asyncio.Future[bytes
 
     Twenty frames at once would only fight over the GIL, and starve the loop that serves the sockets.
     """
-    watching = watchers_of(visit)
-    async with _turns.taken(watching.account):
-        loop = asyncio.get_running_loop()
-        job = loop.run_in_executor(_threads, _run, visit, watching, work, _turns.wanted > 1)
+    async with _turns.taken(watchers_of(visit).account):
+        job = at_once(visit, work)
         await asyncio.wait([job], timeout=TURN)
         return job
+
+
+def at_once(visit: Visit, work: Callable[[], bytes]) -> asyncio.Future[bytes]:
+    loop = asyncio.get_running_loop()
+    return loop.run_in_executor(_threads, _run, visit, watchers_of(visit), work, _turns.wanted > 1)
 
 
 def _run(visit: Visit, watching: Watchers, work: Callable[[], bytes], crowded: bool) -> bytes:

@@ -81,7 +81,7 @@ class Visit:
             if (self.is_resting or self.has_strayed) and (
                 request.events or self.arrived
             ):  # they need what is on screen
-                self._shown = Frame(blank(presenting=self._presenting))
+                self._shown = Frame(blank(self._playback, presenting=self._presenting))
                 self._draw(self._shown)
             self.is_resting = self.has_strayed = False
             frame = Frame(blank(self._playback, request.moving))

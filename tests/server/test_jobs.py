@@ -14,8 +14,11 @@ import pytest
 
 from engine.formats.containers.files import NamedFile
 from engine.formats.images import encode_png
+from engine.image.crop import Crop
 from engine.progress import report
+from engine.shape.surfaces import plane
 from morphoscope.contents import PAGES
+from morphoscope.scenes.tensortextures import rendering
 from morphoscope.server import housekeeping, jobs, visitors
 from morphoscope.server.connection import serve_stage
 from morphoscope.server.limits import STAGES_OF_A_VISIT, warm_visits
@@ -194,3 +197,14 @@ def test_a_resting_visit_frees_its_scene_and_wakes_with_its_upload_and_controls(
     assert driver.send().frame.link == link and np.array_equal(driver.frame.stage.panels[0].image, picture)
     driver.visit.rest()
     assert "snake.step=2&" in driver.change("snake.step", 2).frame.link + "&"
+    driver.visit.rest()
+    assert driver.press("play").frame.stage.animating
+
+
+def test_visitors_of_a_material_keep_only_so_many_views_between_them(monkeypatch):
+    monkeypatch.setattr(rendering, "_KEPT_BY_ALL", 2.5 * 40 * 40)
+    framing = rendering.Framing(plane(1), (0, 0), 1, 1, True, 0)
+    crop, visitors = Crop(0, 0, 512, 512, (40, 40)), [rendering.Rendering() for _ in range(4)]
+    views = [weakref.ref(each._view(framing, crop)) for each in visitors]
+    assert [view() is not None for view in views] == [False, False, True, True]
+    assert visitors[2]._view(framing, crop) is views[2]()

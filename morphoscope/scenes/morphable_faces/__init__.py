@@ -8,7 +8,7 @@ from engine.shape.morphable.model import FaceModel
 from morphoscope.kinds.morphable import FACE_MODEL
 from morphoscope.scenes.morphable_faces.editing import EditTab
 from morphoscope.scenes.morphable_faces.exploring import ExploreTab
-from morphoscope.scenes.morphable_faces.fitted import FaceFit, load_model
+from morphoscope.scenes.morphable_faces.fitted import fit_of, load_model
 from morphoscope.scenes.morphable_faces.fitting import FitTab
 from morphoscope.scenes.morphable_faces.lesson import Lesson
 from morphoscope.scenes.morphable_faces.photos import STEP, PhotoMenu
@@ -51,7 +51,7 @@ class MorphableFacesScene:
         photos = PhotoMenu(settings)
         of_both = ("fit.expression*", "fit.light", STEP)
         Scope(settings.desk, "fit", lambda: self._menu.subject() + photos.menu.subject(), of_both)
-        fit = lru_cache(3)(FaceFit)
+        fit = lru_cache(3)(fit_of)
         self._window = WindowControl("fit.window")
         self._lesson = Lesson(settings)
         self._tabs: dict[str, Tab[Callable[[Stage, FaceModel, str], None] | None]] = {

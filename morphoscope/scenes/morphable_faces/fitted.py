@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -39,6 +40,7 @@ BUST_CODE = """
 """
 FIT_CODE = "fit = engine.fit_face(photos, landmarks, model=model)"
 _model_names: dict[FaceModel, str] = {}
+_fits_in_use: "WeakValueDictionary[tuple[FaceModel, str, str], FaceFit]" = WeakValueDictionary()
 
 
 def load_model(name: str) -> FaceModel:
@@ -166,6 +168,12 @@ class FaceFit:
         if self.outlined.key and self.model in _model_names:
             return _kept(f"{what}-{_model_names[self.model]}-{self.outlined.key}", build)
         return build()
+
+
+def fit_of(model: FaceModel, outlined: OutlinedPhotos) -> FaceFit:
+    """All who look at the same built-in photos hold one."""
+    fit = FaceFit(model, outlined)
+    return _fits_in_use.setdefault((model, outlined.key, outlined.code), fit) if outlined.key else fit
 
 
 def compared(image: Array, model: FaceModel, shot: Shot) -> tuple[Array, Array, float]:

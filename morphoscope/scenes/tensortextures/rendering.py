@@ -4,7 +4,9 @@ import time
 from dataclasses import replace
 from functools import lru_cache
 from math import ceil, prod
+from threading import Lock
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -18,11 +20,8 @@ from morphoscope.scenes.tensortextures.wipe import SIDE, Wipe
 from morphoscope.stage.sight import Pace
 from morphoscope.stage.stage import Stage
 
-_BAND, _MOST_MOVING, _MOST_KEPT = (
-    300_000,
-    1_000_000,
-    1_700_000,
-)  # pixels; a `BtfView` holds 300 bytes for each
+# In pixels; a `BtfView` holds 300 bytes for each.
+_BAND, _MOST_MOVING, _MOST_KEPT, _KEPT_BY_ALL = 300_000, 1_000_000, 1_700_000, 3_000_000
 _ROUGHER = 0.45  # a turning view may go this far below the smallest size of a `Pace`
 
 
@@ -52,9 +51,13 @@ class Framing(NamedTuple):
         return self.is_plane and self.repeats == 1 and wipe.model.is_large
 
 
+_kept: "WeakKeyDictionary[Rendering, tuple[Framing, Crop, BtfView]]" = WeakKeyDictionary()
+_keeping = Lock()
+
+
 class Rendering:
     def __init__(self) -> None:
-        self._view, self._still = lru_cache(1)(Framing.view), lru_cache(1)(self._picture)
+        self._still = lru_cache(1)(self._picture)
         self._seen: object = None  # what the last picture was made from, but for the light and the divider
         self._last: object = None  # its framing and crop
         self._repeats = 0
@@ -77,6 +80,17 @@ class Rendering:
         if is_turning:
             self._turning.note(time.monotonic() - began, round(prod(crop.size) / _ROUGHER))
         return picture, crop
+
+    def _view(self, framing: Framing, crop: Crop) -> BtfView:
+        """It is kept for the next frame, unless other visitors' views take its room."""
+        with _keeping:
+            kept = _kept.pop(self, None)
+        view = kept[2] if kept and kept[:2] == (framing, crop) else framing.view(crop)
+        with _keeping:
+            _kept[self] = framing, crop, view
+            while sum(prod(each[1].size) for each in _kept.values()) > _KEPT_BY_ALL:
+                del _kept[next(iter(_kept))]
+        return view
 
     def _picture(self, framing: Framing, wipe: Wipe, light: tuple[float, ...], crop: Crop) -> Array:
         """In bands, unless the view is small or is asked for again and again, as by a film."""
