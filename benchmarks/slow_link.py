@@ -6,11 +6,9 @@ A WORD keeps the rows whose link holds it, and `all` takes every drag of `benchm
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
 from benchmarks.pages import DRAG, DRAGS
 from benchmarks.timing import print_table
@@ -20,21 +18,21 @@ from tests.slow_link import slow_link
 
 # A link, and the control or panel that is dragged on it, or the player that is started.
 CASES = [
-    ("tensorfaces?data=lights", "control", "rank.light"),
+    ("tensorfaces?data=lights", "lead", "rank.light"),
     ("tensortextures?shape=torus&wipe=0&tool=light", "panel", "render"),
     ("optical-flow?tab=dense", "control", "level"),
     ("snakes?data=coins", "control", "snake.tension"),
-    ("topology?data=retina", "control", "flow.step"),
+    ("topology?data=retina", "lead", "flow.step"),
     ("shape-models?tab=grids", "panel", "warped"),
     ("morphable-faces?tab=edit", "panel", "edited"),
     ("deformable-surfaces?data=brain", "panel", "flow.camera"),
     ("kernels?tab=manifolds", "panel", "curved"),
     ("heart?data=phantom", "player", "phase"),
     ("topology?data=retina", "player", "flow.step"),
-    ("tours?tour=highlights&edition=2&stop=3", "control", "rank.light"),
+    ("tours?tour=highlights&edition=2&stop=3", "lead", "rank.light"),
     ("tours?tour=highlights&edition=2&stop=6", "disc", "light"),
     ("tours?tour=highlights&edition=2&stop=6", "panel", "render"),
-    ("tours?tour=highlights&edition=2&stop=10", "control", "flow.step"),
+    ("tours?tour=highlights&edition=2&stop=10", "lead", "flow.step"),
     ("tours?tour=highlights&edition=2&stop=10", "player", "flow.step"),
 ]
 
@@ -58,13 +56,15 @@ def measured(visitor: StagePage, kind: str, key: str) -> tuple[str, ...]:
     if kind == "player":
         rate, lags = visitor.control(key).locator(".play").evaluate(PLAY), ["", ""]
     else:
-        is_slider, holder = kind == "control", visitor.panel(key) if kind == "panel" else visitor.control(key)
-        target = holder.locator({"control": "input", "disc": "[role=application]", "panel": ".area"}[kind])
-        if visitor.root.locator(f'.under [data-control="{key}"]').count():
+        is_slider, holder = (
+            kind in ("control", "lead"),
+            visitor.panel(key) if kind == "panel" else visitor.control(key),
+        )
+        target = holder.locator({"disc": "[role=application]", "panel": ".area"}.get(kind, "input"))
+        if kind in ("lead", "disc"):
             began = time.monotonic()
-            with suppress(PlaywrightTimeout):
-                visitor.page.wait_for_selector(f'[data-ahead~="{key}"]', timeout=15_000)
-                fetched = f"{time.monotonic() - began:.1f}"
+            visitor.page.wait_for_selector(f'[data-ahead~="{key}"]', timeout=20_000)
+            fetched = f"{time.monotonic() - began:.1f}"
         visitor.drag(target, (0.5, 0.5), (0.8, 0.5), release=False)
         rate, delays = visitor.page.evaluate(DRAG, [target.element_handle(), is_slider])
         lags = [f"{delay:.0f}" for delay in np.percentile(delays, (50, 95))]

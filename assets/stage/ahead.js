@@ -120,9 +120,9 @@ export class ConnectionAhead extends Connection {
       if (!this.#lines.has(key)) this.#lines.set(key, new Line());
       if (await this.#extend(this.#lines.get(key), key)) wait = RETRY_MS[0];
       else await pause((wait = Math.min(1.5 * wait, RETRY_MS[1])));
+      this.view.root.dataset.ahead = [...this.#lines].filter(([, line]) => line.isOfUse).map(([key]) => key).join(" ");
     }
     this.#isFetching = false;
-    this.view.root.dataset.ahead = [...this.#lines].filter(([, line]) => line.isOfUse).map(([key]) => key).join(" ");
   }
 
   // Whether it is worth asking again at once.

@@ -12,14 +12,15 @@ from hashlib import sha256
 from typing import Any
 
 from morphoscope.recording.dials import Dial, Values, control_dial
-from morphoscope.recording.packing import Album, marks_size, panels_of
+from morphoscope.recording.packing import Album, panels_of
 from morphoscope.recording.planning import Block, index_of
 from morphoscope.recording.recorder import Position, Recorder, Stills
 from morphoscope.stage.panels import Picture
 from morphoscope.stage.sight import Screen
+from morphoscope.stage.squeezing import round_marks
 from morphoscope.stage.stage import Stage
 from morphoscope.stage.view import View
-from morphoscope.stage.wire import packed
+from morphoscope.stage.wire import packed, plain
 
 AHEAD = ("slider", "player", "disc")  # the kinds of control
 _MOST_BYTES, _MOST_SECONDS, _MOST_FRAMES, _FEWEST_FRAMES = 2.5e6, 6.0, 81, 9
@@ -92,7 +93,10 @@ class Line:
             with lead.view.settings.put_back():
                 lead.dial.move(lead.dial.start)
                 frame = recorder.take(position, whole_pictures=True)
-            return {"rows": frame["rows"], "controls": frame["controls"]}
+            shown = plain({"rows": frame["rows"], "controls": frame["controls"]})
+            for panel in panels_of(shown):
+                round_marks(panel)
+            return dict(shown)
 
         more: dict[str, Any] = {"line": self.identity}
         if not self.parts:
@@ -100,8 +104,11 @@ class Line:
         frames, began, held = [], time.monotonic(), sum(map(len, self._stills.values()))
         for position in self._positions[self._done :]:
             frames.append(take(position))
-            added = sum(map(len, self._stills.values())) - held + sum(map(_marks_size, frames))
-            if added > _PART_BYTES or time.monotonic() - began > _PART_SECONDS:
+            held -= _marks_size(frames[-1])
+            if (
+                sum(map(len, self._stills.values())) - held > _PART_BYTES
+                or time.monotonic() - began > _PART_SECONDS
+            ):
                 break
         self._done += len(frames)
         is_last = self._done == len(self._positions)
@@ -127,7 +134,7 @@ def _blocks(dial: Dial, take: Callable[[Position], dict[str, Any]]) -> list[Bloc
 
 
 def _marks_size(frame: dict[str, Any]) -> int:
-    return sum(map(marks_size, panels_of(frame)))
+    return len(gzip.compress(packed([panel.get("marks") for panel in panels_of(frame)]), 1))
 
 
 def _usual_sizes(stage: Stage) -> dict[str, tuple[int, int]]:

@@ -42,7 +42,7 @@ def panels_of(frame: Recorded) -> Iterator[dict[str, Any]]:
     return (panel for row in frame["rows"] for panel in row["panels"])
 
 
-def marks_size(panel: dict[str, Any]) -> int:
+def _marks_size(panel: dict[str, Any]) -> int:
     return sum(4 * mark.points.size for mark in panel.get("marks", ()) if hasattr(mark, "points"))
 
 
@@ -63,7 +63,7 @@ def _cuts(frames: Sequence[Recorded]) -> Iterator[tuple[int, int]]:
     start, size = 1, 0
     for number, frame in enumerate(frames):
         for panel in panels_of(frame):
-            size += marks_size(panel)
+            size += _marks_size(panel)
             if (image := panel.get("image")) and image not in seen:
                 seen.add(image)
                 size += len(image)

@@ -4,16 +4,13 @@ import zlib
 from copy import copy
 from typing import Any
 
-import numpy as np
-
 from morphoscope.stage.changes import changes
 from morphoscope.stage.frame import Frame
-from morphoscope.stage.squeezing import Squeezer, in_steps
+from morphoscope.stage.squeezing import Squeezer, round_marks
 from morphoscope.stage.wire import FrameEncoder, Sent, encoded, packed, plain
 
 _MOVING_SECONDS, _STILL_SECONDS = 1 / 16, 0.25  # that a frame may take of the link
 _LEAST_FOR_PICTURES = 0.25  # of a frame's allowance, however large its header
-_STEPS_ACROSS = 1024  # a panel, for marks in motion
 
 
 class NarrowEncoder:
@@ -49,7 +46,7 @@ class NarrowEncoder:
             if moving:
                 self._coarse |= new.keys()
                 for panel in panels:
-                    _round_marks(panel)
+                    round_marks(panel)
             if lossless or not rate:
                 images = [encoded(sent, hurried=hurried) for sent in new.values()]
             else:
@@ -77,11 +74,3 @@ class _Unsent:
 
 def _deflated(data: bytes) -> bytes:
     return zlib.compress(data, 6 if len(data) < 200_000 else 1)
-
-
-def _round_marks(panel: dict[str, Any]) -> None:
-    for mark in panel.get("marks", ()):
-        if "points" in mark:
-            zoom = panel["sight"]["look"][2] if panel.get("sight") else 1
-            extent = np.ptp([panel["x_range"], panel["y_range"]], axis=1)
-            mark["points"] = in_steps(np.asarray(mark["points"]), extent / (zoom * _STEPS_ACROSS))

@@ -14,6 +14,7 @@ from engine.arrays import Array
 _GRADES = [(90, 1.0), (80, 1.0), (65, 1.0), *((50, 0.8**step) for step in range(12))]
 _SAVING = 0.7  # roughly, the bytes of one grade over those of the one before
 _SMALL = 96  # pixels a side; no picture is made smaller
+_STEPS_ACROSS = 1024  # a panel, for marks in motion
 _FEW_POINTS = 32
 
 
@@ -43,6 +44,15 @@ def _jpeg(pixels: Array, quality: int, share: float) -> bytes:
         image = image.resize(size, Image.Resampling.BILINEAR, reducing_gap=1.5)
     image.save(buffer, "JPEG", quality=quality, optimize=True)
     return buffer.getvalue()
+
+
+def round_marks(panel: dict[str, Any]) -> None:
+    """In place, in a `plain` panel."""
+    for mark in panel.get("marks", ()):
+        if "points" in mark:
+            zoom = panel["sight"]["look"][2] if panel.get("sight") else 1
+            extent = np.ptp([panel["x_range"], panel["y_range"]], axis=1)
+            mark["points"] = in_steps(np.asarray(mark["points"]), extent / (zoom * _STEPS_ACROSS))
 
 
 def in_steps(points: Array, unit: Array) -> Array | dict[str, Any]:
