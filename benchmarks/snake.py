@@ -5,9 +5,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import skimage.data
 from scipy.ndimage import binary_erosion
 from skimage.filters import gaussian, threshold_otsu
 from skimage.segmentation import active_contour
+from skimage.transform import resize
 
 from benchmarks.snake_cases import ELLIPSES, STARTS, loose_ellipse, nuclei, photographs, rough_outline
 from benchmarks.timing import best_time, print_table
@@ -20,6 +22,7 @@ from engine.deformable.snake_motion import Pulls, advance
 from engine.deformable.snakes import SnakeState, snake, step
 from engine.folders import data_folder
 from engine.metrics import dice
+from engine.pixels import to_bytes, to_grey
 
 SIDE, RADIUS, START = 256, 60, 80
 
@@ -54,13 +57,7 @@ def bare_step_time(count: int) -> float:
 
 def against_peer() -> Iterator[list[str]]:
     image, start = noisy_disc(), circle(START, 400)
-
-    def peer(**settings: float) -> Array:
-        # The settings of scikit-image's gallery example. The disc is symmetric, so (row, column) is (x, y).
-        return np.asarray(
-            active_contour(gaussian(image, 3), start, alpha=0.015, beta=10, gamma=0.001, **settings)
-        )
-
+    peer = partial(_peer, image, start)
     short, long = (best_time(partial(peer, max_num_iter=steps, convergence=0), 3)[0] for steps in (10, 210))
     theirs = (long - short) / 200
     for name, ours in (
@@ -72,6 +69,28 @@ def against_peer() -> Iterator[list[str]]:
     yield ["whole call", f"{ours * 1e3:.1f} ms", f"{theirs * 1e3:.0f} ms", f"{theirs / ours:.0f}x"]
     errors = [np.abs(np.hypot(*(points - SIDE / 2).T) - RADIUS).max() for points in (run.points, found)]
     yield ["largest error", *(f"{error:.2f} px" for error in errors), ""]
+
+
+def on_photographs() -> Iterator[list[str]]:
+    """At 560 x 360, from a circle of 400 points. The peer takes grey pictures, and stops when it likes."""
+    for name, centre, radius in (
+        ("astronaut", (245, 85), 80),
+        ("chelsea", (270, 170), 150),
+        ("coffee", (270, 130), 125),
+        ("coins", (310, 230), 50),
+        ("rocket", (280, 220), 110),
+    ):
+        image = to_bytes(resize(getattr(skimage.data, name)(), (360, 560)))
+        start, grey = circle(radius, 400) - SIDE / 2 + centre, to_grey(image).astype(float)
+        ours = best_time(partial(snake, image, start), 10)[0]
+        theirs = best_time(partial(_peer, grey, start), 2, 1)[0]
+        yield [name, f"{ours * 1e3:.1f}", f"{theirs * 1e3:.0f}", f"{theirs / ours:.0f}x"]
+
+
+def _peer(image: Array, start: Array, **settings: float) -> Array:
+    """With the settings of scikit-image's gallery example."""
+    found = active_contour(gaussian(image, 3), start[:, ::-1], alpha=0.015, beta=10, gamma=0.001, **settings)
+    return np.asarray(found)[:, ::-1]
 
 
 def _levels(image: Array, energy: ImageEnergy) -> object:
@@ -138,6 +157,7 @@ def on_nuclei(data: Path) -> Iterator[list[str]]:
 
 if __name__ == "__main__":
     print_table(["400 nodes, noisy disc", "Morphoscope", "scikit-image", "ratio"], against_peer())
+    print_table(["560 x 360", "ours, ms", "scikit-image, ms", "ratio"], on_photographs())
     print_table(["job", "ms"], costs())
     print_table(["set", "start", "Dice of the start", "Dice of the snake"], accuracy(data_folder()))
     print_table(["ellipse", "start", "Otsu", "snake, `region=False`", "snake"], on_nuclei(data_folder()))

@@ -10,6 +10,7 @@ Result = TypeVar("Result")
 def best_time(call: Callable[[], Result], repeats: int = 5, budget: float = 5.0) -> tuple[float, Result]:
     """The fastest of up to `repeats` runs, in seconds, and the result. Stops repeating after `budget` seconds."""
     times: list[float] = []
+    time.sleep(0.15)  # for which BLAS's threads spin after the call before
     while len(times) < repeats and sum(times) < budget:
         start = time.perf_counter()
         result = call()

@@ -1,16 +1,18 @@
-"""`engine.tucker` against TensorLy's, on the same array: time, error and peak memory.
+"""`engine.tucker` against pyttb's `hosvd` on the same array; `--tensorly` adds TensorLy's, which takes minutes.
 
-TensorLy runs with its defaults and the fastest SVD setting tried. `--every-svd` adds the full
-SVD on the large tensors, which otherwise get only the randomised one, to keep the run short.
+`hosvd` truncates one mode after another and makes no sweeps, as ours does with `max_sweeps=0`. TensorLy runs with its
+defaults and the fastest SVD setting tried.
 """
 
 import os
 import sys
 import tracemalloc
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pyttb
 import tensorly
 from tensorly.decomposition import tucker as peer_tucker
 
@@ -51,17 +53,41 @@ def cases() -> Iterator[tuple[str, Array, tuple[int, ...]]]:
     yield "synthetic", decaying((10, 10, 10)), (3, 3, 3)
 
 
+def against_pyttb() -> Iterator[list[str]]:
+    """It forms every mode's Gram matrix, so it cannot take a long axis of pixels."""
+    synthetic = (
+        ((30, 40, 50), (10, 10, 10)),
+        ((100, 100, 100), (10, 10, 10)),
+        ((200, 200, 200), (20, 20, 20)),
+        ((60, 60, 60, 30), (8, 8, 8, 8)),
+        ((30, 20, 2000), (10, 8, 40)),
+    )
+    faces = [case for case in cases() if case[0] != "synthetic" and case[1].ndim > 3]
+    for name, tensor, ranks in [
+        *faces,
+        *(("synthetic", decaying(shape), ranks) for shape, ranks in synthetic),
+    ]:
+        hosvd = partial(pyttb.hosvd, pyttb.tensor(tensor), 1e-9, verbosity=0, ranks=list(ranks))
+        peer_time, peer = best_time(hosvd, 20, 1.5)
+        peer_error = np.linalg.norm(peer.full().data - tensor) / np.linalg.norm(tensor)
+        time, model = best_time(partial(tucker, tensor, ranks), 20, 1.5)
+        direct_time, direct = best_time(partial(tucker, tensor, ranks, max_sweeps=0), 20, 1.5)
+        yield [
+            f"{name} {'×'.join(map(str, tensor.shape))}",
+            ", ".join(map(str, ranks)),
+            f"{peer_time * 1000:.1f}",
+            f"{peer_time / time:.1f}×",
+            f"{model.error / peer_error - 1:+.2%}",
+            f"{peer_time / direct_time:.1f}×",
+            f"{direct.error / peer_error - 1:+.2%}",
+        ]
+
+
 def compare(name: str, tensor: Array, ranks: tuple[int, ...]) -> list[str]:
     def error(reconstruction: Array) -> float:
         return float(np.linalg.norm(tensor - reconstruction) / np.linalg.norm(tensor))
 
-    if tensor.size < LARGE:
-        settings = SETTINGS
-    elif "--every-svd" in sys.argv:
-        # symeig_svd forms the Gram matrix of the longer side: terabytes here.
-        settings = SETTINGS[:2]
-    else:
-        settings = SETTINGS[:1]
+    settings = SETTINGS if tensor.size < LARGE else SETTINGS[:1]
     runs = {
         svd: best_time(lambda svd=svd: peer_tucker(tensor, list(ranks), svd=svd, random_state=0), budget=1)
         for svd in settings
@@ -86,6 +112,9 @@ def compare(name: str, tensor: Array, ranks: tuple[int, ...]) -> list[str]:
 
 
 if __name__ == "__main__":
+    columns = ["pyttb, ms", "speed-up", "error against its", "speed-up without sweeps", "error against its"]
+    print_table(["tensor (float64)", "ranks", *columns], against_pyttb())
+if __name__ == "__main__" and "--tensorly" in sys.argv:
     print_table(
         [
             "tensor (float64)",

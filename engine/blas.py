@@ -2,11 +2,13 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import lru_cache
 from threading import Lock
 
 from threadpoolctl import ThreadpoolController
+
+_SMALL = 1024
 
 _lock = Lock()
 _limit = ExitStack()
@@ -34,3 +36,8 @@ def one_blas_thread() -> Iterator[None]:
             _users -= 1
             if not _users:
                 _limit.close()
+
+
+def blas_threads_for(rows: int) -> AbstractContextManager[None]:
+    """For work whose largest square matrix has so many rows. A small one gains less than the spinning costs."""
+    return one_blas_thread() if rows <= _SMALL else nullcontext()

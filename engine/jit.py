@@ -19,6 +19,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Fast-math without the flags that assume away NaN and infinity, which mark missing and far values here.
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
+    "no_cfunc_wrapper": True,
     "error_model": "numpy",
     "fastmath": {"contract", "reassoc", "arcp", "nsz", "afn"},
 }
@@ -42,7 +43,7 @@ def inline(function: Function) -> Function:
     """A small helper that is only called from kernels, and is compiled into them."""
     return cast(
         Function,
-        _compile(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function),
+        _compile(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function),
     )
 
 

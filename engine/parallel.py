@@ -12,6 +12,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_WORTH_SPLITTING = 150_000
 _NAME = "engine-worker"
 _pool = ThreadPoolExecutor(CORES, thread_name_prefix=_NAME)
 
@@ -49,3 +50,8 @@ def split_range(work: Callable[[int, int], object], count: int) -> None:
             work(*share)
         else:
             future.result()
+
+
+def split_rows(work: Callable[[int, int], object], count: int, size: int) -> None:
+    """`split_range`, unless the job's `size`, in cheap steps, is too small to repay waking a thread."""
+    split_range(work, count) if size >= _WORTH_SPLITTING else work(0, count)

@@ -11,6 +11,8 @@ from engine.pixels import is_colour
 _NO_DATA = (-9999, -32768, -32767, -99999, -999999)
 _FLOAT_NO_DATA = -1e30  # GIS programs write the lowest float32, give or take a digit
 _SAMPLE = 16_384
+# Steps of the golden ratio fall in with no row's length, as a stride might.
+_PLACES = np.sort(np.arange(_SAMPLE) * 0.6180339887498949 % 1)
 _TAIL = 0.005  # the share of the values, at each end, that may be faults
 _SPECK = 32  # values; a blob no larger is dust or a cosmic ray
 _DIM = 0.25  # of a type's range
@@ -63,7 +65,7 @@ def true_range(values: Array) -> tuple[float, float]:
     if not sample.size:
         return ends
     tail = int(_TAIL * len(sample))
-    sample.partition((tail, len(sample) - 1 - tail))
+    sample.sort()  # faster than a partition at two places
     low, high = float(sample[tail]), float(sample[-1 - tail])
     if high == ends[1] and _is_strewn(values, sample, high):
         return true_range(np.where(values == high, np.nan, values))
@@ -89,8 +91,8 @@ def _is_strewn(values: Array, sample: Array, top: float) -> bool:
 def sampled(values: Array) -> Array:
     """A new flat array of the finite ones among some thousands of the values, the same each time."""
     if values.size > _SAMPLE:
-        # Steps of the golden ratio fall in with no row's length, as a stride might.
-        values = values.flat[(np.arange(_SAMPLE) * 0.6180339887498949 % 1 * values.size).astype(np.intp)]
+        flat = values.reshape(-1) if values.flags.c_contiguous else values.flat
+        values = flat[(_PLACES * values.size).astype(np.intp)]
     return values[np.isfinite(values)].astype(np.float64)
 
 

@@ -1,11 +1,14 @@
 """Dense optical flow: Lucas-Kanade from coarse to fine, made robust at motion edges."""
 
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from engine.alignment.dense_flow.patches import PATCH, patch_flow
-from engine.alignment.dense_flow.refine import edge_median, variational
+from engine.alignment.dense_flow.median import edge_median
+from engine.alignment.dense_flow.patches import patch_flow
+from engine.alignment.dense_flow.variational import variational
 from engine.alignment.flow_fields import enlarge
 from engine.arrays import Array
 from engine.errors import InputError
@@ -14,12 +17,14 @@ from engine.image.filters import normalised_grey
 from engine.image.gate import as_picture, on_one_scale
 from engine.image.pyramids import pyramid, subsampled
 from engine.keywords import entry_point
+from engine.lanes import PATCH
 from engine.progress import report
 
 SMOOTHNESS = 1.5
 MAX_FLOW_PIXELS = 36_000_000
 _COARSEST_SIDE = 12
 _WARPS = 3
+_SKIPPED_LEVELS = {"best": 0, "fast": 1}
 _REPORTED_PIXELS = 1_000_000
 
 
@@ -34,12 +39,15 @@ class FlowLevel:
 
 
 @entry_point(reference_image="first", moving_image="second", alpha="smoothness", attachment="smoothness")
-def optical_flow(first: Array, second: Array, *, smoothness: float = SMOOTHNESS) -> Array:
+def optical_flow(
+    first: Array, second: Array, *, smoothness: float = SMOOTHNESS, quality: str = "best"
+) -> Array:
     """Find how far each pixel has moved from one image to the next.
 
     first, second: (h, w) grey or (h, w, 3) RGB, of one size. If they have one dtype, they are taken to be on one
         scale of intensity. They need at least 8 pixels a side, and at most 36 million in all.
     smoothness: from 0.01 to 100. More suits noisy images and gentle motion; less keeps small moving things.
+    quality: "best", or "fast", which stops at half the size and enlarges that flow, in about a third of the time.
 
     Returns (h, w, 2) float32 of (dx, dy) in pixels, such that `second(x + dx, y + dy)` shows what `first(x, y)`
     does. scikit-image's order, (2, h, w) with rows first, is `flow.transpose(2, 0, 1)[::-1]`.
@@ -53,25 +61,30 @@ def optical_flow(first: Array, second: Array, *, smoothness: float = SMOOTHNESS)
     >>> print(engine.optical_flow(first, second)[24, 24].round())
     [2. 1.]
     """
-    return flow_levels(first, second, smoothness=smoothness)[-1].flow
+    if quality not in _SKIPPED_LEVELS:
+        raise InputError(f'There is no quality {quality!r}. Give "best" or "fast".')
+    pair = grey_pair(first, second)
+    (finest,) = deque(_levels(*pair, smoothness, _SKIPPED_LEVELS[quality]), maxlen=1)
+    return finest.flow if finest.scale == 1 else enlarge(finest.flow, pair[0].shape, finest.scale)
 
 
 def flow_levels(first: Array, second: Array, *, smoothness: float = SMOOTHNESS) -> tuple[FlowLevel, ...]:
     """Every level behind `optical_flow`, the coarsest first."""
+    return tuple(_levels(*grey_pair(first, second), smoothness, 0))
+
+
+def _levels(first: Array, second: Array, smoothness: float, skipped: int) -> Iterator[FlowLevel]:
     if not 0.01 <= smoothness <= 100:
         raise InputError(f"A smoothness of {smoothness} cannot be used. Give one from 0.01 to 100.")
-    pairs = _pairs(*grey_pair(first, second), least_side=_COARSEST_SIDE)
-    pixels = pairs[0][0].size
-    levels: list[FlowLevel] = []
-    for depth, (one, other) in reversed(list(enumerate(pairs))):
-        flow = enlarge(levels[-1].flow, one.shape) if levels else np.zeros((*one.shape, 2), np.float32)
+    pairs = list(enumerate(_pairs(first, second, least_side=_COARSEST_SIDE)))
+    flow = np.zeros((1, 1, 2), np.float32)
+    for depth, (one, other) in reversed(pairs[skipped:] or pairs):
         flow = patch_flow(one, other, flow)
         flow = edge_median(one, other, flow)
         flow = variational(one, other, flow, smoothness)
-        levels.append(FlowLevel(2**depth, one, other, flow))
-        if pixels > _REPORTED_PIXELS:
-            report("Finding the flow", one.size / pixels)
-    return tuple(levels)
+        yield FlowLevel(2**depth, one, other, flow)
+        if first.size > _REPORTED_PIXELS:
+            report("Finding the flow", 4**skipped * one.size / first.size)
 
 
 def smooth_flow(first: Array, second: Array, smoothness: float, depth: int = 3) -> Array:

@@ -1,10 +1,13 @@
 """Warping by a flow field, and combining fields. A field is (h, w, 2) float32 of (dx, dy)."""
 
+from functools import partial
+
 import numpy as np
 
 from engine.arrays import Array
-from engine.image.sampling import blend, span
+from engine.image.sampling import blend, lerp, span
 from engine.jit import kernel
+from engine.parallel import split_rows
 
 _INVERSION_STEPS = 5
 
@@ -31,10 +34,9 @@ def inverse(flow: Array) -> Array:
 
 def enlarge(flow: Array, shape: tuple[int, ...], factor: int = 2) -> Array:
     """A flow found on every `factor`-th pixel, at the (h, w) and in the pixels of the finer image."""
-    offsets = np.empty((shape[0], shape[1], 2), np.float32)
-    offsets[..., 0] = np.arange(shape[1], dtype=np.float32) * np.float32(1 / factor - 1)
-    offsets[..., 1] = np.arange(shape[0], dtype=np.float32)[:, None] * np.float32(1 / factor - 1)
-    return pull_back(flow * np.float32(factor), offsets)
+    coarse, fine = np.require(flow, np.float32, ["C", "W"]), np.empty((shape[0], shape[1], 2), np.float32)
+    split_rows(partial(_enlarge, coarse, np.float32(factor), fine), len(fine), fine.size)
+    return fine
 
 
 def lengths(flow: Array) -> Array:
@@ -58,6 +60,28 @@ def gradients(image: Array) -> tuple[Array, Array]:
         for x in range(width):
             along_y[y + 1, x] = np.float32(0.5) * (image[y + 2, x] - image[y, x])
     return along_x, along_y
+
+
+@kernel
+def _enlarge(coarse: Array, factor: np.float32, fine: Array, begin: int, end: int) -> None:
+    """Each coarse row is widened once, and the fine rows between two of them are plain blends."""
+    height, width = coarse.shape[:2]
+    rows, widened = fine.reshape(len(fine), -1), np.empty((2, 2 * fine.shape[1]), np.float32)
+    held = np.full(2, -1)
+    for y in range(begin, end):
+        top, bottom, down = span(np.float32(y) / factor, height)
+        for row in (top, bottom):
+            if held[row % 2] != row:
+                held[row % 2], target = row, widened[row % 2]
+                for x in range(fine.shape[1]):
+                    left, right, across = span(np.float32(x) / factor, width)
+                    for axis in range(2):
+                        target[2 * x + axis] = factor * lerp(
+                            coarse[row, left, axis], coarse[row, right, axis], across
+                        )
+        upper, lower, target = widened[top % 2], widened[bottom % 2], rows[y]
+        for at in range(len(target)):
+            target[at] = lerp(upper[at], lower[at], down)
 
 
 @kernel

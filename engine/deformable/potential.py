@@ -1,7 +1,6 @@
 """The image potential of Kass, Witkin and Terzopoulos (1987), at every scale from coarse to fine."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -89,12 +88,21 @@ class Potential:
 
     @cached_property
     def levels(self) -> tuple[Level, ...]:
-        return tuple(self._coarsening())
+        (finest, planes), levels = self._finest, []
+        blur_in_cells, cell = finest.blur / finest.cell, finest.cell
+        while min(planes[0].shape) >= 2 * _SMALLEST_GRID:
+            # Halving leaves half the blur, in cells; the rest is added in quadrature.
+            halves = (block_means(plane[..., None], 2)[0] for plane in planes)
+            planes, cell = [gaussian(half, blur_in_cells * math.sqrt(0.75)) for half in halves], 2 * cell
+            levels.append(
+                Level(_field(planes, blur_in_cells, self.energy), cell, cell * blur_in_cells, finest.origin)
+            )
+        return finest, *levels
 
-    @cached_property
+    @property
     def finest(self) -> Level:
         """`levels[0]`, without the cost of the others."""
-        return self.levels[0] if "levels" in vars(self) else next(self._coarsening())
+        return self._finest[0]
 
     def around(self, points: Array) -> "Potential":
         """The potential within reach of a curve's (n, 2) points, in the same coordinates."""
@@ -111,21 +119,16 @@ class Potential:
         near._box = (int(first[0]), int(first[1]), int(last[0]), int(last[1]))
         return near
 
-    def _coarsening(self) -> Iterator[Level]:
+    @cached_property
+    def _finest(self) -> tuple[Level, list[Array]]:
+        """With the blurred channels behind it."""
         left, top, right, bottom = self._box
         pixels = np.ascontiguousarray(self.pixels[top:bottom, left:right])
         cell = max(1, min(int(self.blur / 1.25), min(pixels.shape[:2]) // _SMALLEST_GRID))
         blur_in_cells = self.blur / cell
         planes = [gaussian(plane, blur_in_cells) for plane in _reduced_channels(pixels, cell)]
-        while True:
-            yield Level(
-                _field(planes, blur_in_cells, self.energy), float(cell), cell * blur_in_cells, left + top * 1j
-            )
-            if min(planes[0].shape) < 2 * _SMALLEST_GRID:
-                return
-            # Halving leaves half the blur, in cells; the rest is added in quadrature.
-            halves = (block_means(plane[..., None], 2)[0] for plane in planes)
-            planes, cell = [gaussian(half, blur_in_cells * math.sqrt(0.75)) for half in halves], 2 * cell
+        field = _field(planes, blur_in_cells, self.energy)
+        return Level(field, float(cell), cell * blur_in_cells, left + top * 1j), planes
 
     @property
     def far_corner(self) -> complex:

@@ -83,7 +83,9 @@ def _carry(nodes: Array, marks: Array, closed: bool, anchors: Array) -> None:
     """Bring each held node to its anchor, and its neighbours part of the way."""
     count = len(nodes)
     for spring in range(len(anchors)):
-        held = int(np.argmax(marks & (GRIP << spring)))
+        held = 0
+        while held < count - 1 and not marks[held] & (GRIP << spring):
+            held += 1
         pull = anchors[spring] - nodes[held]
         nodes[held] += pull
         for direction in (-1, 1):
@@ -111,10 +113,17 @@ def advance(
     length, area, _, _ = measure(nodes, closed)
     pressure = (balloon if area >= 0 else -balloon) if closed else 0.0
     bands = stiffness(marks, closed, length, tension, rigidity)
-    system = bands.copy()
-    system[:, 0] += (inertia + drag) / blur
-    fixed = (marks & ~CORNER) != 0
-    corners = np.flatnonzero(marks & CORNER)
+    system, fixed = np.empty((count, 3)), np.empty(count, np.bool_)
+    corners, found = np.empty(count, np.int64), 0
+    for node in range(count):  # array expressions would be shorter, but take seconds to compile
+        system[node, 0] = bands[node, 0] + (inertia + drag) / blur
+        system[node, 1], system[node, 2], fixed[node] = (
+            bands[node, 1],
+            bands[node, 2],
+            marks[node] & ~CORNER != 0,
+        )
+        corners[found] = node
+        found += marks[node] & CORNER != 0
     factors = factorise(system, fixed)
     move = np.empty(count, np.complex128)
     across, felt = np.empty(count, np.complex128), np.empty((count, 3), np.float32)
@@ -126,7 +135,7 @@ def advance(
             # Only the part across the curve changes its shape; the rest would bunch the nodes.
             push = felt[node, 0] * across[node].real + felt[node, 1] * across[node].imag
             move[node] = times(push, across[node]) + times(inertia / blur, velocity[node]) - move[node]
-        for corner in corners:
+        for corner in corners[:found]:
             along = 1j * across[corner]
             move[corner] += along * dot(complex(felt[corner, 0], felt[corner, 1]), along)
         if pressure != 0:

@@ -14,6 +14,7 @@ from engine.jit import inline, kernel
 
 PIN, CORNER, GRIP = 1, 2, 4
 _FEWEST_NODES, _MOST_NODES_GROWN = 32, 2000
+_STRETCH = 8  # segments
 # In units of the potential's finest blur.
 _WIDEST_SPACING, _NEW_SPACING = 2.5, 1.5
 
@@ -78,7 +79,7 @@ def respaced(
     arc = np.zeros(segments + 1)
     for index in range(segments):
         arc[index + 1] = arc[index] + norm(nodes[wrap(index + 1, len(nodes))] - nodes[index]) + 1e-12
-    room = wanted + np.count_nonzero(marks) + 2
+    room = wanted + len(marks) + 2
     new_nodes, new_velocity = np.empty(room, np.complex128), np.empty(room, np.complex128)
     new_marks = np.zeros(room, np.int64)
     filled = first = 0
@@ -105,13 +106,46 @@ def respaced(
     return new_nodes[:filled], new_velocity[:filled], new_marks[:filled]
 
 
+@inline
+def _doubtful_stretches(nodes: Array, closed: bool) -> Array:
+    """Whether each may cross itself or a later one. Not if it and the next keep one heading, and no other is near."""
+    count, segments = len(nodes), len(nodes) - 1 + closed
+    stretches = (segments + _STRETCH - 1) // _STRETCH
+    boxes, doubtful = np.empty((stretches, 4)), np.zeros(stretches, np.bool_)
+    for stretch in range(stretches):
+        first = stretch * _STRETCH
+        left = right = nodes[first].real
+        top = bottom = nodes[first].imag
+        for index in range(first + 1, min(first + _STRETCH, segments) + 1):
+            node = nodes[wrap(index, count)]
+            left, right, top, bottom = (
+                min(left, node.real),
+                max(right, node.real),
+                min(top, node.imag),
+                max(bottom, node.imag),
+            )
+        boxes[stretch, 0], boxes[stretch, 1], boxes[stretch, 2], boxes[stretch, 3] = left, right, top, bottom
+        last = min(first + 2 * _STRETCH, segments)
+        heading, least = nodes[wrap(last, count)] - nodes[first], np.inf
+        for index in range(first, last):
+            least = min(least, dot(nodes[wrap(index + 1, count)] - nodes[index], heading))
+        doubtful[stretch] = not least > 0
+        for earlier in range(stretch - 1):
+            is_beside = (boxes[earlier, 0] <= right) & (boxes[earlier, 1] >= left)
+            doubtful[earlier] |= is_beside & (boxes[earlier, 2] <= bottom) & (boxes[earlier, 3] >= top)
+    return doubtful
+
+
 @kernel
 def first_crossing(nodes: Array, closed: bool) -> tuple[int, int]:
     """Two segments that cross, by their first nodes, or (-1, -1)."""
     count = len(nodes)
     segments = count - 1 + closed
     per_segment = 1 / (measure(nodes, closed)[3] + 1e-9)
+    doubtful = _doubtful_stretches(nodes, closed)
     for first in range(segments - 2):
+        if not doubtful[first // _STRETCH]:
+            continue
         start, along = nodes[first], nodes[first + 1] - nodes[first]
         second = first + 2
         while second < segments - (closed and first == 0):
@@ -134,14 +168,40 @@ def untangled(nodes: Array, velocity: Array, marks: Array, closed: bool) -> tupl
         first, second = first_crossing(nodes, closed)
         if first < 0:
             break
-        order = np.arange(len(nodes))
-        in_loop = (order > first) & (order <= second)
-        if closed and abs(measure(nodes[in_loop], True)[1]) > abs(measure(nodes[~in_loop], True)[1]):
-            in_loop = ~in_loop
-        if (marks[in_loop] & ~CORNER).any() or len(nodes) - in_loop.sum() < 3:
-            for offset in range(second - first):
-                order[first + 1 + offset] = second - offset
-        else:
-            order = order[~in_loop]
-        nodes, velocity, marks = nodes[order], velocity[order], marks[order]
+        count, inner = len(nodes), second - first
+        is_inner = not closed or abs(_area(nodes, first + 1, inner)) <= abs(
+            _area(nodes, second + 1, count - inner)
+        )
+        is_turned, order, kept = (count - inner if is_inner else inner) < 3, np.empty(count, np.int64), 0
+        for node in range(count):
+            if (first < node <= second) == is_inner:
+                is_turned |= marks[node] & ~CORNER != 0
+            else:
+                order[kept], kept = node, kept + 1
+        for node in range(count * is_turned):
+            order[node], kept = first + 1 + second - node if first < node <= second else node, count
+        nodes, velocity, marks = (
+            _taken(nodes, order, kept),
+            _taken(velocity, order, kept),
+            _taken(marks, order, kept),
+        )
     return nodes, velocity, marks
+
+
+@inline
+def _area(nodes: Array, first: int, count: int) -> float:
+    """Twice the signed area of the loop of so many nodes."""
+    area, before = 0.0, nodes[wrap(first + count - 1, len(nodes))]
+    for index in range(first, first + count):
+        node = nodes[wrap(index, len(nodes))]
+        area, before = area + cross(before, node), node
+    return area
+
+
+@inline
+def _taken(values: Array, order: Array, count: int) -> Array:
+    """Indexing by an array takes Numba a second to compile."""
+    taken = np.empty(count, values.dtype)
+    for index in range(count):
+        taken[index] = values[order[index]]
+    return taken

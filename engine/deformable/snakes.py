@@ -3,26 +3,30 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
+from numba.extending import register_jitable
 
 from engine.arrays import Array
 from engine.deformable.contours import as_contour, mask_of
-from engine.deformable.potential import ImageEnergy, Potential
+from engine.deformable.potential import ImageEnergy, Level, Potential
 from engine.deformable.region_search import region_outline
 from engine.deformable.snake_model import Curve, Material, as_points
-from engine.deformable.snake_motion import Pulls, advance, energies
+from engine.deformable.snake_motion import Chain, Coefficients, Pulls, advance, energies
 from engine.deformable.snake_nodes import GRIP, measure, respaced, untangled
 from engine.errors import InputError
 from engine.image.gate import as_picture
+from engine.jit import kernel
 from engine.keywords import entry_point
+from engine.parallel import parallel_map
 from engine.render.backdrop import Backdrop
 from engine.results import Shown
 from engine.stopping import Stop
 
 Point = Sequence[float] | Array
 _Record = tuple[Array, Array, int]  # nodes, marks and level
+_Start = tuple[Array, Array, Array]  # nodes, velocity and marks
 
 _STEPS_PER_RECORD, _STEPS_PER_TIDY = 4, 12
 _MOST_RECORDS, _MOST_COARSE_RECORDS = 400, 15
@@ -33,6 +37,7 @@ _COARSEST_BLUR = 0.2
 # The region's pull on a node one radius, and at most one blur, from its outline.
 _REGION_SPRING, _STIFFEST_SPRING = 15.0, 1.0
 _SAME_AREA = 0.025
+_CALM, _COLLAPSED = 2, -1  # calm twice running, since a snake with mass is also slow at the turn of a swing
 
 
 class StopReason(Stop):
@@ -196,7 +201,7 @@ def evolve(
         potential = potential.around(curve.points)
     closed, start = bool(curve.closed), placed(potential, curve)
     if not coarse_to_fine or _is_resting(potential, start, closed, material):
-        return _run(potential, start, closed, material, 0)
+        return _run(potential, start, closed, material)
     if closed and potential.energy.seeks_region and not (material.balloon or curve.pins or curve.corners):
         outline = region_outline(potential.pixels, as_points(start[0]), len(start[0]))
         if outline is not None and (run := _run_to_region(potential, start, material, outline)):
@@ -204,12 +209,16 @@ def evolve(
     level = _first_level(potential, start[0], closed)
     # Too little blur catches on texture and too much lets neighbours interfere, so try either side as well.
     levels = range(max(level - 1, 0), min(level + 2, len(potential.levels)))
-    runs = [_run(potential, start, closed, material, first) for first in levels]
-    return min(runs, key=lambda run: (run.stop_reason is StopReason.COLLAPSED, _misfit(run, material)))
+    runs = parallel_map(partial(_records, potential, start, closed, material), reversed(levels))
+    records, reason = min(
+        reversed(list(runs)),
+        key=lambda run: (run[1] is StopReason.COLLAPSED, _misfit(run[0], potential, closed, material)),
+    )
+    return _recorded(records, reason, potential, closed, material)
 
 
 def _run_to_region(
-    potential: Potential, start: tuple[Array, Array, Array], material: Material, outline: Array
+    potential: Potential, start: _Start, material: Material, outline: Array
 ) -> Evolution | None:
     """Springs draw the snake to the region's outline, and let go if the edges there hold it by themselves."""
     finest, coefficients, marks = potential.finest, material.coefficients(), start[2]
@@ -234,7 +243,7 @@ def _run_to_region(
         return None
     held = tidied(nodes, np.zeros_like(nodes), marks, True, finest.blur)
     records[-1] = (held[0], held[2], 0)
-    free = _run(potential, held, True, material, 0, records[:-1])
+    free = _run(potential, held, True, material, records[:-1])
     strayed = np.abs(free.curve.nodes[:: len(free.points) // 16, None] - held[0]).min(axis=1)
     area, free_area = (abs(measure(curve, True)[1]) for curve in (held[0], free.curve.nodes))
     if free.stop_reason.is_settled and abs(free_area / area - 1) < _SAME_AREA and strayed.max() < radius / 5:
@@ -242,48 +251,74 @@ def _run_to_region(
     return replace(_recorded(records, StopReason.SETTLED, potential, True, material), held_by_region=True)
 
 
-def _misfit(run: Evolution, material: Material) -> float:
+def _misfit(records: Sequence[_Record], potential: Potential, closed: bool, material: Material) -> float:
     """Low for a curve on strong edges that, unless it is a balloon, is about as long as it was drawn."""
-    first, last = (measure(run.history[end] @ np.array([1, 1j]), run.closed)[0] + 1e-9 for end in (0, -1))
-    return float(run.energies[-1, 1]) + (0.0 if material.balloon else abs(math.log(last / first)))
+    first, last = (measure(records[end][0], closed)[0] + 1e-9 for end in (0, -1))
+    in_image = energies(*records[-1][:2], closed, potential.finest, *material.coefficients()[:2])[1]
+    return in_image + (0.0 if material.balloon else abs(math.log(last / first)))
 
 
 def _run(
+    potential: Potential, start: _Start, closed: bool, material: Material, earlier: Sequence[_Record] = ()
+) -> Evolution:
+    """On the finest level."""
+    return _recorded(*_records(potential, start, closed, material, 0, earlier), potential, closed, material)
+
+
+def _records(
     potential: Potential,
-    start: tuple[Array, Array, Array],
+    start: _Start,
     closed: bool,
     material: Material,
-    level: int,
+    first_level: int,
     earlier: Sequence[_Record] = (),
-) -> Evolution:
-    finest, coefficients, free = potential.finest, material.coefficients(), Pulls()
-    nodes, velocity, marks = (array.copy() for array in start)
-    records = [*earlier, (nodes.copy(), marks, level)]
-    reason, calm, on_level = StopReason.STILL_MOVING, 0, 0
-    while len(records) < _MOST_RECORDS:
-        chain = (nodes, velocity, marks, closed)
-        speed = advance(
+) -> tuple[list[_Record], StopReason]:
+    chain, records = (
+        (start[0].copy(), start[1].copy(), start[2], closed),
+        [*earlier, (start[0], start[2], first_level)],
+    )
+    for level in range(first_level, -1, -1):
+        felt, room = potential.levels[level] if level else potential.finest, _MOST_RECORDS - len(records)
+        most, resting = (min(_MOST_COARSE_RECORDS, room), _RESTING_ON_COARSE) if level else (room, _RESTING)
+        chain, passed, outcome = _settle(
             chain,
-            potential.levels[level] if level else finest,
+            felt,
             potential.far_corner,
-            coefficients,
-            free,
-            _STEPS_PER_RECORD,
+            material.coefficients(),
+            Pulls(),
+            potential.finest.blur,
+            resting,
+            most,
         )
-        if collapsed(nodes, closed, finest.blur):
-            reason = StopReason.COLLAPSED
-            break
-        nodes, velocity, marks = tidied(nodes, velocity, marks, closed, finest.blur)
-        records.append((nodes.copy(), marks, level))
-        on_level += 1
-        # Twice running, since a snake with mass is also slow at the turn of a swing.
-        calm = calm + 1 if speed * coefficients[3] < (_RESTING_ON_COARSE if level else _RESTING) * 0.4 else 0
-        if level and (calm == 2 or on_level == _MOST_COARSE_RECORDS):
-            level, calm, on_level = level - 1, 0, 0
-        elif calm == 2:
-            reason = StopReason.SETTLED
-            break
-    return _recorded(records, reason, potential, closed, material)
+        records += [(nodes, marks, level) for nodes, marks in passed]
+        if outcome == _COLLAPSED:
+            return records, StopReason.COLLAPSED
+    return records, StopReason.SETTLED if outcome == _CALM else StopReason.STILL_MOVING
+
+
+@kernel
+def _settle(
+    chain: Chain,
+    level: Level,
+    far_corner: complex,
+    coefficients: Coefficients,
+    pulls: Pulls,
+    blur: float,
+    resting: float,
+    most: int,
+) -> tuple[Chain, list[tuple[Array, Array]], int]:
+    """Gives the chain, up to `most` records of nodes and marks, and `_COLLAPSED` or how many of the last were calm."""
+    passed, calm = [(chain[0], chain[2]) for _ in range(0)], 0
+    while len(passed) < most and calm < _CALM:
+        speed = advance(chain, level, far_corner, coefficients, pulls, np.int64(_STEPS_PER_RECORD))
+        nodes, velocity, marks, closed = chain
+        if collapsed(nodes, closed, blur):
+            return chain, passed, _COLLAPSED
+        nodes, velocity, marks = tidied(nodes, velocity, marks, closed, blur)
+        chain = nodes, velocity, marks, closed
+        passed.append((nodes.copy(), marks))
+        calm = calm + 1 if speed * coefficients[3] < resting * 0.4 else 0
+    return chain, passed, calm
 
 
 def _recorded(
@@ -364,21 +399,22 @@ def placed(potential: Potential, curve: Curve) -> tuple[Array, Array, Array]:
     return tidied(inside, velocity, marks, closed, blur)
 
 
+@register_jitable
 def tidied(
     nodes: Array, velocity: Array, marks: Array, closed: bool, blur: float
 ) -> tuple[Array, Array, Array]:
-    return respaced(*untangled(nodes, velocity, marks, closed), closed, blur)
+    nodes, velocity, marks = untangled(nodes, velocity, marks, closed)
+    return respaced(nodes, velocity, marks, closed, blur)
 
 
+@register_jitable
 def collapsed(nodes: Array, closed: bool, blur: float) -> bool:
     """Shrunk to a dot, or flattened so that it encloses nothing."""
     length, area, _, _ = measure(nodes, closed)
     return 2 * abs(area) <= 0.75 * blur * length if closed else length < blur
 
 
-def _is_resting(
-    potential: Potential, start: tuple[Array, Array, Array], closed: bool, material: Material
-) -> bool:
+def _is_resting(potential: Potential, start: _Start, closed: bool, material: Material) -> bool:
     """Whether it lies on an edge already."""
     nodes, _, marks = start
     trial, coefficients = (nodes.copy(), np.zeros_like(nodes), marks, closed), material.coefficients()

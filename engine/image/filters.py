@@ -7,6 +7,8 @@ from engine.image.gate import as_picture, stretched
 from engine.jit import inline, kernel
 from engine.pixels import LUMINANCE, is_colour
 
+_BAND = 1 << 18  # numbers that are converted at a time
+
 
 def gaussian(image: Array, sigma: float) -> Array:
     """A new (h, w) float32 image, blurred by `sigma` pixels, mirrored at the border.
@@ -31,7 +33,9 @@ def normalised_grey(image: Array) -> Array:
     """(h, w) float32 luminance of any picture, `stretched` to [0, 1]."""
     picture = as_picture(image)
     if is_colour(picture):
-        picture = picture.astype(np.result_type(picture, np.float32), copy=False) @ LUMINANCE
+        kind = np.result_type(picture, np.float32)
+        bands = np.array_split(picture, 1 + picture.size // _BAND)
+        picture = np.concatenate([band.astype(kind, copy=False) @ LUMINANCE for band in bands])
     return stretched(picture)
 
 

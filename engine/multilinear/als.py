@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from engine.arrays import Array
-from engine.multilinear.bases import leading_vectors
+from engine.multilinear.bases import improved_vectors, leading_vectors
 from engine.multilinear.modes import multi_mode_dot, squared_norm
 from engine.progress import report
 from engine.stopping import Convergence
@@ -64,7 +64,7 @@ def sweep(tensor: Array, factors: Factors, precision: DTypeLike) -> tuple[Array,
     if shorter:
         _, updated = sweep(project(tensor, {longest: factors[longest]}, precision), updated, precision)
     reduced = project(tensor, updated, precision)
-    factor = leading_vectors(reduced, longest, factors[longest].shape[1], precision)
+    factor = improved_vectors(reduced, longest, factors[longest], precision)
     return project(reduced, {longest: factor}, precision), updated | {longest: factor}
 
 

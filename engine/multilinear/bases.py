@@ -7,6 +7,7 @@ from engine.arrays import Array
 from engine.multilinear.modes import mode_dot, mode_gram, unfold
 
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
+_QUICKLY_SOLVED = 80  # rows of a Gram matrix
 
 
 def signs(columns: Array) -> Array:
@@ -57,6 +58,17 @@ def leading_vectors(tensor: Array, mode: int, rank: int, precision: DTypeLike) -
     vectors = _completed(rows.T, rank)
     vectors *= signs(vectors)
     return vectors
+
+
+def improved_vectors(tensor: Array, mode: int, vectors: Array, precision: DTypeLike) -> Array:
+    """Nearly `leading_vectors`, and never worse than `vectors`: the best in the span of U and D_(n) D_(n)^T U."""
+    size, rank = vectors.shape
+    if size < max(3 * rank, _QUICKLY_SOLVED) or _is_long(tensor, mode):
+        return leading_vectors(tensor, mode, rank, precision)
+    gram = mode_gram(tensor, mode, precision)
+    span = np.linalg.qr(np.concatenate([vectors, gram @ vectors], axis=1))[0]
+    best = span @ np.linalg.eigh(span.T @ gram @ span)[1][:, : -rank - 1 : -1]
+    return np.asarray(best * signs(best))
 
 
 def _is_long(tensor: Array, mode: int) -> bool:

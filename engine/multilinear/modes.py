@@ -3,23 +3,31 @@
 A large tensor is read a slab at a time and converted on the way, so no verb copies it whole.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from math import prod
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from engine.arrays import Array
+from engine.blas import one_blas_thread
 from engine.multilinear import chunked
+from engine.parallel import parallel_map
 
 _SLAB = 1 << 18  # numbers: stays in a core's cache
 _FEWEST_FIBRES = 512  # thinner slabs starve BLAS
+_LONG_FIBRE = 1024
+
+Result = TypeVar("Result")
 
 
 def unfold(tensor: Array, mode: int) -> Array:
     """The matrix D_(n), whose columns are the tensor's fibres along `mode`."""
-    return np.moveaxis(tensor, mode, 0).reshape(tensor.shape[mode], -1)
+    others = (axis for axis in range(tensor.ndim) if axis != mode % tensor.ndim)
+    return tensor.transpose(mode, *others).reshape(tensor.shape[mode], -1)
 
 
 def outer(vectors: Sequence[Array]) -> Array:
@@ -34,12 +42,15 @@ def mode_dot(tensor: Array, matrix: Array, mode: int) -> Array:
     stack = _as_stack(tensor, mode)
     product = np.empty((len(stack), len(matrix), stack.shape[2]), matrix.dtype)
     last = stack.shape[2] == 1
-    for where in [np.s_[:, :, :]] if last and stack.dtype == matrix.dtype else _slabs(stack):
+
+    def multiply(where: tuple[slice, slice, slice]) -> None:
         slab = stack[where].astype(matrix.dtype, copy=False)
         if last:
             np.matmul(slab[..., 0], matrix.T, out=product[where][..., 0])
         else:
             np.matmul(matrix, slab, out=product[where])
+
+    deque(_for_slabs(multiply, stack), maxlen=0)
     return product.reshape(*tensor.shape[:mode], len(matrix), *tensor.shape[mode + 1 :])
 
 
@@ -61,10 +72,14 @@ def mode_gram(tensor: Array, mode: int, precision: DTypeLike = np.float64) -> Ar
     if chunked.is_chunked(tensor):
         return chunked.mode_gram(tensor, mode)
     stack = _as_stack(tensor, mode)
-    gram = np.zeros((stack.shape[1],) * 2)
-    for where in _slabs(stack):
+
+    def products(where: tuple[slice, slice, slice]) -> Array:
         fibres = unfold(stack[where], 1).astype(precision, copy=False)
-        gram += fibres @ fibres.T
+        return np.asarray(fibres @ fibres.T)
+
+    gram = np.zeros((stack.shape[1],) * 2)
+    for part in _for_slabs(products, stack):
+        gram += part
     return gram
 
 
@@ -72,9 +87,13 @@ def squared_norm(tensor: Array) -> float:
     """The sum of squares, in float64."""
     if chunked.is_chunked(tensor):
         return chunked.total(tensor, lambda chunk, _: squared_norm(chunk))
-    flat = tensor.reshape(-1)
-    pieces = (flat[start : start + _SLAB].astype(float, copy=False) for start in range(0, flat.size, _SLAB))
-    return float(sum(np.dot(piece, piece) for piece in pieces))
+    row = tensor.reshape(1, 1, -1)
+
+    def squares(where: tuple[slice, slice, slice]) -> float:
+        piece = row[where].astype(float, copy=False).ravel()
+        return float(piece @ piece)
+
+    return sum(_for_slabs(squares, row), 0.0)
 
 
 def largest_magnitude(tensor: Array) -> float:
@@ -84,6 +103,17 @@ def largest_magnitude(tensor: Array) -> float:
 
 def _as_stack(tensor: Array, mode: int) -> Array:
     return tensor.reshape(prod(tensor.shape[:mode]), tensor.shape[mode], -1)
+
+
+def _for_slabs(work: Callable[[tuple[slice, slice, slice]], Result], stack: Array) -> Iterator[Result]:
+    """A core takes a slab whole, with its conversion, unless the fibres are long enough to keep BLAS's threads busy."""
+    if stack.size <= _SLAB:
+        yield work(np.s_[:, :, :])
+    elif stack.shape[1] > _LONG_FIBRE:
+        yield from map(work, _slabs(stack))
+    else:
+        with one_blas_thread():
+            yield from parallel_map(work, _slabs(stack))
 
 
 def _slabs(stack: Array) -> Iterator[tuple[slice, slice, slice]]:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from engine.arrays import Array
+from engine.blas import blas_threads_for
 from engine.errors import InputError
 from engine.image.contact_sheet import matrix_sheet
 from engine.keywords import entry_point
@@ -119,8 +120,11 @@ def tucker(
         return _fit_known_cells(array, ranks, tolerance, max_sweeps)
 
     def fit(precision: DTypeLike) -> Tucker:
-        reduction = als.reduce_ranks(array, _binding(ranks, array), energy, precision, tolerance, max_sweeps)
-        return _finished(reduction, ranks, precision)
+        with blas_threads_for(max(min(size, array.size // size) for size in array.shape)):
+            reduction = als.reduce_ranks(
+                array, _binding(ranks, array), energy, precision, tolerance, max_sweeps
+            )
+            return _finished(reduction, ranks, precision)
 
     if array.size >= _FLOAT32_FROM_SIZE and _FLOAT32_ENERGIES[0] < energy < _FLOAT32_ENERGIES[1]:
         model = fit(np.float32)

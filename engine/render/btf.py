@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Array
 from engine.geometry.directions import checked_direction
+from engine.lanes import LANES
 from engine.parallel import split_range
 from engine.records.texture_samples import TextureSamples
 from engine.render.camera import Camera, direction
@@ -17,7 +18,6 @@ from engine.render.raster import rasterise
 from engine.render.shadows import lit_fraction
 from engine.render.texturing.bases import PcaBasis, TensorBasis
 from engine.render.texturing.geometry import NORMAL, UV, VIEW, silhouette_blends, surface_records
-from engine.render.texturing.lanes import LANES
 from engine.render.texturing.maps import (
     TensorMaps,
     flat_maps,

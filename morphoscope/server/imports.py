@@ -21,6 +21,8 @@ _IMPORTED_LATE = (
     "nibabel",
     "pillow_heif",
     "nrrd",
+    "pyarrow.compute",
+    "pyarrow.csv",
     "pydicom.pixels",
     "requests",
     "scipy.interpolate",

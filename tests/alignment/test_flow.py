@@ -4,6 +4,7 @@ from scipy import ndimage
 from skimage.registration import optical_flow_tvl1
 
 import engine
+from engine.alignment.dense_flow import variational
 from engine.alignment.flow_colours import flow_colours
 from engine.alignment.flow_fields import compose, endpoint_error, inverse, lengths
 from engine.alignment.lucas_kanade import single_scale_flow, track_window
@@ -111,3 +112,20 @@ def test_flo_has_the_published_layout_and_keeps_unknowns():
     for damaged in (b"", data[:-1], data[1:]):
         with pytest.raises(engine.InputError, match=r"a\.flo"):
             read_flo(NamedFile("a.flo", damaged))
+
+
+@pytest.mark.parametrize("shape", [(8, 8), (23, 41), (97, 130), (540, 700)])
+def test_fast_flow_finds_a_planted_shift_at_the_full_size(shape):
+    shift = (0.4, -0.3) if shape[0] < 50 else (-5.5, 3.25)
+    flow = engine.optical_flow(*shifted_pair(*shift, shape), quality="fast")
+    margin = min(shape) // 4
+    assert flow.shape == (*shape, 2)
+    assert endpoint_error(flow[margin:-margin, margin:-margin], np.array(shift)) < 0.2
+
+
+def test_tiles_leave_no_seams(monkeypatch):
+    pair = shifted_pair(2.5, -1.25, (560, 700))
+    tiled = engine.optical_flow(*pair)
+    monkeypatch.setattr(variational, "_ONE_TILE", 10**9)
+    monkeypatch.setattr(variational, "_TILE", (10**4, 10**4))
+    assert lengths(engine.optical_flow(*pair) - tiled)[20:-20, 20:-20].max() < 0.05

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import shapely
 from scipy.spatial import KDTree
 
 import engine
@@ -296,3 +297,18 @@ def test_the_band_is_wider_where_the_edge_is_weak():
     inner, outer = uncertainty_band(curve, sample_posterior(potential, curve, count=200))
     width = np.linalg.norm(outer - CENTRE, axis=1) - np.linalg.norm(inner - CENTRE, axis=1)
     assert width[0] > 2 * width[75] > 0
+
+
+@pytest.mark.parametrize("closed", [True, False])
+def test_a_crossing_is_found_just_where_shapely_finds_one(closed):
+    random, verdicts = np.random.default_rng(0), []
+    for count in random.integers(5, 300, 200):
+        turns = np.linspace(0, 2 * np.pi, count, endpoint=False)
+        nodes = np.exp(1j * turns) + random.uniform(0, 0.5) * np.exp(1j * random.integers(-7, 8) * turns)
+        nodes[random.integers(count)] += random.normal(0, 0.05) + 1j * random.normal(0, 0.05)
+        line = (shapely.LinearRing if closed else shapely.LineString)(
+            np.column_stack([nodes.real, nodes.imag])
+        )
+        assert (first_crossing(nodes, closed) == (-1, -1)) == line.is_simple
+        verdicts.append(line.is_simple)
+    assert 0.2 < np.mean(verdicts) < 0.8

@@ -59,21 +59,22 @@ class Eigenfaces(Shown, Savable):
             of the 8 to 16 bits that they fill; other values, such as signed ones, span 0 to 1 together. Later
             images go through that same window, unless they are bytes or plainly on another scale.
         components: the most eigenimages to keep; by default all, which is at most n - 1 if `centred`. Fewer give
-            smoother images and a smaller file. `truncated` changes the number without fitting again.
+            smoother images, a smaller file and a quicker fit. `truncated` changes the number later.
         centred: whether to subtract the mean image. If not, `mean` is black.
         """
         array = as_pictures(images)
         if array.ndim != picture_axes(array) + 1:
             raise InputError(f"The images have shape {array.shape}. Give (n, h, w) or (n, h, w, 3).")
-        span = ImageSpan.of(ImageStack.of(array), centred=centred)
-        whole = cls(span, len(span.singular_values))
-        return whole if components is None else whole.truncated(components)
+        most = None if components is None else _checked(components)
+        span = ImageSpan.of(ImageStack.of(array), centred=centred, most=most)
+        return cls(span, len(span.singular_values[:most]))
 
     def truncated(self, components: int) -> Self:
         """The model with at most this many eigenimages, fewer or more than now."""
-        if not isinstance(components, Integral) or components < 1:
-            raise InputError(f"Cannot keep {components} components. Give a whole number from 1 up.")
-        return replace(self, count=min(int(components), len(self.span.singular_values)))
+        span = self.span
+        if _checked(components) > len(span.singular_values) and span.rest:
+            span = ImageSpan.of(span.stack, centred=span.centred, most=int(components))
+        return replace(self, span=span, count=len(span.singular_values[:components]))
 
     @property
     def has_photos(self) -> bool:
@@ -133,7 +134,7 @@ class Eigenfaces(Shown, Savable):
     def rmse(self, terms: int | None = None) -> float:
         """Over all training images, before clipping; white is 1."""
         dropped = self.span.singular_values[self._kept(terms) :]
-        return self.span.rmse(float(dropped @ dropped))
+        return self.span.rmse(float(dropped @ dropped) + self.span.rest)
 
     def storage(self, terms: int | None = None) -> int:
         """The numbers in the eigenimages, the coefficients and the mean, if one is subtracted."""
@@ -180,7 +181,7 @@ class Eigenfaces(Shown, Savable):
 
         chosen, probes = rehearsed(len(stack)), stack.conform(images)
         known = self.span.coordinates[chosen]
-        limit = strangeness_limit(compared(known, np.square(known).sum(1))[1], owners[chosen])
+        limit = strangeness_limit(compared(known, self.span.energies(chosen))[1], owners[chosen])
         energies = np.square(probes - self.mean.ravel()).sum(1, dtype=float)
         nearest, distances = compared(self.span.locate(probes), energies)
         answers = zip(nearest.tolist(), named(distances, limit), strict=True)
@@ -203,7 +204,7 @@ class Eigenfaces(Shown, Savable):
         """The mean, `count` eigenimages and the coefficients."""
         settings: Details = {"centred": self.span.centred, "details": details}
         settings["scale"] = self.span.stack.scale.stored()
-        if self.has_photos and self.count == len(self.span.singular_values):
+        if self.has_photos and not self.span.rest and self.count == len(self.span.singular_values):
             # Nothing is cut, so the photos are this same model, in as little as a quarter of the bytes.
             return Contents({"images": self.span.stack.images}, settings | {"count": self.count})
         eigenimages = self.eigenimages(range(self.count))
@@ -236,3 +237,9 @@ class Eigenfaces(Shown, Savable):
         if terms is not None and terms < 0:
             raise InputError(f"Cannot sum {terms} terms. Give 0 or more.")
         return self.count if terms is None else min(terms, self.count)
+
+
+def _checked(components: object) -> int:
+    if not isinstance(components, Integral) or components < 1:
+        raise InputError(f"Cannot keep {components} components. Give a whole number from 1 up.")
+    return int(components)

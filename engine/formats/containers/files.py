@@ -49,7 +49,7 @@ def decode_text(data: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
     # Tables of numbers and symbols are not prose: no text is too untidy, and the first that decodes wins.
-    text = from_bytes(data, steps=1, chunk_size=1, threshold=math.inf, cp_isolation=_ENCODINGS).best()
+    text = from_bytes(data, steps=1, chunk_size=0, threshold=math.inf, cp_isolation=_ENCODINGS).best()
     if text is None or "\0" in str(text):
         raise InputError(
             f'{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as "CSV UTF-8" or as plain text.'

@@ -12,8 +12,9 @@ from engine.choices import choose, note, preview
 from engine.errors import InputError
 from engine.formats.containers.files import Source, name_of
 from engine.formats.tabular import headings
+from engine.formats.tabular.long_tables import sampled_table
 from engine.formats.tabular.points import Body, find_body
-from engine.formats.tabular.tables import Row, is_missing, is_number, parse_table, read_text
+from engine.formats.tabular.tables import Row, is_missing, is_number, read_text
 from engine.records.heights import Heights, MapSystem, degree_in_metres
 from engine.units import millimetres_in
 from engine.values import measured
@@ -31,7 +32,7 @@ def read_xyz(source: Source, *, one_unit: bool = False) -> Heights:
     one_unit: whether y and z are converted to the unit of x, where the headings name different ones.
     """
     text = read_text(source)
-    body = find_body(parse_table(text, name_of(source)))
+    body = find_body(*sampled_table(text, name_of(source)))
     body = replace(body, header=_header(body, text))
     names = [*body.header, *[""] * (body.width - len(body.header))]
     columns = _chosen(body, names, _guess(body, names))
@@ -117,7 +118,7 @@ def _unheaded_ground(body: Body, first: int, second: int) -> tuple[int, int]:
     """After a point's name, surveyors write either the northing or the easting. Only UTM's sizes tell which."""
     if body.header or first == 0:
         return first, second
-    sample = replace(body, rows=body.rows[:_SAMPLED_ROWS]).numbers([first, second])
+    sample = replace(body, rows=body.rows[:_SAMPLED_ROWS], middle=None).numbers([first, second])
     one, other = np.fmax.reduce(sample)
     north_first = 1e6 < one < 1e7 and 1e5 < other < 9e5
     order = "northing, easting" if north_first else "easting, northing"

@@ -2,17 +2,32 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TypeAlias
+
+import numpy as np
 
 from engine.arrays import Array
 from engine.errors import InputError
-from engine.formats.containers.files import Source
-from engine.formats.tabular.tables import Row, Table, is_missing, is_number, read_table, to_numbers
+from engine.formats.containers.files import Source, name_of
+from engine.formats.tabular.long_tables import Block, Middle, plain_numbers, sampled_table
+from engine.formats.tabular.tables import (
+    Row,
+    Table,
+    decimal_mark,
+    is_missing,
+    is_number,
+    parse_pieces,
+    read_text,
+    to_numbers,
+)
 from engine.keywords import entry_point
+from engine.parallel import parallel_map
 
 _Pattern: TypeAlias = tuple[bool, ...]  # which cells of a row are numbers
 _SUMMARY = re.compile(r"(grand |sub)?(totals?|sum|mean|average):?", re.IGNORECASE)
+_NO_POINT = rf"^\s*([#%/]|({_SUMMARY.pattern})\s*$)"
 _UNIT_ALONE = re.compile(r"[(\[]?(-?|px|[kcmµun]?m|ft|deg|°|s)[)\]]?", re.IGNORECASE)  # under the header
 _UNIT = re.compile(r"(?<!\s)\s*[(\[].*|[ _](px|pixels?|[mc]?m)$")
 
@@ -32,9 +47,10 @@ def read_points(source: Source) -> Array:
     >>> engine.read_points(NamedFile("wells.csv", b"name,y,x\nnorth,2,1\nsouth,4,3")).tolist()
     [[1.0, 2.0], [3.0, 4.0]]
     """
-    numbers, headings = numeric_columns(read_table(source))
+    numbers, headings = numeric_columns(*sampled_table(read_text(source), name_of(source)))
     axes = [headings.index(axis) for axis in "xyz" if axis in headings]
-    numbers[:, sorted(axes)] = numbers[:, axes]
+    if axes != sorted(axes):
+        numbers[:, sorted(axes)] = numbers[:, axes]
     return numbers
 
 
@@ -47,11 +63,39 @@ class Body:
     rows: list[Row]
     columns: list[int]  # those of numbers
     width: int
+    middle: Middle | None = None  # of a long table, whose `rows` are a sample
 
     def numbers(self, columns: list[int]) -> Array:
         """(rows, columns), with NaN where a cell has no value."""
+        if not (middle := self.middle):
+            return self._parsed(columns)
+        decimal = decimal_mark(self.table, self._picked(columns))
+
+        def read(block: Block) -> Array:
+            piece = middle.piece(block)
+            plain = plain_numbers(piece, self.table, columns, self.width, decimal or ".", _NO_POINT)
+            if plain is not None:
+                return plain
+            table = parse_pieces([piece], self.table.name, self.table)
+            rows = [row for row in _without_summaries(table) if row.cells != self.header]
+            return replace(self, table=table, rows=rows)._parsed(columns, decimal)
+
+        before = replace(self, rows=[row for row in self.rows if row.line < middle.lines.start])
+        after = replace(self, rows=[row for row in self.rows if row.line >= middle.lines.stop])
+        numbers, count = np.empty((len(self.rows) + len(middle.lines), len(columns))), 0
+        first, last = (end._parsed(columns, decimal) for end in (before, after))
+        for part in chain([first], parallel_map(read, middle.blocks), [last]):
+            numbers[count : count + len(part)] = part
+            count += len(part)
+        return numbers[:count]
+
+    def _parsed(self, columns: list[int], decimal: str = "") -> Array:
+        numbers = to_numbers(self.table, self._picked(columns), missing=True, decimal=decimal)
+        return numbers.reshape(-1, len(columns))
+
+    def _picked(self, columns: list[int]) -> list[Row]:
         last = max(columns)
-        return to_numbers(self.table, [self._cells_at(row, columns, last) for row in self.rows], missing=True)
+        return [self._cells_at(row, columns, last) for row in self.rows]
 
     def _cells_at(self, row: Row, columns: list[int], last: int) -> Row:
         cells = self.table.padded(row, self.width)
@@ -65,15 +109,15 @@ class Body:
         return Row(row.line, [cells[column] for column in columns])
 
 
-def numeric_columns(table: Table) -> tuple[Array, list[str]]:
+def numeric_columns(table: Table, middle: Middle | None = None) -> tuple[Array, list[str]]:
     """The numbers, and their headings in lower case and without units (none if there is no header)."""
-    body = find_body(table)
+    body = find_body(table, middle)
     headings = [plain_heading(body.header[column]) for column in body.columns] if body.header else []
     return body.numbers(body.columns), headings
 
 
-def find_body(table: Table) -> Body:
-    rows = [row for row in table.rows if not _SUMMARY.fullmatch(row.cells[0])]
+def find_body(table: Table, middle: Middle | None = None) -> Body:
+    rows = _without_summaries(table)
     patterns = [tuple(map(is_number, row.cells)) for row in rows]
     if not any(map(any, patterns)):
         raise InputError(f"{table.name} has no points. Give one point a row, as numbers.")
@@ -88,7 +132,12 @@ def find_body(table: Table) -> Body:
     if header and not header[0] and usual[0] and len(columns) > 1:  # the row numbers that pandas and R write
         del columns[0]
     stop = max(index for index, pattern in enumerate(patterns) if any(pattern)) + 1
-    return Body(table, header, [row for row in rows[start:stop] if row.cells != header], columns, len(usual))
+    points = [row for row in rows[start:stop] if row.cells != header]
+    return Body(table, header, points, columns, len(usual), middle)
+
+
+def _without_summaries(table: Table) -> list[Row]:
+    return [row for row in table.rows if not _SUMMARY.fullmatch(row.cells[0])]
 
 
 def plain_heading(cell: str) -> str:

@@ -17,12 +17,12 @@ from engine.errors import InputError
 from engine.formats.containers.files import Source, decode_text, name_of, read_bytes
 
 MAX_TEXT_BYTES = 100_000_000
-_LARGEST = 1e30
+LARGEST = 1e30
 _NO_DATA = (1.7e38, 3.41e38)  # Surfer's blank, and GDAL's: the end of float32's range
 _SAMPLED_ROWS = 200
 _COMMENT = re.compile(r"\s*(#(?!N/A|(DIV/0|VALUE|REF|NUM|NULL)!|NAME\?)|%|//)")  # not a spreadsheet's errors
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,'’ \xa0\u202f]*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
-_MISSING = frozenset(["", "na", "n/a", "#n/a", "#na", "<na>", "nan", "-nan", "+nan", "null", "none"])
+MISSING = frozenset(["", "na", "n/a", "#n/a", "#na", "<na>", "nan", "-nan", "+nan", "null", "none"])
 _PLAIN_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _THOUSANDS_SPACE = re.compile(r"(?<=\d)['’ \xa0\u202f](?=\d{3}(?!\d))")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([.,]\d*)?") for mark in ".,"}
@@ -33,6 +33,13 @@ class Row(NamedTuple):
     cells: list[str]
 
 
+class Piece(NamedTuple):
+    """Some whole lines of a text."""
+
+    line: int  # its first
+    text: str
+
+
 @dataclass(frozen=True)
 class Table:
     """The rows that are neither empty nor comments, titles included, without columns that are empty."""
@@ -41,6 +48,7 @@ class Table:
     rows: list[Row]
     delimiter: str
     open_ended: frozenset[int] = frozenset()  # the lines that end in empty cells, which their rows leave out
+    places: Sequence[int] = ()  # of its columns among the file's
 
     def padded(self, row: Row, width: int) -> list[str]:
         """The row's cells with the empty ones at its end. A row that was cut short stays short."""
@@ -57,20 +65,31 @@ def read_table(source: Source) -> Table:
 
 
 def parse_table(text: str, name: str) -> Table:
+    return parse_pieces([Piece(1, text)], name)
+
+
+def parse_pieces(pieces: Sequence[Piece], name: str, like: Table | None = None) -> Table:
+    """like: the table whose delimiter and columns these have."""
     try:
-        delimiter = _find_delimiter(text)
+        delimiter = like.delimiter if like else _find_delimiter(pieces[0].text)
         open_ended: set[int] = set()
-        rows = list(_split(text, delimiter, open_ended))
+        rows = [row for piece in pieces for row in _split(piece.text, delimiter, open_ended, piece.line)]
     except csv.Error as error:
         raise InputError(f"{name} is not a table ({error}). Check its quotation marks.") from error
-    if not rows:
+    if not (rows or like):
         raise InputError(f"{name} has no rows. Choose a file with one row a line.")
     used = sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
+    if like:
+        used = [*like.places, *(column for column in used if column > like.places[-1])]
     if used[-1] >= len(used):
         rows = [
             Row(line, [cells[at] for at in used[: bisect_left(used, len(cells))]]) for line, cells in rows
         ]
-    return Table(name, rows, delimiter, frozenset(open_ended))
+    return Table(name, [row for row in rows if row.cells], delimiter, frozenset(open_ended), used)
+
+
+def is_comment(line: str) -> bool:
+    return bool(_COMMENT.match(line))
 
 
 def is_number(cell: str) -> bool:
@@ -79,15 +98,15 @@ def is_number(cell: str) -> bool:
 
 def is_missing(cell: str) -> bool:
     """Empty, or what R, NumPy, pandas, databases and spreadsheets write for no value."""
-    return cell.lower() in _MISSING
+    return cell.lower() in MISSING
 
 
-def to_numbers(table: Table, rows: Sequence[Row], *, missing: bool = False) -> Array:
+def to_numbers(table: Table, rows: Sequence[Row], *, missing: bool = False, decimal: str = "") -> Array:
     """(rows, columns) float64 from rows of equal length, with a decimal point or comma throughout.
 
     With `missing`, a cell that has no value is NaN; without, it is refused.
     """
-    decimal = _decimal_mark(table, rows)
+    decimal = decimal or decimal_mark(table, rows) or "."
     thousands = "," if decimal == "." else "."
 
     def number(cell: str, line: int) -> float:
@@ -109,7 +128,7 @@ def to_numbers(table: Table, rows: Sequence[Row], *, missing: bool = False) -> A
     numbers = np.array([[number(cell, line) for cell in cells] for line, cells in rows], np.float64)
     if missing:
         numbers[(_NO_DATA[0] < np.abs(numbers)) & (np.abs(numbers) < _NO_DATA[1])] = np.nan
-    for row, column in np.argwhere(np.abs(numbers) > _LARGEST)[:1]:
+    for row, column in np.argwhere(np.abs(numbers) > LARGEST)[:1]:
         line, cells = rows[row]
         raise InputError(
             f'{table.name}, line {line}: "{cells[column][:40]}" is too large. Correct it or remove the row.'
@@ -136,8 +155,8 @@ def _restored(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _is_formula(cell[1:]) else cell
 
 
-def _split(text: str, delimiter: str, open_ended: set[int]) -> Iterator[Row]:
-    lines = ("" if _COMMENT.match(line) else line for line in StringIO(text, newline=None))
+def _split(text: str, delimiter: str, open_ended: set[int], first_line: int = 1) -> Iterator[Row]:
+    lines = ("" if is_comment(line) else line for line in StringIO(text, newline=None))
     if delimiter == " ":
         lines = (line.replace("\t", " ") for line in lines)
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
@@ -146,9 +165,9 @@ def _split(text: str, delimiter: str, open_ended: set[int]) -> Iterator[Row]:
         while cells and not cells[-1]:
             cells.pop()
             if delimiter != " ":
-                open_ended.add(reader.line_num)
+                open_ended.add(first_line - 1 + reader.line_num)
         if cells:
-            yield Row(reader.line_num, cells)
+            yield Row(first_line - 1 + reader.line_num, cells)
 
 
 def _is_simple_number(cell: str) -> bool:
@@ -172,8 +191,8 @@ def _find_delimiter(text: str) -> str:
     return next(delimiter for delimiter, score in scores.items() if 2 * score[1] >= most_alike)
 
 
-def _decimal_mark(table: Table, rows: Sequence[Row]) -> str:
-    """The first value that can be read only one way decides for the whole table."""
+def decimal_mark(table: Table, rows: Sequence[Row]) -> str:
+    """The first value that can be read only one way decides for the whole table. Empty if none has a mark."""
     doubtful: dict[str, tuple[int, str]] = {}
     for line, cells in rows:
         for cell in cells:
@@ -191,4 +210,4 @@ def _decimal_mark(table: Table, rows: Sequence[Row]) -> str:
             f'{table.name}, line {line}: "{cell}" could have a decimal mark or a thousands separator. '
             "Save the table with commas between columns, decimal points and no thousands separators."
         )
-    return "."
+    return "." if doubtful else ""

@@ -7,10 +7,10 @@ import numpy as np
 from engine.arrays import Array
 from engine.geometry.vectors import cross, dot
 from engine.jit import inline, kernel
+from engine.lanes import LANES, load, store, zeros
 from engine.parallel import split_range
 from engine.render.camera import Camera
 from engine.render.raster import Visibility
-from engine.render.texturing.lanes import LANES, add_product, load, store, zeros
 from engine.render.uv_mesh import UvMesh
 
 # Columns of a pixel's record. Until it is finished, VIEW holds the vector to the eye in world space.
@@ -70,10 +70,8 @@ def _describe(
         pixel, mixed = pixels[index], zeros()
         triangle = ids[pixel]
         for corner in range(3):
-            mixed = add_product(
-                mixed, load(corners, triangles[triangle, corner]), barycentrics[pixel, corner]
-            )
-        store(out, index, mixed)
+            mixed += load(corners, LANES * triangles[triangle, corner]) * barycentrics[pixel, corner]
+        store(out, LANES * index, mixed)
         eye, normal = _vector(out, index, VIEW), _unit(_vector(out, index, NORMAL))
         bitangent = _unit(cross(normal, _vector(out, index, TANGENT)))
         tangent = cross(bitangent, normal)

@@ -13,12 +13,12 @@ from engine.arrays import Array
 from engine.errors import InputError
 from engine.geometry.sampled_directions import SampledDirections, matteness
 from engine.geometry.triangles import normalised
+from engine.lanes import LANES
 from engine.parallel import parallel_map
 from engine.pixels import to_float
 from engine.progress import report
 from engine.records.texture_samples import GAMMA, TextureSamples
 from engine.render.texturing.bases import PcaBasis, TensorBasis
-from engine.render.texturing.lanes import LANES
 
 LIGHTS_PER_BLOCK = 5  # in three colours, they fill all lanes but one
 MAX_VALUES = 400_000_000  # of a basis or of uncompressed images; their mip maps take 3 bytes a value

@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.jit import inline, kernel
+from engine.lanes import LANES, colour_sums, load, store, total, zeros
 from engine.render.texturing.geometry import BITANGENT, FOOTPRINT, NORMAL, TANGENT, UV, VIEW
-from engine.render.texturing.lanes import LANES, add_product, colour_sums, load, store, zeros
 
 _ONE: Any = np.float32(1)
 _ZERO: Any = np.float32(0)
@@ -37,11 +37,11 @@ def _cell(x: float, y: float, z: float, side: int) -> tuple:
 
 
 @inline
-def _blend(table: Array, nodes: tuple, weights: tuple, stride: int, offset: int) -> object:
-    first = add_product(zeros(), load(table, nodes[0] * stride + offset), weights[0])
-    first = add_product(first, load(table, nodes[1] * stride + offset), weights[1])
-    first = add_product(first, load(table, nodes[2] * stride + offset), weights[2])
-    return add_product(first, load(table, nodes[3] * stride + offset), weights[3])
+def _blend(table: Array, nodes: tuple, weights: tuple, stride: int, offset: int) -> Any:
+    first = load(table, LANES * (nodes[0] * stride + offset)) * weights[0]
+    first += load(table, LANES * (nodes[1] * stride + offset)) * weights[1]
+    first += load(table, LANES * (nodes[2] * stride + offset)) * weights[2]
+    return first + load(table, LANES * (nodes[3] * stride + offset)) * weights[3]
 
 
 @inline
@@ -125,19 +125,16 @@ def contract_views(
             surface[index, VIEW], surface[index, VIEW + 1], surface[index, VIEW + 2], len(views)
         )
         for block in range((view_rank + LANES - 1) // LANES):
-            store(vector, block, _blend(views, nodes, weights, views.shape[2], block))
+            store(vector, LANES * block, _blend(views, nodes, weights, views.shape[2], block))
         fine, coarse, share = _trilinear(levels, surface, index)
         for block in range(blocks):
-            start, total = block * texels.shape[1] * stride, zeros()
+            start, summed = block * texels.shape[1] * stride, zeros()
             for view in range(view_rank):
-                total = add_product(
-                    total, _blend(texels, fine[0], fine[1], stride, start + view), vector[view]
-                )
+                summed += _blend(texels, fine[0], fine[1], stride, start + view) * vector[view]
             if share > 0:
                 for view in range(view_rank):
-                    texel = _blend(texels, coarse[0], coarse[1], stride, start + view)
-                    total = add_product(total, texel, vector[view])
-            store(out, index * blocks + block, add_product(zeros(), total, load(mask, block)))
+                    summed += _blend(texels, coarse[0], coarse[1], stride, start + view) * vector[view]
+            store(out, LANES * (index * blocks + block), summed * load(mask, LANES * block))
 
 
 @kernel
@@ -156,12 +153,12 @@ def sum_lights(
     overhead = side * side // 2 * stride
     for index in chosen:
         nodes, weights, direct, fill = _local_light(surface, index, light, lit[index], side)
-        total = zeros()
+        summed = zeros()
         for block in range(blocks):
-            vector = add_product(zeros(), load(lights, overhead + block), fill)
-            vector = add_product(vector, _blend(lights, nodes, weights, stride, block), direct)
-            total = add_product(total, load(contracted, index * blocks + block), vector)
-        red, green, blue = colour_sums(total)
+            vector = load(lights, LANES * (overhead + block)) * fill
+            vector += _blend(lights, nodes, weights, stride, block) * direct
+            summed += load(contracted, LANES * (index * blocks + block)) * vector
+        red, green, blue = colour_sums(summed)
         pixel = pixels[index]
         out[pixel, 0], out[pixel, 1], out[pixel, 2] = _byte(red), _byte(green), _byte(blue)
 
@@ -194,29 +191,23 @@ def sum_terms(
                 overhead = _blend(
                     table, views, view_weights, side * side * stride, side * side // 2 * stride + block
                 )
-                terms = add_product(terms, overhead, fill)
+                terms += overhead * fill
             if direct > 0:
                 for corner in range(4):
                     at_view = _blend(
                         table, nodes, weights, stride, views[corner] * side * side * stride + block
                     )
-                    terms = add_product(terms, at_view, direct * view_weights[corner])
-            terms = add_product(zeros(), terms, load(scales, block))
+                    terms += at_view * (direct * view_weights[corner])
+            terms *= load(scales, LANES * block)
             start = block * texels.shape[1] * 3
             for level in range(2 if share > 0 else 1):
                 taps, tap_weights = coarse if level else fine
-                reds = add_product(reds, _blend(texels, taps, tap_weights, 3, start), terms)
-                greens = add_product(greens, _blend(texels, taps, tap_weights, 3, start + 1), terms)
-                blues = add_product(blues, _blend(texels, taps, tap_weights, 3, start + 2), terms)
+                reds += _blend(texels, taps, tap_weights, 3, start) * terms
+                greens += _blend(texels, taps, tap_weights, 3, start + 1) * terms
+                blues += _blend(texels, taps, tap_weights, 3, start + 2) * terms
         pixel = pixels[index]
         out[pixel, 0], out[pixel, 1], out[pixel, 2] = (
-            _byte(_total(reds)),
-            _byte(_total(greens)),
-            _byte(_total(blues)),
+            _byte(total(reds)),
+            _byte(total(greens)),
+            _byte(total(blues)),
         )
-
-
-@inline
-def _total(lanes: object) -> float:
-    first, second, third = colour_sums(lanes)
-    return first + second + third

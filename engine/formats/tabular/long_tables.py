@@ -1,0 +1,153 @@
+"""A long table, a block of lines at a time. A sample of its rows tells what the columns are.
+
+Arrow reads a block that holds only plain rows. Any other is split as a short table is, so the two agree.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.formats.tabular.tables import (
+    LARGEST,
+    MISSING,
+    Piece,
+    Table,
+    is_comment,
+    parse_pieces,
+    parse_table,
+)
+from engine.jit import kernel
+
+_LONG = 100_000  # characters
+_HEAD, _TAIL = 500, 4_000  # rows; characters
+_BLOCKS, _LEAST_BLOCK, _SAMPLED_LINES = 150, 50_000, 2
+_LONGEST_QUOTATION = 100  # lines
+_SPACE, _TAB, _LINE_FEED = b" \t\n"
+_NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())} | {"NaN"})
+
+
+class Block(NamedTuple):
+    line: int  # its first
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class Middle:
+    """All but the first and last lines of a text."""
+
+    text: str
+    blocks: list[Block]
+    lines: range
+
+    def piece(self, block: Block) -> Piece:
+        return Piece(block.line, self.text[block.start : block.stop])
+
+
+def sampled_table(text: str, name: str) -> tuple[Table, Middle | None]:
+    """A short table whole; or a long one's first and last rows and some between, with its middle."""
+    if len(text) <= _LONG:
+        return parse_table(text, name), None
+    if "\r" in text and text.count("\r") != text.count("\r\n"):
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    rows = (
+        stop
+        for start, stop in _lines(text, 0)
+        if text[start:stop].strip() and not is_comment(text[start:stop])
+    )
+    start = _unquoted_end(text, 0, max(islice(rows, _HEAD), default=0))
+    head, blocks, line = text[:start], [], text.count("\n", 0, start) + 1
+    last, size = _end_of_values(text) - _TAIL, max(len(text) // _BLOCKS, _LEAST_BLOCK)
+    while start < last:
+        stop = _unquoted_end(text, start, min(start + size, last))
+        blocks.append(Block(line, start, stop))
+        line, start = line + text.count("\n", start, stop), stop
+    if not blocks:
+        return parse_table(text, name), None
+    spread = [Piece(block.line, _first_lines(text, block)) for block in blocks]
+    table = parse_pieces([Piece(1, head), *spread, Piece(line, text[start:])], name)
+    return table, Middle(text, blocks, range(blocks[0].line, line))
+
+
+def _end_of_values(text: str) -> int:
+    """A spreadsheet may go on with any number of empty rows."""
+    ends = range(len(text), 0, -_TAIL)
+    return next((end for end in ends if text[max(end - _TAIL, 0) : end].strip("\r\n\t ,;|")), 0)
+
+
+def _lines(text: str, start: int) -> Iterator[tuple[int, int]]:
+    while start < len(text):
+        yield start, (start := text.find("\n", start) + 1 or len(text))
+
+
+def _unquoted_end(text: str, start: int, least: int) -> int:
+    """The end of a line, from `least` on, at which no quotation that began after `start` is open."""
+    ends = (stop for _, stop in islice(_lines(text, max(least - 1, start)), _LONGEST_QUOTATION))
+    first = next(ends, len(text))
+    if text.find('"', start, first) < 0 or text.count('"', start, first) % 2 == 0:
+        return first
+    return next((end for end in ends if text.count('"', first, end) % 2), first)
+
+
+def _first_lines(text: str, block: Block) -> str:
+    least = max(stop for _, stop in islice(_lines(text, block.start), _SAMPLED_LINES))
+    return text[block.start : min(_unquoted_end(text, block.start, least), block.stop)]
+
+
+def plain_numbers(
+    piece: Piece, table: Table, columns: list[int], width: int, decimal: str, odd: str
+) -> Array | None:
+    """Those columns, or None unless each line is a row of plain numbers there and has nothing beyond `width`.
+
+    odd: a pattern for the first cell of a row that is no point.
+    """
+    import pyarrow
+    from pyarrow import compute, csv
+
+    if decimal == table.delimiter:
+        return None
+    data = np.frombuffer(piece.text.encode(), np.uint8)
+    data = _single_spaced(data) if table.delimiter == " " else data
+    wanted = [f"f{table.places[column]}" for column in columns]
+    kinds = {"f0": pyarrow.string()} | dict.fromkeys(wanted, pyarrow.float64())
+    try:
+        read = csv.read_csv(
+            pyarrow.BufferReader(data),
+            csv.ReadOptions(autogenerate_column_names=True, use_threads=False, block_size=len(data) + 1),
+            csv.ParseOptions(delimiter=table.delimiter, newlines_in_values='"' in piece.text),
+            csv.ConvertOptions(column_types=kinds, null_values=_NULLS, decimal_point=decimal),
+            memory_pool=pyarrow.system_memory_pool(),
+        )
+        numbers = np.asarray(read.select(wanted).combine_chunks().to_batches()[0].to_tensor(null_to_nan=True))
+    except (pyarrow.ArrowException, KeyError, IndexError):
+        return None
+    beyond = read.columns[table.places[min(width, len(table.places)) - 1] + 1 :]
+    is_plain = (
+        all(column.null_count == len(column) for column in beyond)
+        and not np.abs(numbers).max(initial=0, where=numbers == numbers) > LARGEST
+        and not (np.isnan(numbers.sum()) and np.isnan(numbers).all(axis=1).any())
+        and (
+            "f0" in wanted
+            or not compute.any(compute.match_substring_regex(read["f0"], odd, ignore_case=True)).as_py()
+        )
+    )
+    return numbers if is_plain else None
+
+
+@kernel
+def _single_spaced(codes: Array) -> Array:
+    """The bytes of lines, with one space between cells and none round them."""
+    spaced, count, before, is_owed = np.empty(len(codes) + 1, np.uint8), 0, _LINE_FEED, False
+    for code in codes:
+        if code in (_SPACE, _TAB):
+            is_owed = before != _LINE_FEED
+        else:
+            spaced[np.uint64(count)] = _SPACE
+            count += is_owed and code > _SPACE
+            spaced[np.uint64(count)] = code
+            count, before, is_owed = count + 1, code, False
+    return spaced[:count]
