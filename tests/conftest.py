@@ -6,6 +6,7 @@ from hypothesis import settings
 
 # Each worker has one core, on which a second BLAS thread only spins. The workers inherit these.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+os.environ["MORPHOSCOPE_PREPARE"] = "0"
 
 QUICK = (
     "appearance/",

@@ -97,6 +97,10 @@ export class Connection {
     return this.#gauge.isSlow;
   }
 
+  get #isRefining() {
+    return this.#inFlight.length === 1 && this.#inFlight[0].link === null && !this.#inFlight[0].events.length && !this.#inFlight[0].moving;
+  }
+
   request(moving = false) {
     this.#wanted = true;
     this.#moving = moving;
@@ -105,12 +109,13 @@ export class Connection {
 
   #ask() {
     if (!(this.#wanted || this.#animating) || this.#holding || this.#socket?.readyState !== WebSocket.OPEN) return;
-    if (this.#inFlight.length >= this.#gauge.window) return;
+    // Input goes past a request that only refines, so that the server can give that up.
+    if (this.#inFlight.length >= this.#gauge.window + (this.#events.length > 0 && this.#isRefining)) return;
     clearTimeout(this.#timer);
     const early = this.#inFlight.length ? this.#sentAt + this.#gauge.spacing - performance.now() : 0;
     if (early > 1) return void (this.#timer = setTimeout(() => this.#ask(), early));
     this.#wanted = false;
-    this.#transmit({ events: this.#events.splice(0), link: null, moving: this.#moving || this.#animating });
+    this.#transmit({ events: this.#events.splice(0), link: null, drafts: true, moving: this.#moving || this.#animating });
     this.#ask();
   }
 

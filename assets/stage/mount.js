@@ -31,6 +31,7 @@ class LiveStage extends Stage {
     const [url, ticket] = [beside("socket").replace(/^http/, "ws"), ticketFor(page)];
     super(parent, (stage) => new ConnectionAhead(url, ticket, stage, beside("ahead")));
     this.ticket = ticket;
+    if (page) this.root.style.setProperty("--poster", `url("${beside(`${page}.jpg`)}")`);
     if (!page) this.root.classList.add("lobby");
     if (!page) delete this.root.dataset.stage;
     if (page && (inForeignFrame || isEmbedded(this.connection.link))) this.#embedded = embed(this);

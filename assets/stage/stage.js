@@ -6,7 +6,7 @@ import { button, element, setText, whenChanged } from "./dom.js";
 import { Panels } from "./panels.js";
 import { learnTerms, setWords, watchWords } from "./words.js";
 
-const PATIENCE_MS = 500;
+const [NOTICED_MS, PATIENCE_MS] = [150, 500]; // until a thin line shows that work is under way, and then a box says what
 
 export class Stage {
   #frames = 0;
@@ -104,7 +104,10 @@ export class Stage {
     if (state === "offline") this.progress("Lost the server. Reconnecting…");
     if (state !== "offline" && state !== "waiting") return;
     if (state === "waiting") this.progress("Working…");
-    this.#patience ??= setTimeout(() => (this.waiting.hidden = false), PATIENCE_MS);
+    this.#patience ??= setTimeout(() => {
+      this.root.classList.add("busy");
+      this.#patience = setTimeout(() => (this.waiting.hidden = false), PATIENCE_MS - NOTICED_MS);
+    }, NOTICED_MS);
   }
 
   progress(task, fraction) {
@@ -138,6 +141,7 @@ export class Stage {
     clearTimeout(this.#patience);
     this.#patience = null;
     this.waiting.hidden = true;
+    this.root.classList.remove("busy");
   }
 
   #listExports({ exports, export_sides: sides }) {

@@ -34,9 +34,12 @@ def inverse(flow: Array) -> Array:
 
 def enlarge(flow: Array, shape: tuple[int, ...], factor: int = 2) -> Array:
     """A flow found on every `factor`-th pixel, at the (h, w) and in the pixels of the finer image."""
-    coarse, fine = np.require(flow, np.float32, ["C", "W"]), np.empty((shape[0], shape[1], 2), np.float32)
-    split_rows(partial(_enlarge, coarse, np.float32(factor), fine), len(fine), fine.size)
-    return fine
+    coarse = np.require(np.atleast_3d(flow), np.float32, ["C", "W"])
+    fine = np.empty((shape[0], shape[1], coarse.shape[2]), np.float32)
+    split_rows(
+        partial(_enlarge, coarse, np.float32(factor), (0,) * fine.shape[2], fine), len(fine), fine.size
+    )
+    return fine if flow.ndim == 3 else fine[..., 0]
 
 
 def lengths(flow: Array) -> Array:
@@ -63,10 +66,12 @@ def gradients(image: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def _enlarge(coarse: Array, factor: np.float32, fine: Array, begin: int, end: int) -> None:
-    """Each coarse row is widened once, and the fine rows between two of them are plain blends."""
+def _enlarge(
+    coarse: Array, factor: np.float32, axes: tuple[int, ...], fine: Array, begin: int, end: int
+) -> None:
+    """Each coarse row is widened once, and the fine rows between two of them are plain blends. `axes` is as `channels` below."""
     height, width = coarse.shape[:2]
-    rows, widened = fine.reshape(len(fine), -1), np.empty((2, 2 * fine.shape[1]), np.float32)
+    rows, widened = fine.reshape(len(fine), -1), np.empty((2, len(axes) * fine.shape[1]), np.float32)
     held = np.full(2, -1)
     for y in range(begin, end):
         top, bottom, down = span(np.float32(y) / factor, height)
@@ -75,8 +80,8 @@ def _enlarge(coarse: Array, factor: np.float32, fine: Array, begin: int, end: in
                 held[row % 2], target = row, widened[row % 2]
                 for x in range(fine.shape[1]):
                     left, right, across = span(np.float32(x) / factor, width)
-                    for axis in range(2):
-                        target[2 * x + axis] = factor * lerp(
+                    for axis in range(len(axes)):
+                        target[len(axes) * x + axis] = factor * lerp(
                             coarse[row, left, axis], coarse[row, right, axis], across
                         )
         upper, lower, target = widened[top % 2], widened[bottom % 2], rows[y]

@@ -9,6 +9,7 @@ from threading import Lock
 import numpy as np
 
 from engine.arrays import Array
+from engine.caching.array_files import load_array, save_array
 from engine.caching.entries import read_entry, write_entry
 from engine.caching.fingerprint import fingerprint
 from engine.folders import cache_folder
@@ -37,13 +38,13 @@ def cached_arrays(name: str, build: Callable[[], dict[str, Array]]) -> dict[str,
 
 
 def _read(entry: Path) -> dict[str, Array] | None:
-    files = read_entry(entry, lambda path: np.asarray(np.load(path, mmap_mode="r")))
-    return None if files is None else {name.removesuffix(".npy"): array for name, array in files.items()}
+    files = read_entry(entry, load_array)
+    return None if files is None else {Path(name).stem: array for name, array in files.items()}
 
 
 def _save(arrays: dict[str, Array], folder: Path) -> None:
     for key, array in arrays.items():
-        np.save(folder / f"{key}.npy", array, allow_pickle=False)
+        save_array(np.asarray(array), folder / key)
 
 
 def _as_if_read(array: Array) -> Array:

@@ -1,4 +1,4 @@
-"""The landmarked sets by name. The measured ones are decoded once, and then read from the cache."""
+"""The landmarked sets by name."""
 
 from dataclasses import replace
 from functools import cache
@@ -6,8 +6,6 @@ from functools import cache
 import numpy as np
 
 from engine.arrays import Array
-from engine.caching.arrays import cached_arrays
-from engine.data.schemes import scheme_for
 from engine.data.synthetic_hands import radiographs_set
 from engine.data.synthetic_portraits import portraits_set
 from engine.formats.public_sets.landmarked import imm_faces_set, imm_hands_set, london_landmarks_set
@@ -20,28 +18,12 @@ _SETS = {
     "london": london_landmarks_set,
     "imm_hands": imm_hands_set,
 }
-_DOWNLOADED = ("imm_faces", "london")
 
 
 @cache
 def landmarked_set(name: str) -> AnnotatedSet:
     """One of "heads", "radiographs", "imm_faces", "london" and "imm_hands"."""
-    if name not in _DOWNLOADED:
-        return _SETS[name]()
-
-    def decode() -> dict[str, Array]:
-        parts = vars(_SETS[name]())
-        return {
-            key: np.array(part)
-            for key, part in parts.items()
-            if key not in ("scheme", "notes", "tags", "windows")
-        }
-
-    kept = cached_arrays(f"landmarked-{name}", decode)
-    shapes, names = kept["shapes"], tuple(kept["names"].tolist())
-    return AnnotatedSet(
-        list(kept["images"]), shapes, names, kept["subjects"], scheme_for(shapes), (), kept["original_sizes"]
-    )
+    return _SETS[name]()
 
 
 def split_subjects(annotated: AnnotatedSet) -> tuple[AnnotatedSet, AnnotatedSet]:

@@ -288,6 +288,7 @@ def _records(
             Pulls(),
             potential.finest.blur,
             resting,
+            _STEPS_PER_RECORD,
             most,
         )
         records += [(nodes, marks, level) for nodes, marks in passed]
@@ -305,12 +306,13 @@ def _settle(
     pulls: Pulls,
     blur: float,
     resting: float,
+    steps: int,
     most: int,
 ) -> tuple[Chain, list[tuple[Array, Array]], int]:
     """Gives the chain, up to `most` records of nodes and marks, and `_COLLAPSED` or how many of the last were calm."""
     passed, calm = [(chain[0], chain[2]) for _ in range(0)], 0
     while len(passed) < most and calm < _CALM:
-        speed = advance(chain, level, far_corner, coefficients, pulls, np.int64(_STEPS_PER_RECORD))
+        speed = advance(chain, level, far_corner, coefficients, pulls, steps)
         nodes, velocity, marks, closed = chain
         if collapsed(nodes, closed, blur):
             return chain, passed, _COLLAPSED

@@ -15,10 +15,11 @@ _LONGEST_MENU = 8  # a longer one lists people or pictures, which are all handle
 _PATH = (("down", 0.5, 0.5), ("move", 0.55, 0.5), ("move", 0.6, 0.55), ("move", 0.6, 0.6), ("up", 0.6, 0.6))
 
 
-def drawn(view: View, link: str | None = None, *, moving: bool = False) -> Stage:
+def drawn(view: View, link: str | None = None, *, moving: bool = False, hasty: bool = False) -> Stage:
+    """hasty: as for a visitor who has already gone on, so that nothing that has a draft is solved exactly."""
     if link is not None:
         view.restore(link)
-    stage = Stage(view.settings, moving=moving)
+    stage = Stage(view.settings, moving=moving, is_superseded=lambda: hasty)
     view.draw(stage)
     return stage
 
@@ -45,7 +46,7 @@ def use_controls(view: View, link: str) -> Iterator[Stage]:
             for value in other_values(control):
                 drawn(view, link).change(control["key"], value)
                 yield drawn(view, moving=True)
-                yield drawn(view)
+                yield drawn(view, hasty=True)
                 if control["kind"] == "buttons":  # it may be a tool
                     for _, frames in drags(view, view.link()):
                         yield from frames

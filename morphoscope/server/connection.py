@@ -69,7 +69,8 @@ async def _converse(socket: WebSocket, visit: Visit) -> None:
                 continue
             if visit.has_begun and job is None:  # it is as the visitor left it; the address may lag behind
                 request = replace(request, link=None)
-            started, request = time.monotonic(), replace(request, hurried=jobs.is_crowded())
+            started = time.monotonic()
+            request = replace(request, hurried=jobs.is_crowded(), is_superseded=inbox.has_events)
             job = await jobs.start(visit, partial(answering.make, visit, request))
             await _report_until_done(socket, job, watching)
             await answering.send(job.result(), request.rate)

@@ -31,6 +31,10 @@ class Inbox:
     def close(self) -> None:
         self._reading.cancel()
 
+    def has_events(self) -> bool:
+        """For a frame's thread."""
+        return any(isinstance(message, Request) and message.events for _, message in self._waiting.copy())
+
     async def stays_empty(self, seconds: float) -> bool:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._filled.wait(), seconds)

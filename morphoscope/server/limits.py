@@ -46,6 +46,11 @@ def job_seconds() -> float:
     return float(os.environ.get("MORPHOSCOPE_JOB_SECONDS") or (math.inf if is_personal() else 300))
 
 
+def prepares_itself() -> bool:
+    """Not by default where others are served, since a small host lacks the memory for a second process."""
+    return bool(int(os.environ.get("MORPHOSCOPE_PREPARE") or is_personal()))
+
+
 def absence_seconds() -> float:
     """For which a workspace outlasts its last open page."""
     return 86_400 if is_personal() else 1_800

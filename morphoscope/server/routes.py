@@ -12,17 +12,18 @@ from morphoscope.server.listeners import attendance, serve_listener
 from morphoscope.server.uploads import take_files
 from morphoscope.stage.standalone import stylesheet
 
-_SCRIPTS = {path.name: path for path in (ASSETS / "stage").iterdir() if path.suffix in (".js", ".html")}
-_SCRIPTS["plotly.min.js"] = PLOTLY
+_FILES = {path.name: path for path in (ASSETS / "stage").iterdir() if path.suffix in (".js", ".html")}
+_FILES["plotly.min.js"] = PLOTLY
+_FILES |= {path.name: path for path in (ASSETS / "gallery").glob("*.jpg")}
+_KINDS = {".html": "text/html", ".js": "text/javascript", ".jpg": "image/jpeg"}
 
 
-async def _script(request: Request) -> Response:
-    path = _SCRIPTS.get(request.path_params["name"])
+async def _file(request: Request) -> Response:
+    path = _FILES.get(request.path_params["name"])
     if path is None:
         return Response(status_code=404)
     # Never cached blindly, so an upgraded server cannot meet yesterday's code.
-    kind = "text/html" if path.suffix == ".html" else "text/javascript"
-    return FileResponse(path, media_type=kind, headers={"Cache-Control": "no-cache"})
+    return FileResponse(path, media_type=_KINDS[path.suffix], headers={"Cache-Control": "no-cache"})
 
 
 async def _stylesheet(_request: Request) -> Response:
@@ -38,5 +39,5 @@ def stage_routes() -> list[BaseRoute]:
         Route(stage_path() + "files", take_files, methods=["PUT"]),
         Route(stage_path() + "ahead", give_ahead, methods=["POST"]),
         Route(stage_path() + "frame-probe", frame_probe),
-        Route(stage_path() + "{name}", _script),
+        Route(stage_path() + "{name}", _file),
     ]

@@ -1,6 +1,7 @@
 """Work that the server does by itself: importing, loading pages before anyone asks, and deleting expired scenes."""
 
 import asyncio
+import gc
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -9,11 +10,12 @@ from threading import Event, Thread
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from morphoscope.commands.prepare import is_prepared
+from morphoscope.commands.prepare import is_prepared, prepare_meanwhile
 from morphoscope.commands.rehearsal import drawn
 from morphoscope.contents import PAGES
 from morphoscope.server.guard import only_reads
 from morphoscope.server.imports import import_everything
+from morphoscope.server.limits import prepares_itself
 from morphoscope.sharing import store
 from morphoscope.stage.view import View
 from morphoscope.stage.visit import seconds_quiet
@@ -40,23 +42,31 @@ class AfterImports:
 
 
 def _warm_up() -> None:
-    """The imports overlap the browser's own loading. A prepared server goes on, whenever nobody is using it."""
+    """The imports overlap the browser's own loading. The rest waits until nobody is using the server."""
     try:
         import_everything()
+        gc.freeze()  # or each full collection, as in a compilation, goes through all of those modules
     finally:
         _imported.set()
     from engine.jit import report_compiling  # here, so that the server listens before Numba is loaded
 
     report_compiling()
     drawn(View("tensorfaces", PAGES["tensorfaces"].scene))
+    if not is_prepared() and prepares_itself():
+        _wait_for_quiet()
+        prepare_meanwhile()
     if is_prepared():
         views = [stop for tour in shipped_tours().values() for stop in tour.stops if stop.kind == "view"]
         views += [stop.on_real_data() for stop in views if has_real_data(stop)]
         stops = [(stop.page, stop.link) for stop in views]
         for page, link in [*((page, "v=1") for page in PAGES), *stops]:
-            while seconds_quiet() < _QUIET_SECONDS:
-                time.sleep(0.2)
+            _wait_for_quiet()
             drawn(View(page, PAGES[page].scene), link)
+
+
+def _wait_for_quiet() -> None:
+    while seconds_quiet() < _QUIET_SECONDS:
+        time.sleep(0.2)
 
 
 async def _sweep_expired_scenes() -> None:

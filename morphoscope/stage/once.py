@@ -30,6 +30,10 @@ class Once(Generic[Result]):
         self._progress = ("Working…", 0.0)
         self._waiting: set[int] = set()
 
+    @property
+    def is_built(self) -> bool:
+        return bool(self._result)
+
     def __call__(self) -> Result:
         if self._result:
             return self._result[0]

@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -83,6 +84,8 @@ class Request:
     sizes: dict[str, tuple[int, int]] | None = None  # of the panels, where they have changed: height, width
     rate: float | None = None  # of a slow link, in bytes a second; 0 until the browser has measured it
     hurried: bool = False  # the server is crowded, so the frame should cost little
+    drafts: bool = False  # the browser asks again after a draft
+    is_superseded: Callable[[], bool] = bool
 
 
 @dataclass(frozen=True)
@@ -115,7 +118,8 @@ def parse_request(text: str) -> Request | Pointing:
             ):
                 sizes = _parse_sizes(message["sizes"]) if "sizes" in message else None
                 rate = _parse_rate(message["rate"]) if "rate" in message else None
-                return Request([*map(_parse_event, events)], link, moving, address, sizes, rate)
+                parsed, drafts = [*map(_parse_event, events)], message.get("drafts") is True
+                return Request(parsed, link, moving, address, sizes, rate, drafts=drafts)
     raise InputError("The message is not a request.")
 
 

@@ -78,6 +78,9 @@ class Stage(Controls):
 
     playback: Playback = field(default_factory=Playback)
     moving: bool = False  # a rough frame will do, since a fine one is asked for once the hand rests
+    prompt: bool = False  # it answers a choice in a browser, which asks again if it is given a draft
+    is_superseded: Callable[[], bool] = bool  # whether the visitor has done something more meanwhile
+    is_draft: bool = False
     presenting: bool = False
     embedded: bool = False  # in another site's page
     guided: bool = False  # a tour speaks for the page
@@ -106,6 +109,10 @@ class Stage(Controls):
     on_edit: dict[str, Callable[[int, int, str], object]] = field(default_factory=dict)
     ready_data: dict[str, list[str]] = field(default_factory=dict)  # by menu, the data that needs no fetching
     _leads: tuple[str, ...] = ()
+
+    @property
+    def takes_drafts(self) -> bool:
+        return self.moving or self.prompt
 
     def show(self, *panels: Panel, share: float = 1.0, aside: bool = False) -> None:
         """Add a row of panels with that share of the height; a share of 0 takes what its content needs.

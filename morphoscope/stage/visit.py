@@ -84,7 +84,8 @@ class Visit:
                 self._shown = Frame(blank(self._playback, presenting=self._presenting))
                 self._draw(self._shown)
             self.is_resting = self.has_strayed = False
-            frame = Frame(blank(self._playback, request.moving))
+            prompt = request.drafts and any(isinstance(event, Change) for event in request.events)
+            frame = Frame(blank(self._playback, request.moving, prompt, request.is_superseded))
             frame.clears = bool(self.arrived) or any(map(_is_deliberate, request.events))
             self._sharing.address = request.address or self._sharing.address
             if request.link and request.link != self._shown.link:

@@ -154,7 +154,7 @@ class FrameEncoder:
             "hint": stage.hint[:1].lower() + stage.hint[1:],  # it follows "Try:"
             "credit": stage.credit,
             "animating": stage.animating,
-            "rough": stage.moving or not all(sent.lossless for sent in self._sent.values()),
+            "rough": stage.moving or stage.is_draft or not all(sent.lossless for sent in self._sent.values()),
             "link": frame.link,
             "notices": frame.notices,
             "files": frame.files,

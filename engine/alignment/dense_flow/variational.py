@@ -44,12 +44,14 @@ def variational(first: Array, second: Array, flow: Array, smoothness: float) -> 
     Its terms are constant brightness, constant gradient and the flow's total variation, each under
     sqrt(s^2 + epsilon^2). Constraints are divided by their slope, and smoothing is weaker across image edges.
     """
-    given = [np.require(each, np.float32, ["C", "W"]) for each in (first, second, flow)]
+    first, second, flow = (np.require(each, np.float32, ["C", "W"]) for each in (first, second, flow))
     # The tiles do not depend on the number of cores, so nor does the result.
     rows = -(-len(first) // (2 * _TILE[0])) * 2 if first.size > _ONE_TILE and len(first) > 1 else 1
     tiles, result = (rows, -(-first.shape[1] // _TILE[1])), np.empty(flow.shape, np.float32)
     split_rows(
-        partial(_solve, *given, np.float32(smoothness), tiles, result), rows * tiles[1], _COST * first.size
+        partial(_solve, first, second, flow, np.float32(smoothness), tiles, result),
+        rows * tiles[1],
+        _COST * first.size,
     )
     return result
 

@@ -141,11 +141,11 @@ def _leading(stack: ImageStack, most: int) -> tuple[Array, Array, float]:
 
     def summed(term: Callable[[Array], Array]) -> Array:
         def of_share(starts: Array) -> Array:
-            return sum(
-                (term(stack.deviations(slice(start, start + step))) for start in starts), np.float32(0)
+            return np.asarray(
+                sum(term(stack.deviations(slice(start, start + step))) for start in starts), float
             )
 
-        return sum(parallel_map(of_share, shares), np.float64(0))
+        return np.asarray(sum(parallel_map(of_share, shares)))
 
     mean_energy = len(stack) * np.square(stack.mean, dtype=float).sum()
     if len(stack) > _GRAM_COST * columns_needed(most):

@@ -1,6 +1,6 @@
 """A run of the simulation as a log of what was done and when, which can be replayed exactly."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
@@ -70,8 +70,8 @@ class Timeline:
         other._log, other._moments, other._states = self._log, self._moments.copy(), self._states.copy()
         return other
 
-    def run(self, log: Sequence[Deed], until: int) -> list[Moment]:
-        """The start, and the moment after each of `until` steps."""
+    def run(self, log: Sequence[Deed], until: int, enough: Callable[[], bool] = bool) -> list[Moment]:
+        """The start, and the moment after each of `until` steps; or of fewer, once `enough` says so."""
         changed = next((pair for pair in zip_longest(self._log, log) if pair[0] != pair[1]), None)
         if changed:
             first = min(deed.step for deed in changed if deed)
@@ -87,4 +87,6 @@ class Timeline:
             self._moments.append(Moment.of(self._states[at + 1]))
             if at % _RESUMABLE_EVERY:
                 self._states.pop(at - _RESUMABLE_EVERY, None)
+            if enough():
+                break
         return self._moments[: until + 1]

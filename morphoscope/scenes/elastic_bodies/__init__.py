@@ -1,6 +1,7 @@
 """The elastic bodies scene: a simulation that can be played, scrubbed, changed on the way, and grabbed."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -44,6 +45,7 @@ _LABELS = {
 }
 _STIFFNESSES = ("stretch", "bend", "twist")
 _RATE, _LAST_STEP = 60, 1200
+_SECONDS_A_FRAME, _GRACE_IN_PLAY = 0.025, 0.5
 
 
 class ElasticBodiesScene:
@@ -69,12 +71,19 @@ class ElasticBodiesScene:
         by_strain = stage.toggle("strain", f"Colour by strain, up to {world.strain_scale:.0%}")
         stage.buttons("", {"Start again": partial(self._start_again, stage, self._view(world))})
 
-        moments, view = timeline.run(log, at), self._view(world)
+        moments, view = timeline.run(log, at, _has_run_enough(stage)), self._view(world)
+        wanted, at = at, len(moments) - 1
+        stage.animating |= at < wanted
         positions = moments[at].positions.astype(float)
         body, held = world.mesh(positions, by_strain), held_at(log, at)
         handles = [Dots(np.array([held[3:]]) * UNIT, "bright", 12)] if held else []
-        grab = partial(self._grab, stage, world, view, positions, at) if tool == "grab" else None
+        grab = (
+            partial(self._grab, stage, world, view, positions, at)
+            if tool == "grab" and at == wanted
+            else None
+        )
         title = "The recording ends here. Reset to play it again." if at == _LAST_STEP else chosen.title
+        title = f"Simulating: {_seconds(at)} of {_seconds(wanted)}" if at < wanted else title
         stage.show(view.panel(stage, [body, *world.props], handles=handles, on_gesture=grab, title=title))
         stage.show(_energy_chart(moments), aside=True)
         stage.lead("step", "wind" if self._settings.holds("scene", "flag") else "stretch")
@@ -140,6 +149,14 @@ class ElasticBodiesScene:
         else:
             anchor = np.rint(self._grip.anchor(gesture) / UNIT).astype(int).tolist()
             self._record(stage, world, Deed(at, GRAB, self._grip.vertex, *anchor))
+
+
+def _has_run_enough(stage: Stage) -> Callable[[], bool]:
+    """After a leap ahead, the body is seen to run there. Play takes few steps a frame, and never falls behind."""
+    due = time.monotonic() + _SECONDS_A_FRAME
+    if stage.playback.since is not None:
+        due += _GRACE_IN_PLAY
+    return (lambda: time.monotonic() > due) if stage.takes_drafts else stage.is_superseded
 
 
 def _seconds(step: int) -> str:

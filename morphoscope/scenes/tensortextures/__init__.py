@@ -82,7 +82,7 @@ class TensorTexturesScene:
             if isinstance(chosen, MapImage)
             else (chosen, self._menu.code)
         )
-        stage.notes(material.samples.notes if material.samples else ())
+        stage.notes(material.notes)
         if code := draw(stage, material):
             stage.script = partial(script, loading, *code)
         stage.export("The model at these ranks", "tensortexture.npz", lambda: self._cut(material).to_bytes())

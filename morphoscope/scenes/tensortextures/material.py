@@ -1,8 +1,8 @@
 """A material as the page holds it, and the controls of its ranks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from math import prod
 
 import numpy as np
@@ -11,8 +11,8 @@ from engine.appearance.texture_pca import TexturePca
 from engine.appearance.textures.tensortexture import TensorTexture, default_ranks
 from engine.arrays import Array
 from engine.data import materials
-from engine.data.materials.models import WIDEST, material_pca, material_texture, sharp_texture
-from engine.data.materials.relief import Relief
+from engine.data.materials.models import USUAL, WIDEST, material_pca, material_texture, sharp_texture
+from engine.data.materials.relief import NOTES, Relief
 from engine.data.real_captures import capture_folder
 from engine.pixels import to_bytes
 from engine.records.texture_samples import TextureSamples
@@ -32,23 +32,25 @@ FIT_CODE = f"model = engine.TensorTexture.fit(samples.images, samples.views, sam
 class Material:
     whole: TensorTexture
     usual_ranks: tuple[int, int]
-    samples: TextureSamples | None
+    read_samples: Callable[[], TextureSamples] | None
     pca: Once[TexturePca]
     relief: Callable[[], Relief] | None = None  # it can be photographed between the samples
-    finer: Callable[[tuple[int, int]], TensorTexture] | None = None  # with more texels than the samples have
+    finer: Mapping[tuple[int, int], Once[TensorTexture]] | None = None  # by ranks, with more texels
     sharp_code: str = ""  # Python that leaves that in `sharp`
+    notes: Sequence[str] = ()
 
     @classmethod
     def built_in(cls, name: str) -> "Material":
         model, pca = material_texture(name), Once(partial(material_pca, name))
         return cls(
             model,
-            default_ranks(*model.shape[:2]),
-            materials.material(name),
+            USUAL,
+            Once(partial(materials.material, name)),
             pca,
             partial(materials.relief, name),
-            cache(partial(sharp_texture, name)),
+            {ranks: Once(partial(sharp_texture, name, ranks)) for ranks in (USUAL, WIDEST)},
             f'from engine.data.materials.models import sharp_texture\nsharp = sharp_texture("{name}")',
+            NOTES,
         )
 
     @classmethod
@@ -72,7 +74,8 @@ class Material:
                 return TexturePca.fit(model)
             return TexturePca.fit(samples.images, samples.views, samples.lights, prod(model.ranks))
 
-        return cls(model, model.ranks, samples, Once(pca))
+        read = None if samples is None else lambda: samples
+        return cls(model, model.ranks, read, Once(pca), notes=samples.notes if samples else ())
 
     @property
     def model(self) -> TensorTexture:
@@ -85,8 +88,14 @@ class Material:
 
     def sharp(self, ranks: tuple[int, int]) -> TensorTexture:
         """With the most texels that there are, and at least these ranks. The higher terms wait until asked for."""
-        is_usual = np.less_equal(ranks, self.usual_ranks).all()
-        return self.finer(self.usual_ranks if is_usual else self.model.ranks) if self.finer else self.whole
+        return self.finer[self._covering(ranks)]() if self.finer else self.whole
+
+    def lacks_sharp(self, ranks: tuple[int, int]) -> bool:
+        """Whether those higher terms are wanted, and have yet to be read or traced."""
+        return self.finer is not None and self._covering(ranks) == WIDEST and not self.finer[WIDEST].is_built
+
+    def _covering(self, ranks: tuple[int, int]) -> tuple[int, int]:
+        return self.usual_ranks if np.less_equal(ranks, self.usual_ranks).all() else self.model.ranks
 
     @property
     def aspect(self) -> float:
@@ -110,14 +119,18 @@ class Material:
     def pca_code(self) -> str:
         """Python that leaves the baseline in `pca`."""
         given = "model"
-        if self.samples:
+        if self.read_samples:
             given = f"samples.images, samples.views, samples.lights, {prod(self.model.ranks)}"
         return f"from engine.appearance.texture_pca import TexturePca\npca = TexturePca.fit({given})"
 
     @cached_property
     def values(self) -> Array:
         """The photographs, or the model's texture to stand for them."""
-        return self.samples.images if self.samples else to_bytes(self.model.flat_texture)
+        return (
+            self.read_samples().images
+            if self.read_samples and not self.relief
+            else to_bytes(self.model.flat_texture)
+        )
 
     @property
     def has_views(self) -> bool:

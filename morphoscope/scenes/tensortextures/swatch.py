@@ -98,8 +98,8 @@ def _truth(material: Material, view: Array, light: Array) -> tuple[Array, str, A
     if material.relief:
         view = np.array([*view[:2], max(view[2], 0.05)])  # a ray along the plane would never meet it
         return to_float(material.relief().photograph(view, light)), "Ray-traced truth", view, light
-    if material.samples:
-        samples = material.samples
+    if material.read_samples:
+        samples = material.read_samples()
         row, column = int(np.argmax(samples.views @ view)), int(np.argmax(samples.lights @ light))
         return (
             to_float(samples.images[row, column]),

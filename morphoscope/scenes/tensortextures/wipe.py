@@ -26,6 +26,7 @@ _CALLS = {
     "pca": "render_pca(pca, pca.terms_for(reduced.storage), light)",
     "samples": "render_samples(samples, light)",
 }
+_SHARP = {"btf", "flat"}
 _WIDE = 2.3 * SIDE  # in a wider panel the letters grow with the width
 _SHARES = (0, 0.1, 0.9, 1)
 
@@ -36,18 +37,21 @@ class Wipe:
     ranks: tuple[int, int]
     sides: tuple[str, str]  # keys of `_METHODS`
     share: float  # the divider belongs to the panel, so it stays in reach however the picture is zoomed
+    is_draft: bool = False  # the samples' size will do, since the sharp model of these ranks is not to hand
 
     @classmethod
     def choose(cls, stage: Stage, material: Material, ranks: tuple[int, int]) -> "Wipe":
-        methods = {key: name for key, name in _METHODS.items() if key != "samples" or material.samples}
+        methods = {key: name for key, name in _METHODS.items() if key != "samples" or material.read_samples}
         sides = stage.choice("left", "Left", methods, "flat"), stage.choice("right", "Right", methods, "btf")
         share = stage.slider("wipe", "Wipe", 0.5 * material.has_views, 0, 1, text="{:.0%}".format)
-        return cls(material, ranks, sides, share)
+        is_draft = stage.takes_drafts and set(sides) <= _SHARP and material.lacks_sharp(ranks)
+        stage.is_draft |= is_draft
+        return cls(material, ranks, sides, share, is_draft)
 
     @property
     def is_sharp(self) -> bool:
         """PCA and the samples come in one size. Beside them the model has that size too, to be fair."""
-        return set(self.sides) <= {"btf", "flat"}
+        return set(self.sides) <= _SHARP and not self.is_draft
 
     @property
     def model(self) -> TensorTexture:
@@ -72,7 +76,7 @@ class Wipe:
         return np.hstack(drawn)
 
     def _render(self, view: BtfView | CaptureView, method: str, light: Array, columns: slice) -> Array:
-        model, samples = self.model, self.material.samples
+        model, samples = self.model, self.material.read_samples
         if isinstance(view, CaptureView):
             is_flat = method == "flat"
             return (
@@ -86,7 +90,7 @@ class Wipe:
             pca = self.material.pca()
             return view.render_pca(pca, pca.terms_for(model.truncated(self.ranks).storage), light, columns)
         if method == "samples" and samples:
-            return view.render_samples(samples, light, columns)
+            return view.render_samples(samples(), light, columns)
         return view.render(model.overview, light, columns, self.ranks)
 
     def marks(self, crop: Crop) -> list[Mark]:

@@ -1,6 +1,7 @@
 """The tab of hidden shifts: Frey and Jojic's EM, pass by pass, beside the same EM without transformations."""
 
 import math
+from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import cast
 
@@ -24,6 +25,7 @@ from morphoscope.scenes.unsupervised.shifts_data import (
     ScatteredSet,
     example_pictures,
     fit_example,
+    opening_of,
     own_code,
     own_pictures,
     whole_means,
@@ -36,6 +38,7 @@ from morphoscope.stage.stage import Stage
 from morphoscope.widgets.charts import curve_chart
 from morphoscope.widgets.mode_controls import deviations_slider
 from morphoscope.widgets.mosaic import Mosaic
+from morphoscope.widgets.refined import Refined
 from morphoscope.widgets.window import WindowControl
 from morphoscope.workspace.intake import Own, from_value
 from morphoscope.workspace.sources import SourceMenu
@@ -55,6 +58,8 @@ _NAMES = {
     (True, True): ("Mixture of transformed components", "Plain mixture of components"),
 }
 
+_Fits = tuple[TransformedMixture, TransformedMixture]  # with transformations, and without
+
 
 class ShiftsTab:
     def __init__(self, settings: Settings) -> None:
@@ -63,7 +68,7 @@ class ShiftsTab:
             CLIP, from_value(own_pictures), own_code, self._show_tab, fits=lambda files: not is_project(files)
         )
         self._menu = SourceMenu(settings, SOURCES, "Your own pictures", own, key="em.data", owns=("em.*",))
-        self._fit_own = in_common(MixtureSetup.fit, 2)
+        self._fits = Refined(partial(_fits, in_common(MixtureSetup.fit, 2)), _unfitted)
         self._after = lru_cache(2)(TransformedMixture.after)
         self._window = WindowControl()
         self._posterior = lru_cache(1)(_posterior)
@@ -80,9 +85,7 @@ class ShiftsTab:
 
     def _draw_fit(self, stage: Stage, source: ScatteredSet | Pictures) -> None:
         setup = self._choose_setup(stage, source)
-        whole, plain_whole = (
-            fit_example(source, setup) if isinstance(source, ScatteredSet) else self._fit_own(setup)
-        )
+        whole, plain_whole = self._fits(stage, source, setup)
         step = stage.run("pass", "EM", max(len(whole.history), len(plain_whole.history)) - 1, 4, "Pass")
         model, plain = self._after(whole, step), self._after(plain_whole, step)
         index = stage.count("image", "Picture", 1, 1, len(setup.pictures.images)) - 1
@@ -91,7 +94,9 @@ class ShiftsTab:
         )
         amount = deviations_slider(stage, "amount", "Add the component") if setup.components else 0
         spread = stage.toggle("spread", "Show standard deviations")
-        if model is whole:
+        if self._fits.is_draft:
+            stage.note("EM is running. Until it ends, these are the plain means.")
+        elif model is whole:
             stage.note(f"Stopped at pass {len(whole.history) - 1}: {whole.stop_reason}.")
 
         def means(key: str, title: str, fitted: TransformedMixture) -> Picture:
@@ -230,6 +235,27 @@ class ShiftsTab:
                 caption=f"Cluster {model.labels[index] + 1}{turned}",
             ),
         ]
+
+
+def _fits(
+    fit_own: Callable[[MixtureSetup], _Fits], source: ScatteredSet | Pictures, setup: MixtureSetup
+) -> _Fits:
+    return fit_example(source, setup) if isinstance(source, ScatteredSet) else fit_own(setup)
+
+
+def _unfitted(_last: _Fits, source: ScatteredSet | Pictures, setup: MixtureSetup) -> _Fits | None:
+    """The model before its first pass. An example's opening fit is kept, and needs no stand-in."""
+    if isinstance(source, ScatteredSet) and setup == opening_of(source):
+        return None
+    start = TransformedMixture.fit(
+        setup.pictures.images,
+        setup.clusters,
+        components=setup.components,
+        shifts=False,
+        start="mean",
+        passes=0,
+    )
+    return start, start
 
 
 def _posterior(model: TransformedMixture, index: int) -> tuple[Array, float]:

@@ -105,13 +105,15 @@ class MixtureSetup:
         )
 
 
+def opening_of(example: ScatteredSet) -> MixtureSetup:
+    pictures = example_pictures(example, example.noise, 0)
+    return MixtureSetup(pictures, example.clusters, example.components, 0, example.start, 1)
+
+
 @lru_cache(4)
 def fit_example(example: ScatteredSet, setup: MixtureSetup) -> tuple[TransformedMixture, TransformedMixture]:
     """All visitors share these, and each set's opening fit is kept on disk."""
-    opening = MixtureSetup(
-        example_pictures(example, example.noise, 0), example.clusters, example.components, 0, example.start, 1
-    )
-    if setup != opening:
+    if setup != opening_of(example):
         return setup.fit()
     fits = cache(setup.fit)
 

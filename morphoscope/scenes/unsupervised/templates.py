@@ -7,7 +7,6 @@ import numpy as np
 
 from engine.alignment.flow_fields import inverse, pull_back
 from engine.alignment.sketches.fields import fields_on
-from engine.alignment.sketches.finding import Finding
 from engine.alignment.sketches.framing import box_of, box_overlap
 from engine.alignment.sketches.learning import SCHEDULE
 from engine.alignment.sketches.model import MAX_VIEWS, PER_VIEW, Template, strengths
@@ -41,6 +40,7 @@ from morphoscope.stage.settings import Settings
 from morphoscope.stage.stage import Stage
 from morphoscope.widgets.charts import curve_chart, rectangle, strokes
 from morphoscope.widgets.mosaic import Mosaic
+from morphoscope.widgets.refined import Refined
 from morphoscope.widgets.window import WindowControl
 from morphoscope.workspace.intake import Own, from_value
 from morphoscope.workspace.items import Item
@@ -73,7 +73,7 @@ class TemplateTabs:
         )
         picture: Own[Scene | str] = Own(PHOTO, _own_scene, _OWN_SCENE, self._go_to_search, most=1)
         self.scenes = SourceMenu(settings, _SEARCHED, "Your own picture", picture, key="aam.where", owns=())
-        self._searched: tuple[Template, Array, Finding] | None = None
+        self._found = Refined(lambda template, copy: template.find(copy.image), lambda last, *_: last)
         self._strip, self._template_mosaic = lru_cache(2)(strip), lru_cache(2)(_template_mosaic)
         self._plain_mean = lru_cache(1)(_plain_mean)
         self._cluttered, self._seen = lru_cache(1)(_cluttered), lru_cache(1)(_seen)
@@ -143,17 +143,17 @@ class TemplateTabs:
         stage.hint = (
             "step through the pictures. Each part, contour and token may shift; the rigid template's cannot."
         )
-        if not self._searched or self._searched[0] is not template or self._searched[1] is not picture:
-            self._searched = template, picture, template.find(picture)
-        found, hierarchy = self._searched[2], template.hierarchy
+        found, hierarchy = self._found(stage, template, copy), template.hierarchy
         caption = "The best place is shown, whether or not the object is there."
         if mask is not None and mask.any():
             ours, rigid = (box_overlap(each.box, box_of(mask)) for each in (found.parts, found.rigid))
             caption = f"IoU with the true box: hierarchy {ours:.2f}, rigid template {rigid:.2f}"
-        marks = part_lines(hierarchy, found.parts.tokens, 3)
+        marks = [] if self._found.is_draft else part_lines(hierarchy, found.parts.tokens, 3)
         if stage.toggle("rigid", "Show the rigid template (dashed)", True):
             marks.insert(0, Lines(rectangle(*found.rigid.box), "pale", 1.5, dashed=True))
         dimmed = replace(copy.picture(key="found", title="Found"), image=to_float(picture) * 0.7, whole=None)
+        if self._found.is_draft:
+            marks, caption = [], "Searching…"
         stage.show(replace(dimmed, marks=marks, caption=caption))
         self._window.cover(stage, picture, ["found"])
         stage.lead("scene")
