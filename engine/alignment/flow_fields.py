@@ -69,7 +69,7 @@ def gradients(image: Array) -> tuple[Array, Array]:
 def _enlarge(
     coarse: Array, factor: np.float32, axes: tuple[int, ...], fine: Array, begin: int, end: int
 ) -> None:
-    """Each coarse row is widened once, and the fine rows between two of them are plain blends. `axes` is as `channels` below."""
+    """Each coarse row is widened once, and the fine rows between two of them are plain blends."""
     height, width = coarse.shape[:2]
     rows, widened = fine.reshape(len(fine), -1), np.empty((2, len(axes) * fine.shape[1]), np.float32)
     held = np.full(2, -1)

@@ -401,7 +401,7 @@ def placed(potential: Potential, curve: Curve) -> tuple[Array, Array, Array]:
     return tidied(inside, velocity, marks, closed, blur)
 
 
-@register_jitable
+@register_jitable(inline="always")
 def tidied(
     nodes: Array, velocity: Array, marks: Array, closed: bool, blur: float
 ) -> tuple[Array, Array, Array]:
@@ -409,7 +409,7 @@ def tidied(
     return respaced(nodes, velocity, marks, closed, blur)
 
 
-@register_jitable
+@register_jitable(inline="always")
 def collapsed(nodes: Array, closed: bool, blur: float) -> bool:
     """Shrunk to a dot, or flattened so that it encloses nothing."""
     length, area, _, _ = measure(nodes, closed)

@@ -24,6 +24,7 @@ from morphoscope.locations import PACKAGE
 from morphoscope.stage.view import View
 
 _MOST_PROCESSES = 3  # each may hold a gigabyte or two
+_SLOW_TO_OPEN = ("snakes", "morphable-faces", "deformable-surfaces", "tensortextures")
 # Pages that share their examples, which two processes at once would both build. The slowest come first.
 _TOGETHER = (
     ("tensorfaces", "kernels", "eigenfaces"),
@@ -67,7 +68,7 @@ def prepare_meanwhile() -> None:
     if not os.access(cache_folder(), os.W_OK):
         return
     path = os.pathsep.join(filter(None, (str(PACKAGE.parent), os.environ.get("PYTHONPATH"))))
-    for work in (["open", *PAGES], *(["prepare", page] for page in PAGES)):
+    for work in (["open", *dict.fromkeys([*_SLOW_TO_OPEN, *PAGES])], *(["prepare", page] for page in PAGES)):
         with subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, *work],
             stdin=subprocess.PIPE,

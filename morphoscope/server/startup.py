@@ -42,7 +42,7 @@ class AfterImports:
 
 
 def _warm_up() -> None:
-    """The imports overlap the browser's own loading. The rest waits until nobody is using the server."""
+    """The imports overlap the browser's own loading. The rest takes only time that no visitor wants."""
     try:
         import_everything()
         gc.freeze()  # or each full collection, as in a compilation, goes through all of those modules
@@ -53,7 +53,6 @@ def _warm_up() -> None:
     report_compiling()
     drawn(View("tensorfaces", PAGES["tensorfaces"].scene))
     if not is_prepared() and prepares_itself():
-        _wait_for_quiet()
         prepare_meanwhile()
     if is_prepared():
         views = [stop for tour in shipped_tours().values() for stop in tour.stops if stop.kind == "view"]

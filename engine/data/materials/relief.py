@@ -83,7 +83,9 @@ class Relief:
     def samples(self, views: Array = VIEWS, lights: Array = LIGHTS) -> TextureSamples:
         """Every pair of (V, 3) `views` and (L, 3) `lights`, which are unit vectors above the plane."""
         images = np.empty((len(views), len(lights), *self._texels, 3), np.uint8)
-        hits = list(tracked("Tracing the views", parallel_map(self._hits, views), len(views)))
+        hits = list(
+            tracked("Tracing the views", parallel_map(self._recent_hits, map(tuple, views)), len(views))
+        )
 
         def photograph_under(index: int) -> None:
             lit = self._lit(lights[index])
@@ -95,7 +97,7 @@ class Relief:
 
     def sharp_images(self, views: Array = VIEWS) -> Callable[[Array], Array]:
         """Gives, for a light, the (V, h, w, 3) uint8 images with a texel for each cell."""
-        hits = list(parallel_map(self._hits, views))
+        hits = list(parallel_map(self._recent_hits, map(tuple, views)))
 
         def under(light: Array) -> Array:
             images, lit = np.empty((len(views), *self.height.shape, 3), np.uint8), self._lit(light)
@@ -147,7 +149,7 @@ class Relief:
 
     @cached_property
     def _recent_hits(self) -> Callable[[tuple[float, ...]], Array]:
-        return lru_cache(4)(self._hits)
+        return lru_cache(len(VIEWS))(self._hits)
 
     @cached_property
     def _level(self) -> Array:

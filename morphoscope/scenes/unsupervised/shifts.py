@@ -251,7 +251,6 @@ def _unfitted(_last: _Fits, source: ScatteredSet | Pictures, setup: MixtureSetup
         setup.pictures.images,
         setup.clusters,
         components=setup.components,
-        shifts=False,
         start="mean",
         passes=0,
     )
