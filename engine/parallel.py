@@ -52,6 +52,14 @@ def split_range(work: Callable[[int, int], object], count: int) -> None:
             future.result()
 
 
+def meanwhile(work: Callable[[], Result]) -> Callable[[], Result]:
+    """Begins `work` on another core, and gives a function that waits for it, or does it if no core was free."""
+    if _in_worker():
+        return work
+    future = _pool.submit(work)
+    return lambda: work() if future.cancel() else future.result()
+
+
 def split_rows(work: Callable[[int, int], object], count: int, size: int) -> None:
     """`split_range`, unless the job's `size`, in cheap steps, is too small to repay waking a thread."""
     split_range(work, count) if size >= _WORTH_SPLITTING else work(0, count)

@@ -10,6 +10,7 @@ from engine.deformable.potential import Potential
 from engine.deformable.sampling import TEMPERATURE, sample_posterior, sample_prior, uncertainty_band
 from engine.deformable.snake_model import Curve, Material
 from engine.deformable.snakes import Evolution, StopReason, evolve
+from engine.parallel import parallel_map
 from engine.progress import tracked
 
 
@@ -79,7 +80,7 @@ class SnakeGroup:
             return Band(samples, *uncertainty_band(curve, samples), curve.closed)
 
         curves = self.remaining_at(self.steps).values()
-        return [*tracked("Drawing samples", map(band, curves), len(curves))]
+        return [*tracked("Drawing samples", parallel_map(band, curves), len(curves))]
 
 
 def evolve_group(

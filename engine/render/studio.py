@@ -12,7 +12,7 @@ from engine.arrays import Array
 from engine.blas import one_blas_thread
 from engine.geometry.triangles import checked_triangles
 from engine.jit import inline, kernel
-from engine.parallel import CORES, split_range
+from engine.parallel import CORES, meanwhile, split_range
 from engine.pixels import to_bytes
 from engine.render.camera import Camera
 from engine.render.mesh import Mesh
@@ -61,7 +61,7 @@ def in_studio(mesh: Mesh, camera: Camera, samples: int = 1) -> Rendering:
     if not (len(triangles) and mesh.bounding_sphere[1] > 0):
         return shot
     lamp, texel = light_camera(mesh, LIGHT @ camera.axes, _SHADOW_SIDE)
-    shadows = rasterise(mesh.vertices, triangles, lamp).depth
+    shadow_map = meanwhile(lambda: rasterise(mesh.vertices, triangles, lamp).depth)
     table = np.empty((len(mesh.vertices), _COLUMNS), np.float32)
     table[:, _PLACE:_NORMAL] = lamp.project(mesh.vertices)
     with one_blas_thread():
@@ -80,6 +80,7 @@ def in_studio(mesh: Mesh, camera: Camera, samples: int = 1) -> Rendering:
     )
     rows = max(_BAND // (fine.size[1] * samples), 8)
     starts, banded = _in_bands(points, triangles, rows * samples, *fine.size)
+    shadows = shadow_map()
 
     def draw(first: int, last: int) -> None:
         shape = rows * samples, fine.size[1]

@@ -80,7 +80,7 @@ def _read(settings: Settings, key: str) -> Look:
 class Pace:
     """Finds how many pixels a rendering can have while it moves."""
 
-    _SECONDS = (0.010, 0.018)  # to draw; encoding and the browser take the rest of a thirtieth
+    _SECONDS = (0.007, 0.013)  # to draw; encoding and the browser take the rest of a fiftieth
     _PIXELS = (384**2, 2048**2)
     _HURRIED = 256**2  # on a crowded server
     _FRAMES = 5

@@ -13,7 +13,7 @@ from engine.render.decimation import decimated
 from engine.render.mesh import Mesh, joined
 from engine.render.studio import in_studio
 
-VERY_LARGE, STAND_IN = 200_000, 100_000  # triangles
+VERY_LARGE, STAND_IN = 100_000, 70_000  # triangles
 
 Drawn = tuple[Array, Array | None]  # an image, and its depths if they are known
 
