@@ -91,8 +91,11 @@ export function plane({ key, kind }, connection) {
     while (marks.children.length > paths.length) marks.lastChild.remove();
     paths.forEach((mark, index) => {
       const path = marks.children[index] ?? marks.appendChild(svg("path"));
+      const [view, last] = [`${mark.kind}${seen}`, path.drawn];
+      const isSame = last?.view === view && last.points.length === mark.points.length && mark.points.every((at, place) => Object.is(at, last.points[place]));
+      if (!isSame) path.setAttribute("d", pathData(mark, across, down));
+      path.drawn = { view, points: mark.points };
       const attributes = {
-        d: pathData(mark, across, down),
         class: `${mark.colour}${mark.dashed ? " dashed" : ""}`,
         style: `--width: ${mark.width}px`,
         "fill-opacity": `${mark.fill ?? 0}`,

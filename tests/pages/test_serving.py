@@ -110,6 +110,9 @@ def delayed(address, seconds):
     loop.call_soon_threadsafe(server.close)
 
 
+REQUESTS = "stage => stage.parentNode.stage.connection.sent"
+
+
 def test_a_slow_link_neither_blinks_nor_queues(visit, address):
     with delayed(address, 0.075) as slow:
         visitor = visit(f"{slow}/eigenfaces?tab=sum&terms=0")
@@ -128,8 +131,8 @@ def test_a_slow_link_neither_blinks_nor_queues(visit, address):
         visitor.root.get_by_title("Pause").click()
         assert 0 < int(visitor.settle().settings["terms"]) < 99
         visitor.drag("error", *((step / 40, 0.5) for step in range(1, 21)), release=False)
-        frames = visitor.frame
+        sent = visitor.root.evaluate(REQUESTS)
         visitor.settle()
-        assert visitor.frame - frames <= 3, "one in flight, one gathered behind it, and the lossless one"
+        assert visitor.root.evaluate(REQUESTS) - sent <= 3, "one for what had gathered, and two that sharpen"
         assert abs(int(visitor.settings["terms"]) - 50) <= 1
         assert visitor.page.evaluate("blinks") == 0

@@ -117,7 +117,7 @@ def test_the_pace_settles_at_the_size_that_can_be_drawn_in_time(seconds_a_megapi
     pace = Pace()
     for _ in range(60):
         pace.note(pace.pixels * seconds_a_megapixel / 1e6, round(pace.pixels))
-    assert 0.010 <= pace.pixels * seconds_a_megapixel / 1e6 <= 0.018
+    assert 0.007 <= pace.pixels * seconds_a_megapixel / 1e6 <= 0.013
 
 
 def marked(stage):

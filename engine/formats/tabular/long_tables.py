@@ -20,13 +20,11 @@ from engine.formats.tabular.tables import (
     parse_pieces,
     parse_table,
 )
-from engine.jit import kernel
 
 _LONG = 100_000  # characters
 _HEAD, _TAIL = 500, 4_000  # rows; characters
 _BLOCKS, _LEAST_BLOCK, _SAMPLED_LINES = 150, 50_000, 2
 _LONGEST_QUOTATION = 100  # lines
-_SPACE, _TAB, _LINE_FEED = b" \t\n"
 _NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())} | {"NaN"})
 
 
@@ -111,7 +109,10 @@ def plain_numbers(
     if decimal == table.delimiter:
         return None
     data = np.frombuffer(piece.text.encode(), np.uint8)
-    data = _single_spaced(data) if table.delimiter == " " else data
+    if table.delimiter == " ":
+        from engine.formats.tabular.spacing import single_spaced  # Numba is slow to import
+
+        data = single_spaced(data)
     wanted = [f"f{table.places[column]}" for column in columns]
     kinds = {"f0": pyarrow.string()} | dict.fromkeys(wanted, pyarrow.float64())
     try:
@@ -136,18 +137,3 @@ def plain_numbers(
         )
     )
     return numbers if is_plain else None
-
-
-@kernel
-def _single_spaced(codes: Array) -> Array:
-    """The bytes of lines, with one space between cells and none round them."""
-    spaced, count, before, is_owed = np.empty(len(codes) + 1, np.uint8), 0, _LINE_FEED, False
-    for code in codes:
-        if code in (_SPACE, _TAB):
-            is_owed = before != _LINE_FEED
-        else:
-            spaced[np.uint64(count)] = _SPACE
-            count += is_owed and code > _SPACE
-            spaced[np.uint64(count)] = code
-            count, before, is_owed = count + 1, code, False
-    return spaced[:count]
