@@ -9,6 +9,7 @@ Item = TypeVar("Item")
 Listener = Callable[[str, float], object]
 
 _listeners: ContextVar[tuple[Listener, ...]] = ContextVar("progress", default=())
+_latest: ContextVar[tuple[str, float] | None] = ContextVar("latest", default=None)
 
 
 class ForEveryone(str):
@@ -17,8 +18,15 @@ class ForEveryone(str):
 
 def report(task: str, fraction: float) -> None:
     """Tell this thread's listeners that `task` is `fraction` done."""
+    _latest.set((task, fraction))
     for listener in _listeners.get():
         listener(task, fraction)
+
+
+def still_working() -> None:
+    """Repeats the latest report, so that a listener can end the job in the middle of a long step."""
+    if (latest := _latest.get()) and not isinstance(latest[0], ForEveryone):
+        report(*latest)
 
 
 def tracked(task: str, items: Iterable[Item], count: int) -> Iterator[Item]:
@@ -31,6 +39,7 @@ def tracked(task: str, items: Iterable[Item], count: int) -> Iterator[Item]:
 
 @contextmanager
 def listening(listener: Listener) -> Iterator[None]:
+    _latest.set(None)
     token = _listeners.set((*_listeners.get(), listener))
     try:
         yield

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.caching import fingerprint
+from engine.caching import array_files, fingerprint
 from engine.caching.arrays import cached_arrays
 from tests.damage import DAMAGE
 
@@ -115,3 +115,23 @@ def test_a_material_s_model_goes_stale_with_the_source_behind_it(edited, matters
     before = digest(engine / "data/materials/models.py")
     monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"#" * (path == engine / edited))
     assert (digest(engine / "data/materials/models.py") != before) == matters
+
+
+@pytest.mark.parametrize("kind", ["uint8", "int8", "int16", "int64", "float16", "float32", "float64", "bool"])
+@pytest.mark.parametrize("shape", [(600_000,), (3, 250, 240, 3), (200_000, 3)])
+def test_a_large_array_is_kept_exactly(cache, kind, shape):
+    values = np.random.default_rng(0).normal(0, 3, shape).astype(np.float32)
+    if "float" in kind:
+        values.flat[:2] = np.nan, -np.inf
+    values = (np.abs(values) if kind == "uint8" else values).astype(kind)
+    for build in (lambda: {"values": np.asfortranarray(values)}, lambda: pytest.fail("built again")):
+        kept = cached_arrays("large", build)["values"]
+        np.testing.assert_array_equal(kept, values, strict=True)
+        assert not kept.flags.writeable
+
+
+def test_a_smooth_picture_takes_little_room_and_needs_none_to_be_unpacked(cache, monkeypatch):
+    picture = np.indices((900, 900, 3)).sum(0).astype(np.uint8)
+    refuse(monkeypatch, array_files, "TemporaryFile", errno.ENOSPC)
+    np.testing.assert_array_equal(cached_arrays("smooth", lambda: {"picture": picture})["picture"], picture)
+    assert sum(path.stat().st_size for path in cache.rglob("*.*")) < picture.nbytes / 20

@@ -33,3 +33,20 @@ def test_a_set_that_cannot_be_fetched_is_reported_after_the_pages_are_prepared(m
     with pytest.raises(SystemExit, match="yaleb is out of reach"):
         cli.main()
     assert "every page" in capsys.readouterr().out
+
+
+def test_preparing_in_the_background_ends_with_the_server():
+    command = [sys.executable, "-m", prepare.__name__, "prepare", *["organisms"] * 10_000]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=120)
+    assert done.returncode == 1 and not done.stderr
+
+
+def test_an_upgrade_is_not_prepared(monkeypatch, tmp_path):
+    monkeypatch.setenv("MORPHOSCOPE_CACHE", str(tmp_path))
+    monkeypatch.setattr(prepare, "PAGES", {})
+    monkeypatch.setattr(prepare, "_SLOW_TO_OPEN", ())
+    assert not prepare.is_prepared()
+    prepare.prepare_meanwhile()
+    assert prepare.is_prepared()
+    monkeypatch.setattr("engine.__version__", "99")
+    assert not prepare.is_prepared()

@@ -17,6 +17,7 @@ from engine.alignment.transformed.observed import Observed
 from engine.alignment.transformed.parameters import Assignment, Parameters
 from engine.arrays import Array
 from engine.parallel import parallel_map
+from engine.progress import still_working
 
 _LEAST_NOISE = 1e-3  # of the images' variance
 _INERTIA = 1e-2  # images' worth of weight on the old value, which keeps latent pixels that no image shows
@@ -154,6 +155,7 @@ def _expect_in_blocks(observed: Observed, parameters: Parameters) -> tuple[Assig
         lambda start: _expect(observed, templates, observed.spectra(start, start + block)),
         range(0, len(observed), block),
     ):
+        still_working()
         found.append(scores)
         for template, more in sums.items():
             if totals.setdefault(template, more) is not more:

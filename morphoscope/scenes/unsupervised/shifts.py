@@ -107,7 +107,7 @@ class ShiftsTab:
             return mosaic.picture(
                 key=key,
                 title=title,
-                caption=_caption(setup, fitted),
+                caption="Not fitted yet" if self._fits.is_draft else _caption(setup, fitted),
                 marks=marks,
                 aspect=setup.pictures.aspect,
             )
@@ -251,6 +251,7 @@ def _unfitted(_last: _Fits, source: ScatteredSet | Pictures, setup: MixtureSetup
         setup.pictures.images,
         setup.clusters,
         components=setup.components,
+        wrap=True,  # the smaller canvas
         start="mean",
         passes=0,
     )
