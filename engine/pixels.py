@@ -27,6 +27,14 @@ def is_colour(images: Array) -> bool:
     return images.ndim >= 3 and images.shape[-1] == 3
 
 
+def grey_if_hueless(image: Array) -> Array:
+    """A black-and-white photo that was saved as RGB loses its channels; any other stays as it is."""
+    if not is_colour(image):
+        return image
+    red, green, blue = to_float(image).transpose(2, 0, 1)
+    return image[..., 1] if max(np.abs(red - green).max(), np.abs(blue - green).max()) < 0.01 else image
+
+
 def to_grey(images: Array) -> Array:
     """float32 luminance of one image or of a stack."""
     return to_float(images) @ LUMINANCE if is_colour(images) else to_float(images)

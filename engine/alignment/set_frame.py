@@ -20,6 +20,7 @@ _PIXELS = 40 * 40
 _REFINED = 3  # of the starting places
 _STEPS = (0.16, 0.08, 0.04, 0.02, 0.01)  # of the distance between the eyes
 _MOST_MOVES = 6  # at each step
+_REACH, _SURE = 0.2, 0.75  # further than this from all of the set's eyes, a place needs that correlation
 # Of both eyes, as complex numbers: a shift either way, a change of size, and a turn.
 _MOVES = np.array([[1, 1], [1j, 1j], [-0.5, 0.5], [-0.5j, 0.5j]])
 
@@ -59,8 +60,11 @@ class SetFrame:
         # Reduced once, to the size that each start gives it, so that the search need not filter.
         searches = [_Search(self._small, *_reduced(grey, eyes, start), start) for start in starts]
         searches.sort(key=lambda search: -search.likeness(search.start[None])[0])
-        _, best = max((search.refined() for search in searches[:_REFINED]), key=lambda found: found[0])
-        return _rescaled(best, self._small_shape, self.shape)
+        likeness, best = max((search.refined() for search in searches[:_REFINED]), key=lambda found: found[0])
+        best = _rescaled(best, self._small_shape, self.shape)
+        # A photo that is like none of them can match by chance, as a dark wall does with dark hair.
+        is_astray = self.shows_eyes and all(_apart(best, eyes) > _REACH for eyes in self._found_eyes)
+        return self.eyes if is_astray and likeness < _SURE else best
 
     @cached_property
     def _found_eyes(self) -> list[Array]:
@@ -121,6 +125,11 @@ class _Search:
                 if not scores.argmax():
                     break
         return float(scores.max()), np.column_stack([target.real, target.imag])
+
+
+def _apart(eyes: Array, others: Array) -> float:
+    """The greater of the two eyes' distances from the others, in units of the distance between those."""
+    return float(np.linalg.norm(eyes - others, axis=1).max() / np.linalg.norm(others[1] - others[0]))
 
 
 def _reduced(grey: Array, eyes: Array, target: Array) -> tuple[Array, Array]:

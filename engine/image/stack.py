@@ -75,7 +75,9 @@ class ImageStack:
 
     @cached_property
     def mean(self) -> Array:
-        return read_only(self.blend(np.full(len(self), 1 / len(self))))
+        """Not by `blend`, whose float32 sums drift over hundreds of images."""
+        total = self.rows.sum(0, np.uint32 if self.rows.dtype == np.uint8 else float)
+        return read_only((total * (self._step / len(self))).astype(np.float32).reshape(self.image_shape))
 
     def blend(self, weights: Array) -> Array:
         """The sum of the images under (n,) weights: float32, not clipped. Zero weights cost nothing."""

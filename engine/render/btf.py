@@ -16,6 +16,7 @@ from engine.records.texture_samples import TextureSamples
 from engine.render.camera import Camera, direction
 from engine.render.raster import rasterise
 from engine.render.shadows import lit_fraction
+from engine.render.studio import GROUND
 from engine.render.texturing.bases import PcaBasis, TensorBasis
 from engine.render.texturing.geometry import NORMAL, UV, VIEW, silhouette_blends, surface_records
 from engine.render.texturing.maps import (
@@ -30,7 +31,6 @@ from engine.render.texturing.maps import (
 from engine.render.texturing.shading import contract_views, sum_lights, sum_terms
 from engine.render.uv_mesh import UvMesh
 
-BACKGROUND = 22  # grey level
 _ALL = slice(None)
 _DISTANCE = 4.5
 _EXTENT = 2.2
@@ -135,7 +135,7 @@ class BtfView:
 
     def _draw(self, light: ArrayLike, columns: slice, shade: Callable[..., None], *tables: Array) -> Array:
         unit = tuple(checked_direction(light).astype(np.float32))
-        picture = np.full((*self.camera.size, 3), BACKGROUND, np.uint8)
+        picture = np.full((*self.camera.size, 3), GROUND, np.uint8)
         flat = picture.reshape(-1, 3)
         self._spread(shade, self._needed(columns), unit, self._lit(unit), self._pixels, flat, *tables)
         edge, neighbour, share = self._blends

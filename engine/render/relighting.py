@@ -13,8 +13,8 @@ from engine.image.planes import Planes, reduced
 from engine.jit import kernel
 from engine.parallel import split_range
 from engine.records.texture_samples import GAMMA
-from engine.render.btf import BACKGROUND
 from engine.render.camera import Camera
+from engine.render.studio import GROUND
 from engine.render.texturing.shading import light_strengths
 
 _ALL = slice(None)
@@ -70,7 +70,7 @@ class CaptureView:
 
     def _draw(self, planes: Planes, weights: Array, columns: slice) -> Array:
         height, (start, stop, _) = self.camera.size[0], columns.indices(self.camera.size[1])
-        picture = np.full((height, stop - start, 3), BACKGROUND, np.uint8)
+        picture = np.full((height, stop - start, 3), GROUND, np.uint8)
         if not picture.size:
             return picture
         camera = self.camera.cropped(
@@ -166,4 +166,4 @@ def _warp(
                     upper = flat[np.uint64(at)] * (256 - a) + flat[np.uint64(at + beside)] * a
                     lower = flat[np.uint64(at + below)] * (256 - a) + flat[np.uint64(at + below + beside)] * a
                     value = (upper * (256 - b) + lower * b + 32768) >> 16
-                    line[column, colour] = BACKGROUND + ((value - BACKGROUND) * cover >> 8)
+                    line[column, colour] = GROUND + ((value - GROUND) * cover >> 8)

@@ -264,6 +264,8 @@ class Stage(Controls):
         def go_to(target: int) -> None:
             self.playback.stop()
             settings[key] = min(max(target, 0), last)
+            if self.is_draft and target >= last == default:  # the exact run will have another end
+                settings.forget(key)
 
         def play() -> None:
             go_to(step if step < last else 0)

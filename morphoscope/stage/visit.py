@@ -27,7 +27,7 @@ from morphoscope.stage.playback import Playback
 from morphoscope.stage.request import Change, Edit, Event, Gesture, KeptText, Pointing, Press, Request, Scroll
 from morphoscope.stage.settings import Settings
 from morphoscope.stage.sight import Pace, Screen
-from morphoscope.stage.stage import Destination, Stage
+from morphoscope.stage.stage import Destination, Export, Stage
 from morphoscope.stage.view import Scene, View, reported
 from morphoscope.tours.adding import add_stop
 from morphoscope.workspace.workspace import Workspace
@@ -95,9 +95,9 @@ class Visit:
                 with reported(frame.notices.append):
                     self.view.restore(link.replace(_PRESENT, "").replace(EMBEDDED, "").removeprefix("&"))
             self.has_begun = True
-            for event in request.events:
+            for number, event in enumerate(request.events):
                 with reported(frame.notices.append), self.view.desk.acting(*_run_of(event)):
-                    self._handle(event, frame)
+                    self._handle(event, frame, is_outdated=number > 0)
             while self.arrived:
                 with reported(frame.notices.append), self.view.desk.acting():
                     self._receive(*self.arrived[0], frame)
@@ -214,8 +214,17 @@ class Visit:
                 )
                 stage.buttons("", {"Present": partial(self._present, True), **adding, "Share": share})
 
-    def _handle(self, event: Event, frame: Frame) -> None:
-        """An event for something no longer on screen is dropped."""
+    def _exact_export(self, key: str) -> Export:
+        """From the settings as they are now, however long that takes."""
+        stage = Stage(self.view.settings, self._playback, kept=self._kept, screen=self._shown.stage.screen)
+        self.view.draw(stage)
+        offer_panels(stage, self.view)
+        if key not in stage.exports:
+            raise InputError("The view changed, and no longer has that to export. Choose again.")
+        return stage.exports[key]
+
+    def _handle(self, event: Event, frame: Frame, *, is_outdated: bool) -> None:
+        """An event for something no longer on screen is dropped. is_outdated: others came since it was drawn."""
         if isinstance(event, KeptText):
             self._kept.texts[event.name] = event.text
         for shown in filter(None, (self._shown.stage, self._shown.dialog)):
@@ -228,7 +237,7 @@ class Visit:
                     elif isinstance(made, Destination):
                         frame.go = f"{made.page}?{made.link}"
                 case Press(key, side) if key in shown.exports and not frame.files:
-                    export = shown.exports[key]
+                    export = self._exact_export(key) if shown.is_draft or is_outdated else shown.exports[key]
                     frame.files.append(
                         (export.file_name, export.make(side) if export.sized else export.make())
                     )

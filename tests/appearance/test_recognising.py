@@ -5,8 +5,10 @@ import pytest
 from scipy.ndimage import gaussian_filter, map_coordinates
 
 from engine import Eigenfaces, InputError, TensorFaces
+from engine.alignment.eyes import find_eyes
 from engine.alignment.set_frame import SetFrame
 from engine.data.real_faces import has_pie, pie_set
+from engine.data.synthetic_faces import stranger
 
 Y, X = np.mgrid[:32, :32]
 
@@ -68,3 +70,22 @@ def test_unseen_pie_views_of_held_out_people(real_data):
     images = pie_set().images[1::2]
     named = TensorFaces.fit(images[:, [0, 3, 4]]).identify(images[:, [1, 2], ::2].reshape(-1, 32, 32))
     assert np.mean(named == np.repeat(range(len(images)), 22)) >= 0.94
+
+
+def test_a_photo_that_is_like_none_of_the_set_has_its_eyes_put_on_theirs():
+    heads = [stranger(seed, (0, 15), 0, size=(144, 120)) for seed in (1, 2)]
+    frame = SetFrame(
+        np.array([np.pad(head, ((30, 60), (40, 40), (0, 0)), constant_values=230) for head in heads])
+    )
+    negative, eyes = 255 - heads[0], find_eyes(heads[0])
+    np.testing.assert_allclose(
+        frame.place(negative, eyes), np.add(eyes, (40, 30)), atol=0.2 * np.ptp(eyes[:, 0])
+    )
+
+
+@pytest.mark.parametrize("components", [None, 30])
+def test_hundreds_of_copies_add_no_eigenimages(components):
+    first, other = np.random.default_rng(0).integers(0, 256, (2, 28, 24), np.uint8)
+    with pytest.raises(InputError, match="all the same"):
+        Eigenfaces.fit(np.array([first] * 600), components)
+    assert Eigenfaces.fit(np.array([first] * 600 + [other]), components).count == 1

@@ -75,3 +75,50 @@ def test_a_faulty_row_in_the_middle_is_named_by_its_line(line):
 def test_a_long_preamble_and_a_long_tail_of_empty_rows_change_nothing():
     data = b"# a line of the instrument's settings\n" * 4_000 + table("commas").data + b",,\n" * 50_000
     np.testing.assert_array_equal(read_points(NamedFile("long.csv", data)), POINTS)
+
+
+def of_rows(header, row):
+    lines = (row(number, *np.abs(point) % 900 + 1) for number, point in enumerate(POINTS))
+    return "\n".join([header, *lines, ""])
+
+
+UNLIKE_THEIR_SAMPLE = {
+    "names late": ("name,x,y,z", lambda n, *xyz: "T" * (n > 600) + "{},{},{},{}".format(n, *xyz), 3),
+    "a rare column": ("x,y,depth,z", lambda n, x, y, z: f"{x},{y},{'4.5' * (n == 4_444)},{z}", 4),
+    "a rare last column": ("", lambda n, x, y, z: f"{x},{y},{z},{'4.5' * (n == 4_444)}", 4),
+    "mostly NA": ("x y d z", lambda n, x, y, z: f" {x}  {y} {4.5 if n == 4_444 else 'NA'} {z}", 4),
+    "thousands": (
+        "x;y;z",
+        lambda n, x, y, _: f"{x:.0f};{y:.0f};" + {3_333: "1.250", 4_444: "1,5"}.get(n, "777777"),
+        3,
+    ),
+    "one telling comma": ("x;y", lambda n, x, y, _: commas(f"{x:.3f};{0.512 if n == 4_444 else y:.3f}"), 2),
+    "a long footer": ("x,y,z", lambda n, x, y, z: f"{x},{y},{z}" if n < 8_000 else "About the instrument", 3),
+    "words for no value": (
+        "x,y,z",
+        lambda n, x, y, z: {3_333: "#NA", 4_444: "-nan(ind)"}.get(n, f"{x}") + f",{y},{z}",
+        3,
+    ),
+}
+
+
+@pytest.mark.parametrize("case", UNLIKE_THEIR_SAMPLE)
+def test_rows_that_the_sample_misses_count_as_in_a_short_table(case, monkeypatch):
+    header, row, width = UNLIKE_THEIR_SAMPLE[case]
+    file = NamedFile("long.csv", of_rows(header, row).encode())
+    found = read_points(file)
+    assert len(file.data) > long_tables._LONG
+    assert found.shape == (8_000 if "footer" in case else ROWS, width)
+    monkeypatch.setattr(long_tables, "_LONG", np.inf)
+    np.testing.assert_array_equal(found, read_points(file))
+
+
+@pytest.mark.parametrize("rows", [9, ROWS])
+@pytest.mark.parametrize("strays", [(-5,), (-5, -3), (-1,), (0.5,), (0.5, 0.5002)])
+def test_a_stray_quotation_mark_is_named_and_swallows_no_rows(rows, strays):
+    lines = [f"P{number},{number}.5,2.25,3.75" for number in range(rows)]
+    places = sorted({int(at * rows) if at > 0 else rows + at for at in strays})
+    for place in places:
+        lines[place] = f'"{lines[place]}'
+    with pytest.raises(InputError, match=f"line {places[0] + 2}: .* quotation mark"):
+        read_points(NamedFile("wells.csv", "\n".join(["name,x,y,z", *lines]).encode()))

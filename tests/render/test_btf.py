@@ -8,9 +8,10 @@ from engine.appearance.textures.tensortexture import TensorTexture
 from engine.errors import InputError
 from engine.geometry.triangles import normalised
 from engine.records.texture_samples import TextureSamples
-from engine.render.btf import BACKGROUND, BtfView, orbit_camera, world_light
+from engine.render.btf import BtfView, orbit_camera, world_light
 from engine.render.camera import Camera, direction
 from engine.render.raster import rasterise
+from engine.render.studio import GROUND
 from engine.render.uv_mesh import UvMesh
 from engine.shape.surfaces import plane, surface
 
@@ -122,7 +123,7 @@ def test_the_outline_is_antialiased_by_its_coverage():
     drawn = BtfView(plane(), orbit_camera(20, 20, size=64)).render_flat(WHITE, (0, 0, 1))[..., 0]
     fine = rasterise(plane().vertices, plane().triangles, orbit_camera(20, 20, size=64).magnified(8)).covered
     coverage = fine.reshape(64, 8, 64, 8).mean((1, 3))
-    errors = np.abs((drawn - BACKGROUND) / (255 - BACKGROUND) - coverage)
+    errors = np.abs((drawn - GROUND) / (255 - GROUND) - coverage)
     assert errors[(coverage > 0) & (coverage < 1)].mean() < 0.05
 
 

@@ -6,7 +6,7 @@ import pytest
 from benchmarks.face_fit import rendered_case, rendered_errors, shape_error
 from engine import InputError, fit_face
 from engine.formats.images import resize
-from engine.pixels import LUMINANCE, to_grey
+from engine.pixels import LUMINANCE, to_bytes, to_grey, to_rgb
 from engine.progress import listening
 from engine.render.camera import Camera, direction
 from engine.shape.morphable.building.ict import ict_model
@@ -20,6 +20,7 @@ from engine.shape.morphable.scene import Lighting, Shot
 from engine.shape.morphable.terms.outline import Ties
 from engine.shape.morphable.terms.photo import SIDE
 from engine.shape.morphable.terms.pixels import PixelError, patches_of, stepped, unknowns
+from morphoscope.scenes.morphable_faces.fitted import compared
 
 
 @pytest.fixture(scope="module")
@@ -182,3 +183,10 @@ def test_scanned_faces_come_nearer_than_by_landmarks(real_data):
         truth, replace(truth, identity_modes=truth.identity_modes[:30]), range(6)
     )
     assert whole < 0.5 * mean and whole < 0.8 * landmarks
+
+
+def test_a_grey_photo_saved_as_rgb_gets_a_grey_face_under_white_light(model, case):
+    photo = to_rgb(to_bytes(to_grey(case[0])))
+    (shot,) = fit_face(photo, case[1], model=model).shots
+    assert not np.ptp(compared(photo, model, shot)[0], axis=2).any()
+    assert np.ptp([shot.lighting.ambient, shot.lighting.directed], axis=1).max() < 1e-3

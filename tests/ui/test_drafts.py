@@ -1,10 +1,11 @@
 """What is too slow to answer at once is drafted, and ends as it would have without the draft."""
 
 import numpy as np
+import pytest
 
 from engine.progress import report
 from morphoscope.contents import PAGES
-from morphoscope.stage.request import Change, Request
+from morphoscope.stage.request import Change, Press, Request
 from morphoscope.stage.visit import Visit
 from morphoscope.stage.wire import FrameEncoder
 from morphoscope.widgets.refined import Refined
@@ -23,6 +24,8 @@ class Squares:
 
     def draw(self, stage):
         stage.caption = self._square(stage, int(stage.choice("number", "Number", {n: n for n in "234"})))
+        stage.run("step", "Step", 0 if self._square.is_draft else int(stage.caption), 1)
+        stage.export("The square", "square.txt", stage.caption.encode)
 
 
 def answer(visit, *events, **request):
@@ -51,3 +54,35 @@ def test_a_leap_ahead_runs_there_over_several_frames_and_ends_exactly(monkeypatc
     assert len(frames) == 5 and frames[0].stage.panels[0].title.startswith("Simulating")
     pictures = (each.frame.stage.panels[0].image for each in (leaping.send(), exact.change("step", step)))
     np.testing.assert_array_equal(*pictures)
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_an_export_is_exact_and_of_the_latest_choice(at_once):
+    visit, choice, export = Visit("test", Squares), Change("number", "3"), Press("export:square.txt")
+    answer(visit)
+    if not at_once:
+        assert answer(visit, choice, drafts=True) == ("draft", True)
+    frame = visit.respond(Request([choice, export] if at_once else [export], is_superseded=lambda: True))
+    assert frame.files == [("square.txt", b"9")]
+
+
+def test_a_step_past_the_end_of_a_draft_leaves_the_run_at_its_own_end():
+    driver = Driver(Squares)
+    assert answer(driver.visit, Change("number", "3"), drafts=True)[0] == "draft"
+    assert driver.send(Press("step:step")).controls["step"]["value"] == 9
+
+
+def test_a_step_chosen_during_a_draft_is_kept():
+    driver = Driver(PAGES["deformable-surfaces"].scene)
+    for change in (Change("flow.smoothness", "0.25"), Change("flow.step", "7")):
+        stage = driver.visit.respond(Request([change], moving=True)).stage
+    assert stage.is_draft and "draft" in stage.panels[0].title
+    assert driver.send().controls["flow.step"]["value"] == 7
+
+
+def test_a_script_made_during_a_leap_goes_to_the_chosen_step(monkeypatch):
+    monkeypatch.setattr("morphoscope.scenes.elastic_bodies._SECONDS_A_FRAME", 0)
+    driver = Driver(PAGES["elastic-bodies"].scene, "v=1&scene=spring")
+    change = Change("step", str(driver.controls["step"]["value"] + 5))
+    stage = driver.visit.respond(Request([change], moving=True)).stage
+    assert stage.is_draft and stage.script() == driver.send().frame.stage.script()

@@ -23,6 +23,7 @@ from engine.pixels import to_float
 from engine.progress import report
 
 _ROUNDING = 3e-8  # of the images' variance: weaker directions are artefacts of float32 products
+_RESOLVED = 1e-6  # of the first eigenvalue, by Lanczos with float32 products
 _CACHED, _SHARES = 1 << 17, 8  # numbers in a block that stays in a core's cache; tasks in a pass
 _GRAM_COST = 5  # images whose products cost as much as applying them to one vector
 _TASK = "Finding the basis"
@@ -158,7 +159,7 @@ def _leading(stack: ImageStack, most: int) -> tuple[Array, Array, float]:
         gram = _image_products(stack)[0]
         variance, single = float(np.trace(gram)), gram.astype(np.float32)
         energies, mixtures = leading_eigenpairs(lambda vectors: single @ vectors, len(stack), most)
-    count = np.count_nonzero(energies > _floor(variance, mean_energy))
+    count = np.count_nonzero(energies > max(_floor(variance, mean_energy), _RESOLVED * energies[0]))
     rest = max(variance - energies.sum(), np.finfo(float).tiny) if count == most else 0.0
     return np.ascontiguousarray(mixtures[:, :count]), np.sqrt(energies[:count]), float(rest)
 

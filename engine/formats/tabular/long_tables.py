@@ -3,6 +3,7 @@
 Arrow reads a block that holds only plain rows. Any other is split as a short table is, so the two agree.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -15,16 +16,22 @@ from engine.formats.tabular.tables import (
     LARGEST,
     MISSING,
     Piece,
+    Row,
     Table,
     is_comment,
+    is_missing,
     parse_pieces,
     parse_table,
+    swallows_rows,
 )
 
 _LONG = 100_000  # characters
 _HEAD, _TAIL = 500, 4_000  # rows; characters
-_BLOCKS, _LEAST_BLOCK, _SAMPLED_LINES = 150, 50_000, 2
+_BLOCKS, _LEAST_BLOCK, _SAMPLED_LINES = 150, 1_000, 2
 _LONGEST_QUOTATION = 100  # lines
+_MOST_RARE_COLUMNS = 50
+# What a block must hold to change a sample's mind about the decimal mark, by delimiter.
+_TELLING = {";": r"[.,]", ",": r'"[-+−]?[\d. ]*,\d|\.\d{3}\.', "": r",|\.\d{3}\."}
 _NULLS = sorted({spelling for word in MISSING for spelling in (word, word.upper(), word.title())} | {"NaN"})
 
 
@@ -44,6 +51,16 @@ class Middle:
 
     def piece(self, block: Block) -> Piece:
         return Piece(block.line, self.text[block.start : block.stop])
+
+    def blocks_with_marks(self, delimiter: str) -> Iterator[Block]:
+        """Those that may tell a decimal point from a decimal comma."""
+        telling = re.compile(_TELLING.get(delimiter, _TELLING[""]))
+        return (block for block in self.blocks if telling.search(self.text, block.start, block.stop))
+
+    def votes(self, rows: list[Row]) -> list[int]:
+        """In proportion to how many of the table's rows each row of the sample stands for."""
+        sampled = sum(row.line in self.lines for row in rows)
+        return [len(self.lines) if row.line in self.lines else max(sampled, 1) for row in rows]
 
 
 def sampled_table(text: str, name: str) -> tuple[Table, Middle | None]:
@@ -66,9 +83,31 @@ def sampled_table(text: str, name: str) -> tuple[Table, Middle | None]:
         line, start = line + text.count("\n", start, stop), stop
     if not blocks:
         return parse_table(text, name), None
-    spread = [Piece(block.line, _first_lines(text, block)) for block in blocks]
-    table = parse_pieces([Piece(1, head), *spread, Piece(line, text[start:])], name)
-    return table, Middle(text, blocks, range(blocks[0].line, line))
+    middle = Middle(text, blocks, range(blocks[0].line, line))
+    spread = (Piece(block.line, _first_lines(text, block)) for block in blocks)
+    pieces, searched = [Piece(1, head), *spread, Piece(line, text[start:])], blocks[0].start
+    for _ in range(_MOST_RARE_COLUMNS):
+        table = parse_pieces(sorted(pieces), name)
+        pattern = _rare_number(table, middle)
+        if not (found := pattern and pattern.search(text, searched, start)):
+            break
+        searched = found.end()
+        if text.count('"', blocks[0].start, found.start()) % 2 == 0:
+            row = text[found.start() : _unquoted_end(text, found.start(), searched)]
+            pieces.append(Piece(text.count("\n", 0, found.start()) + 1, row))
+    return table, middle
+
+
+def _rare_number(table: Table, middle: Middle) -> re.Pattern[str] | None:
+    """Matches a row with a number in a column that has no value in the sample, which must then hold that row too."""
+    rows = (row for row in table.rows if row.line in middle.lines)
+    filled = {table.places[at] for row in rows for at, cell in enumerate(row.cells) if not is_missing(cell)}
+    width, mark = max(filled, default=-1) + 1, re.escape(table.delimiter)
+    cell = rf' *+(?:"[^"]*+"|[^{mark}\n]*+){mark}'
+    skipped = [f"{{{place}}}" for place in range(width) if place not in filled][:_MOST_RARE_COLUMNS]
+    skipped += [f"{{{width},}}?"] * bool(table.open_ended or table.places[-1] >= width)
+    starts = "|".join(f"(?:{cell}){count}" for count in skipped)
+    return re.compile(rf'^(?![#%/])(?:{starts}) *+"?[-+−]?\.?\d', re.MULTILINE) if skipped else None
 
 
 def _end_of_values(text: str) -> int:
@@ -127,8 +166,11 @@ def plain_numbers(
     except (pyarrow.ArrowException, KeyError, IndexError):
         return None
     beyond = read.columns[table.places[min(width, len(table.places)) - 1] + 1 :]
+    has_long_cells = '"' in piece.text and len(read) < piece.text.count("\n")
+    words = (column for column in read.columns if has_long_cells and column.type == pyarrow.string())
     is_plain = (
-        all(column.null_count == len(column) for column in beyond)
+        not any(swallows_rows(cell, table.delimiter) for column in words for cell in column.to_pylist())
+        and all(column.null_count == len(column) for column in beyond)
         and not np.abs(numbers).max(initial=0, where=numbers == numbers) > LARGEST
         and not (np.isnan(numbers.sum()) and np.isnan(numbers).all(axis=1).any())
         and (

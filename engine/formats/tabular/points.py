@@ -69,16 +69,13 @@ class Body:
         """(rows, columns), with NaN where a cell has no value."""
         if not (middle := self.middle):
             return self._parsed(columns)
-        decimal = decimal_mark(self.table, self._picked(columns))
+        telling = (self._split(middle, block) for block in middle.blocks_with_marks(self.table.delimiter))
+        picked = (row for part in chain([self], telling) for row in part._picked(columns))
+        decimal = decimal_mark(self.table, picked) or "."
 
         def read(block: Block) -> Array:
-            piece = middle.piece(block)
-            plain = plain_numbers(piece, self.table, columns, self.width, decimal or ".", _NO_POINT)
-            if plain is not None:
-                return plain
-            table = parse_pieces([piece], self.table.name, self.table)
-            rows = [row for row in _without_summaries(table) if row.cells != self.header]
-            return replace(self, table=table, rows=rows)._parsed(columns, decimal)
+            plain = plain_numbers(middle.piece(block), self.table, columns, self.width, decimal, _NO_POINT)
+            return self._split(middle, block)._parsed(columns, decimal) if plain is None else plain
 
         before = replace(self, rows=[row for row in self.rows if row.line < middle.lines.start])
         after = replace(self, rows=[row for row in self.rows if row.line >= middle.lines.stop])
@@ -88,6 +85,13 @@ class Body:
             numbers[count : count + len(part)] = part
             count += len(part)
         return numbers[:count]
+
+    def _split(self, middle: Middle, block: Block) -> "Body":
+        table = parse_pieces([middle.piece(block)], self.table.name, self.table)
+        rows = [row for row in _without_summaries(table) if row.cells != self.header]
+        while rows and rows[-1].line > self.rows[-1].line and not any(map(is_number, rows[-1].cells)):
+            rows.pop()  # a long footer
+        return replace(self, table=table, rows=rows)
 
     def _parsed(self, columns: list[int], decimal: str = "") -> Array:
         numbers = to_numbers(self.table, self._picked(columns), missing=True, decimal=decimal)
@@ -121,8 +125,11 @@ def find_body(table: Table, middle: Middle | None = None) -> Body:
     patterns = [tuple(map(is_number, row.cells)) for row in rows]
     if not any(map(any, patterns)):
         raise InputError(f"{table.name} has no points. Give one point a row, as numbers.")
-    patterns = _with_missing_cells(table, rows, patterns)
-    counts = Counter(pattern for pattern in patterns if any(pattern))
+    votes = middle.votes(rows) if middle else [1] * len(rows)
+    patterns = _with_missing_cells(table, rows, patterns, votes)
+    counts: Counter[_Pattern] = Counter()
+    for pattern, vote in zip(patterns, votes, strict=True):
+        counts[pattern] += vote * any(pattern)
     usual = max(counts, key=lambda pattern: (counts[pattern], sum(pattern)))
     header, start = _header_and_start(table.name, rows, patterns, usual)
     start += not any(patterns[start]) and all(map(_UNIT_ALONE.fullmatch, rows[start].cells))
@@ -169,18 +176,20 @@ def _header_and_start(
     return [], first_usual
 
 
-def _with_missing_cells(table: Table, rows: list[Row], patterns: list[_Pattern]) -> list[_Pattern]:
+def _with_missing_cells(
+    table: Table, rows: list[Row], patterns: list[_Pattern], votes: list[int]
+) -> list[_Pattern]:
     """A cell with no value counts as a number in a column that has mostly numbers."""
     doubtful = (row for row, pattern in zip(rows, patterns, strict=True) if not all(pattern))
     if not table.open_ended and not any(is_missing(cell) for row in doubtful for cell in row.cells):
         return patterns
     numbers: Counter[int] = Counter()
     words: Counter[int] = Counter()
-    for row, pattern in zip(rows, patterns, strict=True):
+    for row, pattern, vote in zip(rows, patterns, votes, strict=True):
         if any(pattern):
             for column, cell in enumerate(row.cells):
                 if not is_missing(cell):
-                    (numbers if pattern[column] else words)[column] += 1
+                    (numbers if pattern[column] else words)[column] += vote
     numeric = {column for column, count in numbers.items() if count > words[column]}
     width = max(numeric, default=-1) + 1
 

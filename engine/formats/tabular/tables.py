@@ -5,9 +5,10 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from io import StringIO
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -20,9 +21,11 @@ MAX_TEXT_BYTES = 100_000_000
 LARGEST = 1e30
 _NO_DATA = (1.7e38, 3.41e38)  # Surfer's blank, and GDAL's: the end of float32's range
 _SAMPLED_ROWS = 200
-_COMMENT = re.compile(r"\s*(#(?!N/A|(DIV/0|VALUE|REF|NUM|NULL)!|NAME\?)|%|//)")  # not a spreadsheet's errors
+# A spreadsheet's errors are not comments.
+_COMMENT = re.compile(r"\s*(#(?!(?i:N/?A)\b|(DIV/0|VALUE|REF|NUM|NULL)!|NAME\?)|%|//)")
 _NUMBER = re.compile(r"[-+−]?(\d[\d.,'’ \xa0\u202f]*|[.,]\d+)(e[-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
-MISSING = frozenset(["", "na", "n/a", "#n/a", "#na", "<na>", "nan", "-nan", "+nan", "null", "none"])
+_NANS = ("nan", "-nan", "+nan", "nan(ind)", "-nan(ind)")
+MISSING = frozenset(["", "na", "n/a", "#n/a", "#na", "<na>", "null", "none", *_NANS])
 _PLAIN_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _THOUSANDS_SPACE = re.compile(r"(?<=\d)['’ \xa0\u202f](?=\d{3}(?!\d))")
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+([.,]\d*)?") for mark in ".,"}
@@ -55,6 +58,10 @@ class Table:
         return row.cells + [""] * (width - len(row.cells)) if row.line in self.open_ended else row.cells
 
 
+class _OpenQuotationError(Exception):
+    """With the line on which its row begins."""
+
+
 def read_text(source: Source) -> str:
     return decode_text(read_bytes(source, MAX_TEXT_BYTES), name_of(source))
 
@@ -70,12 +77,14 @@ def parse_table(text: str, name: str) -> Table:
 
 def parse_pieces(pieces: Sequence[Piece], name: str, like: Table | None = None) -> Table:
     """like: the table whose delimiter and columns these have."""
+    delimiter = like.delimiter if like else _find_delimiter(pieces[0].text)
+    open_ended: set[int] = set()
     try:
-        delimiter = like.delimiter if like else _find_delimiter(pieces[0].text)
-        open_ended: set[int] = set()
         rows = [row for piece in pieces for row in _split(piece.text, delimiter, open_ended, piece.line)]
-    except csv.Error as error:
-        raise InputError(f"{name} is not a table ({error}). Check its quotation marks.") from error
+    except _OpenQuotationError as error:
+        raise InputError(
+            f"{name}, line {error}: a cell runs on too far. Close or remove its quotation mark."
+        ) from error
     if not (rows or like):
         raise InputError(f"{name} has no rows. Choose a file with one row a line.")
     used = sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
@@ -90,6 +99,13 @@ def parse_pieces(pieces: Sequence[Piece], name: str, like: Table | None = None) 
 
 def is_comment(line: str) -> bool:
     return bool(_COMMENT.match(line))
+
+
+def swallows_rows(cell: str, delimiter: str) -> bool:
+    """Whether a quoted cell of several lines holds numbers side by side, as after a stray quotation mark."""
+    lines = cell.splitlines() if "\n" in cell else ()
+    numbers = (map(_is_simple_number, filter(None, map(str.strip, line.split(delimiter)))) for line in lines)
+    return any(all(pair) for line in numbers for pair in pairwise(line))
 
 
 def is_number(cell: str) -> bool:
@@ -156,18 +172,28 @@ def _restored(cell: str) -> str:
 
 
 def _split(text: str, delimiter: str, open_ended: set[int], first_line: int = 1) -> Iterator[Row]:
-    lines = ("" if is_comment(line) else line for line in StringIO(text, newline=None))
+    lines = ("\n" if is_comment(line) else line for line in StringIO(text + "\n", newline=None))
     if delimiter == " ":
         lines = (line.replace("\t", " ") for line in lines)
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    for raw in reader:
+    reader, done = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 0
+    has_quotes = '"' in text
+    while True:
+        try:
+            raw = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:  # a cell of over 131,072 characters
+            raise _OpenQuotationError(first_line + done) from error
+        if has_quotes and any(swallows_rows(cell, delimiter) for cell in raw):
+            raise _OpenQuotationError(first_line + done)
+        done = reader.line_num
         cells = [_restored(cell.strip()) for cell in raw]
         while cells and not cells[-1]:
             cells.pop()
             if delimiter != " ":
-                open_ended.add(first_line - 1 + reader.line_num)
+                open_ended.add(first_line - 1 + done)
         if cells:
-            yield Row(first_line - 1 + reader.line_num, cells)
+            yield Row(first_line - 1 + done, cells)
 
 
 def _is_simple_number(cell: str) -> bool:
@@ -178,7 +204,9 @@ def _find_delimiter(text: str) -> str:
     """The one that splits the most rows alike. Commas come late, since they are also decimal marks."""
 
     def agreement(delimiter: str) -> tuple[int, int]:
-        rows = [row.cells for row in islice(_split(text[:200_000], delimiter, set()), _SAMPLED_ROWS)]
+        rows: list[list[str]] = []
+        with suppress(_OpenQuotationError):
+            rows.extend(row.cells for row in islice(_split(text[:200_000], delimiter, set()), _SAMPLED_ROWS))
         numeric = sum(len(cells) > 1 and all(map(_is_simple_number, cells)) for cells in rows)
         widths = Counter(len(cells) for cells in rows if len(cells) > 1)
         return numeric, max(widths.values(), default=0)
@@ -191,7 +219,7 @@ def _find_delimiter(text: str) -> str:
     return next(delimiter for delimiter, score in scores.items() if 2 * score[1] >= most_alike)
 
 
-def decimal_mark(table: Table, rows: Sequence[Row]) -> str:
+def decimal_mark(table: Table, rows: Iterable[Row]) -> str:
     """The first value that can be read only one way decides for the whole table. Empty if none has a mark."""
     doubtful: dict[str, tuple[int, str]] = {}
     for line, cells in rows:

@@ -9,9 +9,9 @@ from engine.image.sampling import Span, blend, span
 from engine.jit import inline, kernel
 from engine.parallel import split_range
 from engine.pixels import to_bytes, to_rgb
-from engine.render.btf import BACKGROUND
 from engine.render.camera import Camera
 from engine.render.raster import Visibility, rasterise
+from engine.render.studio import GROUND
 from engine.shape.morphable.building.remembered import remembered
 from engine.shape.morphable.model import Face, FaceModel
 from engine.shape.morphable.rendering import STUDIO
@@ -125,7 +125,7 @@ def _inner(model: FaceModel) -> Array:
 
 def _draw(seen: Visibility, light: Array, image: Array, corner_uv: Array | None) -> Array:
     uv = np.zeros((len(seen.triangles), 3, 2), np.float32) if corner_uv is None else corner_uv
-    picture = np.full((*seen.depth.shape, 3), BACKGROUND, np.uint8)
+    picture = np.full((*seen.depth.shape, 3), GROUND, np.uint8)
     geometry = seen.triangles, seen.triangle_ids, seen.barycentrics
     _paint(*geometry, light, image, uv, LINEAR, DISPLAY, picture)
     return picture

@@ -13,6 +13,7 @@ from engine.image.contact_sheet import contact_sheet
 from engine.image.framing import window_round
 from engine.image.gate import as_photo, as_photos
 from engine.keywords import entry_point
+from engine.pixels import grey_if_hueless
 from engine.results import Shown
 from engine.shape.morphable.available import best_model
 from engine.shape.morphable.finding import DOUBT, outline_face
@@ -63,7 +64,7 @@ class FaceFit(Shown, Refinement):
         """The face in the first photo, beside the model drawn in its place."""
         photo = self.photos[0]
         left, top, right, bottom = window_round(self.landmarks, photo.shape)
-        both = photo, render_over(photo, self.model, self.shots[0])[0]
+        both = photo, render_over(grey_if_hueless(photo), self.model, self.shots[0])[0]
         return contact_sheet([[each[top:bottom, left:right] for each in both]])
 
 

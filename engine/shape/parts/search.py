@@ -61,11 +61,6 @@ class Detection(Shown):
         """The eye distance, in the photo's pixels, of the faces that this level suits."""
         return float(EYE_DISTANCE * CELL / self.level.zoom.mean())
 
-    @property
-    def score_maps(self) -> Array:
-        """(parts, rows, columns); `level.to_photo` says where a cell lies."""
-        return self.level.scores
-
     def on(self, image: Array) -> "Detection":
         """With a small copy of the photo, for `picture`."""
         return replace(self, _backdrop=Backdrop.around(as_picture(image), self.points))

@@ -183,8 +183,6 @@ class Dynamic:
         fit, springs = self._fit(stage, case, start, material, pulls), [*map(case.pull, pulls)]
         last = len(fit.history) - 1
         at = stage.run("step", "Evolution", last, max(15, last / 4))
-        if self._fit.is_draft:  # the exact run will have another length
-            self._settings.forget("step")
         stage.lead("step", "tool")
         stage.script = partial(_script, self.menu.code, case.volume, placing, material, springs, at)
         stage.hint = "press play, or choose Pull and drag the surface: it stays held where you leave it."

@@ -160,8 +160,6 @@ class TSurfaces:
         setup, runs = self._evolve(stage, case, seeds, shrink)
         last = sum(run.steps for run in runs)
         at = stage.run("step", "Evolution", last, max(10, last / 7))
-        if self._run.is_draft:  # the exact run will have another length
-            self._to_end()
         begun, step = (runs[:1], at) if at <= runs[0].steps else (runs, at - runs[0].steps)
         surface = self._show_surface(stage, begun[-1], step, is_finished=at == last)
         name, size = customary(unit, 3)
@@ -244,13 +242,14 @@ class TSurfaces:
         if not len(surface.triangles):
             stage.show(Message(key="vanished", paragraphs=[run.stop_reason]))
             return surface
-        rests = not (stage.moving or stage.animating)
+        rests = not (stage.moving or stage.animating or self._run.is_draft)
         caption = (
             f"{surface.describe(run.volume)}. {self._topology(surface)}"
             if rests
             else "Measured once it rests"
         )
         title = run.stop_reason if is_finished else f"{run.moving[step]:,} nodes are moving"
+        title = "A draft, on a coarser grid" if self._run.is_draft else title
         stage.show(self._view.panel(stage, [surface.mesh], title=title, caption=caption))
         surface.offer(stage, run.volume)
         return surface

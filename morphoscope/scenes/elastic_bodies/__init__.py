@@ -73,6 +73,7 @@ class ElasticBodiesScene:
 
         moments, view = timeline.run(log, at, _has_run_enough(stage)), self._view(world)
         wanted, at = at, len(moments) - 1
+        stage.is_draft |= at < wanted
         stage.animating |= at < wanted
         positions = moments[at].positions.astype(float)
         body, held = world.mesh(positions, by_strain), held_at(log, at)
@@ -87,7 +88,7 @@ class ElasticBodiesScene:
         stage.show(view.panel(stage, [body, *world.props], handles=handles, on_gesture=grab, title=title))
         stage.show(_energy_chart(moments), aside=True)
         stage.lead("step", "wind" if self._settings.holds("scene", "flag") else "stretch")
-        stage.script = partial(run_script, chosen.code, log, at)
+        stage.script = partial(run_script, chosen.code, log, wanted)
         _offer_exports(stage, body)
         stage.hint = "grab it and pull, or press play and change the wind. Drag the background to turn."
 

@@ -14,7 +14,7 @@ from engine.data.astronaut import astronaut
 from engine.data.kept_sets import landmarked_set
 from engine.data.synthetic_faces import stranger
 from engine.image.crop import Crop
-from engine.pixels import to_rgb
+from engine.pixels import grey_if_hueless, to_rgb
 from engine.progress import report, tracked
 from engine.render.camera import Camera
 from engine.shape.face_finding import find_faces
@@ -178,7 +178,7 @@ def fit_of(model: FaceModel, outlined: OutlinedPhotos) -> FaceFit:
 
 def compared(image: Array, model: FaceModel, shot: Shot) -> tuple[Array, Array, float]:
     """The overlay, its difference from the photo, and the median of that, which hair over the face does not sway."""
-    overlay, covered = render_over(image, model, shot)
+    overlay, covered = render_over(grey_if_hueless(image), model, shot)
     difference = np.abs(overlay.astype(np.int16) - image) * covered[..., None]
     return overlay, difference, float(np.median(difference[covered].mean(1))) if covered.any() else 0
 

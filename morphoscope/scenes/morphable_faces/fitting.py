@@ -54,10 +54,11 @@ class FitTab:
         stage.lead(STEP)
         left, top, right, bottom = _window(outlined.sitters[shown])
         code = f"""
+            from engine.pixels import grey_if_hueless
             from engine.shape.morphable.rendering import render_over
             {FIT_CODE}
             shot = fit.history[{step}][{shown}]  # face, camera and light, by step and photo
-            picture, covered = render_over(photos[{shown}], model, shot)
+            picture, covered = render_over(grey_if_hueless(photos[{shown}]), model, shot)
             result = picture[{top}:{bottom}, {left}:{right}]
         """
         stage.script = partial(script, model_code, outlined.code, code, saving_picture("fit.png"))

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.appearance.textures.tensortexture import TensorTexture
 from engine.arrays import Array
-from engine.render.btf import BACKGROUND
+from engine.render.studio import GROUND
 from morphoscope.stage.panels import Dots, Picture
 
 _SIDE = 72
@@ -30,7 +30,7 @@ class Lobe:
             )
             eye = (texel[1][None, :2] * (1, -1) + 1) * _SIDE / 2 - 0.5
         else:
-            image, caption = np.full((_SIDE, _SIDE), BACKGROUND, np.uint8), "Pick a texel on the shape"
+            image, caption = np.full((_SIDE, _SIDE), GROUND, np.uint8), "Pick a texel on the shape"
             eye = np.empty((0, 2))
         return Picture(
             key="lobe",
@@ -44,6 +44,6 @@ class Lobe:
 def _image(
     model: TensorTexture, ranks: tuple[int, int], texel: tuple[int, int], view: tuple[float, ...]
 ) -> Array:
-    image = np.full((_SIDE, _SIDE, 3), BACKGROUND / 255, np.float32)
+    image = np.full((_SIDE, _SIDE, 3), GROUND / 255, np.float32)
     image[_ABOVE] = model.truncated(ranks).texel_lobe(texel[1], texel[0], view, _LIGHTS)
     return image

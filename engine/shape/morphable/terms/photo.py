@@ -7,7 +7,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.formats.images import resize
 from engine.image.filters import gaussian
-from engine.pixels import LUMINANCE, is_colour, to_float
+from engine.pixels import LUMINANCE, grey_if_hueless, is_colour, to_float
 from engine.render.camera import Camera
 from engine.shape.morphable.model import FaceModel
 from engine.shape.morphable.scene import Shot
@@ -33,9 +33,7 @@ class Window:
             for start, length in zip((top, left), photo.shape, strict=False)
         )
         image = resize(to_float(photo[np.ix_(rows, columns)]), (SIDE, SIDE))
-        if is_colour(image) and np.ptp(image, axis=2).max() < 0.01:
-            image = image[..., 1]
-        return cls(np.atleast_3d(image), corner, SIDE / (len(rows) * stride))
+        return cls(np.atleast_3d(grey_if_hueless(image)), corner, SIDE / (len(rows) * stride))
 
     @property
     def mixing(self) -> Array:
