@@ -40,6 +40,8 @@ def numbers(paths):
 def test_a_distant_visitor_has_several_requests_in_flight_and_ends_with_the_same_view(visit, address):
     with slow_link(address, delay=0.12, bits=1e8) as distant:
         far = visit(f"{distant}/snakes?v=1&data=coins&snake.step=0")
+        far.page.route("**/ahead", lambda route: route.fulfill(status=204))  # so that every frame is live
+        far.open(far.page.url)
         slider = far.control("snake.step").locator("input")
         answered, in_flight, is_kept = zip(*slider.evaluate(STEP), strict=True)
         assert list(answered) == sorted(set(answered)) and max(in_flight) > 0 and all(is_kept)
