@@ -17,6 +17,7 @@ from engine.progress import tracked
 
 TILE = 256  # part of the saved format
 _DECODED_BYTES = 200_000_000  # kept of one stack: enough for a full screen
+_PLANES_AT_ONCE = 32
 _FINEST_LEVEL = 1 / 16  # of a step: what one grey level of a JPEG stands for at least
 
 Box = tuple[slice, slice]
@@ -93,6 +94,18 @@ class Planes:
     def pieces(self) -> Iterator[tuple[Box, Array]]:
         """Each tile's place and its (planes, h, w) values."""
         return zip(boxes(self.shape), parallel_map(Tile.values, self.tiles), strict=True)
+
+    def squared_error(self, values: Array) -> float:
+        """Against (planes, h, w) floats."""
+
+        def of(part: tuple[tuple[Tile, Box], int]) -> float:
+            (tile, box), first = part
+            some = slice(first, first + _PLANES_AT_ONCE)
+            held = Tile(tile.jpegs[some], tile.ranges[some], tile.shape).values()
+            return float(np.square(held - values[some, *box]).sum(dtype=float))
+
+        placed = zip(self.tiles, boxes(self.shape), strict=True)
+        return sum(parallel_map(of, product(placed, range(0, self.count, _PLANES_AT_ONCE))))
 
     def coarsened(self, step: float) -> "Planes":
         tiles = parallel_map(lambda tile: Tile.of(tile.values(), step), self.tiles)

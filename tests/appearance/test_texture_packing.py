@@ -1,3 +1,4 @@
+import tracemalloc
 from io import BytesIO
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy.ndimage import gaussian_filter
 
 from engine import InputError, TensorTexture
 from engine.appearance.texture_streaming import read_texture
-from engine.appearance.textures import large_capture
+from engine.appearance.textures import large_capture, packing
 from engine.data.materials import material
 from engine.data.materials.models import material_texture, sharp_texture
 from engine.data.materials.relief import rings
@@ -171,3 +172,18 @@ def test_damaged_packed_files_are_refused(large):
             TensorTexture.from_bytes(pack("tensortexture", parts, {}, 2))
     with pytest.raises(InputError, match="Unpacked"):
         TensorTexture.from_bytes(sample("tensortexture-v2.npz"), most_bytes=100)
+
+
+def test_packing_never_copies_the_basis_and_reports_the_error_that_it_adds(monkeypatch):
+    monkeypatch.setattr(packing, "_BAND", 1 << 14)
+    monkeypatch.setattr("engine.parallel.CORES", 2)  # each core holds a band
+    random = np.random.default_rng(0)
+    planes, mixing = random.normal(size=(4, 300, 90)), random.normal(size=(8, 8, 3, 4))
+    basis = np.einsum("vlck,kyx->vlyxc", mixing, planes).astype(np.float32, order="C")
+    tracemalloc.start()
+    packed, error = packing.pack_basis(basis, (20, 20), 1e4)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < basis.nbytes
+    assert error == pytest.approx(np.square(packed.basis((300, 90)) - basis).sum(dtype=float), rel=0.01)
+    assert error < 1e-3 * np.square(basis).sum()

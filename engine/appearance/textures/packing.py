@@ -3,7 +3,7 @@
 The mixing is orthonormal, like the model's factors, so an error in a plane is the same error in the samples.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from math import prod
@@ -17,6 +17,8 @@ from engine.formats.containers.archives import refusing_damage
 from engine.formats.images import MAX_PIXELS, resize
 from engine.image.planes import Planes, Tile, boxes
 from engine.multilinear.bases import eigenpairs
+from engine.multilinear.modes import mode_gram
+from engine.parallel import parallel_map
 from engine.progress import report
 
 MOST_BYTES = 9.8  # a pixel, for one view; with the factors that makes under 10
@@ -28,6 +30,7 @@ _MOST_LOSS = 10 ** (0.1 / 10) - 1  # for many views: 0.1 dB, as a share of the e
 _ERRORS = (0.25 / 255) ** 2, (2 / 255) ** 2  # the least and the most that packing adds to a sample's value
 _MOST_MIXED = 4_000  # images times colours; the eigenvectors of more take too long
 _MOST_TRIES = 16
+_BAND = 1 << 22  # numbers
 ARRAYS = ("mixing", "term_energies", "size", "step", "ranges", "lengths", "jpegs")
 
 
@@ -114,14 +117,15 @@ def pack_basis(basis: Array, counts: tuple[int, int], error: float) -> tuple[Pac
     """
     report("Packing the model", 0)
     shape, is_capture = (basis.shape[2], basis.shape[3]), counts[0] == 1
-    rows = np.moveaxis(basis, -1, 2).reshape(-1, prod(shape))
-    energies, vectors = _principal_planes(rows)
+    energies, vectors = _principal_planes(basis)
     least, most = (each * 3 * prod(counts) for each in _ERRORS)
     allowed = least if is_capture else np.clip(_MOST_LOSS * error / prod(shape), least, most)
     level = _water_level(energies / prod(shape), allowed)
     count = int(np.clip((energies > level * prod(shape)).sum(), 1, MOST_PLANES if is_capture else None))
     mixing = np.ascontiguousarray(vectors[:, :count], np.float32)
-    values = (mixing.T @ rows).reshape(count, *shape)
+    values = np.empty((count, *shape), np.float32)
+    for band, mixed in _by_band(basis, lambda rows: mixing.T @ rows):
+        values[:, band] = mixed.reshape(count, -1, shape[1])
     planes = Planes.of(
         values, float(np.sqrt(12 * level))
     )  # rounding to a step leaves a twelfth of its square
@@ -129,7 +133,7 @@ def pack_basis(basis: Array, counts: tuple[int, int], error: float) -> tuple[Pac
         beside = mixing.nbytes + counts[1] * (4 * basis.shape[1] + 24) + _HEADERS
         budget = max(_AIMED_BYTES * prod(shape) - beside, _FEWEST_BYTES * prod(shape) + _JPEG_HEADER * count)
         planes = within(partial(Planes.of, values), planes, budget)
-    rounding = sum(np.square(piece - values[:, *box]).sum(dtype=float) for box, piece in planes.pieces())
+    rounding = planes.squared_error(values)
     mixing = mixing.reshape(*basis.shape[:2], 3, count)
     term_energies = np.square(mixing, dtype=float).sum(2) @ energies[:count]
     return PackedBasis(mixing, planes, term_energies), float(energies[count:].sum() + rounding)
@@ -145,15 +149,25 @@ def within(make: Callable[[float], Planes], planes: Planes, budget: float) -> Pl
     return planes
 
 
-def _principal_planes(rows: Array) -> tuple[Array, Array]:
-    """The energies, largest first, and the mixtures. Rows that are too many to mix are only sorted."""
-    if len(rows) > _MOST_MIXED:
-        own = np.einsum("kp,kp->k", rows, rows, dtype=float)
+def _by_band(basis: Array, work: Callable[[Array], Array]) -> Iterator[tuple[slice, Array]]:
+    """`work` of a few rows of the pictures at a time, as (images times colours, pixels), so nothing is copied whole."""
+    height = basis.shape[2]
+    step = max(_BAND * height // basis.size, 1)
+    bands = [slice(top, top + step) for top in range(0, height, step)]
+
+    def of(band: slice) -> Array:
+        return work(np.moveaxis(basis[:, :, band], -1, 2).reshape(3 * prod(basis.shape[:2]), -1))
+
+    return zip(bands, parallel_map(of, bands), strict=True)
+
+
+def _principal_planes(basis: Array) -> tuple[Array, Array]:
+    """The energies, largest first, and the mixtures. Planes that are too many to mix are only sorted."""
+    if 3 * prod(basis.shape[:2]) > _MOST_MIXED:
+        own = np.einsum("vlyxc,vlyxc->vlc", basis, basis, dtype=float).ravel()
         order = np.argsort(-own)
-        return own[order], np.eye(len(rows), dtype=np.float32)[:, order]
-    pieces = (piece.astype(float) for piece in np.array_split(rows, -(-rows.size // 2**22), axis=1))
-    energies, vectors = eigenpairs(np.asarray(sum(piece @ piece.T for piece in pieces)))
-    return np.maximum(energies, 0), vectors
+        return own[order], np.eye(len(own), dtype=np.float32)[:, order]
+    return eigenpairs(np.asarray(sum(gram for _, gram in _by_band(basis, lambda rows: mode_gram(rows, 0)))))
 
 
 def _water_level(variances: Array, allowed: float) -> float:
