@@ -22,8 +22,8 @@ RESTED = "[data-stage][data-frame]:is([data-state=rest], [data-state=moving])"
 
 def report(name, server):
     status = Path(f"/proc/{server.pid}/status").read_text()
-    now, peak = (int(re.search(rf"{field}:\s*(\d+)", status)[1]) * 1024 / 1e6 for field in ("VmRSS", "VmHWM"))
-    print(f"| {name} | {now:.0f} | {peak:.0f} |", flush=True)
+    sizes = (int(re.search(rf"{field}:\s*(\d+)", status)[1]) for field in ("VmRSS", "RssFile", "VmHWM"))
+    print(f"| {name} |", *(f"{size * 1024 / 1e6:.0f} |" for size in sizes), flush=True)
 
 
 def look(visitor):
@@ -51,7 +51,7 @@ def take_the_tour(visitors, address):
 
 def measure(browser, address, server):
     visitor = arrive(browser)
-    print("| after | resident MB | peak so far |\n|---|---|---|")
+    print("| after | resident MB | of it, files mapped from disk | peak so far |\n|---|---|---|---|")
     for page in MAIN_PAGES:
         visitor.page.goto(f"{address}/{page}")
         look(visitor)

@@ -1,6 +1,6 @@
 """A lead control's frames, recorded a few at a time for a browser to fetch ahead of the hand.
 
-Those of public data serve every visitor who is at the same view, on a screen of about the same shape.
+Those of public data serve every visitor who is at the same view, on a screen of about the same shape, or in a crowd of any.
 """
 
 import gzip
@@ -28,6 +28,8 @@ _PART_BYTES, _PART_SECONDS = 50_000, 0.15  # a live frame may have to wait for o
 _LONGEST_SIDE, _MOST_RENDERED = 1024, 300_000  # pixels
 _SHAPES_AN_OCTAVE = 4
 
+Sizes = dict[str, tuple[int, int]]  # by panel
+
 
 @dataclass(frozen=True)
 class Lead:
@@ -35,9 +37,24 @@ class Lead:
 
     view: View
     dial: Dial
-    draw: Callable[[], Stage]
-    identity: str  # of all that decides its frames
+    presenting: bool
+    guided: bool
+    subject: str  # a digest of all that decides its frames, but for the sizes
+    sizes: Sizes
     is_public: bool
+
+    @property
+    def identity(self) -> str:
+        return _digest(self.subject, sorted(self.sizes.items()))
+
+    def draw(self) -> Stage:
+        stage = Stage(
+            self.view.settings, presenting=self.presenting, guided=self.guided, screen=Screen(self.sizes)
+        )
+        self.view.draw(stage)
+        if stage.presenting:
+            stage.drop_diagnostics()
+        return stage
 
     @classmethod
     def of(cls, view: View, shown: Stage, key: str) -> "Lead | None":
@@ -45,17 +62,6 @@ class Lead:
         control = next((each for each in shown.controls if each["key"] == key), None)
         if not control or control["kind"] not in AHEAD or shown.animating:
             return None
-        sizes = _usual_sizes(shown)
-
-        def draw() -> Stage:
-            stage = Stage(
-                view.settings, presenting=shown.presenting, guided=shown.guided, screen=Screen(sizes)
-            )
-            view.draw(stage)
-            if stage.presenting:
-                stage.drop_diagnostics()
-            return stage
-
         # The same dial wherever the visitor has left it.
         lowest = control | {"value": [0, 0] if control["kind"] == "disc" else control["low"]}
         if not (dial := control_dial(shown, lowest)):
@@ -66,8 +72,10 @@ class Lead:
             after = view.settings.said()
         if any(view.desk.is_by_hand(name) for name, _ in before.items() ^ after.items()) or key not in after:
             return None
-        facts = view.page, key, sorted(after.items()), sorted(sizes.items()), shown.presenting, shown.guided
-        return cls(view, dial, draw, sha256(repr(facts).encode()).hexdigest(), not view.desk.read)
+        subject = _digest(view.page, key, sorted(after.items()), shown.presenting, shown.guided)
+        return cls(
+            view, dial, shown.presenting, shown.guided, subject, _usual_sizes(shown), not view.desk.read
+        )
 
 
 @dataclass(eq=False)
@@ -117,6 +125,10 @@ class Line:
             self.is_whole, self._album, self._stills = True, Album(), {}
 
 
+def _digest(*facts: object) -> str:
+    return sha256(repr(facts).encode()).hexdigest()
+
+
 def _blocks(dial: Dial, take: Callable[[Position], dict[str, Any]]) -> list[Block]:
     """None if so few frames could be afforded that live ones are better."""
     album, size, seconds = Album(), 0, math.inf
@@ -137,7 +149,7 @@ def _marks_size(frame: dict[str, Any]) -> int:
     return len(gzip.compress(packed([panel.get("marks") for panel in panels_of(frame)]), 1))
 
 
-def _usual_sizes(stage: Stage) -> dict[str, tuple[int, int]]:
+def _usual_sizes(stage: Stage) -> Sizes:
     """The browser's, rounded so that many screens have the same."""
     sizes = {}
     for panel in stage.panels:

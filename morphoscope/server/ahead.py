@@ -5,7 +5,7 @@ import json
 import logging
 from collections import OrderedDict
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from threading import Lock
 from typing import Any
@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 
 from engine.errors import InputError
-from morphoscope.recording.ahead import Lead, Line
+from morphoscope.recording.ahead import Lead, Line, Sizes
 from morphoscope.server import jobs, visitors
 from morphoscope.stage.view import View, reported
 from morphoscope.stage.visit import Visit
@@ -31,6 +31,8 @@ _log = logging.getLogger(__name__)
 @dataclass(eq=False)
 class _Kept:
     line: Line
+    subject: str
+    sizes: Sizes
     wanted_by: WeakSet[Visit] = field(default_factory=WeakSet)
     recording: Lock = field(default_factory=Lock)
 
@@ -101,9 +103,11 @@ def _record(visit: Visit, key: str, identity: str, part: int) -> bytes:
     """The part; or one byte if it may be had later, or none if never."""
     with reported(_log.debug), visit.lent() as (view, shown):
         lead = Lead.of(view, shown, key) if isinstance(view, View) else None
+        if lead and lead.is_public:
+            lead = replace(lead, sizes=_shared_sizes(lead, identity))
         if not lead or identity not in ("", lead.identity):
             return b""
-        kept = _shelved(_public if lead.is_public else visit.own_lines, lead.identity)
+        kept = _shelved(_public if lead.is_public else visit.own_lines, lead)
         kept.wanted_by.add(visit)
         # In a crowd, frames that only one visitor wants would cost the others more than they save.
         is_worth_it = not jobs.is_crowded() or len(kept.wanted_by) > 1
@@ -120,9 +124,22 @@ def _record(visit: Visit, key: str, identity: str, part: int) -> bytes:
     return b""
 
 
-def _shelved(shelf: Shelf, identity: str) -> _Kept:
+def _shared_sizes(lead: Lead, identity: str) -> Sizes:
+    """A crowd joins the line that is furthest on, whatever screen it was begun for."""
     with _shelving:
-        kept = shelf.setdefault(identity, _Kept(Line(identity)))
+        alike = {name: kept for name, kept in _public.items() if kept.subject == lead.subject}
+    own = alike.get(identity or lead.identity)
+    if own and (identity or own.line.is_whole):
+        return own.sizes
+    if identity or not alike or not jobs.is_crowded():
+        return lead.sizes
+    return max(alike.values(), key=lambda kept: (kept.line.is_whole, len(kept.line.parts))).sizes
+
+
+def _shelved(shelf: Shelf, lead: Lead) -> _Kept:
+    identity = lead.identity
+    with _shelving:
+        kept = shelf.setdefault(identity, _Kept(Line(identity), lead.subject, lead.sizes))
         shelf.move_to_end(identity)
         most = _MOST_LINES if shelf is _public else _OWN_LINES
         while len(shelf) > most or (
