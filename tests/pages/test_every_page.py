@@ -35,19 +35,18 @@ def slid(visitor):
     return visitor
 
 
-@pytest.mark.parametrize("path", ["eigenfaces", "heart", "organisms", "sections"])
-def test_a_link_gives_the_same_picture(visit, path):
-    """The other pages' own tests check this after a gesture."""
-    sender = slid(visit(f"/{path}?present=1"))
-    picture, link = sender.root.evaluate(PICTURE), sender.page.url
-    sender.page.goto("about:blank")
-    visitor = visit(link)
-    assert visitor.root.evaluate(PICTURE) == picture and visitor.page.url == link
+# The other pages' own tests check their links after a gesture.
+LINKED_HERE = ("eigenfaces", "heart", "organisms", "sections")
 
 
 @pytest.mark.parametrize("path", PAGES)
-def test_a_page_fits_a_projector_and_a_phone(visit, path):
+def test_a_page_fits_a_projector_and_a_phone_and_its_link_gives_the_same_picture(visit, path):
     visitor = slid(visit(f"/{path}?present=1", color_scheme="dark"))
+    if path in LINKED_HERE:
+        picture, link = visitor.root.evaluate(PICTURE), visitor.page.url
+        visitor.page.goto("about:blank")
+        visitor = visit(link, color_scheme="dark")
+        assert visitor.root.evaluate(PICTURE) == picture and visitor.page.url == link
     box = visitor.root.bounding_box()
     assert box["y"] + box["height"] <= 720
     expect(visitor.root.locator(".message")).to_have_count(0)
