@@ -85,21 +85,27 @@ def sampled_table(text: str, name: str) -> tuple[Table, Middle | None]:
         return parse_table(text, name), None
     middle = Middle(text, blocks, range(blocks[0].line, line))
     spread = (Piece(block.line, _first_lines(text, block)) for block in blocks)
-    pieces, searched = [Piece(1, head), *spread, Piece(line, text[start:])], blocks[0].start
+    return _with_rare_rows([Piece(1, head), *spread, Piece(line, text[start:])], middle, name), middle
+
+
+def _with_rare_rows(pieces: list[Piece], middle: Middle, name: str) -> Table:
+    """The table of that sample, and of a row for each column whose numbers the sample would miss."""
+    text, first, last = middle.text, middle.blocks[0].start, middle.blocks[-1].stop
+    table, searched = parse_pieces(pieces, name), first
     for _ in range(_MOST_RARE_COLUMNS):
-        table = parse_pieces(sorted(pieces), name)
         pattern = _rare_number(table, middle)
-        if not (found := pattern and pattern.search(text, searched, start)):
+        if not (found := pattern and pattern.search(text, searched, last)):
             break
-        searched = found.end()
-        if text.count('"', blocks[0].start, found.start()) % 2 == 0:
-            row = text[found.start() : _unquoted_end(text, found.start(), searched)]
-            pieces.append(Piece(text.count("\n", 0, found.start()) + 1, row))
-    return table, middle
+        start, searched = found.span()
+        if text.count('"', first, start) % 2 == 0:  # not within a quotation
+            row = Piece(text.count("\n", 0, start) + 1, text[start : _unquoted_end(text, start, searched)])
+            pieces = sorted([*pieces, row])
+            table = parse_pieces(pieces, name)
+    return table
 
 
 def _rare_number(table: Table, middle: Middle) -> re.Pattern[str] | None:
-    """Matches a row with a number in a column that has no value in the sample, which must then hold that row too."""
+    """Matches a row with a number in a column that has no value in the sample."""
     rows = (row for row in table.rows if row.line in middle.lines)
     filled = {table.places[at] for row in rows for at, cell in enumerate(row.cells) if not is_missing(cell)}
     width, mark = max(filled, default=-1) + 1, re.escape(table.delimiter)

@@ -175,25 +175,21 @@ def _split(text: str, delimiter: str, open_ended: set[int], first_line: int = 1)
     lines = ("\n" if is_comment(line) else line for line in StringIO(text + "\n", newline=None))
     if delimiter == " ":
         lines = (line.replace("\t", " ") for line in lines)
-    reader, done = csv.reader(lines, delimiter=delimiter, skipinitialspace=True), 0
-    has_quotes = '"' in text
-    while True:
-        try:
-            raw = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:  # a cell of over 131,072 characters
-            raise _OpenQuotationError(first_line + done) from error
-        if has_quotes and any(swallows_rows(cell, delimiter) for cell in raw):
-            raise _OpenQuotationError(first_line + done)
-        done = reader.line_num
-        cells = [_restored(cell.strip()) for cell in raw]
-        while cells and not cells[-1]:
-            cells.pop()
-            if delimiter != " ":
-                open_ended.add(first_line - 1 + done)
-        if cells:
-            yield Row(first_line - 1 + done, cells)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    has_quotes, last_line = '"' in text, first_line - 1
+    try:
+        for raw in reader:
+            if has_quotes and any(swallows_rows(cell, delimiter) for cell in raw):
+                raise _OpenQuotationError(last_line + 1)
+            cells, last_line = [_restored(cell.strip()) for cell in raw], first_line - 1 + reader.line_num
+            while cells and not cells[-1]:
+                cells.pop()
+                if delimiter != " ":
+                    open_ended.add(last_line)
+            if cells:
+                yield Row(last_line, cells)
+    except csv.Error as error:  # a cell of over 131,072 characters
+        raise _OpenQuotationError(last_line + 1) from error
 
 
 def _is_simple_number(cell: str) -> bool:

@@ -128,9 +128,8 @@ class LocalCost:
         view, squares = self._view, np.mean(pixels.residuals**2, 1)
         roots = np.sqrt(self._weights / (_OUTLIER**2 + squares) / pixels.residuals.shape[1])[:, None]
         jacobian = pixels.jacobian()
-        if (
-            pixels.residuals.shape[1] == 1
-        ):  # grey says nothing of a light's tint, so its three strengths move as one
+        # Grey says nothing of a light's tint, so its three strengths move as one.
+        if pixels.residuals.shape[1] == 1:
             for strengths in np.split(jacobian[..., -LIGHT:-4], 2, axis=-1):
                 strengths[:] = strengths.mean(-1, keepdims=True)
         jacobian *= roots.astype(np.float32)[..., None]
