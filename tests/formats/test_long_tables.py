@@ -85,6 +85,13 @@ def of_rows(header, row):
 UNLIKE_THEIR_SAMPLE = {
     "names late": ("name,x,y,z", lambda n, *xyz: "T" * (n > 600) + "{},{},{},{}".format(n, *xyz), 3),
     "a rare column": ("x,y,depth,z", lambda n, x, y, z: f"{x},{y},{'4.5' * (n == 4_444)},{z}", 4),
+    "a rare column after an inch mark": (
+        "x,y,depth,z,note",
+        lambda n, x, y, z: (
+            f"{x},{y},{'4.5' * (n == 4_444)},{z}," + ('12" pipe' if n in (2_222, 4_440, 4_442) else "a")
+        ),
+        4,
+    ),
     "a rare last column": ("", lambda n, x, y, z: f"{x},{y},{z},{'4.5' * (n == 4_444)}", 4),
     "mostly NA": ("x y d z", lambda n, x, y, z: f" {x}  {y} {4.5 if n == 4_444 else 'NA'} {z}", 4),
     "thousands": (

@@ -57,6 +57,13 @@ class Middle:
         telling = re.compile(_TELLING.get(delimiter, _TELLING[""]))
         return (block for block in self.blocks if telling.search(self.text, block.start, block.stop))
 
+    def is_quoted(self, place: int, delimiter: str) -> bool:
+        """Whether it lies in a quoted cell. A mark within a cell, as for inches, opens none."""
+        block = next(block for block in self.blocks if place < block.stop)
+        quoted = re.compile(rf'(?:^|{re.escape(delimiter)}) *+"(?:[^"]++|"")*+"', re.MULTILINE)
+        cells = quoted.finditer(self.text, block.start, block.stop)
+        return any(cell.start() < place < cell.end() for cell in cells)
+
     def votes(self, rows: list[Row]) -> list[int]:
         """In proportion to how many of the table's rows each row of the sample stands for."""
         sampled = sum(row.line in self.lines for row in rows)
@@ -90,14 +97,14 @@ def sampled_table(text: str, name: str) -> tuple[Table, Middle | None]:
 
 def _with_rare_rows(pieces: list[Piece], middle: Middle, name: str) -> Table:
     """The table of that sample, and of a row for each column whose numbers the sample would miss."""
-    text, first, last = middle.text, middle.blocks[0].start, middle.blocks[-1].stop
-    table, searched = parse_pieces(pieces, name), first
+    text, searched, last = middle.text, middle.blocks[0].start, middle.blocks[-1].stop
+    table = parse_pieces(pieces, name)
     for _ in range(_MOST_RARE_COLUMNS):
         pattern = _rare_number(table, middle)
         if not (found := pattern and pattern.search(text, searched, last)):
             break
         start, searched = found.span()
-        if text.count('"', first, start) % 2 == 0:  # not within a quotation
+        if not middle.is_quoted(start, table.delimiter):
             row = Piece(text.count("\n", 0, start) + 1, text[start : _unquoted_end(text, start, searched)])
             pieces = sorted([*pieces, row])
             table = parse_pieces(pieces, name)
